@@ -1,0 +1,1 @@
+//! Weaves checks into a kernel and vectorises it across work-items.

@@ -1,0 +1,1 @@
+//! Runs checked kernels on the host's cores.

@@ -1,0 +1,76 @@
+//! The exact bytes that a command touched, and from which lines.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use protocol::Frame;
+
+use crate::Allocation;
+
+#[derive(Clone, Debug)]
+pub struct Footprint {
+    pub allocation: Arc<Allocation>,
+    pub touches: Vec<Touch>,
+}
+
+/// What one instruction touched, over all work-items.
+#[derive(Clone, Debug)]
+pub struct Touch {
+    pub kind: TouchKind,
+    /// The scope, if the access is atomic.
+    pub atomic: Option<ir::Scope>,
+    pub frames: Vec<Frame>,
+    /// The kernel's name for the pointer.
+    pub name: Option<String>,
+    /// Offsets in the allocation.
+    pub bytes: RangeSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TouchKind {
+    Read,
+    Write,
+}
+
+/// Sorted ranges that neither overlap nor touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RangeSet(Vec<Range<u64>>);
+
+impl RangeSet {
+    pub fn ranges(&self) -> &[Range<u64>] {
+        &self.0
+    }
+
+    /// The first part of `range` that is in the set.
+    pub fn first_within(&self, range: Range<u64>) -> Option<Range<u64>> {
+        let own = self.0.get(self.0.partition_point(|own| own.end <= range.start))?;
+        Some(own.start.max(range.start)..own.end.min(range.end)).filter(|common| !common.is_empty())
+    }
+
+    /// The first bytes that are in both sets.
+    pub fn first_common(&self, other: &RangeSet) -> Option<Range<u64>> {
+        let (few, many) = if self.0.len() <= other.0.len() { (self, other) } else { (other, self) };
+        few.0.iter().find_map(|range| many.first_within(range.clone()))
+    }
+}
+
+impl From<Vec<Range<u64>>> for RangeSet {
+    fn from(mut ranges: Vec<Range<u64>>) -> RangeSet {
+        ranges.retain(|range| !range.is_empty());
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|next, kept| {
+            let joins = next.start <= kept.end;
+            if joins {
+                kept.end = kept.end.max(next.end);
+            }
+            joins
+        });
+        RangeSet(ranges)
+    }
+}
+
+impl From<RangeSet> for Vec<Range<u64>> {
+    fn from(set: RangeSet) -> Self {
+        set.0
+    }
+}

@@ -1,0 +1,86 @@
+//! One run of a kernel.
+
+use std::sync::Arc;
+
+use protocol::{Checks, HostStack};
+
+use crate::{Allocation, ContextId, Footprint};
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub geometry: Geometry,
+    /// One for each parameter, of its kind and size.
+    pub arguments: Vec<Argument>,
+    pub context: ContextId,
+    pub device: u32,
+    /// Which findings are wanted. Written bytes are tracked whenever the process's settings ask for it.
+    pub checks: Checks,
+    /// Where the program submitted it.
+    pub stack: HostStack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub dimensions: u32,
+    pub group_count: [u64; 3],
+    /// At most 1024 work-items in all.
+    pub group_size: [u32; 3],
+    pub offset: [u64; 3],
+    /// At most 32, and a power of two.
+    pub sub_group_size: u32,
+}
+
+impl Geometry {
+    pub fn global_size(&self) -> [u64; 3] {
+        std::array::from_fn(|axis| self.group_count[axis] * u64::from(self.group_size[axis]))
+    }
+
+    pub fn items_in_group(&self) -> u32 {
+        self.group_size.iter().product()
+    }
+
+    pub fn groups(&self) -> u64 {
+        self.group_count.iter().product()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Value(Vec<u8>),
+    Pointer(u64),
+    /// That many bytes of local memory.
+    Local(u64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    /// The allocations behind pointers in the arguments, and the program's variables.
+    pub known: Vec<Reached>,
+    /// Whether the kernel also reads through pointers that it loads or computes, which may lead anywhere.
+    pub reads_anywhere: bool,
+    pub writes_anywhere: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reached {
+    pub allocation: Arc<Allocation>,
+    pub reads: bool,
+    pub writes: bool,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub footprints: Vec<Footprint>,
+}
+
+/// Whatever ends a launch early has been reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Completed,
+    /// The message is printed; the program should abort, as it does on a GPU.
+    AssertionFailed,
+    /// A stack overflow, or something that the engine cannot do. The program can go on.
+    Abandoned,
+    Interrupted,
+}

@@ -1,0 +1,57 @@
+//! What the runtime asks of a processor: memory, programs and launches.
+//!
+//! The runtime decides when commands run and checks them against each other. An engine checks what happens inside
+//! one kernel, and keeps track of which bytes have been written.
+
+#![forbid(unsafe_code)]
+
+mod allocation;
+mod footprint;
+mod launch;
+mod program;
+
+use std::sync::Arc;
+
+pub use allocation::{Allocation, ContextId, HostAccess, MemoryKind, OutOfMemory, Request};
+pub use footprint::{Footprint, RangeSet, Touch, TouchKind};
+pub use launch::{Argument, Ending, Geometry, Launch, Outcome, Reach, Reached};
+pub use program::{BuildError, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule};
+use protocol::HostStack;
+
+pub trait Engine: Send + Sync {
+    /// The new memory counts as unwritten. Its pages hold no other allocation, and wide gaps lie on both sides.
+    fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory>;
+
+    /// Marks a live allocation as freed and drops its bytes. Its addresses are not used again soon.
+    /// No launch may be running.
+    fn free(&self, allocation: &Allocation, stack: HostStack);
+
+    /// The allocation, live or freed, that `address` is in or near.
+    fn locate(&self, address: u64) -> Option<Arc<Allocation>>;
+
+    /// Protects the pages through which the host sees live shared or host memory. Kernels and copies are not
+    /// affected. The host never has access to device memory or to recently freed memory.
+    fn set_host_access(&self, allocation: &Allocation, access: HostAccess);
+
+    /// Moves bytes, and whether they were ever written. The caller has checked both ranges.
+    fn copy(&self, to: Place, from: Place, bytes: u64);
+
+    /// Repeats `pattern` over a range that the caller has checked.
+    fn fill(&self, to: Place, pattern: &[u8], bytes: u64);
+
+    /// Reads and links modules. Kernels are compiled only when they are asked for.
+    fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError>;
+
+    /// Makes the launch that is running, if any, end soon with a `deadlock` finding that shows where it is.
+    /// `reason` starts the message. Returns whether one was running.
+    fn interrupt(&self, reason: &str) -> bool;
+}
+
+/// One end of a copy.
+#[derive(Clone, Copy, Debug)]
+pub enum Place<'a> {
+    /// An offset in a live allocation.
+    Allocation(&'a Allocation, u64),
+    /// An address in the program's ordinary memory.
+    Host(u64),
+}

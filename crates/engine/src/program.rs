@@ -1,0 +1,74 @@
+//! Programs and their kernels.
+
+use std::sync::Arc;
+
+use protocol::Frame;
+
+use crate::{Allocation, Launch, Outcome, Reach};
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Modules that are linked together.
+    Spirv(Vec<SpirvModule>),
+}
+
+#[derive(Clone, Debug)]
+pub struct SpirvModule {
+    pub bytes: Arc<[u8]>,
+    /// The bits of specialisation constants, by id.
+    pub specializations: Vec<(u32, u64)>,
+}
+
+/// The text is the build log.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum BuildError {
+    /// The program's fault.
+    #[error("{0}")]
+    Invalid(String),
+    /// A gap of ours.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+pub trait Program: Send + Sync {
+    fn kernel_names(&self) -> Vec<String>;
+
+    /// Functions and variables that are imported and that no module defines.
+    fn missing_imports(&self) -> Vec<String>;
+
+    /// The kernel of one of [`Program::kernel_names`]. Asking again is cheap.
+    fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>, BuildError>;
+
+    /// The memory of a variable, by its linkage name or the name that it has for the host.
+    fn global(&self, name: &str) -> Option<Arc<Allocation>>;
+}
+
+pub trait Kernel: Send + Sync {
+    fn info(&self) -> &KernelInfo;
+
+    /// The memory that a launch may touch, judged without running it.
+    fn reach(&self, launch: &Launch) -> Reach;
+
+    /// Runs a launch that fits the device to its end, and emits what it finds. One launch runs at a time.
+    /// The outcome has a footprint for each allocation whose id is in `tracked` and that was touched.
+    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome;
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelInfo {
+    pub name: String,
+    pub parameters: Vec<ir::Parameter>,
+    /// The local memory that the kernel declares itself.
+    pub local_arrays: Vec<LocalArray>,
+    /// Bytes that each work-item keeps in memory.
+    pub private_bytes: u64,
+    pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LocalArray {
+    pub name: Option<String>,
+    pub size: u64,
+    pub declared: Vec<Frame>,
+}

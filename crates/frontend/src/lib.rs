@@ -1,0 +1,1 @@
+//! Turns SPIR-V into the scalar kernel form.

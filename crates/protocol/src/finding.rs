@@ -1,0 +1,135 @@
+//! A finding, as the driver makes it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::HostStack;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    OutOfBounds,
+    NullPointer,
+    UseAfterFree,
+    InvalidFree,
+    Misaligned,
+    InaccessibleMemory,
+    ReadOnlyWrite,
+    WrongContext,
+    DivisionByZero,
+    Leak,
+    DataRace,
+    CommandRace,
+    HostRace,
+    Uninitialized,
+    Assertion,
+    StackOverflow,
+    BarrierDivergence,
+    ResourceLimit,
+    ApiMisuse,
+    Deadlock,
+    HostCrash,
+    Unsupported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Access,
+    OtherAccess,
+    Allocation,
+    Free,
+    Launch,
+    Call,
+    Origin,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Trace {
+    /// Frames of a kernel, from the innermost outwards. Without `-g` there are none.
+    Source(Vec<Frame>),
+    Host(HostStack),
+}
+
+impl From<HostStack> for Trace {
+    fn from(stack: HostStack) -> Trace {
+        Trace::Host(stack)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stack {
+    pub role: Role,
+    /// What the report writes under this stack's line, such as "4000 bytes of device memory, allocated here".
+    pub label: String,
+    pub trace: Trace,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub severity: Severity,
+    pub message: String,
+    /// How often it happened: in a kernel, to how many work-items.
+    pub count: u64,
+    /// The kernel's name as the API knows it. The launcher makes it readable.
+    pub kernel: Option<String>,
+    /// The first is where the report points.
+    pub stacks: Vec<Stack>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    /// Tells apart findings of one kind whose stacks have no lines, such as the instruction and the argument.
+    pub discriminator: Option<String>,
+}
+
+impl Finding {
+    pub fn error(kind: Kind, message: impl Into<String>) -> Finding {
+        Finding {
+            kind,
+            severity: Severity::Error,
+            message: message.into(),
+            count: 1,
+            kernel: None,
+            stacks: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            discriminator: None,
+        }
+    }
+
+    pub fn warning(kind: Kind, message: impl Into<String>) -> Finding {
+        Finding { severity: Severity::Warning, ..Finding::error(kind, message) }
+    }
+
+    #[must_use]
+    pub fn at(mut self, role: Role, trace: impl Into<Trace>, label: impl Into<String>) -> Finding {
+        self.stacks.push(Stack { role, label: label.into(), trace: trace.into() });
+        self
+    }
+
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Finding {
+        self.notes.push(note.into());
+        self
+    }
+
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Finding {
+        self.help = Some(help.into());
+        self
+    }
+}

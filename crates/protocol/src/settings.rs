@@ -1,0 +1,50 @@
+//! The options that the driver acts on.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+/// The groups of checks that can be switched off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Checks {
+    pub memory: bool,
+    pub races: bool,
+    pub uninitialized: bool,
+}
+
+impl Checks {
+    pub const ALL: Checks = Checks { memory: true, races: true, uninitialized: true };
+    pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false };
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub checks: Checks,
+    pub devices: u32,
+    pub local_mem_size: Option<u64>,
+    /// Threads that run kernels. The default is one for each processor that the process may use.
+    pub num_threads: Option<u32>,
+    /// Work-items in one vector. The default is the engine's choice for each kernel.
+    pub lanes: Option<u32>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { checks: Checks::ALL, devices: 1, local_mem_size: None, num_threads: None, lanes: None }
+    }
+}
+
+impl Settings {
+    /// The environment variable that carries the settings, as JSON.
+    pub const VARIABLE: &str = "GPUGRIND_SETTINGS";
+}
+
+/// The settings that the launcher gave this process, or the defaults.
+pub fn settings() -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    SETTINGS.get_or_init(|| {
+        let text = std::env::var(Settings::VARIABLE).ok();
+        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    })
+}
