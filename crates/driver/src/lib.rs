@@ -1,0 +1,1 @@
+//! The library that a checked program loads as its GPU driver.
