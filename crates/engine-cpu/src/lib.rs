@@ -1,1 +1,61 @@
 //! Runs checked kernels on the host's cores.
+#![allow(dead_code, unused_imports)]
+
+mod mapping;
+mod memory;
+
+use std::sync::Arc;
+
+use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
+use memory::Memory;
+use protocol::HostStack;
+
+pub struct CpuEngine {
+    memory: Memory,
+}
+
+impl CpuEngine {
+    pub fn new() -> CpuEngine {
+        CpuEngine { memory: Memory::new(protocol::settings().checks.uninitialized) }
+    }
+}
+
+impl Default for CpuEngine {
+    fn default() -> Self {
+        CpuEngine::new()
+    }
+}
+
+impl Engine for CpuEngine {
+    fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
+        Ok(self.memory.allocate(request, None)?.allocation.clone())
+    }
+
+    fn free(&self, allocation: &Allocation, stack: HostStack) {
+        self.memory.free(allocation, stack);
+    }
+
+    fn locate(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.memory.find(address).map(|block| block.allocation.clone())
+    }
+
+    fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
+        self.memory.set_host_access(allocation, access);
+    }
+
+    fn copy(&self, to: Place, from: Place, bytes: u64) {
+        self.memory.copy(to, from, bytes);
+    }
+
+    fn fill(&self, to: Place, pattern: &[u8], bytes: u64) {
+        self.memory.fill(to, pattern, bytes);
+    }
+
+    fn build(&self, _: Source, _: ContextId, _: u32) -> Result<Arc<dyn Program>, BuildError> {
+        Err(BuildError::Unsupported("kernels".into()))
+    }
+
+    fn interrupt(&self, _: &str) -> bool {
+        false
+    }
+}

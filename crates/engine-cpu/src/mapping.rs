@@ -1,0 +1,220 @@
+//! Address ranges from the operating system, backed only where they are touched.
+
+use std::ffi::c_void;
+use std::io;
+use std::ops::Range;
+
+use rustix::mm::{self, Advice, MapFlags, MprotectFlags, MremapFlags, ProtFlags};
+
+pub const PAGE: usize = 4096;
+
+#[derive(Debug)]
+pub struct Mapping {
+    start: usize,
+    length: usize,
+    shared: bool,
+}
+
+impl Mapping {
+    fn new(length: usize, protection: ProtFlags, sharing: MapFlags) -> io::Result<Mapping> {
+        // SAFETY: the system chooses the address, so nothing is replaced.
+        let start =
+            unsafe { mm::mmap_anonymous(std::ptr::null_mut(), length, protection, sharing | MapFlags::NORESERVE) }?;
+        let mapping = Mapping { start: start as usize, length, shared: sharing == MapFlags::SHARED };
+        // A core dump would otherwise walk terabytes of untouched addresses.
+        mapping.advise(0..length, Advice::LinuxDontDump);
+        Ok(mapping)
+    }
+
+    /// Zeroed memory.
+    pub fn private(length: usize) -> io::Result<Mapping> {
+        Mapping::new(length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE)
+    }
+
+    /// Addresses that fault on any access.
+    pub fn inaccessible(length: usize) -> io::Result<Mapping> {
+        Mapping::new(length, ProtFlags::empty(), MapFlags::PRIVATE)
+    }
+
+    /// Two views of the same zeroed memory.
+    pub fn twice(length: usize) -> io::Result<(Mapping, Mapping)> {
+        let first = Mapping::new(length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?;
+        // SAFETY: with an old size of zero this maps the same pages again and leaves the first view alone.
+        let start = unsafe { mm::mremap(first.start as *mut c_void, 0, length, MremapFlags::MAYMOVE) }?;
+        Ok((first, Mapping { start: start as usize, length, shared: true }))
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    fn pages(&self, range: Range<usize>) -> (*mut c_void, usize) {
+        let (start, end) = (range.start / PAGE * PAGE, range.end.next_multiple_of(PAGE));
+        assert!(end <= self.length.next_multiple_of(PAGE));
+        ((self.start + start) as *mut c_void, end - start)
+    }
+
+    fn advise(&self, range: Range<usize>, advice: Advice) {
+        let (start, length) = self.pages(range);
+        // SAFETY: the pages are ours, and no reference points into a mapping. Advice may be refused.
+        let _ = unsafe { mm::madvise(start, length, advice) };
+    }
+
+    pub fn prefer_huge_pages(&self, range: Range<usize>) {
+        self.advise(range, Advice::LinuxHugepage);
+    }
+
+    /// Gives the pages that hold `range` back. They read as zero afterwards.
+    pub fn discard(&self, range: Range<usize>) {
+        self.advise(range, if self.shared { Advice::LinuxRemove } else { Advice::LinuxDontNeed });
+    }
+
+    /// Fails when the process has too many differently protected ranges.
+    pub fn protect(&self, range: Range<usize>, flags: MprotectFlags) -> io::Result<()> {
+        let (start, length) = self.pages(range);
+        // SAFETY: the pages are ours, and no reference points into a mapping.
+        Ok(unsafe { mm::mprotect(start, length, flags) }?)
+    }
+
+    pub fn bytes(&self, range: Range<usize>) -> Bytes {
+        assert!(range.start <= range.end && range.end <= self.length);
+        Bytes { start: self.start + range.start, length: range.len() }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the range is ours, and owners of `Bytes` keep their mapping alive.
+        let _ = unsafe { mm::munmap(self.start as *mut c_void, self.length) };
+    }
+}
+
+/// A bounds-checked view of mapped memory that kernels, other workers and the host may change at any time.
+/// Whoever holds one keeps its mapping alive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bytes {
+    start: usize,
+    length: usize,
+}
+
+impl Bytes {
+    /// # Safety
+    /// The range stays mapped while the view is in use, and no reference points into it.
+    pub unsafe fn from_raw(start: usize, length: usize) -> Bytes {
+        Bytes { start, length }
+    }
+
+    pub fn start(self) -> usize {
+        self.start
+    }
+
+    pub fn len(self) -> usize {
+        self.length
+    }
+
+    #[inline]
+    pub fn slice(self, offset: usize, length: usize) -> Bytes {
+        assert!(offset <= self.length && length <= self.length - offset);
+        Bytes { start: self.start + offset, length }
+    }
+
+    #[inline]
+    pub fn read<T: Plain>(self, offset: usize) -> T {
+        // SAFETY: in bounds, and any bits make a `T`.
+        unsafe { (self.slice(offset, size_of::<T>()).start as *const T).read_unaligned() }
+    }
+
+    #[inline]
+    pub fn write<T: Plain>(self, offset: usize, value: T) {
+        // SAFETY: in bounds.
+        unsafe { (self.slice(offset, size_of::<T>()).start as *mut T).write_unaligned(value) }
+    }
+
+    /// Reads an integer of 1, 2, 4 or 8 bytes.
+    #[inline]
+    pub fn read_int(self, offset: usize, bytes: usize) -> u64 {
+        match bytes {
+            1 => self.read::<u8>(offset).into(),
+            2 => self.read::<u16>(offset).into(),
+            4 => self.read::<u32>(offset).into(),
+            _ => self.read(offset),
+        }
+    }
+
+    #[inline]
+    pub fn write_int(self, offset: usize, bytes: usize, value: u64) {
+        match bytes {
+            1 => self.write(offset, value as u8),
+            2 => self.write(offset, value as u16),
+            4 => self.write(offset, value as u32),
+            _ => self.write(offset, value),
+        }
+    }
+
+    /// Replaces an aligned integer of 1, 2, 4 or 8 bytes in one step. Returns the old value.
+    #[inline]
+    pub fn update_atomically(self, offset: usize, bytes: usize, mut new: impl FnMut(u64) -> Option<u64>) -> u64 {
+        use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
+        let address = self.slice(offset, bytes).start;
+        assert!(address & (bytes - 1) == 0);
+        macro_rules! update {
+            ($atomic:ty) => {{
+                // SAFETY: in bounds and aligned.
+                let cell = unsafe { <$atomic>::from_ptr(address as *mut _) };
+                let (Ok(old) | Err(old)) = cell.fetch_update(SeqCst, SeqCst, |old| new(old as u64).map(|new| new as _));
+                old as u64
+            }};
+        }
+        match bytes {
+            1 => update!(AtomicU8),
+            2 => update!(AtomicU16),
+            4 => update!(AtomicU32),
+            _ => update!(AtomicU64),
+        }
+    }
+
+    #[inline]
+    pub fn fill(self, byte: u8) {
+        // SAFETY: the whole view.
+        unsafe { std::ptr::write_bytes(self.start as *mut u8, byte, self.length) }
+    }
+
+    /// The views have one length, and may overlap.
+    #[inline]
+    pub fn copy_from(self, source: Bytes) {
+        assert_eq!(self.length, source.length);
+        // SAFETY: two whole views.
+        unsafe { std::ptr::copy(source.start as *const u8, self.start as *mut u8, self.length) }
+    }
+
+    pub fn copy_from_slice(self, source: &[u8]) {
+        self.copy_from(Bytes { start: source.as_ptr() as usize, length: source.len() });
+    }
+
+    /// The offset of the first byte that is not `byte`.
+    pub fn first_other_than(self, byte: u8) -> Option<usize> {
+        const STEP: usize = 64;
+        let same = u64::from_ne_bytes([byte; 8]);
+        let differs = |step: &usize| self.read::<[u64; 8]>(step * STEP).iter().fold(0, |all, w| all | w ^ same) != 0;
+        let steps = self.length / STEP;
+        let start = (0..steps).find(differs).unwrap_or(steps) * STEP;
+        (start..self.length).find(|offset| self.read::<u8>(*offset) != byte)
+    }
+}
+
+/// Types for which any bits are a value.
+pub trait Plain: Copy + sealed::Sealed {}
+impl<T: Copy + sealed::Sealed> Plain for T {}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for u8 {}
+    impl Sealed for u16 {}
+    impl Sealed for u32 {}
+    impl Sealed for u64 {}
+    impl<T: Sealed, const N: usize> Sealed for [T; N] {}
+}

@@ -1,0 +1,148 @@
+//! Addresses for allocations.
+//!
+//! Each allocation sits in the middle of a slot at least twice its size, so a pointer that is somewhat outside still
+//! leads to it, by arithmetic alone. The program sees the public view. Kernels and copies use a second view, which
+//! stays open when the public pages are protected.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use engine::HostAccess;
+use parking_lot::RwLock;
+use rustix::mm::MprotectFlags;
+
+use super::Block;
+use crate::mapping::{Bytes, Mapping};
+
+const CLASSES: usize = 12;
+const CLASS_BITS: u32 = 38;
+const SMALLEST_SLOT_BITS: u32 = 16;
+const FIRST_CLASS_WITH_HUGE_PAGES: usize = 4;
+/// How many freed slots of one size keep their history before the oldest is used again.
+const QUARANTINE: usize = 4096;
+
+#[derive(Debug)]
+pub struct Arena {
+    public: Mapping,
+    data: Mapping,
+    /// One byte for each of `data`, with a set bit for each written one.
+    shadow: Mapping,
+    host_visible: bool,
+    classes: [RwLock<Class>; CLASSES],
+}
+
+#[derive(Debug, Default)]
+struct Class {
+    blocks: Vec<Arc<Block>>,
+    freed: VecDeque<usize>,
+}
+
+/// Where one allocation lies.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub address: u64,
+    /// The public addresses that lead to this allocation.
+    pub claim: Range<u64>,
+    pub data: Bytes,
+    pub shadow: Bytes,
+}
+
+fn slot_bits(class: usize) -> u32 {
+    SMALLEST_SLOT_BITS + 2 * class as u32
+}
+
+impl Arena {
+    pub fn new(host_visible: bool) -> io::Result<Arena> {
+        let length = CLASSES << CLASS_BITS;
+        let (public, data) = if host_visible {
+            Mapping::twice(length)?
+        } else {
+            (Mapping::inaccessible(length)?, Mapping::private(length)?)
+        };
+        let shadow = Mapping::private(length)?;
+        for mapping in [&data, &shadow] {
+            mapping.prefer_huge_pages(FIRST_CLASS_WITH_HUGE_PAGES << CLASS_BITS..length);
+        }
+        Ok(Arena { public, data, shadow, host_visible, classes: Default::default() })
+    }
+
+    pub fn insert(&self, size: u64, align: u64, make: impl FnOnce(Placement) -> Block) -> Option<Arc<Block>> {
+        let fits = |class: &usize| size <= 1 << (slot_bits(*class) - 1) && align <= 1 << (slot_bits(*class) - 2);
+        for number in (0..CLASSES).filter(fits) {
+            let bits = slot_bits(number);
+            let mut class = self.classes[number].write();
+            let fresh = class.blocks.len() < 1 << (CLASS_BITS - bits) && class.freed.len() < QUARANTINE;
+            let Some(slot) = (if fresh { Some(class.blocks.len()) } else { class.freed.pop_front() }) else {
+                continue;
+            };
+            let start = (number << CLASS_BITS) + (slot << bits);
+            if !fresh && self.host_visible {
+                self.public.protect(start..start + (1 << bits), MprotectFlags::READ | MprotectFlags::WRITE).ok()?;
+            }
+            let claim_start = (self.public.start() + start) as u64;
+            let address = (claim_start + (1 << (bits - 2))).next_multiple_of(align.max(1));
+            let own = self.offset(address)..self.offset(address) + size as usize;
+            let block = Arc::new(make(Placement {
+                address,
+                claim: claim_start..claim_start + (1 << bits),
+                data: self.data.bytes(own.clone()),
+                shadow: self.shadow.bytes(own),
+            }));
+            if fresh {
+                class.blocks.push(block.clone());
+            } else {
+                class.blocks[slot] = block.clone();
+            }
+            return Some(block);
+        }
+        None
+    }
+
+    /// Drops the bytes. The block stays findable until its slot is used again.
+    pub fn release(&self, placement: &Placement) {
+        let slot = self.offset(placement.claim.start)..self.offset(placement.claim.end);
+        self.data.discard(slot.clone());
+        if self.host_visible {
+            // At the system's limit of protected ranges, the host's use of this memory goes unnoticed.
+            let _ = self.public.protect(slot.clone(), MprotectFlags::empty());
+        }
+        let (class, slot) = Arena::class_and_slot(slot.start);
+        self.classes[class].write().freed.push_back(slot);
+    }
+
+    pub fn discard_shadow(&self, placement: &Placement) {
+        self.shadow.discard(self.offset(placement.claim.start)..self.offset(placement.claim.end));
+    }
+
+    pub fn set_host_access(&self, placement: &Placement, access: HostAccess) {
+        let flags = match access {
+            HostAccess::None => MprotectFlags::empty(),
+            HostAccess::Read => MprotectFlags::READ,
+            HostAccess::ReadWrite => MprotectFlags::READ | MprotectFlags::WRITE,
+        };
+        if self.host_visible {
+            // Whole slots, so that neighbours with one protection merge into one range.
+            let _ = self.public.protect(self.offset(placement.claim.start)..self.offset(placement.claim.end), flags);
+        }
+    }
+
+    pub fn find(&self, address: u64) -> Option<Arc<Block>> {
+        let offset = self.offset(address);
+        if offset >= self.public.len() {
+            return None;
+        }
+        let (class, slot) = Arena::class_and_slot(offset);
+        self.classes[class].read().blocks.get(slot).cloned()
+    }
+
+    fn offset(&self, address: u64) -> usize {
+        (address as usize).wrapping_sub(self.public.start())
+    }
+
+    fn class_and_slot(offset: usize) -> (usize, usize) {
+        let class = offset >> CLASS_BITS;
+        (class, (offset & ((1 << CLASS_BITS) - 1)) >> slot_bits(class))
+    }
+}

@@ -1,0 +1,144 @@
+//! Global memory: allocations, copies and fills.
+
+mod arena;
+mod origin;
+mod written;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use arena::{Arena, Placement};
+use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
+pub use origin::Origin;
+use protocol::{Finding, HostStack, Kind};
+use written::Written;
+
+use crate::mapping::Bytes;
+
+/// An allocation with its bytes.
+#[derive(Debug)]
+pub struct Block {
+    pub allocation: Arc<Allocation>,
+    pub placement: Placement,
+    /// The program's name for a variable.
+    pub name: Option<String>,
+    arena: &'static Arena,
+    written: Written,
+}
+
+impl Block {
+    pub fn data(&self) -> Bytes {
+        self.placement.data
+    }
+}
+
+#[derive(Debug)]
+pub struct Memory {
+    tracks_written: bool,
+}
+
+/// The arena for device memory and the one that the host can see. They last as long as the process.
+fn arenas() -> Option<&'static [Arena; 2]> {
+    static ARENAS: OnceLock<Option<[Arena; 2]>> = OnceLock::new();
+    let reserve = || {
+        let arenas = Arena::new(false).and_then(|device| Ok([device, Arena::new(true)?]));
+        let refused = |error: &std::io::Error| {
+            let finding = Finding::error(Kind::Unsupported, format!("cannot reserve addresses for memory: {error}"));
+            protocol::emit(finding.help("gpugrind reserves 18 TiB of addresses and uses few; lift `ulimit -v`"));
+        };
+        arenas.inspect_err(refused).ok()
+    };
+    ARENAS.get_or_init(reserve).as_ref()
+}
+
+impl Memory {
+    pub fn new(tracks_written: bool) -> Memory {
+        Memory { tracks_written }
+    }
+
+    pub fn tracks_written(&self) -> bool {
+        self.tracks_written
+    }
+
+    pub fn allocate(&self, request: Request, name: Option<String>) -> Result<Arc<Block>, OutOfMemory> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let (size, align) = (request.size, request.align);
+        let arena = &arenas().ok_or(OutOfMemory(size))?[usize::from(request.kind.host_can_access())];
+        let make = |placement: Placement| {
+            let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+            let allocation = Arc::new(Allocation { id, address: placement.address, request, freed: OnceLock::new() });
+            Block { allocation, placement, name, arena, written: Written::default() }
+        };
+        let block = arena.insert(size, align, make).ok_or(OutOfMemory(size))?;
+        if self.tracks_written {
+            block.start_unwritten();
+        }
+        Ok(block)
+    }
+
+    pub fn find(&self, address: u64) -> Option<Arc<Block>> {
+        arenas()?.iter().find_map(|arena| arena.find(address))
+    }
+
+    fn live_block(&self, allocation: &Allocation) -> Option<Arc<Block>> {
+        let block = self.find(allocation.address)?;
+        (block.allocation.id == allocation.id && allocation.freed.get().is_none()).then_some(block)
+    }
+
+    pub fn free(&self, allocation: &Allocation, stack: HostStack) {
+        if let Some(block) = self.live_block(allocation)
+            && allocation.freed.set(stack).is_ok()
+        {
+            block.stop_tracking();
+            block.arena.release(&block.placement);
+        }
+    }
+
+    pub fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
+        if let Some(block) = self.live_block(allocation) {
+            block.arena.set_host_access(&block.placement, access);
+        }
+    }
+
+    fn range(&self, place: Place, length: u64) -> Option<(Bytes, Option<(Arc<Block>, usize)>)> {
+        match place {
+            // SAFETY: the runtime has checked that the program's range is mapped.
+            Place::Host(address) => Some((unsafe { Bytes::from_raw(address as usize, length as usize) }, None)),
+            Place::Allocation(allocation, offset) => {
+                let block = self.live_block(allocation)?;
+                Some((block.data().slice(offset as usize, length as usize), Some((block, offset as usize))))
+            }
+        }
+    }
+
+    pub fn copy(&self, to: Place, from: Place, length: u64) {
+        let (Some((to, target)), Some((from, source))) = (self.range(to, length), self.range(from, length)) else {
+            return;
+        };
+        let source = source.filter(|(block, offset)| target.is_some() && !block.is_written(*offset, from.len()));
+        to.copy_from(from);
+        match (target, source) {
+            (Some((target, at)), Some((source, from))) => target.inherit_unwritten(at, &source, from, to.len()),
+            (Some((target, at)), None) => target.mark_written(at, to.len()),
+            (None, _) => {}
+        }
+    }
+
+    pub fn fill(&self, to: Place, pattern: &[u8], length: u64) {
+        let Some((bytes, target)) = self.range(to, length) else { return };
+        match pattern {
+            [] => return,
+            [first, rest @ ..] if rest.iter().all(|byte| byte == first) => bytes.fill(*first),
+            _ => {
+                let run = pattern.repeat((bytes.len().min(4096) / pattern.len()).max(1));
+                for start in (0..bytes.len()).step_by(run.len()) {
+                    let length = run.len().min(bytes.len() - start);
+                    bytes.slice(start, length).copy_from_slice(&run[..length]);
+                }
+            }
+        }
+        if let Some((target, at)) = target {
+            target.mark_written(at, bytes.len());
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Which bits of an allocation have been written.
+//!
+//! A block has a shadow only while some of it is unwritten. The host writes shared and host memory unseen, so
+//! unwritten bytes there hold a pattern, and a word that no longer does counts as written.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+
+use super::Block;
+use super::origin::{Carried, Origin};
+use crate::mapping::Bytes;
+
+const WRITTEN: u8 = 0xff;
+/// The host's writes are looked for in pieces of this size.
+const PIECE: usize = 256;
+/// Filling more with the pattern would commit memory that the program may never touch.
+const LARGEST_WITH_PATTERN: usize = 1 << 30;
+
+#[derive(Debug, Default)]
+pub struct Written {
+    tracked: AtomicBool,
+    /// Everything below this offset is written.
+    prefix: AtomicUsize,
+    carried: Mutex<Carried>,
+}
+
+impl Block {
+    /// The shadow, unless everything is written.
+    pub fn shadow(&self) -> Option<Bytes> {
+        self.written.tracked.load(Ordering::Acquire).then_some(self.placement.shadow)
+    }
+
+    pub fn host_writes_unseen(&self) -> bool {
+        self.allocation.request.kind.host_can_access()
+    }
+
+    pub(super) fn start_unwritten(&self) {
+        let data = self.data();
+        if self.host_writes_unseen() {
+            if data.len() > LARGEST_WITH_PATTERN {
+                return;
+            }
+            (0..data.len() / 4).for_each(|word| data.write(word * 4, self.pattern(word)));
+            (data.len() / 4 * 4..data.len()).for_each(|offset| data.write(offset, self.pattern_byte(offset)));
+        }
+        self.written.tracked.store(true, Ordering::Release);
+    }
+
+    pub(super) fn stop_tracking(&self) {
+        if self.written.tracked.swap(false, Ordering::AcqRel) {
+            self.arena.discard_shadow(&self.placement);
+            *self.written.carried.lock() = Carried::default();
+        }
+    }
+
+    /// The shadow, made anew if everything was written.
+    pub fn shadow_for_unwritten(&self) -> Bytes {
+        self.shadow().unwrap_or_else(|| {
+            let _one_at_a_time = self.written.carried.lock();
+            if self.shadow().is_none() {
+                self.placement.shadow.fill(WRITTEN);
+                self.written.prefix.store(self.data().len(), Ordering::Relaxed);
+                self.written.tracked.store(true, Ordering::Release);
+            }
+            self.placement.shadow
+        })
+    }
+
+    /// Drops the shadow if everything is written by now. No kernel may be running.
+    pub fn settle(&self) {
+        let Some(shadow) = self.shadow() else { return };
+        let mut prefix = self.written.prefix.load(Ordering::Relaxed);
+        while let Some(more) = shadow.slice(prefix, shadow.len() - prefix).first_other_than(WRITTEN) {
+            prefix += more;
+            self.notice_host_writes(prefix, 1);
+            if shadow.read::<u8>(prefix) != WRITTEN {
+                self.written.prefix.store(prefix, Ordering::Relaxed);
+                return;
+            }
+        }
+        self.stop_tracking();
+    }
+
+    pub fn mark_written(&self, offset: usize, length: usize) {
+        match self.shadow() {
+            Some(shadow) if length == shadow.len() => self.stop_tracking(),
+            Some(shadow) => shadow.slice(offset, length).fill(WRITTEN),
+            None => {}
+        }
+    }
+
+    pub(super) fn is_written(&self, offset: usize, length: usize) -> bool {
+        self.notice_host_writes(offset, length);
+        self.shadow().is_none_or(|shadow| shadow.slice(offset, length).first_other_than(WRITTEN).is_none())
+    }
+
+    /// After a copy of bytes that are not all written.
+    pub(super) fn inherit_unwritten(&self, at: usize, source: &Block, from: usize, length: usize) {
+        let shadow = self.shadow_for_unwritten().slice(at, length);
+        shadow.copy_from(source.placement.shadow.slice(from, length));
+        let mut done = 0;
+        while let Some(written) = shadow.slice(done, length - done).first_other_than(WRITTEN) {
+            let start = done + written;
+            done = (start + PIECE).min(length);
+            self.received_unwritten(at + start, done - start, &source.origin_at(from + start));
+        }
+    }
+
+    /// After the shadow of a range got unwritten bits from elsewhere.
+    pub fn received_unwritten(&self, offset: usize, length: usize, origin: &Origin) {
+        self.written.prefix.fetch_min(offset, Ordering::Relaxed);
+        self.written.carried.lock().set(offset..offset + length, origin, self.data().len());
+        if self.host_writes_unseen() {
+            let shadow = self.placement.shadow;
+            for byte in offset..offset + length {
+                match shadow.read::<u8>(byte) {
+                    0 => self.data().write(byte, self.pattern_byte(byte)),
+                    _ => shadow.write(byte, WRITTEN),
+                }
+            }
+        }
+    }
+
+    pub fn origin_at(&self, offset: usize) -> Origin {
+        let carried = self.written.carried.lock().get(offset).cloned();
+        carried.unwrap_or_else(|| Origin::Allocation(self.allocation.clone()))
+    }
+
+    /// Brings the shadow of a range up to date with what the host has written.
+    pub fn notice_host_writes(&self, offset: usize, length: usize) {
+        let Some(shadow) = self.shadow().filter(|_| self.host_writes_unseen()) else { return };
+        for start in (offset / PIECE * PIECE..offset + length).step_by(PIECE) {
+            let piece = shadow.slice(start, PIECE.min(shadow.len() - start));
+            if piece.first_other_than(WRITTEN).is_some() {
+                self.notice_host_writes_in(start, piece);
+            }
+        }
+    }
+
+    /// A single byte that the host writes can equal the pattern by chance. So where the host writes parts of words,
+    /// the whole piece counts as written, and so does the byte that follows a word that it wrote.
+    fn notice_host_writes_in(&self, start: usize, shadow: Bytes) {
+        let data = self.data();
+        let changes = |at: usize| data.read::<u32>(start + at) ^ self.pattern((start + at) / 4);
+        let whole_words = shadow.len() / 4 * 4;
+        for at in (0..whole_words).step_by(4) {
+            let unwritten = !shadow.read::<u32>(at);
+            let changed = changes(at) & unwritten;
+            if changed == 0 {
+                continue;
+            }
+            if unwritten == u32::MAX && changed.to_ne_bytes().iter().filter(|byte| **byte == 0).count() == 3 {
+                shadow.fill(WRITTEN);
+                return;
+            }
+            shadow.write(at, u32::MAX);
+            let next = start + at + 4;
+            if next < data.len() && data.read::<u8>(next) == self.pattern_byte(next) {
+                let untouched = next + 4 > data.len() || changes(at + 4) == 0;
+                if untouched {
+                    self.placement.shadow.write(next, WRITTEN);
+                }
+            }
+        }
+        if (start + whole_words..start + shadow.len()).any(|at| data.read::<u8>(at) != self.pattern_byte(at)) {
+            shadow.slice(whole_words, shadow.len() - whole_words).fill(WRITTEN);
+        }
+    }
+
+    /// No byte of it is ASCII, a small number or 0xff, which programs write most.
+    fn pattern(&self, word: usize) -> u32 {
+        let mixed = (word as u32).wrapping_add((self.allocation.id as u32) << 20 | 0x5bd1).wrapping_mul(0x9e37_79b1);
+        (mixed ^ mixed >> 15) & 0x3f3f_3f3f | 0x8080_8080
+    }
+
+    fn pattern_byte(&self, offset: usize) -> u8 {
+        self.pattern(offset / 4).to_le_bytes()[offset % 4]
+    }
+}
