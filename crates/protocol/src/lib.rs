@@ -7,5 +7,5 @@ mod stack;
 
 pub use channel::{count_launch, emit};
 pub use finding::{Finding, Frame, Kind, Role, Severity, Stack, Trace};
-pub use settings::{Checks, Settings, settings};
+pub use settings::{Address, Checks, Settings, settings};
 pub use stack::HostStack;

@@ -1,6 +1,8 @@
 //! The options that the driver acts on.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,15 @@ impl Checks {
     pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false };
 }
 
+/// How a checked process reaches the launcher.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Address {
+    /// The name of an abstract Unix socket.
+    pub socket: String,
+    /// A file whose first eight bytes count launches.
+    pub counter: PathBuf,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
@@ -27,11 +38,26 @@ pub struct Settings {
     pub num_threads: Option<u32>,
     /// Work-items in one vector. The default is the engine's choice for each kernel.
     pub lanes: Option<u32>,
+    /// An existing directory for compiled kernels, private to the user and to this build of gpugrind.
+    pub cache_dir: Option<PathBuf>,
+    /// When `--timeout` runs out.
+    pub deadline: Option<SystemTime>,
+    /// Where findings go. Without a launcher they are printed raw.
+    pub launcher: Option<Address>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { checks: Checks::ALL, devices: 1, local_mem_size: None, num_threads: None, lanes: None }
+        Settings {
+            checks: Checks::ALL,
+            devices: 1,
+            local_mem_size: None,
+            num_threads: None,
+            lanes: None,
+            cache_dir: None,
+            deadline: None,
+            launcher: None,
+        }
     }
 }
 

@@ -1,0 +1,212 @@
+//! Watches ordinary memory that a pending copy names.
+//!
+//! Pages that lie wholly inside are protected. The edges share their pages with the heap and the stack, which have
+//! to stay usable, so their bytes are remembered and compared: that finds writes, but not their line.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+const PAGE: u64 = 4096;
+
+/// What a copy will do with ordinary memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CopyEnd {
+    /// The host may still read it.
+    Source,
+    Destination,
+}
+
+/// While it lives, a conflicting access to a whole page reaches [`Observer::fault`](crate::Observer::fault).
+/// Guards may overlap.
+#[derive(Debug)]
+pub struct Guard(usize);
+
+struct Watched {
+    id: usize,
+    range: Range<u64>,
+    end: CopyEnd,
+    /// Empty if the memory is read-only anyway.
+    pages: Range<u64>,
+    edges: [(Range<u64>, Vec<u8>); 2],
+    written: Option<Range<u64>>,
+}
+
+struct Guards {
+    watched: Vec<Watched>,
+    opened: Vec<Range<u64>>,
+    next_id: usize,
+}
+
+static GUARDS: Mutex<Guards> = Mutex::new(Guards { watched: Vec::new(), opened: Vec::new(), next_id: 0 });
+static COUNT: AtomicUsize = AtomicUsize::new(0);
+
+fn guards() -> MutexGuard<'static, Guards> {
+    GUARDS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Guard {
+    /// Starts watching. Memory that is not mapped, or that nobody can write, is left alone.
+    pub fn new(address: u64, bytes: u64, end: CopyEnd) -> Guard {
+        let mut guards = guards();
+        let id = guards.next_id;
+        guards.next_id += 1;
+        let range = address..address.saturating_add(bytes);
+        guards.open(range.clone());
+        if bytes > 0 && is_writable(range.start) && is_writable(range.end - 1) {
+            let first = range.start.next_multiple_of(PAGE).min(range.end);
+            let pages = first..(range.end / PAGE * PAGE).max(first);
+            let edges = [range.start..pages.start, pages.end..range.end].map(|edge| (edge.clone(), read(&edge)));
+            guards.watched.push(Watched { id, range: range.clone(), end, pages, edges, written: None });
+            COUNT.fetch_add(1, Ordering::Relaxed);
+        }
+        guards.close(&range);
+        Guard(id)
+    }
+
+    /// The first bytes at the edges that the host has changed since the guard was made.
+    pub fn written_edge(&self) -> Option<Range<u64>> {
+        let mut guards = guards();
+        let index = guards.watched.iter().position(|watched| watched.id == self.0)?;
+        let edges = guards.watched[index].edges.each_ref().map(|(edge, _)| edge.clone());
+        edges.iter().for_each(|edge| guards.open(edge.clone()));
+        guards.watched[index].compare_edges();
+        edges.iter().for_each(|edge| guards.close(edge));
+        guards.watched[index].written.clone()
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let mut guards = guards();
+        if let Some(index) = guards.watched.iter().position(|watched| watched.id == self.0) {
+            let pages = guards.watched.swap_remove(index).pages;
+            COUNT.fetch_sub(1, Ordering::Relaxed);
+            protect(&pages, libc::PROT_READ | libc::PROT_WRITE);
+            guards.apply(&pages);
+        }
+    }
+}
+
+/// Runs a copy to or from ordinary memory, unseen by all guards.
+pub fn unguarded<T>(address: u64, bytes: u64, copy: impl FnOnce() -> T) -> T {
+    let range = address..address.saturating_add(bytes);
+    if !is_guarded(&range) {
+        return copy();
+    }
+    {
+        let mut guards = guards();
+        guards.open(range.clone());
+        guards.watched.iter_mut().for_each(|watched| watched.compare_within(&range));
+    }
+    let result = copy();
+    let mut guards = guards();
+    guards.watched.iter_mut().for_each(|watched| watched.remember_within(&range));
+    guards.close(&range);
+    result
+}
+
+pub(crate) fn is_guarded(range: &Range<u64>) -> bool {
+    COUNT.load(Ordering::Relaxed) > 0
+        && guards().watched.iter().any(|watched| !common(&watched.range, range).is_empty())
+}
+
+impl Guards {
+    fn open(&mut self, range: Range<u64>) {
+        let pages = pages_of(&range);
+        for watched in &self.watched {
+            protect(&common(&watched.pages, &pages), libc::PROT_READ | libc::PROT_WRITE);
+        }
+        self.opened.push(range);
+    }
+
+    fn close(&mut self, range: &Range<u64>) {
+        if let Some(index) = self.opened.iter().position(|opened| opened == range) {
+            self.opened.swap_remove(index);
+        }
+        self.apply(&pages_of(range));
+    }
+
+    /// Gives each guarded page in `pages` the strictest protection that is asked for, unless it is held open.
+    fn apply(&self, pages: &Range<u64>) {
+        for (end, protection) in [(CopyEnd::Source, libc::PROT_READ), (CopyEnd::Destination, libc::PROT_NONE)] {
+            for watched in self.watched.iter().filter(|watched| watched.end == end) {
+                let mut rest = common(&watched.pages, pages);
+                while !rest.is_empty() {
+                    let holes = self.opened.iter().map(|opened| common(&pages_of(opened), &rest));
+                    let hole = holes.filter(|hole| !hole.is_empty()).min_by_key(|hole| hole.start);
+                    let hole = hole.unwrap_or(rest.end..rest.end);
+                    protect(&(rest.start..hole.start), protection);
+                    rest.start = hole.end;
+                }
+            }
+        }
+    }
+}
+
+impl Watched {
+    fn compare_edges(&mut self) {
+        self.compare_within(&self.range.clone());
+    }
+
+    fn compare_within(&mut self, range: &Range<u64>) {
+        for (edge, remembered) in &self.edges {
+            let part = common(edge, range);
+            if part.is_empty() || self.written.is_some() {
+                continue;
+            }
+            let now = read(&part);
+            let mut changes = now.iter().zip(&remembered[(part.start - edge.start) as usize..]).map(|(a, b)| a != b);
+            if let Some(first) = changes.position(|changed| changed) {
+                let start = part.start + first as u64;
+                self.written = Some(start..start + 1 + changes.take_while(|changed| *changed).count() as u64);
+            }
+        }
+    }
+
+    fn remember_within(&mut self, range: &Range<u64>) {
+        for (edge, remembered) in &mut self.edges {
+            let part = common(edge, range);
+            if !part.is_empty() {
+                let now = read(&part);
+                remembered[(part.start - edge.start) as usize..][..now.len()].copy_from_slice(&now);
+            }
+        }
+    }
+}
+
+fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
+fn pages_of(range: &Range<u64>) -> Range<u64> {
+    if range.is_empty() {
+        return 0..0;
+    }
+    range.start / PAGE * PAGE..range.end.checked_next_multiple_of(PAGE).unwrap_or(u64::MAX)
+}
+
+fn protect(pages: &Range<u64>, protection: i32) {
+    if !pages.is_empty() {
+        // SAFETY: the pages hold nothing but bytes of a copy, and faults on them are handled.
+        unsafe { libc::mprotect(pages.start as *mut _, (pages.end - pages.start) as usize, protection) };
+    }
+}
+
+fn read(range: &Range<u64>) -> Vec<u8> {
+    if range.is_empty() {
+        return Vec::new();
+    }
+    // SAFETY: an edge was mapped when its guard was made, the program may not unmap it before the copy has run,
+    // and the callers hold its page open.
+    unsafe { std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) }.to_vec()
+}
+
+/// Asks the kernel to add zero to the word, atomically.
+fn is_writable(address: u64) -> bool {
+    let nobody = 0u32;
+    let add_zero = libc::FUTEX_OP(libc::FUTEX_OP_ADD, 0, libc::FUTEX_OP_CMP_LT, 0);
+    let operation = libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel checks the address, and the value stays as it is.
+    unsafe { libc::syscall(libc::SYS_futex, &raw const nobody, operation, 0, 0, address & !3, add_zero) >= 0 }
+}

@@ -1,0 +1,74 @@
+//! What the runtime is told about the host, and what it answers.
+
+use protocol::HostStack;
+
+/// An access by the host to a protected page.
+#[derive(Clone, Debug)]
+pub struct HostFault {
+    /// The first byte of the access, which may lie just before the page that faulted.
+    pub address: u64,
+    pub bytes: u64,
+    /// A read-modify-write counts as a write.
+    pub write: bool,
+    pub stack: HostStack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The program's own handler gets the signal, or the program crashes with a `host-crash`.
+    NotOurs,
+    /// The pages are open for good: run the instruction again.
+    Retry,
+    /// The observer has opened its pages for this one instruction. [`Observer::stepped`] follows.
+    Step,
+    /// The access cannot go on and has been reported. The process dies of the signal, with no `host-crash`.
+    Fatal,
+}
+
+/// One call of `sycl::free`.
+#[derive(Clone, Copy, Debug)]
+pub struct SyclFree {
+    /// Never null.
+    pub address: u64,
+    /// The back end's handle of the context that the call names, itself or through a queue.
+    pub context: Option<usize>,
+}
+
+/// The judge of what the host does. Calls come on the program's own threads, except for `interrupt`.
+pub trait Observer: Send + Sync {
+    /// The host touched a mapped page that forbids it. This runs in a signal handler, but on a large stack and
+    /// for a synchronous signal, so it may lock and allocate unless the driver's own code can fault.
+    fn fault(&self, access: &HostFault) -> Verdict;
+
+    /// The access for which pages were opened is over. One instruction can need several openings, and several
+    /// threads can be stepping at once; each opening gets its own call.
+    fn stepped(&self, access: &HostFault);
+
+    /// The program is about to hand a buffer to the operating system, which fails on a protected page without a
+    /// signal. Returns whether pages were opened just for this call, so that `stepped` has to follow.
+    ///
+    /// This sees all I/O of the program, also from its signal handlers: rule a buffer out before taking a lock.
+    fn system_call(&self, address: u64, bytes: u64, write: bool, stack: &dyn Fn() -> HostStack) -> bool;
+
+    /// Wraps `sycl::free`, also the calls that never reach a driver. `free` runs the real one and may be left out.
+    /// It can throw a C++ exception, so it must not run under `catch_unwind` or with a lock held.
+    fn sycl_free(&self, call: SyclFree, free: &mut dyn FnMut());
+
+    /// The program is freeing a block of ordinary memory that a [`Guard`](crate::Guard) covers. The copies that
+    /// name it have to run now, while it still holds its bytes.
+    fn freeing_guarded(&self, block: &FreedBlock);
+
+    /// Ctrl-C, a request to terminate or `--timeout`; called on a thread of its own. `reason` starts the message.
+    /// Returns whether a finding has been or will be made; [`end_interrupted`](crate::end_interrupted) then ends
+    /// the process. Otherwise, or after a few seconds, the process ends anyway.
+    fn interrupt(&self, reason: &str) -> bool;
+}
+
+/// A block that the program gave to `free` or `delete`.
+#[derive(Clone, Debug)]
+pub struct FreedBlock {
+    pub address: u64,
+    /// As the allocator rounded it up.
+    pub size: u64,
+    pub stack: HostStack,
+}
