@@ -2,34 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::HostStack;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    OutOfBounds,
-    NullPointer,
-    UseAfterFree,
-    InvalidFree,
-    Misaligned,
-    InaccessibleMemory,
-    ReadOnlyWrite,
-    WrongContext,
-    DivisionByZero,
-    Leak,
-    DataRace,
-    CommandRace,
-    HostRace,
-    Uninitialized,
-    Assertion,
-    StackOverflow,
-    BarrierDivergence,
-    ResourceLimit,
-    ApiMisuse,
-    Deadlock,
-    HostCrash,
-    Unsupported,
-}
+use crate::{HostStack, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -94,6 +67,17 @@ pub struct Finding {
     pub help: Option<String>,
     /// Tells apart findings of one kind whose stacks have no lines, such as the instruction and the argument.
     pub discriminator: Option<String>,
+    pub extent: Option<Extent>,
+}
+
+/// Where an access lies in relation to its allocation or array. The HTML report draws it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    /// From the start of the allocation.
+    pub offset: i64,
+    pub bytes: u64,
+    /// Of the allocation.
+    pub size: u64,
 }
 
 impl Finding {
@@ -108,6 +92,7 @@ impl Finding {
             notes: Vec::new(),
             help: None,
             discriminator: None,
+            extent: None,
         }
     }
 
@@ -124,6 +109,12 @@ impl Finding {
     #[must_use]
     pub fn note(mut self, note: impl Into<String>) -> Finding {
         self.notes.push(note.into());
+        self
+    }
+
+    #[must_use]
+    pub fn extent(mut self, offset: i64, bytes: u64, size: u64) -> Finding {
+        self.extent = Some(Extent { offset, bytes, size });
         self
     }
 

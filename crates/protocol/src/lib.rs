@@ -2,10 +2,14 @@
 
 mod channel;
 mod finding;
+mod kind;
 mod settings;
+mod signal;
 mod stack;
 
-pub use channel::{count_launch, emit};
-pub use finding::{Finding, Frame, Kind, Role, Severity, Stack, Trace};
+pub use channel::{Message, count_launch, emit, errors_emitted, send};
+pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
+pub use kind::Kind;
 pub use settings::{Address, Checks, Settings, settings};
+pub use signal::{FATAL_SIGNALS, fatal_signal};
 pub use stack::HostStack;

@@ -1,0 +1,52 @@
+//! What an executable or library says about how it was built.
+
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use object::{Object, ObjectSection, ReadCache};
+
+/// The compiler names a section after each target that it has built SYCL kernels for.
+const BUNDLE: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-";
+
+pub struct Binary {
+    pub targets: Vec<String>,
+    pub has_debug_information: bool,
+    pub is_dynamic: bool,
+    pub changes_user: bool,
+}
+
+impl Binary {
+    /// Nothing if it is not an object file.
+    pub fn inspect(path: &Path) -> Option<Binary> {
+        let mode = path.metadata().ok().filter(|file| file.is_file())?.mode();
+        let cache = ReadCache::new(File::open(path).ok()?);
+        let file = object::File::parse(&cache).ok()?;
+        let targets = file.sections().filter_map(|section| Some(section.name().ok()?.strip_prefix(BUNDLE)?.to_owned()));
+        Some(Binary {
+            targets: targets.collect(),
+            has_debug_information: file.has_debug_symbols() || file.gnu_debuglink().is_ok_and(|link| link.is_some()),
+            is_dynamic: file.section_by_name(".interp").is_some(),
+            changes_user: mode & 0o6000 != 0,
+        })
+    }
+
+    /// Whether it has kernels, but none as SPIR-V.
+    pub fn is_ahead_of_time(&self) -> bool {
+        let is_spirv = |target: &String| matches!(target.split('-').next(), Some("spir64" | "spirv64"));
+        !self.targets.is_empty() && !self.targets.iter().any(is_spirv)
+    }
+}
+
+/// The file that starting `program` would run.
+pub fn locate(program: &Path) -> Option<PathBuf> {
+    if program.as_os_str().as_encoded_bytes().contains(&b'/') {
+        return program.exists().then(|| program.to_owned());
+    }
+    let directories = std::env::var_os("PATH")?;
+    std::env::split_paths(&directories).map(|directory| directory.join(program)).find(|path| is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}

@@ -1,0 +1,45 @@
+//! What gpugrind does besides running programs.
+
+mod doctor;
+mod explain;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+
+use crate::options::{Command, Options, Output};
+use crate::output::{Outputs, TextGoesTo, read_text};
+
+/// Returns the exit status.
+pub fn execute(command: Command) -> Result<u8> {
+    let mut text = Vec::new();
+    let mut status = 0;
+    match command {
+        Command::Report { files, output } => return merge(&files, &output),
+        Command::Explain { kind } => text = kind.map_or_else(explain::list, explain::page).into_bytes(),
+        Command::Doctor { program } => status = doctor::examine(program.as_deref(), &mut text)?,
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Options::command(), "gpugrind", &mut text)
+        }
+        Command::Manual => clap_mangen::Man::new(Options::command()).render(&mut text)?,
+    }
+    match std::io::stdout().write_all(&text) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
+    }
+}
+
+fn merge(files: &[PathBuf], output: &Output) -> Result<u8> {
+    // All are read first, since an output may replace one of them.
+    let mut reports = Vec::new();
+    for path in files {
+        let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+        reports.extend(report::json::parse(&text).with_context(|| path.display().to_string())?);
+    }
+    let mut outputs = Outputs::open(output, TextGoesTo::StandardOutput, false)?;
+    outputs.publish_all(reports);
+    let names: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
+    Ok(outputs.finish(&names.join(" "), None))
+}

@@ -1,0 +1,236 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+use protocol::{Checks, Kind, Settings};
+
+const VARIABLE: &str = "GPUGRIND_OPTS";
+
+/// Runs a GPU program on a GPU made of software, and points at its bugs
+#[derive(Parser)]
+#[command(
+    name = "gpugrind",
+    version,
+    override_usage = "gpugrind [OPTIONS] [--] PROGRAM [ARGUMENTS]...\n       gpugrind COMMAND",
+    after_help = "Options are also read from GPUGRIND_OPTS; the command line wins.",
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    arg_required_else_help = true,
+    disable_help_subcommand = true,
+    subcommand_negates_reqs = true
+)]
+pub struct Options {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Merge findings that --json saved, and show them in any format
+    #[command(args_override_self = true)]
+    Report {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Describe a kind of finding and how to fix it, or list the kinds
+    Explain {
+        #[arg(value_parser = kinds())]
+        kind: Option<Kind>,
+    },
+    /// Check that gpugrind can work here, and on PROGRAM
+    Doctor { program: Option<PathBuf> },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Manual,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The program to check, and its arguments; its child processes are checked too
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
+    pub program: Vec<OsString>,
+
+    /// all, none, or some of memory, races and uninitialized
+    #[arg(long, value_name = "LIST", default_value = "all", value_parser = checks)]
+    pub checks: Checks,
+    /// Stop after this long, and show where a kernel was
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+
+    /// The back end that a SYCL program sees
+    #[arg(long, default_value = "level-zero", help_heading = "Device")]
+    pub api: Api,
+    /// Where kernels run
+    #[arg(long, default_value = "cpu", help_heading = "Device")]
+    pub engine: Engine,
+    /// How many GPUs the program sees
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64), help_heading = "Device")]
+    pub devices: u32,
+    /// Local memory of a work-group [default: 64K]
+    #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = "Device")]
+    pub local_mem_size: Option<u64>,
+    /// Threads that run kernels [default: one for each processor]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024), help_heading = "Device")]
+    pub num_threads: Option<u32>,
+    /// Work-items in one vector [default: chosen for each kernel]
+    #[arg(long, value_name = "N", value_parser = lanes(), help_heading = "Device")]
+    pub lanes: Option<u32>,
+
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub memcheck: Memcheck,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Api {
+    LevelZero,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Engine {
+    Cpu,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Findings")]
+pub struct Output {
+    /// Write the text here; in all file names %p is the process id and %q{NAME} a variable
+    #[arg(long, value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
+    /// Write the findings as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Write the findings as SARIF, for code scanning
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+    /// Write the findings as one web page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// When the text has colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// The status when the program succeeded but errors were found
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub error_exitcode: u8,
+    /// Distinct findings to show; further ones are only counted
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
+    pub max_findings: u32,
+    /// Silence the findings that this file names; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub suppressions: Vec<PathBuf>,
+    /// After each finding, print an entry that would silence it
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_value = "no", hide_default_value = true,
+          default_missing_value = "all", value_parser = which_findings(), action = clap::ArgAction::Set)]
+    pub gen_suppressions: bool,
+    /// List the suppressions that matched nothing
+    #[arg(long)]
+    pub show_unused_suppressions: bool,
+}
+
+/// What `ctest -T memcheck` passes to the checkers that it knows. None of it changes what is checked.
+#[derive(Args)]
+pub struct Memcheck {
+    #[arg(long, hide = true, value_parser = ["memcheck"])]
+    pub tool: Option<String>,
+    #[arg(short, hide = true)]
+    quiet: bool,
+    #[arg(long, hide = true, value_parser = ["yes", "full"])]
+    leak_check: Option<String>,
+    #[arg(long, hide = true, value_parser = ["yes"])]
+    show_reachable: Option<String>,
+    #[arg(long, hide = true)]
+    num_callers: Option<u32>,
+}
+
+impl Options {
+    /// Exits by itself after `--help` or a wrong option.
+    pub fn from_environment() -> Result<Options> {
+        let mut arguments: Vec<OsString> = std::env::args_os().collect();
+        let is_run = arguments.get(1).is_some_and(|first| Options::command().find_subcommand(first).is_none());
+        if let Some(text) = std::env::var_os(VARIABLE).filter(|_| is_run) {
+            arguments.splice(1..1, options_in(&text).context(VARIABLE)?);
+        }
+        Ok(Options::parse_from(arguments))
+    }
+}
+
+fn options_in(text: &OsString) -> Result<Vec<OsString>> {
+    let words = shlex::split(text.to_str().context("not valid UTF-8")?).context("a quotation is not closed")?;
+    let trial =
+        ["gpugrind", "--checks=all"].into_iter().chain(words.iter().map(String::as_str)).chain(["--", "program"]);
+    match Options::try_parse_from(trial) {
+        Ok(options) if options.run.program.len() == 1 => Ok(words.into_iter().map(OsString::from).collect()),
+        Ok(options) => bail!("`{}` is not an option", options.run.program[0].display()),
+        Err(error) => bail!("{}", error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")),
+    }
+}
+
+impl Run {
+    /// The part of the settings that the user chooses.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            checks: self.checks,
+            devices: self.devices,
+            local_mem_size: self.local_mem_size,
+            num_threads: self.num_threads,
+            lanes: self.lanes,
+            ..Settings::default()
+        }
+    }
+}
+
+fn checks(list: &str) -> Result<Checks, String> {
+    let mut checks = Checks::NONE;
+    for name in list.split(',').map(str::trim) {
+        match name {
+            "all" => checks = Checks::ALL,
+            "none" if !list.contains(',') => {}
+            "memory" => checks.memory = true,
+            "races" => checks.races = true,
+            "uninitialized" => checks.uninitialized = true,
+            _ => return Err("expected all, none, or some of memory, races and uninitialized".to_owned()),
+        }
+    }
+    Ok(checks)
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds < 1e9);
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above zero".to_owned())
+}
+
+fn bytes(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = match unit {
+        "" => Some(1),
+        "k" | "K" | "KiB" => Some(1 << 10),
+        "M" | "MiB" => Some(1 << 20),
+        _ => None,
+    };
+    let bytes = unit.and_then(|unit| number.parse::<u64>().ok()?.checked_mul(unit)).filter(|bytes| *bytes <= 1 << 30);
+    bytes.ok_or("expected bytes, as in 65536 or 64K, up to 1024M".to_owned())
+}
+
+fn lanes() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["1", "2", "4", "8", "16", "32"]).try_map(|lanes| lanes.parse::<u32>())
+}
+
+fn which_findings() -> impl TypedValueParser<Value = bool> {
+    PossibleValuesParser::new(["all", "yes", "no"]).map(|which| which != "no")
+}
+
+fn kinds() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name()))
+        .try_map(|name| Kind::ALL.iter().copied().find(|kind| kind.name() == name).ok_or("no such kind"))
+}

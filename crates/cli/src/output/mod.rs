@@ -1,0 +1,118 @@
+//! Where findings go: the text as they come, and the files that are complete at the end.
+
+mod file;
+mod log;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+pub use file::read_text;
+pub use log::{Log, TextGoesTo};
+use report::{Added, Collection, Report, Summary, Suppressions};
+
+use crate::options::Output;
+use file::{Name, OutputFile};
+
+pub struct Outputs<'a> {
+    options: &'a Output,
+    findings: Collection,
+    pub log: Log,
+    json: Option<OutputFile>,
+    sarif: Option<OutputFile>,
+    html: Option<OutputFile>,
+    /// The process that the user started, which needs no naming.
+    main_process: Option<u32>,
+    is_for_ctest: bool,
+}
+
+impl<'a> Outputs<'a> {
+    /// Fails early, before a long run, if something cannot be read or written.
+    pub fn open(options: &'a Output, text: TextGoesTo, is_for_ctest: bool) -> Result<Outputs<'a>> {
+        let mut suppressions = Suppressions::default();
+        for path in &options.suppressions {
+            let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+            suppressions.load(&path.to_string_lossy(), &text)?;
+        }
+        let name = |path: &Option<PathBuf>| path.as_deref().map(Name::new).transpose();
+        let open = |path| name(path)?.map(|name| OutputFile::create(name.for_process(std::process::id()))).transpose();
+        let log_name = options.log_file.as_deref().and_then(|path| path.file_name()?.to_str());
+        Ok(Outputs {
+            options,
+            findings: Collection::new(suppressions, options.max_findings as usize),
+            log: Log::open(name(&options.log_file)?, text, options.color)?,
+            json: open(&options.json)?,
+            sarif: open(&options.sarif)?,
+            html: open(&options.html)?,
+            main_process: None,
+            is_for_ctest: is_for_ctest || log_name.is_some_and(|name| name.starts_with("MemoryChecker.")),
+        })
+    }
+
+    pub fn set_main_process(&mut self, pid: u32) {
+        self.main_process = Some(pid);
+        self.log.set_main_process(pid);
+    }
+
+    /// Adds a finding and, if it is new, shows it at once.
+    pub fn publish(&mut self, report: Report) {
+        if let Added::New(report) = self.findings.add(report) {
+            let report = report.clone();
+            self.show(&report);
+            if let Some(json) = &mut self.json {
+                json.append(&report::json::line(&report));
+            }
+        }
+    }
+
+    /// Adds findings that may repeat each other, and shows each once with its full count.
+    pub fn publish_all(&mut self, reports: Vec<Report>) {
+        reports.into_iter().for_each(|report| drop(self.findings.add(report)));
+        self.findings.reports().to_vec().iter().for_each(|report| self.show(report));
+    }
+
+    fn show(&mut self, report: &Report) {
+        let process = report.processes.first();
+        let is_other = process.is_some_and(|process| Some(process.pid) != self.main_process || process.rank.is_some());
+        let mut text = if self.is_for_ctest { report::memcheck::headlines(report) } else { String::new() };
+        text += &report::text::render(report, is_other);
+        if self.options.gen_suppressions {
+            text += &(report::entry_for(report) + "\n");
+        }
+        self.log.write_for(process.map(|process| process.pid), &text);
+    }
+
+    pub fn summary(&self, launches: Option<u64>) -> Summary {
+        self.findings.summary(launches)
+    }
+
+    /// Completes the files, ends the text with the summary line, and returns the status for a program that succeeded.
+    pub fn finish(mut self, title: &str, launches: Option<u64>) -> u8 {
+        let summary = self.summary(launches);
+        let reports = self.findings.reports();
+        let written = [
+            self.json.map(|file| file.complete(&report::json::render(reports))),
+            self.sarif.map(|file| file.complete(&report::sarif::render(reports))),
+            self.html.map(|file| file.complete(&report::html::render(title, reports, summary))),
+        ];
+        let failures: Vec<_> = written.into_iter().flatten().filter_map(Result::err).collect();
+        for report in self.findings.repeated() {
+            self.log.note(&report::text::repeats(report));
+        }
+        if self.findings.beyond_limit() > 0 {
+            let more = self.findings.beyond_limit();
+            self.log.note(&format!("{more} more findings were counted but not shown; --max-findings raises the limit"));
+        }
+        for (name, origin) in self.findings.suppressions().unused().filter(|_| self.options.show_unused_suppressions) {
+            self.log.note(&format!("unused suppression `{name}` at {origin}"));
+        }
+        for failure in &failures {
+            self.log.write(&format!("gpugrind: {failure:#}\n"));
+        }
+        self.log.write(&format!("ERROR SUMMARY: {summary}\n"));
+        match (summary.errors, self.options.error_exitcode) {
+            (1.., status @ 1..) => status,
+            _ if !failures.is_empty() || self.log.has_failed() => crate::TROUBLE,
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the launcher itself can tell about a run that went wrong.
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use protocol::{Finding, Kind};
+
+use crate::binary::Binary;
+
+pub const KILLED: &str =
+    "the program was killed by SIGKILL, which often means that memory ran out; the findings until then are kept";
+
+pub fn ahead_of_time(program: &str) -> Option<Finding> {
+    let targets = Binary::inspect(program.as_ref()).filter(Binary::is_ahead_of_time)?.targets.join(", ");
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let message = format!(
+        "`{name}` was built ahead of time for {targets} and holds no SPIR-V; build it with -fsycl-targets=spir64"
+    );
+    Some(Finding::error(Kind::Unsupported, message).help("spir64 can stand beside other targets, separated by a comma"))
+}
+
+/// For a program that could not report its own crash.
+pub fn crash(signal: i32) -> Option<Finding> {
+    let finding = Finding::error(Kind::HostCrash, format!("the program died of {}", protocol::fatal_signal(signal)?));
+    Some(
+        finding.note("there is no stack, because the crash came before the driver was loaded or went past its handler"),
+    )
+}
+
+pub fn timed_out(timeout: Duration) -> Finding {
+    let message = format!("the program was stopped by --timeout after {} s, outside any kernel", timeout.as_secs_f64());
+    Finding::error(Kind::Deadlock, message)
+}
+
+pub fn why_no_kernel(
+    binary: Option<&Binary>,
+    has_loaded_driver: bool,
+    status: ExitStatus,
+    errors: &[Kind],
+) -> &'static str {
+    match binary {
+        _ if errors.contains(&Kind::Unsupported) => "the program needs something that gpugrind does not support",
+        _ if has_loaded_driver && !status.success() => "the program failed before its first launch",
+        _ if has_loaded_driver => {
+            "the program found the GPU but launched nothing on it; does it choose another device?"
+        }
+        Some(binary) if binary.changes_user => "a set-user-ID or set-group-ID program ignores gpugrind's libraries",
+        Some(binary) if !binary.is_dynamic => "the program is linked statically, so it cannot load gpugrind's driver",
+        _ if status.code() == Some(127) => {
+            "the program did not start; if a library such as libsycl is missing, add its directory to LD_LIBRARY_PATH"
+        }
+        Some(binary) if !binary.targets.is_empty() => {
+            "the program has SYCL kernels but never loaded the driver; it may have ended early, or its runtime has no \
+             Level Zero adapter (try `gpugrind doctor PROGRAM`)"
+        }
+        _ => {
+            "no process loaded the GPU driver; the program may not use one, or a wrapper cleared the environment or \
+             started it elsewhere (try `gpugrind doctor PROGRAM`)"
+        }
+    }
+}

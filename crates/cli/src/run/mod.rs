@@ -1,0 +1,103 @@
+//! One checked run of a program.
+
+mod advice;
+mod environment;
+mod process;
+mod server;
+mod session;
+mod signals;
+mod start;
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ExitStatus};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::Result;
+use protocol::Settings;
+use rustix::event::{PollFd, PollFlags, Timespec};
+pub use start::CannotStart;
+
+use crate::cache::Cache;
+use crate::options::Run;
+use crate::output::{Outputs, TextGoesTo};
+use server::Server;
+use session::Session;
+use signals::Signals;
+
+/// How long interrupted processes get to say where they were.
+const GRACE: Duration = Duration::from_secs(6);
+const TICK: Duration = Duration::from_millis(100);
+const FIRST_PROGRESS: Duration = Duration::from_secs(5);
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+/// Returns the exit status, unless the launcher dies of the program's signal.
+pub fn run(options: &Run) -> Result<u8> {
+    let mut outputs = Outputs::open(&options.output, TextGoesTo::StandardError, options.memcheck.tool.is_some())?;
+    let cache = Cache::open()?;
+    let server = Server::new()?;
+    let settings = Settings {
+        cache_dir: Some(cache.kernels()),
+        deadline: options.timeout.map(|timeout| SystemTime::now() + timeout),
+        launcher: Some(server.address()),
+        ..options.settings()
+    };
+    let signals = Signals::take_over()?;
+    let mut child = start::start(&options.program, environment::changes(&cache.libraries(), &settings)?, &signals)?;
+    outputs.set_main_process(child.id());
+    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options.program[0].as_ref());
+
+    let (status, timed_out) = supervise(&mut child, &mut session, &signals, options.timeout)?;
+    let title: Vec<_> = options.program.iter().map(|word| word.to_string_lossy()).collect();
+    let verdict = session.finish(&title.join(" "), status, options.timeout.filter(|_| timed_out));
+    Ok(match (status.code(), status.signal()) {
+        _ if timed_out => verdict.max(1),
+        (Some(0), _) => verdict,
+        (Some(code), _) => code as u8,
+        (None, signal) => signals::die_of(signal.unwrap_or(libc::SIGKILL)),
+    })
+}
+
+/// Serves the program until it ends. Returns how it did, and whether `timeout` ran out.
+fn supervise(
+    child: &mut Child,
+    session: &mut Session,
+    signals: &Signals,
+    timeout: Option<Duration>,
+) -> Result<(ExitStatus, bool)> {
+    let start = Instant::now();
+    let mut next_progress = FIRST_PROGRESS;
+    let mut interrupted_at = None;
+    loop {
+        let mut sources = [PollFd::new(session.server(), PollFlags::IN), PollFd::new(signals, PollFlags::IN)];
+        let _ = rustix::event::poll(&mut sources, Some(&Timespec::try_from(TICK)?));
+        session.serve();
+        let now = start.elapsed();
+        let mut status = child.try_wait()?;
+        while let Some(signal) = signals.next() {
+            if signal.needs_forwarding && status.is_none() {
+                signals::send(child.id(), signal.number);
+            }
+            if [libc::SIGINT, libc::SIGTERM].contains(&signal.number) {
+                interrupted_at = Some(now);
+            }
+        }
+
+        let overdue = timeout.and_then(|timeout| now.checked_sub(timeout));
+        // Checked processes end by themselves at the deadline, after their report.
+        if overdue.is_some_and(|overdue| overdue > GRACE || !session.has_checked_processes()) && status.is_none() {
+            process::kill_tree(child.id());
+            status = Some(child.wait()?);
+        }
+        if let Some(status) = status {
+            // A wrapper script can die before the program that it started has reported.
+            let mut since_interrupt = overdue.into_iter().chain(interrupted_at.map(|at| now - at));
+            if !since_interrupt.any(|since| since <= GRACE) || !session.has_checked_processes() {
+                return Ok((status, overdue.is_some()));
+            }
+        }
+        if now >= next_progress {
+            session.show_progress(now);
+            next_progress += next_progress.min(LONGEST_SILENCE);
+        }
+    }
+}

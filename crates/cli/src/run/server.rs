@@ -1,0 +1,83 @@
+//! The launcher's end of the channel.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::FileExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use protocol::{Address, Message};
+use rustix::fs::MemfdFlags;
+use rustix::rand::GetRandomFlags;
+
+const LARGEST_MESSAGE: u64 = 16 << 20;
+
+/// A sender that is stopped half-way holds up the others no longer than this.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Server {
+    name: String,
+    listener: UnixListener,
+    counter: File,
+}
+
+/// A message whose sender waits until this is dropped.
+pub struct Call {
+    pub pid: u32,
+    stream: UnixStream,
+}
+
+impl Server {
+    pub fn new() -> Result<Server> {
+        let mut random = [0; 16];
+        rustix::rand::getrandom(&mut random, GetRandomFlags::empty())?;
+        let name = format!("gpugrind-{:032x}", u128::from_ne_bytes(random));
+        let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?);
+        let listener = listener.context("cannot open a socket for findings")?;
+        listener.set_nonblocking(true)?;
+        let counter = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
+        counter.set_len(8)?;
+        Ok(Server { name, listener, counter })
+    }
+
+    pub fn address(&self) -> Address {
+        let counter = format!("/proc/{}/fd/{}", std::process::id(), self.counter.as_raw_fd());
+        Address { socket: self.name.clone(), counter: counter.into() }
+    }
+
+    /// The launches that went through the shared counter.
+    pub fn launches(&self) -> u64 {
+        let mut bytes = [0; 8];
+        self.counter.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_ne_bytes(bytes))
+    }
+
+    /// The next message that is waiting. Other users, and senders that died half-way, are passed over.
+    pub fn next(&self) -> Option<(Call, Message<'static>)> {
+        self.listener.incoming().map_while(Result::ok).find_map(|stream| {
+            let peer = rustix::net::sockopt::socket_peercred(&stream).ok()?;
+            let user = rustix::process::geteuid();
+            if peer.uid != user && !peer.uid.is_root() && !super::process::is_descendant(peer.pid.as_raw_pid() as u32) {
+                return None;
+            }
+            stream.set_read_timeout(Some(PATIENCE)).ok()?;
+            let mut bytes = Vec::new();
+            (&stream).take(LARGEST_MESSAGE).read_to_end(&mut bytes).ok()?;
+            Some((Call { pid: peer.pid.as_raw_pid() as u32, stream }, serde_json::from_slice(&bytes).ok()?))
+        })
+    }
+}
+
+impl AsFd for Server {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.listener.as_fd()
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        let _ = self.stream.write_all(&[0]);
+    }
+}

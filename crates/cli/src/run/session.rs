@@ -1,0 +1,155 @@
+//! Makes reports of what the checked processes send, and of how the program ends.
+
+use std::collections::HashMap;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use protocol::{Finding, HostStack, Kind, Message, Role, Severity};
+use report::{MemoryMap, Process, Report, Symbolizer};
+
+use super::server::Server;
+use super::{advice, process};
+use crate::binary::{self, Binary};
+use crate::output::Outputs;
+
+/// Messages taken in one go, so that a flood of them cannot hold up signals and the deadline.
+const BATCH: usize = 256;
+
+pub struct Session<'a> {
+    outputs: Outputs<'a>,
+    server: Server,
+    symbolizer: Symbolizer,
+    main: Process,
+    /// The processes that have loaded the driver, and their forks that have spoken.
+    checked: HashMap<u32, Checked>,
+    has_loaded_driver: bool,
+    /// Launches that did not go through the shared counter.
+    sent_launches: u64,
+    /// The kinds of error that any process has had, suppressed ones too.
+    errors: Vec<Kind>,
+}
+
+struct Checked {
+    process: Process,
+    map: MemoryMap,
+    is_ahead_of_time: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(outputs: Outputs<'a>, server: Server, libraries: PathBuf, pid: u32, program: &Path) -> Session<'a> {
+        let program = binary::locate(program).unwrap_or(program.to_owned()).to_string_lossy().into_owned();
+        Session {
+            outputs,
+            server,
+            symbolizer: Symbolizer::new(libraries),
+            main: Process { pid, program, rank: None },
+            checked: HashMap::new(),
+            has_loaded_driver: false,
+            sent_launches: 0,
+            errors: Vec::new(),
+        }
+    }
+
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    pub fn has_checked_processes(&mut self) -> bool {
+        self.checked.retain(|pid, _| process::is_running(*pid));
+        !self.checked.is_empty()
+    }
+
+    /// Handles the messages that are waiting.
+    pub fn serve(&mut self) {
+        for _ in 0..BATCH {
+            let Some((call, message)) = self.server.next() else { return };
+            match message {
+                Message::Launch => self.sent_launches += 1,
+                Message::Started => self.welcome(call.pid),
+                Message::Finding(finding) => self.publish(call.pid, *finding),
+                // The runtime throws when it finds no kernel for the device, and that has been explained.
+                Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
+                Message::Crash { message, label, stack } => {
+                    let finding = Finding::error(Kind::HostCrash, message);
+                    self.publish(call.pid, finding.at(Role::Access, HostStack(stack.into()), label));
+                }
+            }
+        }
+    }
+
+    fn welcome(&mut self, pid: u32) {
+        self.has_loaded_driver = true;
+        let mut checked = Checked::new(pid);
+        let finding = advice::ahead_of_time(&checked.process.program);
+        checked.is_ahead_of_time = finding.is_some();
+        self.checked.insert(pid, checked);
+        finding.into_iter().for_each(|finding| self.publish(pid, finding));
+    }
+
+    fn publish(&mut self, pid: u32, finding: Finding) {
+        if finding.severity == Severity::Error && !self.errors.contains(&finding.kind) {
+            self.errors.push(finding.kind);
+        }
+        let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
+        let report = Report::new(finding, checked.process.clone(), |stack| {
+            if !stack.iter().all(|address| checked.map.covers(*address)) && process::is_running(pid) {
+                checked.map = process::memory_map(pid);
+            }
+            self.symbolizer.frames(&checked.map, stack)
+        });
+        self.outputs.publish(report);
+    }
+
+    fn launches(&self) -> u64 {
+        self.server.launches() + self.sent_launches
+    }
+
+    /// Whole lines, since a line that is redrawn would garble the program's own output.
+    pub fn show_progress(&mut self, elapsed: Duration) {
+        if self.outputs.log.is_terminal() && self.has_loaded_driver {
+            let (seconds, summary) = (elapsed.as_secs(), self.outputs.summary(Some(self.launches())));
+            self.outputs.log.write(&format!(
+                "\x1b[2mgpugrind: after {}:{:02}, {summary}\x1b[0m\n",
+                seconds / 60,
+                seconds % 60
+            ));
+        }
+    }
+
+    /// Returns the status for a program that succeeded.
+    pub fn finish(mut self, title: &str, status: ExitStatus, timeout: Option<Duration>) -> u8 {
+        self.serve();
+        let launches = self.launches();
+        let own_finding = match (timeout, status.signal()) {
+            (Some(timeout), _) => (!self.errors.contains(&Kind::Deadlock)).then(|| advice::timed_out(timeout)),
+            _ if !self.errors.is_empty() => None,
+            (None, signal) => {
+                let ahead_of_time = advice::ahead_of_time(&self.main.program).filter(|_| launches == 0);
+                ahead_of_time.or_else(|| advice::crash(signal?))
+            }
+        };
+        if let Some(finding) = own_finding {
+            self.checked
+                .entry(self.main.pid)
+                .or_insert(Checked { process: self.main.clone(), ..Checked::new(self.main.pid) });
+            self.publish(self.main.pid, finding);
+        }
+        if timeout.is_none() && status.signal() == Some(libc::SIGKILL) {
+            self.outputs.log.note(advice::KILLED);
+        }
+        if launches == 0 {
+            let binary = Binary::inspect(self.main.program.as_ref());
+            let cause = advice::why_no_kernel(binary.as_ref(), self.has_loaded_driver, status, &self.errors);
+            self.outputs.log.note(&format!("no kernel was checked: {cause}"));
+        }
+        self.outputs.finish(title, Some(launches))
+    }
+}
+
+impl Checked {
+    fn new(pid: u32) -> Checked {
+        Checked { process: process::describe(pid), map: MemoryMap::default(), is_ahead_of_time: false }
+    }
+}

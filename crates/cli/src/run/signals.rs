@@ -1,0 +1,84 @@
+//! The launcher outlives the program, so the signals that would end it go to the program instead.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::mem::{size_of, zeroed};
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd};
+use std::ptr::null_mut;
+
+const FORWARDED: [i32; 7] =
+    [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
+
+pub struct Signals {
+    queue: File,
+    original_mask: libc::sigset_t,
+}
+
+pub struct Received {
+    pub number: i32,
+    /// A terminal has sent its signal to the program too.
+    pub needs_forwarding: bool,
+}
+
+impl Signals {
+    pub fn take_over() -> io::Result<Signals> {
+        // SAFETY: the sets are plain data, and the new descriptor has no other owner.
+        unsafe {
+            let (mut taken, mut original_mask) = (zeroed(), zeroed());
+            // With SIGXFSZ held back, a limit on file size is an error like a full disk.
+            for number in FORWARDED.into_iter().chain([libc::SIGCHLD, libc::SIGXFSZ]) {
+                libc::sigaddset(&mut taken, number);
+            }
+            libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+            libc::sigprocmask(libc::SIG_BLOCK, &taken, &mut original_mask);
+            match libc::signalfd(-1, &taken, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) {
+                -1 => Err(io::Error::last_os_error()),
+                descriptor => Ok(Signals { queue: File::from_raw_fd(descriptor), original_mask }),
+            }
+        }
+    }
+
+    /// A function that gives a child the mask that the launcher started with.
+    pub fn restorer(&self) -> impl Fn() + Send + Sync + 'static {
+        let mask = self.original_mask;
+        move || {
+            // SAFETY: the mask came from the same call.
+            unsafe { libc::sigprocmask(libc::SIG_SETMASK, &mask, null_mut()) };
+        }
+    }
+
+    pub fn next(&self) -> Option<Received> {
+        let mut bytes = [0u8; size_of::<libc::signalfd_siginfo>()];
+        (&self.queue).read_exact(&mut bytes).ok()?;
+        // SAFETY: the kernel has written one such record, which is plain data.
+        let info: libc::signalfd_siginfo = unsafe { std::mem::transmute(bytes) };
+        let number = info.ssi_signo as i32;
+        let is_from_terminal = info.ssi_code == libc::SI_KERNEL && [libc::SIGINT, libc::SIGQUIT].contains(&number);
+        Some(Received { number, needs_forwarding: FORWARDED.contains(&number) && !is_from_terminal })
+    }
+}
+
+impl AsFd for Signals {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.queue.as_fd()
+    }
+}
+
+pub fn send(pid: u32, number: i32) {
+    // SAFETY: the call takes only numbers.
+    unsafe { libc::kill(pid as i32, number) };
+}
+
+/// Ends as the program did, but leaves no core file. Returns the shell's status for it if the signal has no effect.
+pub fn die_of(number: i32) -> u8 {
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+    // SAFETY: the set is plain data, and no handler is installed.
+    unsafe {
+        let mut only = zeroed();
+        libc::sigaddset(&mut only, number);
+        libc::signal(number, libc::SIG_DFL);
+        libc::sigprocmask(libc::SIG_UNBLOCK, &only, null_mut());
+        libc::raise(number);
+    }
+    128 + number as u8
+}

@@ -1,0 +1,140 @@
+//! A jump table in front of libc and libsycl.
+//!
+//! The launcher preloads this library into every process of a run. Each export jumps straight to the function that
+//! it hides, so shells and build tools do not notice it. Once a process loads the driver, the driver points some of
+//! the jumps at its own wrappers.
+
+use std::arch::naked_asm;
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+#[repr(C)]
+struct Entry {
+    /// Null until the function has been looked up.
+    target: AtomicPtr<c_void>,
+    name: &'static CStr,
+}
+
+macro_rules! exports {
+    ($($name:ident)*) => {
+        $(
+            #[allow(non_snake_case)]
+            mod $name {
+                use super::*;
+
+                pub static ENTRY: Entry = Entry::new(concat!(stringify!($name), "\0"));
+
+                #[unsafe(naked)]
+                #[unsafe(no_mangle)]
+                unsafe extern "C" fn $name() {
+                    naked_asm!(
+                        "mov r11, [rip + {entry}]", "test r11, r11", "jz 2f", "jmp r11",
+                        "2: lea r11, [rip + {entry}]", "jmp {look_up}",
+                        entry = sym ENTRY, look_up = sym look_up_and_jump,
+                    )
+                }
+            }
+        )*
+        static ENTRIES: &[&Entry] = &[$(&$name::ENTRY),*];
+    };
+}
+
+exports! {
+    free sigaction signal sigprocmask pthread_sigmask
+    read pread pread64 readv preadv preadv64 recv recvfrom recvmsg getrandom fread fread_unlocked
+    __read_chk __pread_chk __pread64_chk __recv_chk __recvfrom_chk __fread_chk __fread_unlocked_chk
+    write pwrite pwrite64 writev pwritev pwritev64 send sendto sendmsg fwrite fwrite_unlocked
+    _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
+    _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE
+}
+
+impl Entry {
+    const fn new(name: &'static str) -> Entry {
+        let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) else { panic!("a name ends with its only zero") };
+        Entry { target: AtomicPtr::new(null_mut()), name }
+    }
+
+    fn next_definition(&self) -> *mut c_void {
+        // SAFETY: the name is a C string.
+        unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) }
+    }
+}
+
+/// Looks the C functions up before the program can call them from a signal handler, where that is not safe.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn look_up_libc() {
+        for entry in ENTRIES.iter().filter(|entry| !entry.name.to_bytes().starts_with(b"_Z")) {
+            look_up(entry, null_mut());
+        }
+    }
+    look_up_libc
+};
+
+/// Takes the entry in `r11`. No wrapped function has arguments in vector registers.
+#[unsafe(naked)]
+unsafe extern "C" fn look_up_and_jump() {
+    naked_asm!(
+        "push rdi", "push rsi", "push rdx", "push rcx", "push r8", "push r9", "push rax",
+        "mov rdi, r11", "mov rsi, [rsp + 56]", "call {look_up}", "mov r11, rax",
+        "pop rax", "pop r9", "pop r8", "pop rcx", "pop rdx", "pop rsi", "pop rdi", "jmp r11",
+        look_up = sym look_up,
+    )
+}
+
+extern "C" fn look_up(entry: &Entry, caller: *mut c_void) -> *mut c_void {
+    extern "C" fn leak() {}
+
+    let known = entry.target.load(Ordering::Acquire);
+    if !known.is_null() {
+        return known;
+    }
+    // The lookup itself may free memory.
+    if std::ptr::eq(entry, &free::ENTRY) {
+        entry.target.store(leak as *mut c_void, Ordering::Release);
+    }
+    let mut target = entry.next_definition();
+    if target.is_null() {
+        target = definition_for(caller, entry.name);
+    }
+    entry.target.store(target, Ordering::Release);
+    target
+}
+
+/// Finds a function in a library that was loaded privately, as Python loads its extensions.
+fn definition_for(caller: *mut c_void, name: &CStr) -> *mut c_void {
+    // SAFETY: the names are C strings, and only a library that is already loaded is opened.
+    unsafe {
+        let mut module: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(caller, &mut module) == 0 {
+            return null_mut();
+        }
+        let library = libc::dlopen(module.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        if library.is_null() { null_mut() } else { libc::dlsym(library, name.as_ptr()) }
+    }
+}
+
+/// Makes calls of the function `name` go to `wrapper`. Returns whether this library exports it.
+///
+/// # Safety
+/// `name` is a C string, and `wrapper` a function of the same signature that is never unloaded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gpugrind_redirect(name: *const c_char, wrapper: *mut c_void) -> bool {
+    // SAFETY: the caller promises a C string.
+    let name = unsafe { CStr::from_ptr(name) };
+    let entry = ENTRIES.iter().find(|entry| entry.name == name);
+    entry.inspect(|entry| entry.target.store(wrapper, Ordering::Release)).is_some()
+}
+
+/// The function that the export `name` hides, or null.
+///
+/// # Safety
+/// `name` is a C string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gpugrind_original(name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller promises a C string.
+    let name = unsafe { CStr::from_ptr(name) };
+    ENTRIES.iter().find(|entry| entry.name == name).map_or(null_mut(), |entry| entry.next_definition())
+}

@@ -1,0 +1,47 @@
+//! The kinds of finding and their names.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! kinds {
+    ($($variant:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Kind {
+            $(#[serde(rename = $name)] $variant,)*
+        }
+
+        impl Kind {
+            pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Kind::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    OutOfBounds = "out-of-bounds",
+    NullPointer = "null-pointer",
+    UseAfterFree = "use-after-free",
+    InvalidFree = "invalid-free",
+    Misaligned = "misaligned",
+    InaccessibleMemory = "inaccessible-memory",
+    ReadOnlyWrite = "read-only-write",
+    WrongContext = "wrong-context",
+    DivisionByZero = "division-by-zero",
+    Leak = "leak",
+    DataRace = "data-race",
+    CommandRace = "command-race",
+    HostRace = "host-race",
+    Uninitialized = "uninitialized",
+    Assertion = "assertion",
+    StackOverflow = "stack-overflow",
+    BarrierDivergence = "barrier-divergence",
+    ResourceLimit = "resource-limit",
+    ApiMisuse = "api-misuse",
+    Deadlock = "deadlock",
+    HostCrash = "host-crash",
+    Unsupported = "unsupported",
+}

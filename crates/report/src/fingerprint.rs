@@ -1,0 +1,51 @@
+//! When two findings are the same one.
+
+use protocol::{Kind, Role};
+
+use crate::excerpt::Sources;
+use crate::{Frame, Report, Stack, paths};
+
+/// Leaks mostly come from a helper that allocates for many callers.
+const CALLERS_OF_A_LEAK: usize = 4;
+
+/// The same for findings of one kind at the same lines of the user's code.
+pub fn id(report: &Report, discriminator: Option<&str>) -> String {
+    let place = |frame: &Frame| match (&frame.file, frame.line) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => format!("{:?}{:?}{:?}", frame.object, frame.address, frame.function),
+    };
+    hash(report, discriminator, place)
+}
+
+/// Like the id, but it stays the same when lines move or the checkout does.
+pub fn stable(report: &Report, sources: &mut Sources) -> String {
+    hash(report, None, |frame| {
+        let file = frame.file.as_deref().or(frame.object.as_deref()).map(paths::file_name);
+        let text = sources.line_of(frame).map(|line| line.split_whitespace().collect::<String>());
+        format!("{file:?}{:?}", text.or_else(|| frame.function.clone()))
+    })
+}
+
+fn hash(report: &Report, discriminator: Option<&str>, mut place: impl FnMut(&Frame) -> String) -> String {
+    let depth = if report.kind == Kind::Leak { CALLERS_OF_A_LEAK } else { 1 };
+    let mut describe = |stack: &Stack| {
+        let mut frames: Vec<&Frame> = stack.user_lines().take(depth).collect();
+        frames.extend(stack.nearest().filter(|_| frames.is_empty()));
+        // Which side of a race was seen first does not matter.
+        let role = if stack.role == Role::OtherAccess { "access" } else { stack.role_name() };
+        frames.into_iter().fold(role.to_owned(), |text, frame| text + &place(frame))
+    };
+    let mut parts: Vec<String> = report.stacks.iter().map(&mut describe).collect();
+    parts.sort();
+    parts.extend([report.kind.name(), report.severity_name()].map(str::to_owned));
+    let wording = || report.message.replace(|c: char| c.is_ascii_digit(), "");
+    if report.stacks.first().and_then(Stack::site).is_none() {
+        parts.extend(report.kernel_symbol.clone());
+        parts.push(discriminator.map_or_else(wording, str::to_owned));
+    } else if matches!(report.kind, Kind::ApiMisuse | Kind::Unsupported | Kind::ResourceLimit) {
+        parts.push(wording());
+    }
+    // FNV-1a, because the value is stored and must not change with the compiler.
+    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", parts.join("\0").bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+}

@@ -1,0 +1,108 @@
+//! One page that needs nothing else.
+
+mod pictures;
+
+use std::collections::BTreeMap;
+
+use protocol::Severity;
+
+use crate::excerpt::{Excerpt, Sources};
+use crate::{Frame, Report, Stack, Summary, text};
+
+const LINES_AROUND: usize = 2;
+
+pub fn render(title: &str, reports: &[Report], summary: Summary) -> String {
+    let mut groups: BTreeMap<_, Vec<&Report>> = BTreeMap::new();
+    for report in reports {
+        groups.entry((report.severity != Severity::Error, report.kind)).or_default().push(report);
+    }
+    let mut sources = Sources::default();
+    let (mut filters, mut sections) = (String::new(), String::new());
+    for (index, reports) in groups.values().enumerate() {
+        let (kind, severity, count) = (reports[0].kind.name(), reports[0].severity_name(), reports.len());
+        filters += &format!(
+            "<label class={severity}><input type=checkbox value=group{index} checked> {kind} <b>{count}</b></label>\n"
+        );
+        let findings: String = reports.iter().map(|report| finding(report, &mut sources)).collect();
+        sections += &format!("<section id=group{index} class={severity}><h2>{kind}</h2>\n{findings}</section>\n");
+    }
+    let verdict = match (reports.is_empty(), summary.launches) {
+        (_, Some(0)) => "<p class=verdict>No kernel was checked, so this run says nothing about the kernels.</p>",
+        (true, _) => "<p class=verdict>No findings.</p>",
+        (false, _) => "",
+    };
+    format!(
+        include_str!("page.html"),
+        title = escaped(title),
+        style = include_str!("page.css"),
+        script = include_str!("page.js"),
+        hidden = if reports.is_empty() { " hidden" } else { "" },
+        summary = summary,
+        verdict = verdict,
+        filters = filters,
+        sections = sections,
+    )
+}
+
+fn finding(report: &Report, sources: &mut Sources) -> String {
+    let mut facts: Vec<String> = report.site().and_then(Frame::place).into_iter().collect();
+    facts.extend(report.kernel.iter().map(|kernel| format!("kernel `{kernel}`")));
+    facts.extend((report.count > 1).then(|| format!("{} times", report.count)));
+    facts.extend(text::processes(report));
+    let remark = |class, text: &str| format!("<p class={class}><b>{class}</b> {}</p>\n", prose(text));
+    let mut body = pictures::draw(report).unwrap_or_default();
+    body.extend(report.stacks.iter().map(|stack| place(stack, sources)));
+    body.extend(report.notes.iter().map(|note| remark("note", note)));
+    body.extend(report.help.iter().map(|help| remark("help", help)));
+    body.extend(report.lacks_lines().then(|| remark("help", text::DEBUG_HELP)));
+    format!(
+        "<details class=finding open><summary><h3><span class=severity>{}</span> {}</h3><p>{}</p></summary>\n{body}</details>\n",
+        report.severity_name(),
+        prose(&report.message),
+        prose(&facts.join(" · ")),
+    )
+}
+
+fn place(stack: &Stack, sources: &mut Sources) -> String {
+    let code = stack.site().and_then(|site| Some(code(&sources.excerpt(site)?, site.line? as usize)));
+    let frame = |frame: &Frame| {
+        format!("<li{}>{}</li>", if frame.is_users() { "" } else { " class=library" }, prose(&frame.to_string()))
+    };
+    let frames = stack.nearest().map(|nearest| {
+        let items: String = stack.frames.iter().map(frame).collect();
+        format!("<details class=stack><summary>{}</summary><ol>{items}</ol></details>", prose(&nearest.to_string()))
+    });
+    format!(
+        "<div class=place><h4><span class=role>{}</span> {}</h4>{}{}</div>\n",
+        stack.role_name(),
+        prose(&stack.label),
+        code.unwrap_or_default(),
+        frames.unwrap_or_default(),
+    )
+}
+
+fn code(Excerpt { text, line, span }: &Excerpt, number: usize) -> String {
+    let lines = text.lines().zip(1..).take(number + LINES_AROUND).skip(number.saturating_sub(LINES_AROUND + 1));
+    let lines = lines.map(|(plain, own)| {
+        if own != number {
+            return format!("<span data-line={own}>{}</span>", escaped(plain));
+        }
+        let [before, within, after] =
+            [line.start..span.start, span.clone(), span.end..line.end].map(|part| escaped(&text[part]));
+        format!("<span data-line={own} class=meant>{before}<mark>{within}</mark>{after}</span>")
+    });
+    format!("<pre>{}</pre>", lines.collect::<String>())
+}
+
+/// Text in which backticks enclose code.
+fn prose(text: &str) -> String {
+    if !text.matches('`').count().is_multiple_of(2) {
+        return escaped(text);
+    }
+    let part = |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escaped(part)) } else { escaped(part) };
+    text.split('`').enumerate().map(part).collect()
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

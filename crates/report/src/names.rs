@@ -1,0 +1,122 @@
+//! Makes C++ names, and those that SYCL gives to kernels, short enough to read.
+
+/// Template arguments longer than this say less than they cost.
+const LONGEST_ARGUMENTS: usize = 48;
+
+/// Types in which SYCL wraps a kernel, as their last template argument.
+const WRAPPERS: &[&str] = &["sycl::detail::RoundedRangeKernel", "sycl::detail::__pf_kernel_wrapper"];
+
+pub fn readable(name: &str) -> String {
+    let demangled = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok()).flatten();
+    let Some(demangled) = demangled else { return name.to_owned() };
+    let demangled = demangled.replace("sycl::_V1::", "sycl::").replace("(anonymous namespace)::", "");
+    let mut name = demangled.strip_prefix("typeinfo name for ").unwrap_or(&demangled);
+    while WRAPPERS.iter().any(|wrapper| name.starts_with(wrapper)) && name.ends_with('>') {
+        let Some((_, arguments)) = name[..name.len() - 1].split_once('<') else { break };
+        name = split_outside_brackets(arguments, ", ").pop().unwrap_or(arguments).trim();
+    }
+    let name = shortened(name);
+    if name.is_empty() { demangled } else { name }
+}
+
+/// Replaces the mangled names in a sentence.
+pub fn readable_within(text: &str) -> String {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$');
+    let words = text.split_inclusive(|c| !is_in_name(c)).map(|piece| {
+        let word = piece.trim_end_matches(|c| !is_in_name(c));
+        readable(word) + &piece[word.len()..]
+    });
+    words.collect()
+}
+
+pub fn is_system(function: &str) -> bool {
+    ["sycl::", "std::", "__gnu_cxx::", "oneapi::", "__spirv", "_start"].iter().any(|start| function.starts_with(start))
+}
+
+/// Drops return types, parameters and the call operators of enclosing lambdas.
+fn shortened(name: &str) -> String {
+    // An operator's own brackets do not pair up.
+    let (name, operator) = match symbolic_operator(name) {
+        Some((start, end)) => (&name[..start], &name[start..end]),
+        None => (name, ""),
+    };
+    let mut parts: Vec<String> = Vec::new();
+    for part in split_outside_brackets(name, "::") {
+        if part.starts_with("{lambda") {
+            let number = part.rsplit_once('#').map_or("1", |(_, rest)| rest.trim_end_matches('}'));
+            parts.push(format!("{{lambda#{number}}}"));
+        } else if let Some(number) = part.strip_prefix("$_").and_then(|number| number.parse::<u32>().ok()) {
+            parts.push(format!("{{lambda#{}}}", u64::from(number) + 1));
+        } else if part.starts_with("operator()") {
+            if !parts.last().is_some_and(|last| last.starts_with('{')) {
+                parts.push("operator()".to_owned());
+            }
+        } else {
+            let mut words = split_outside_brackets(split_outside_brackets(part, "(")[0], " ");
+            if words.len() > 1 && words[0] != "operator" {
+                parts.clear();
+                words.drain(..words.len() - 1);
+            }
+            let word = words.join(" ");
+            parts.push(match word.split_once('<') {
+                Some((template, arguments)) if arguments.len() > LONGEST_ARGUMENTS => format!("{template}<...>"),
+                _ => word,
+            });
+        }
+    }
+    parts.join("::") + operator
+}
+
+fn symbolic_operator(name: &str) -> Option<(usize, usize)> {
+    name.match_indices("operator").find_map(|(start, word)| {
+        let rest = &name[start + word.len()..];
+        let length = rest.find(|c| !"<>=-".contains(c))?;
+        rest[..length].contains(['<', '>']).then_some((start, start + word.len() + length))
+    })
+}
+
+fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0u32);
+    for (at, c) in text.char_indices() {
+        if depth == 0 && at >= start && text[at..].starts_with(separator) {
+            parts.push(&text[start..at]);
+            start = at + separator.len();
+        }
+        match c {
+            '<' | '(' | '{' | '[' => depth += 1,
+            '>' | ')' | '}' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    parts.push(&text[start..]);
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_and_functions_read_as_in_the_source() {
+        for (mangled, expected) in [
+            ("vector_add", "vector_add"),
+            ("_Znonsense", "_Znonsense"),
+            ("_ZTSZ4mainE4Blur", "main::Blur"),
+            ("_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE0_clES2_EUlNS0_2idILi1EEEE_", "main::{lambda#2}::{lambda#1}"),
+            ("_ZTSZ3runILb1EEiRN4sycl3_V15queueEEUlNS1_2idILi1EEEE_", "run<true>::{lambda#1}"),
+            ("_ZTSN4sycl3_V16detail19__pf_kernel_wrapperIZ4mainE4BlurEE", "main::Blur"),
+            ("_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1E5ScaleEE", "Scale"),
+            ("_ZNK5ScaleclEi", "Scale::operator()"),
+            ("_ZN4sycl3_V14freeEPvRKNS0_5queueE", "sycl::free"),
+            ("_ZNSolsEi", "std::ostream::operator<<"),
+            ("_ZdlPv", "operator delete"),
+        ] {
+            assert_eq!(readable(mangled), expected);
+        }
+    }
+
+    #[test]
+    fn names_in_sentences_are_replaced() {
+        assert_eq!(readable_within("kernel `_ZTSZ4mainE4Blur` reads é"), "kernel `main::Blur` reads é");
+    }
+}

@@ -1,0 +1,75 @@
+//! Whose file a path names, and how to show it.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+const SYSTEM_ROOTS: &[&str] = &["/usr/include/", "/usr/lib/", "/usr/lib64/", "/opt/intel/", "/rustc/", "<"];
+
+const SYSTEM_DIRECTORIES: &[&str] = &[
+    "/include/sycl/",
+    "/include/CL/",
+    "/include/c++/",
+    "/include/std/",
+    "/include/oneapi/",
+    "/include/syclcompat/",
+    "/lib/clang/",
+    "/lib/gcc/",
+    "/libdevice/",
+    "/sysroot/usr/",
+    // The headers that the compiler generates for each source file.
+    "/icpx-",
+];
+
+const SYSTEM_LIBRARIES: &[&str] = &[
+    "ld-linux",
+    "libc.",
+    "libc-",
+    "libc++",
+    "libm.",
+    "libpthread",
+    "libstdc++",
+    "libgcc_s",
+    "libsycl.",
+    "libsycl-",
+    "libur_",
+    "libumf.",
+    "libze_",
+    "libOpenCL.",
+    "libintlc.",
+];
+
+pub fn is_system_source(path: &str) -> bool {
+    SYSTEM_ROOTS.iter().any(|root| path.starts_with(root)) || SYSTEM_DIRECTORIES.iter().any(|part| path.contains(part))
+}
+
+pub fn is_system_library(path: &str) -> bool {
+    SYSTEM_LIBRARIES.iter().any(|start| file_name(path).starts_with(start))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Without `.` and `..`, which compilers leave in.
+pub fn normalized(path: &str) -> String {
+    let mut clean = PathBuf::new();
+    for component in Path::new(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if clean.file_name().is_some() => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    // Going up from a symbolic link leads elsewhere.
+    if path.contains("..") && !clean.exists() {
+        clean = Path::new(path).canonicalize().unwrap_or(clean);
+    }
+    clean.to_string_lossy().into_owned()
+}
+
+/// Relative to the working directory, if it lies there.
+pub fn shown(path: &str) -> &str {
+    static HERE: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| std::env::current_dir().ok().filter(|here| here.parent().is_some()));
+    HERE.as_deref().and_then(|here| Path::new(path).strip_prefix(here).ok()?.to_str()).unwrap_or(path)
+}
