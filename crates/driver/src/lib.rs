@@ -1,1 +1,33 @@
-//! The library that a checked program loads as its GPU driver.
+//! The library that a checked program loads as its GPU driver. It joins the APIs to an engine.
+
+use std::ffi::{c_int, c_void};
+use std::sync::Arc;
+
+use level_zero as _;
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = on_load;
+
+/// A library's destructor runs after the program's exit handlers, in which the SYCL runtime still frees memory.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static ON_EXIT: extern "C" fn() = on_exit;
+
+extern "C" fn on_load() {
+    runtime::install(|| Arc::new(engine_cpu::CpuEngine::new()));
+}
+
+extern "C" fn on_exit() {
+    runtime::finish();
+}
+
+/// Keeps LLVM's static objects from being destroyed, because kernels are still compiled while a program exits.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap___cxa_atexit(
+    _destructor: *const c_void,
+    _object: *const c_void,
+    _library: *const c_void,
+) -> c_int {
+    0
+}

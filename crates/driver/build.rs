@@ -1,0 +1,14 @@
+fn main() {
+    let options = [
+        // Loaders unload and reload their drivers, and ours has threads and signal handlers.
+        "-z,nodelete",
+        // A real loader exports the same names, and the tables have to hold our functions.
+        "-Bsymbolic",
+        // See `__wrap___cxa_atexit`.
+        "--wrap=__cxa_atexit",
+    ];
+    for option in options {
+        println!("cargo::rustc-cdylib-link-arg=-Wl,{option}");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}

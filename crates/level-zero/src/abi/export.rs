@@ -1,0 +1,81 @@
+//! Turns the description of the functions into exports and tables.
+
+use super::{Code, In, Out};
+
+/// What is known of one function.
+pub struct Function {
+    pub since_minor: u32,
+    pub address: *const (),
+    #[cfg(test)]
+    pub name: &'static str,
+    #[cfg(test)]
+    pub parameters: &'static [(&'static str, usize)],
+}
+
+macro_rules! functions {
+    ($($getter:ident {
+        $($since:literal $name:ident($($parameter:ident: $type:ty),*) $(=> $($body:ident)::+)?;)*
+    })*) => {
+        $(
+            $(entry!($name($($parameter: $type),*) $($($body)::+)?);)*
+
+            mod $getter {
+                #[allow(unused_imports)]
+                use super::*;
+
+                pub const TABLE: &[export::Function] = &[$(export::Function {
+                    since_minor: $since,
+                    address: $name as *const (),
+                    #[cfg(test)]
+                    name: stringify!($name),
+                    #[cfg(test)]
+                    parameters: &[$((stringify!($parameter), size_of::<$type>())),*],
+                }),*];
+            }
+
+            #[unsafe(no_mangle)]
+            extern "C" fn $getter(version: u32, table: Out<*const ()>) -> Code {
+                export::fill_table(version, table, $getter::TABLE)
+            }
+        )*
+
+        #[cfg(test)]
+        pub const TABLES: &[(&str, &[export::Function])] = &[$((stringify!($getter), $getter::TABLE)),*];
+    };
+}
+pub(super) use functions;
+
+macro_rules! entry {
+    ($name:ident($($parameter:ident: $type:ty),*)) => {
+        entry!(@export $name($($parameter: $type),*) Err($crate::failure::Failure::unsupported()));
+    };
+    ($name:ident($($parameter:ident: $type:ty),*) probe) => {
+        entry!(@export $name($($parameter: $type),*) Err(Code::ErrorUnsupportedFeature.into()));
+    };
+    ($name:ident($($parameter:ident: $type:ty),*) $body:path) => {
+        entry!(@export $name($($parameter: $type),*) $body($($parameter),*));
+    };
+    (@export $name:ident($($parameter:ident: $type:ty),*) $result:expr) => {
+        #[unsafe(no_mangle)]
+        #[allow(unused_variables)]
+        extern "C" fn $name($($parameter: $type),*) -> Code {
+            $crate::failure::enter(stringify!($name), || $result)
+        }
+    };
+}
+pub(super) use entry;
+
+/// A loader's table has room only for the functions of the version that it asks for.
+pub fn fill_table(version: u32, table: Out<*const ()>, functions: &[Function]) -> Code {
+    if version >> 16 != 1 {
+        return Code::ErrorUnsupportedVersion;
+    }
+    let known = functions.iter().take_while(|function| super::version(function.since_minor) <= version);
+    let filled = known.enumerate().try_for_each(|(slot, function)| table.at(slot).write(function.address));
+    if filled.is_ok() { Code::Success } else { Code::ErrorInvalidNullPointer }
+}
+
+/// The getter of a table that stays empty, which a loader takes for functions that are not supported.
+pub fn leave_table(_version: u32, _table: In<*const ()>) -> Code {
+    Code::Success
+}

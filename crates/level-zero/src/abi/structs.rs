@@ -1,0 +1,100 @@
+//! The structures that functions take. One with a number begins with a [`Header`] of that type.
+
+use super::{Address, Extensible, Header, In, Name};
+
+macro_rules! structs {
+    ($($name:ident $c_name:literal $(= $type:literal)? { $($field:ident: $field_type:ty),* })*) => {
+        $(structs!(@one $name $(= $type)? { $($field: $field_type),* });)*
+
+        /// The C name and size of each, and the offsets of its fields.
+        #[cfg(test)]
+        pub const LAYOUTS: &[Layout] = &[$(
+            ($c_name, size_of::<$name>(), &[$((stringify!($field), std::mem::offset_of!($name, $field))),*]),
+        )*];
+    };
+    (@one $name:ident = $type:literal { $($field:ident: $field_type:ty),* }) => {
+        structs!(@one $name { header: Header, $($field: $field_type),* });
+
+        // SAFETY: it has C's layout, and the header is its first field.
+        unsafe impl Extensible for $name {
+            const TYPE: u32 = $type;
+        }
+    };
+    (@one $name:ident { $($field:ident: $field_type:ty),* }) => {
+        #[derive(Clone, Copy, Default)]
+        #[repr(C)]
+        pub struct $name {
+            $(pub $field: $field_type,)*
+        }
+    };
+}
+
+#[cfg(test)]
+pub type Layout = (&'static str, usize, &'static [(&'static str, usize)]);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct IpcHandle([u8; 64]);
+
+structs! {
+    DriverProperties "ze_driver_properties_t" = 0x1 { uuid: [u8; 16], driverVersion: u32 }
+    DriverExtensionProperties "ze_driver_extension_properties_t" { name: Name, version: u32 }
+    DriverIpcProperties "ze_driver_ipc_properties_t" = 0x2 { flags: u32 }
+    InitDriverTypeDesc "ze_init_driver_type_desc_t" = 0x20021 { flags: u32 }
+    DeviceProperties "ze_device_properties_t" = 0x3 { r#type: u32, vendorId: u32, deviceId: u32, flags: u32,
+        subdeviceId: u32, coreClockRate: u32, maxMemAllocSize: u64, maxHardwareContexts: u32,
+        maxCommandQueuePriority: u32, numThreadsPerEU: u32, physicalEUSimdWidth: u32, numEUsPerSubslice: u32,
+        numSubslicesPerSlice: u32, numSlices: u32, timerResolution: u64, timestampValidBits: u32,
+        kernelTimestampValidBits: u32, uuid: [u8; 16], name: Name }
+    DeviceIpVersionExt "ze_device_ip_version_ext_t" = 0x1000f { ipVersion: u32 }
+    DeviceComputeProperties "ze_device_compute_properties_t" = 0x4 { maxTotalGroupSize: u32, maxGroupSizeX: u32,
+        maxGroupSizeY: u32, maxGroupSizeZ: u32, maxGroupCountX: u32, maxGroupCountY: u32, maxGroupCountZ: u32,
+        maxSharedLocalMemory: u32, numSubGroupSizes: u32, subGroupSizes: [u32; 8] }
+    DeviceModuleProperties "ze_device_module_properties_t" = 0x5 { spirvVersionSupported: u32, flags: u32,
+        fp16flags: u32, fp32flags: u32, fp64flags: u32, maxArgumentsSize: u32, printfBufferSize: u32,
+        nativeKernelSupported: [u8; 16] }
+    FloatAtomicExtProperties "ze_float_atomic_ext_properties_t" = 0x10003 { fp16Flags: u32, fp32Flags: u32,
+        fp64Flags: u32 }
+    CommandQueueGroupProperties "ze_command_queue_group_properties_t" = 0x6 { flags: u32,
+        maxMemoryFillPatternSize: usize, numQueues: u32 }
+    DeviceMemoryProperties "ze_device_memory_properties_t" = 0x7 { flags: u32, maxClockRate: u32, maxBusWidth: u32,
+        totalSize: u64, name: Name }
+    DeviceMemoryAccessProperties "ze_device_memory_access_properties_t" = 0x8 { hostAllocCapabilities: u32,
+        deviceAllocCapabilities: u32, sharedSingleDeviceAllocCapabilities: u32, sharedCrossDeviceAllocCapabilities: u32,
+        sharedSystemAllocCapabilities: u32 }
+    DeviceCacheProperties "ze_device_cache_properties_t" = 0x9 { flags: u32, cacheSize: usize }
+    DeviceImageProperties "ze_device_image_properties_t" = 0xa { maxImageDims1D: u32, maxImageDims2D: u32,
+        maxImageDims3D: u32, maxImageBufferSize: u64, maxImageArraySlices: u32, maxSamplers: u32, maxReadImageArgs: u32,
+        maxWriteImageArgs: u32 }
+    DeviceExternalMemoryProperties "ze_device_external_memory_properties_t" = 0xc { memoryAllocationImportTypes: u32,
+        memoryAllocationExportTypes: u32, imageImportTypes: u32, imageExportTypes: u32 }
+    DeviceP2pProperties "ze_device_p2p_properties_t" = 0xb { flags: u32 }
+    ContextDesc "ze_context_desc_t" = 0xd { flags: u32 }
+    CommandQueueDesc "ze_command_queue_desc_t" = 0xe { ordinal: u32, index: u32, flags: u32, mode: u32, priority: u32 }
+    CommandListDesc "ze_command_list_desc_t" = 0xf { commandQueueGroupOrdinal: u32, flags: u32 }
+    CopyRegion "ze_copy_region_t" { originX: u32, originY: u32, originZ: u32, width: u32, height: u32, depth: u32 }
+    GroupCount "ze_group_count_t" { groupCountX: u32, groupCountY: u32, groupCountZ: u32 }
+    GroupSize "ze_group_size_t" { groupSizeX: u32, groupSizeY: u32, groupSizeZ: u32 }
+    EventPoolDesc "ze_event_pool_desc_t" = 0x10 { flags: u32, count: u32 }
+    EventDesc "ze_event_desc_t" = 0x11 { index: u32, signal: u32, wait: u32 }
+    KernelTimestampData "ze_kernel_timestamp_data_t" { kernelStart: u64, kernelEnd: u64 }
+    KernelTimestampResult "ze_kernel_timestamp_result_t" { global: KernelTimestampData, context: KernelTimestampData }
+    FenceDesc "ze_fence_desc_t" = 0x12 { flags: u32 }
+    DeviceMemAllocDesc "ze_device_mem_alloc_desc_t" = 0x15 { flags: u32, ordinal: u32 }
+    HostMemAllocDesc "ze_host_mem_alloc_desc_t" = 0x16 { flags: u32 }
+    MemoryAllocationProperties "ze_memory_allocation_properties_t" = 0x17 { r#type: u32, id: u64, pageSize: u64 }
+    MemoryFreeExtDesc "ze_memory_free_ext_desc_t" = 0x1000a { freePolicy: u32 }
+    ModuleConstants "ze_module_constants_t" { numConstants: u32, pConstantIds: In<u32>, pConstantValues: In<Address> }
+    ModuleDesc "ze_module_desc_t" = 0x1b { format: u32, inputSize: usize, pInputModule: In<u8>, pBuildFlags: In<u8>,
+        pConstants: In<ModuleConstants> }
+    ModuleProgramExpDesc "ze_module_program_exp_desc_t" = 0x20002 { count: u32, inputSizes: In<usize>,
+        pInputModules: In<In<u8>>, pBuildFlags: In<In<u8>>, pConstants: In<In<ModuleConstants>> }
+    ModuleProperties "ze_module_properties_t" = 0x1c { flags: u32 }
+    KernelDesc "ze_kernel_desc_t" = 0x1d { flags: u32, pKernelName: In<u8> }
+    KernelProperties "ze_kernel_properties_t" = 0x1e { numKernelArgs: u32, requiredGroupSizeX: u32,
+        requiredGroupSizeY: u32, requiredGroupSizeZ: u32, requiredNumSubGroups: u32, requiredSubgroupSize: u32,
+        maxSubgroupSize: u32, maxNumSubgroups: u32, localMemSize: u32, privateMemSize: u32, spillMemSize: u32,
+        uuid: [u8; 32] }
+    KernelPreferredGroupSizeProperties "ze_kernel_preferred_group_size_properties_t" = 0x21 { preferredMultiple: u32 }
+    KernelMaxGroupSizePropertiesExt "ze_kernel_max_group_size_properties_ext_t" = 0x10013 { maxGroupSize: u32 }
+}

@@ -1,0 +1,193 @@
+//! The commands that a list takes.
+
+use runtime::{Command, Extent, Region};
+
+use super::device::LARGEST_FILL_PATTERN;
+use super::event::encode_timestamps;
+use super::kernel::COOPERATIVE_GROUPS;
+use super::list::Events;
+use super::{Context, Device, Event, Kernel, List};
+use crate::abi::*;
+use crate::failure::{Result, require};
+use crate::handle::Handle;
+
+type Signal = Handle<Event>;
+type Waits = In<Handle<Event>>;
+
+pub fn barrier(list: Handle<List>, signal: Signal, count: u32, waits: Waits) -> Result {
+    list.get()?.append(Command::barrier(), Events(signal, count, waits))
+}
+
+pub fn ranges_barrier(
+    list: Handle<List>,
+    _range_count: u32,
+    _sizes: In<usize>,
+    _ranges: In<Address>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    barrier(list, signal, count, waits)
+}
+
+pub fn signal(list: Handle<List>, event: Signal) -> Result {
+    event.event()?;
+    list.get()?.append(Command::marker(), Events(event, 0, In::default()))
+}
+
+pub fn wait(list: Handle<List>, count: u32, waits: Waits) -> Result {
+    list.get()?.append(Command::gate(), Events(Handle::NULL, count, waits))
+}
+
+pub fn reset(list: Handle<List>, event: Handle<Event>) -> Result {
+    list.get()?.append(Command::reset(event.event()?), Events(Handle::NULL, 0, In::default()))
+}
+
+pub fn timestamp(list: Handle<List>, to: Address, signal: Signal, count: u32, waits: Waits) -> Result {
+    let list = list.get()?;
+    list.append(Command::barrier(), Events(Handle::NULL, count, waits))?;
+    list.append(Command::write_clock(to), Events(signal, 0, In::default()))
+}
+
+pub fn kernel_timestamps(
+    list: Handle<List>,
+    event_count: u32,
+    events: In<Handle<Event>>,
+    to: Address,
+    offsets: In<usize>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let list = list.get()?;
+    list.append(Command::barrier(), Events(Handle::NULL, count, waits))?;
+    for (index, event) in events.to_vec(event_count as usize)?.into_iter().enumerate() {
+        let offset =
+            if offsets.is_null() { index * size_of::<KernelTimestampResult>() } else { offsets.at(index).read()? };
+        let command = Command::write_times(to.saturating_add(offset as u64), event.event()?, encode_timestamps);
+        list.append(command, Events(Handle::NULL, 0, In::default()))?;
+    }
+    list.append(Command::marker(), Events(signal, 0, In::default()))
+}
+
+pub fn copy(
+    list: Handle<List>,
+    to: Address,
+    from: Address,
+    size: usize,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    list.get()?.append(Command::copy(to, from, size as u64), Events(signal, count, waits))
+}
+
+pub fn copy_from_context(
+    list: Handle<List>,
+    to: Address,
+    context: Handle<Context>,
+    from: Address,
+    size: usize,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let command = Command::copy_from_context(to, from, size as u64, context.id()?);
+    list.get()?.append(command, Events(signal, count, waits))
+}
+
+pub fn copy_region(
+    list: Handle<List>,
+    to: Address,
+    to_region: In<CopyRegion>,
+    to_pitch: u32,
+    to_slice_pitch: u32,
+    from: Address,
+    from_region: In<CopyRegion>,
+    from_pitch: u32,
+    from_slice_pitch: u32,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let (target, source) = (to_region.read()?, from_region.read()?);
+    // A depth of zero means two dimensions.
+    let [to_size, from_size] = [target, source].map(|region| [region.width, region.height, region.depth.max(1)]);
+    let message = || format!("the destination's region is {to_size:?}, but the source's is {from_size:?}");
+    require(to_size == from_size, Code::ErrorInvalidArgument, message)?;
+    let place = |base: Address, region: CopyRegion, pitch: u32, slice_pitch: u32| {
+        let (row_pitch, slice_pitch) = (u64::from(pitch), if region.depth == 0 { 0 } else { u64::from(slice_pitch) });
+        let origin =
+            [region.originX.into(), u64::from(region.originY) * row_pitch, u64::from(region.originZ) * slice_pitch];
+        // A null pointer stays one, whatever its origin.
+        let address = if base == 0 { 0 } else { origin.into_iter().fold(base, u64::saturating_add) };
+        Region { address, row_pitch, slice_pitch }
+    };
+    let [width, rows, slices] = to_size.map(u64::from);
+    let (to, from) = (place(to, target, to_pitch, to_slice_pitch), place(from, source, from_pitch, from_slice_pitch));
+    list.get()?.append(Command::copy_region(to, from, Extent { width, rows, slices }), Events(signal, count, waits))
+}
+
+pub fn fill(
+    list: Handle<List>,
+    to: Address,
+    pattern: In<u8>,
+    pattern_size: usize,
+    size: usize,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let message = || format!("the pattern has {pattern_size} bytes, not a power of two up to {LARGEST_FILL_PATTERN}");
+    require(pattern_size.is_power_of_two() && pattern_size <= LARGEST_FILL_PATTERN, Code::ErrorInvalidSize, message)?;
+    list.get()?.append(Command::fill(to, pattern.bytes(pattern_size)?, size as u64), Events(signal, count, waits))
+}
+
+/// Memory is as near to the device as it can be.
+pub fn prefetch(list: Handle<List>, _address: Address, _size: usize) -> Result {
+    list.get().map(drop)
+}
+
+pub fn advise(list: Handle<List>, device: Handle<Device>, _address: Address, _size: usize, _advice: u32) -> Result {
+    list.get().and(device.index()).map(drop)
+}
+
+pub fn launch(
+    list: Handle<List>,
+    kernel: Handle<Kernel>,
+    groups: In<GroupCount>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let (list, groups) = (list.get()?, groups.read()?);
+    let groups = [groups.groupCountX, groups.groupCountY, groups.groupCountZ];
+    list.append(kernel.get()?.launch(&list, groups, None)?, Events(signal, count, waits))
+}
+
+pub fn launch_cooperative(
+    list: Handle<List>,
+    kernel: Handle<Kernel>,
+    groups: In<GroupCount>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let asked = groups.read()?;
+    let asked = [asked.groupCountX, asked.groupCountY, asked.groupCountZ].into_iter().fold(1, u32::saturating_mul);
+    let message = || format!("{asked} work-groups are to run at once, but the device promises {COOPERATIVE_GROUPS}");
+    require(asked <= COOPERATIVE_GROUPS, Code::ErrorInvalidArgument, message)?;
+    launch(list, kernel, groups, signal, count, waits)
+}
+
+pub fn launch_indirect(
+    list: Handle<List>,
+    kernel: Handle<Kernel>,
+    groups: Address,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let list = list.get()?;
+    list.append(kernel.get()?.launch(&list, [1; 3], Some(groups))?, Events(signal, count, waits))
+}

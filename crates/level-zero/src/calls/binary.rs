@@ -1,0 +1,90 @@
+//! The bytes of modules: our "native" format, and the little of SPIR-V that the API makes a driver read.
+
+use engine::SpirvModule;
+use rustc_hash::FxHashMap;
+
+/// Each module follows as its length, its bytes, the number of its constants, and their ids and values.
+const MAGIC: &[u8] = b"gpugrind modules";
+
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
+}
+
+pub fn pack(modules: &[SpirvModule]) -> Vec<u8> {
+    let mut packed = MAGIC.to_vec();
+    for module in modules {
+        packed.extend((module.bytes.len() as u64).to_le_bytes());
+        packed.extend(&*module.bytes);
+        packed.extend((module.specializations.len() as u64).to_le_bytes());
+        packed.extend(
+            module.specializations.iter().flat_map(|(id, bits)| [u64::from(*id), *bits]).flat_map(u64::to_le_bytes),
+        );
+    }
+    packed
+}
+
+pub fn unpack(packed: &[u8]) -> Option<Vec<SpirvModule>> {
+    let mut rest = packed.strip_prefix(MAGIC)?;
+    let number = |rest: &mut &[u8]| rest.split_off(..8).map(little_endian);
+    let mut modules = Vec::new();
+    while !rest.is_empty() {
+        let length = number(&mut rest)? as usize;
+        let bytes = rest.split_off(..length)?.into();
+        let constants = (0..number(&mut rest)?).map(|_| Some((number(&mut rest)? as u32, number(&mut rest)?)));
+        modules.push(SpirvModule { bytes, specializations: constants.collect::<Option<_>>()? });
+    }
+    Some(modules)
+}
+
+/// The bytes of each specialisation constant, by id: the API passes their values without sizes.
+pub fn constant_sizes(spirv: &[u8]) -> FxHashMap<u32, usize> {
+    const HEADER_WORDS: usize = 5;
+    const TYPE_BOOL: u32 = 20;
+    const TYPE_INT: u32 = 21;
+    const TYPE_FLOAT: u32 = 22;
+    const FIRST_SPEC_CONSTANT: u32 = 48;
+    const LAST_SPEC_CONSTANT: u32 = 50;
+    const FUNCTION: u32 = 54;
+    const DECORATE: u32 = 71;
+    const SPEC_ID: u32 = 1;
+    let words: Vec<u32> = spirv.chunks_exact(4).skip(HEADER_WORDS).map(|word| little_endian(word) as u32).collect();
+    let (mut ids, mut types, mut sizes) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+    let mut rest = &words[..];
+    while let Some([first, operands @ ..]) = rest.first().and_then(|first| rest.split_off(..(first >> 16) as usize)) {
+        match (first & 0xffff, operands) {
+            (DECORATE, [target, SPEC_ID, id]) => _ = ids.insert(*target, *id),
+            (TYPE_BOOL, [result]) => _ = types.insert(*result, 1),
+            (TYPE_INT | TYPE_FLOAT, [result, bits, ..]) => _ = types.insert(*result, bits.div_ceil(8).min(8) as usize),
+            (FIRST_SPEC_CONSTANT..=LAST_SPEC_CONSTANT, [of_type, result, ..]) => {
+                sizes.extend(ids.get(result).copied().zip(types.get(of_type).copied()));
+            }
+            (FUNCTION, _) => break,
+            _ => {}
+        }
+    }
+    sizes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packed_modules_come_back_and_cut_ones_do_not() {
+        let module = SpirvModule { bytes: [1, 2, 3].into(), specializations: vec![(7, u64::MAX)] };
+        let packed = pack(&[module]);
+        let unpacked = unpack(&packed).unwrap();
+        assert_eq!((&*unpacked[0].bytes, &*unpacked[0].specializations), (&[1, 2, 3][..], &[(7, u64::MAX)][..]));
+        assert!((MAGIC.len() + 1..packed.len()).all(|length| unpack(&packed[..length]).is_none()));
+    }
+
+    #[test]
+    fn constants_have_the_sizes_of_their_types() {
+        let decorations = [4 << 16 | 71, 10, 1, 5, 4 << 16 | 71, 11, 1, 6];
+        let types = [2 << 16 | 20, 1, 4 << 16 | 21, 2, 16, 0];
+        let constants = [3 << 16 | 48, 1, 10, 4 << 16 | 50, 2, 11, 0, 0];
+        let words: Vec<u32> = [&[0; 5][..], &decorations, &types, &constants].concat();
+        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        assert_eq!(constant_sizes(&bytes), [(5, 1), (6, 2)].into_iter().collect());
+    }
+}

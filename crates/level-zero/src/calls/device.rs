@@ -1,0 +1,201 @@
+//! Devices, and what they say about themselves.
+
+use runtime::Profile;
+
+use super::Driver;
+use crate::abi::*;
+use crate::failure::Result;
+use crate::handle::Handle;
+
+pub enum Device {}
+
+const FIRST_HANDLE: u64 = 0x5900_0000_0000;
+const HANDLE_STEP: u64 = 16;
+/// The SYCL runtime hides other vendors' devices, and oneMKL refuses an architecture that it does not know. This one
+/// has no matrix units.
+const VENDOR: u32 = 0x8086;
+const IP_VERSION: u32 = 0x0300_0000;
+const DEVICE_PROPERTIES_1_2: u32 = 0x2_0006;
+const TIMESTAMP_BITS: u32 = 63;
+const UNITS_IN_SUB_SLICE: u32 = 8;
+pub const LARGEST_FILL_PATTERN: usize = 128;
+
+impl Handle<Device> {
+    pub fn of(index: u32) -> Handle<Device> {
+        Handle::from_bits(FIRST_HANDLE + u64::from(index) * HANDLE_STEP)
+    }
+
+    pub fn index(self) -> Result<u32> {
+        let mut indices = 0..runtime::get().devices().len() as u32;
+        indices.find(|index| Handle::of(*index).bits() == self.bits()).ok_or_else(|| self.invalid("device"))
+    }
+
+    fn profile(self) -> Result<&'static Profile> {
+        Ok(runtime::get().profile(self.index()?))
+    }
+}
+
+pub fn get(driver: Handle<Driver>, count: Out<u32>, devices: Out<Handle<Device>>) -> Result {
+    driver.check()?;
+    devices.write_list(count, &(0..runtime::get().devices().len() as u32).map(Handle::of).collect::<Vec<_>>())
+}
+
+pub fn sub_devices(device: Handle<Device>, count: Out<u32>, devices: Out<Handle<Device>>) -> Result {
+    device.index()?;
+    devices.write_list(count, &[])
+}
+
+pub fn root(device: Handle<Device>, root: Out<Handle<Device>>) -> Result {
+    device.index()?;
+    root.write(Handle::NULL)
+}
+
+pub fn status(device: Handle<Device>) -> Result {
+    device.index().map(drop)
+}
+
+pub fn synchronize(device: Handle<Device>) -> Result {
+    Ok(runtime::get().finish_device(device.index()?)?)
+}
+
+pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> Result {
+    let (profile, header) = (device.profile()?, properties.header()?);
+    if let Some(extension) = header.extension() {
+        extension.answer(DeviceIpVersionExt { ipVersion: IP_VERSION, ..Default::default() })?;
+    }
+    let mut uuid = *b"gpugrind GPU....";
+    uuid[12..].copy_from_slice(&device.index()?.to_le_bytes());
+    let units_in_sub_slice =
+        if profile.compute_units.is_multiple_of(UNITS_IN_SUB_SLICE) { UNITS_IN_SUB_SLICE } else { 1 };
+    properties.answer(DeviceProperties {
+        r#type: 1,
+        vendorId: VENDOR,
+        coreClockRate: 1000,
+        maxMemAllocSize: profile.largest_allocation,
+        maxHardwareContexts: 65536,
+        numThreadsPerEU: 8,
+        physicalEUSimdWidth: 8,
+        numEUsPerSubslice: units_in_sub_slice,
+        numSubslicesPerSlice: profile.compute_units / units_in_sub_slice,
+        numSlices: 1,
+        // Ticks in a second since version 1.2, and nanoseconds in a tick before.
+        timerResolution: if header.stype == DEVICE_PROPERTIES_1_2 { 1_000_000_000 } else { 1 },
+        timestampValidBits: TIMESTAMP_BITS,
+        kernelTimestampValidBits: TIMESTAMP_BITS,
+        uuid,
+        name: profile.name.as_str().into(),
+        ..Default::default()
+    })
+}
+
+pub fn compute_properties(device: Handle<Device>, properties: Out<DeviceComputeProperties>) -> Result {
+    let profile = device.profile()?;
+    properties.answer(DeviceComputeProperties {
+        maxTotalGroupSize: profile.largest_group,
+        maxGroupSizeX: profile.largest_group,
+        maxGroupSizeY: profile.largest_group,
+        maxGroupSizeZ: profile.largest_group,
+        maxGroupCountX: u32::MAX,
+        maxGroupCountY: u32::MAX,
+        maxGroupCountZ: u32::MAX,
+        maxSharedLocalMemory: u32::try_from(profile.local_memory).unwrap_or(u32::MAX),
+        numSubGroupSizes: profile.sub_group_sizes.len() as u32,
+        subGroupSizes: std::array::from_fn(|index| profile.sub_group_sizes.get(index).copied().unwrap_or(0)),
+        ..Default::default()
+    })
+}
+
+pub fn module_properties(device: Handle<Device>, properties: Out<DeviceModuleProperties>) -> Result {
+    const INT64_ATOMICS: u32 = 1 << 2;
+    /// Denormals, infinities, three ways of rounding, fused multiply-add, and exact division and roots.
+    const IEEE: u32 = 0x7f;
+    /// Load and store, add, and minimum and maximum, in global and in local memory.
+    const ALL_ATOMICS: u32 = 0x7_0007;
+    let profile = device.profile()?;
+    let (fp16, fp64) = (u32::from(profile.fp16), u32::from(profile.fp64));
+    if let Some(extension) = properties.header()?.extension() {
+        extension.answer(FloatAtomicExtProperties {
+            fp32Flags: ALL_ATOMICS,
+            fp64Flags: fp64 * ALL_ATOMICS,
+            ..Default::default()
+        })?;
+    }
+    properties.answer(DeviceModuleProperties {
+        spirvVersionSupported: version(5),
+        flags: fp16 | fp64 << 1 | INT64_ATOMICS,
+        fp16flags: fp16 * IEEE,
+        fp32flags: IEEE,
+        fp64flags: fp64 * IEEE,
+        maxArgumentsSize: profile.argument_bytes,
+        printfBufferSize: 4 << 20,
+        ..Default::default()
+    })
+}
+
+pub fn queue_groups(device: Handle<Device>, count: Out<u32>, groups: Out<CommandQueueGroupProperties>) -> Result {
+    const COMPUTE_COPY_AND_COOPERATIVE: u32 = 0b111;
+    device.index()?;
+    let group = CommandQueueGroupProperties {
+        flags: COMPUTE_COPY_AND_COOPERATIVE,
+        maxMemoryFillPatternSize: LARGEST_FILL_PATTERN,
+        numQueues: 1,
+        ..Default::default()
+    };
+    groups.answer_list(count, &[group])
+}
+
+pub fn memories(device: Handle<Device>, count: Out<u32>, memories: Out<DeviceMemoryProperties>) -> Result {
+    let memory = DeviceMemoryProperties {
+        maxClockRate: 1000,
+        maxBusWidth: 64,
+        totalSize: device.profile()?.global_memory,
+        name: "DDR".into(),
+        ..Default::default()
+    };
+    memories.answer_list(count, &[memory])
+}
+
+pub fn memory_access(device: Handle<Device>, properties: Out<DeviceMemoryAccessProperties>) -> Result {
+    /// Plain and atomic, and both while another processor has access.
+    const CONCURRENT: u32 = 0b1111;
+    device.index()?;
+    properties.answer(DeviceMemoryAccessProperties {
+        hostAllocCapabilities: CONCURRENT,
+        deviceAllocCapabilities: CONCURRENT,
+        sharedSingleDeviceAllocCapabilities: CONCURRENT,
+        sharedCrossDeviceAllocCapabilities: CONCURRENT,
+        ..Default::default()
+    })
+}
+
+pub fn caches(device: Handle<Device>, count: Out<u32>, caches: Out<DeviceCacheProperties>) -> Result {
+    device.index()?;
+    caches.answer_list(count, &[DeviceCacheProperties { cacheSize: 4 << 20, ..Default::default() }])
+}
+
+pub fn image_properties(device: Handle<Device>, properties: Out<DeviceImageProperties>) -> Result {
+    device.index()?;
+    properties.answer(DeviceImageProperties::default())
+}
+
+pub fn external_memory(device: Handle<Device>, properties: Out<DeviceExternalMemoryProperties>) -> Result {
+    device.index()?;
+    properties.answer(DeviceExternalMemoryProperties::default())
+}
+
+pub fn peer_properties(device: Handle<Device>, peer: Handle<Device>, properties: Out<DeviceP2pProperties>) -> Result {
+    const ACCESS_AND_ATOMICS: u32 = 0b11;
+    device.index().and(peer.index())?;
+    properties.answer(DeviceP2pProperties { flags: ACCESS_AND_ATOMICS, ..Default::default() })
+}
+
+pub fn can_access_peer(device: Handle<Device>, peer: Handle<Device>, answer: Out<u8>) -> Result {
+    device.index().and(peer.index())?;
+    answer.write(1)
+}
+
+pub fn timestamps(device: Handle<Device>, on_host: Out<u64>, on_device: Out<u64>) -> Result {
+    device.index()?;
+    let now = runtime::now();
+    on_host.write(now).and(on_device.write(now))
+}

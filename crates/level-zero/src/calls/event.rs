@@ -1,0 +1,110 @@
+//! Events and their pools.
+
+use runtime::Times;
+
+use super::{Context, Device, wait_with};
+use crate::abi::*;
+use crate::failure::{Result, require};
+use crate::handle::{Handle, object};
+
+pub struct EventPool {
+    context: Handle<Context>,
+    flags: u32,
+    count: u32,
+}
+object!(EventPool, "event pool");
+
+pub struct Event {
+    event: runtime::Event,
+    pool: Handle<EventPool>,
+    signal_scope: u32,
+    wait_scope: u32,
+}
+object!(Event, "event");
+
+impl Handle<Event> {
+    pub fn event(self) -> Result<runtime::Event> {
+        Ok(self.get()?.event.clone())
+    }
+}
+
+pub fn create_pool(
+    context: Handle<Context>,
+    desc: In<EventPoolDesc>,
+    device_count: u32,
+    devices: In<Handle<Device>>,
+    pool: Out<Handle<EventPool>>,
+) -> Result {
+    let EventPoolDesc { flags, count, .. } = desc.read()?;
+    context.id()?;
+    devices.to_vec(device_count as usize)?.into_iter().try_for_each(|device| device.index().map(drop))?;
+    require(count > 0, Code::ErrorInvalidSize, || "the pool has room for no event".into())?;
+    pool.write(Handle::new(EventPool { context, flags, count }))
+}
+
+pub fn destroy_pool(pool: Handle<EventPool>) -> Result {
+    pool.destroy()
+}
+
+pub fn pool_context(pool: Handle<EventPool>, context: Out<Handle<Context>>) -> Result {
+    context.write(pool.get()?.context)
+}
+
+pub fn pool_flags(pool: Handle<EventPool>, flags: Out<u32>) -> Result {
+    flags.write(pool.get()?.flags)
+}
+
+pub fn create(pool: Handle<EventPool>, desc: In<EventDesc>, event: Out<Handle<Event>>) -> Result {
+    let (EventDesc { index, signal, wait, .. }, count) = (desc.read()?, pool.get()?.count);
+    require(index < count, Code::ErrorInvalidArgument, || {
+        format!("the index is {index}, in a pool of {count} events")
+    })?;
+    event.write(Handle::new(Event { event: runtime::Event::default(), pool, signal_scope: signal, wait_scope: wait }))
+}
+
+pub fn destroy(event: Handle<Event>) -> Result {
+    event.destroy()
+}
+
+pub fn signal(event: Handle<Event>) -> Result {
+    runtime::get().signal(&event.event()?);
+    Ok(())
+}
+
+pub fn reset(event: Handle<Event>) -> Result {
+    runtime::get().reset(&event.event()?);
+    Ok(())
+}
+
+pub fn wait(event: Handle<Event>, timeout: u64) -> Result {
+    let event = event.event()?;
+    wait_with(timeout, |patience| runtime::get().wait(&event, patience))
+}
+
+pub fn query(event: Handle<Event>) -> Result {
+    wait(event, 0)
+}
+
+pub fn timestamps(event: Handle<Event>, result: Out<KernelTimestampResult>) -> Result {
+    query(event)?;
+    let Times { started, ended, .. } = event.event()?.times().ok_or(Code::NotReady)?;
+    let data = KernelTimestampData { kernelStart: started, kernelEnd: ended };
+    result.write(KernelTimestampResult { global: data, context: data })
+}
+
+/// The bytes of a [`KernelTimestampResult`].
+pub fn encode_timestamps(Times { started, ended, .. }: Times) -> Vec<u8> {
+    [started, ended, started, ended].map(u64::to_ne_bytes).concat()
+}
+
+pub fn pool(event: Handle<Event>, pool: Out<Handle<EventPool>>) -> Result {
+    pool.write(event.get()?.pool)
+}
+
+pub fn signal_scope(event: Handle<Event>, scope: Out<u32>) -> Result {
+    scope.write(event.get()?.signal_scope)
+}
+
+pub fn wait_scope(event: Handle<Event>, scope: Out<u32>) -> Result {
+    scope.write(event.get()?.wait_scope)
+}

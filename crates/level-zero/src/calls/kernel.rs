@@ -1,0 +1,197 @@
+//! Kernels, with the arguments and sizes that are set for their next launch.
+
+use std::sync::Arc;
+
+use engine::{Argument, Geometry};
+use ir::ParameterKind;
+use parking_lot::Mutex;
+use runtime::{Command, Profile};
+
+use super::{List, Module};
+use crate::abi::*;
+use crate::failure::{Failure, Result, require};
+use crate::handle::{Handle, object};
+
+/// How many work-groups are sure to run at the same time.
+pub const COOPERATIVE_GROUPS: u32 = 1;
+
+pub struct Kernel {
+    kernel: Arc<dyn engine::Kernel>,
+    profile: &'static Profile,
+    settings: Mutex<Settings>,
+}
+object!(Kernel, "kernel");
+
+struct Settings {
+    arguments: Vec<Option<Argument>>,
+    group_size: [u32; 3],
+    offset: [u32; 3],
+    indirect_access: u32,
+}
+
+impl Kernel {
+    /// With `counts`, the numbers of groups are read from there when the command runs.
+    pub fn launch(&self, list: &List, groups: [u32; 3], counts: Option<Address>) -> Result<Command> {
+        let settings = self.settings.lock();
+        let unset = |index| {
+            Failure::misuse(Code::ErrorInvalidArgument, format!("{} has not been set", self.argument_name(index)))
+        };
+        let arguments =
+            settings.arguments.iter().enumerate().map(|(index, set)| set.clone().ok_or_else(|| unset(index)));
+        let is_used =
+            |axis: &usize| groups[*axis] != 1 || settings.group_size[*axis] != 1 || settings.offset[*axis] != 0;
+        let geometry = Geometry {
+            dimensions: if counts.is_some() { 3 } else { (0..3).rfind(is_used).map_or(1, |axis| axis as u32 + 1) },
+            group_count: groups.map(u64::from),
+            group_size: settings.group_size,
+            offset: settings.offset.map(u64::from),
+            sub_group_size: self.profile.sub_group_size(self.kernel.info()),
+        };
+        let arguments = arguments.collect::<Result<_>>()?;
+        Ok(runtime::get().launch((list.context, list.device), self.kernel.clone(), geometry, arguments, counts)?)
+    }
+
+    fn argument_name(&self, index: usize) -> String {
+        match &self.kernel.info().parameters[index].name {
+            Some(name) => format!("argument {index} (`{name}`)"),
+            None => format!("argument {index}"),
+        }
+    }
+}
+
+pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<Kernel>>) -> Result {
+    let (module, name) = (module.get()?, desc.read()?.pKernelName.text()?);
+    require(module.has_kernel(&name), Code::ErrorInvalidKernelName, || format!("the module has no kernel `{name}`"))?;
+    let kernel = runtime::get().kernel(&*module.program(), &name).map_err(|_| Code::ErrorModuleBuildFailure)?;
+    let settings = Settings {
+        arguments: vec![None; kernel.info().parameters.len()],
+        group_size: kernel.info().required_group_size.unwrap_or([1; 3]),
+        offset: [0; 3],
+        indirect_access: 0,
+    };
+    handle.write(Handle::new(Kernel {
+        kernel,
+        profile: runtime::get().profile(module.device),
+        settings: Mutex::new(settings),
+    }))
+}
+
+pub fn destroy(kernel: Handle<Kernel>) -> Result {
+    kernel.destroy()
+}
+
+/// A null value is zero, a null pointer, or that much local memory.
+pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result {
+    let (kernel, index) = (kernel.get()?, index as usize);
+    let parameters = &kernel.kernel.info().parameters;
+    let message = || format!("there is no argument {index}: the kernel takes {}", parameters.len());
+    require(index < parameters.len(), Code::ErrorInvalidKernelArgumentIndex, message)?;
+    let parameter = &parameters[index];
+    let bytes = || {
+        let message = || format!("{} takes {} bytes, not {size}", kernel.argument_name(index), parameter.size);
+        require(size == parameter.size as usize, Code::ErrorInvalidKernelArgumentSize, message)?;
+        if value.is_null() { Ok(vec![0; size]) } else { value.bytes(size) }
+    };
+    let argument = match parameter.kind {
+        ParameterKind::Value => Argument::Value(bytes()?),
+        ParameterKind::Pointer if value.is_null() => Argument::Pointer(0),
+        ParameterKind::Pointer => Argument::Pointer(super::binary::little_endian(&bytes()?)),
+        ParameterKind::Local => {
+            let message =
+                || format!("{} is local memory, which takes a size and a null value", kernel.argument_name(index));
+            require(value.is_null(), Code::ErrorInvalidArgument, message)?;
+            Argument::Local(size as u64)
+        }
+    };
+    kernel.settings.lock().arguments[index] = Some(argument);
+    Ok(())
+}
+
+pub fn set_group_size(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
+    let kernel = kernel.get()?;
+    runtime::get().check_group_size(kernel.profile, kernel.kernel.info(), [x, y, z])?;
+    kernel.settings.lock().group_size = [x, y, z];
+    Ok(())
+}
+
+pub fn suggest_group_size(
+    kernel: Handle<Kernel>,
+    x: u32,
+    y: u32,
+    z: u32,
+    to_x: Out<u32>,
+    to_y: Out<u32>,
+    to_z: Out<u32>,
+) -> Result {
+    let kernel = kernel.get()?;
+    let message = || format!("the range {:?} has no work-items", [x, y, z]);
+    require(![x, y, z].contains(&0), Code::ErrorInvalidGlobalWidthDimension, message)?;
+    let [x, y, z] = kernel.profile.suggest_group_size(kernel.kernel.info(), [x, y, z].map(u64::from));
+    to_x.write(x).and(to_y.write(y)).and(to_z.write(z))
+}
+
+pub fn cooperative_groups(kernel: Handle<Kernel>, count: Out<u32>) -> Result {
+    kernel.get()?;
+    count.write(COOPERATIVE_GROUPS)
+}
+
+pub fn set_offset(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
+    kernel.get()?.settings.lock().offset = [x, y, z];
+    Ok(())
+}
+
+pub fn set_cache_config(kernel: Handle<Kernel>, _flags: u32) -> Result {
+    kernel.get().map(drop)
+}
+
+pub fn set_indirect_access(kernel: Handle<Kernel>, flags: u32) -> Result {
+    kernel.get()?.settings.lock().indirect_access = flags;
+    Ok(())
+}
+
+pub fn indirect_access(kernel: Handle<Kernel>, flags: Out<u32>) -> Result {
+    flags.write(kernel.get()?.settings.lock().indirect_access)
+}
+
+/// `text` points at the caller's buffer.
+pub fn attributes(kernel: Handle<Kernel>, size: Out<u32>, text: Out<In<u8>>) -> Result {
+    let kernel = kernel.get()?;
+    let info = kernel.kernel.info();
+    let group = info.required_group_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"));
+    let sub_group = info.required_sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
+    let attributes = group.into_iter().chain(sub_group).collect::<Vec<_>>().join(" ") + "\0";
+    let buffer = if text.is_null() { Out::default() } else { Out::at_text(text.read()?) };
+    buffer.write_list(size, attributes.as_bytes())
+}
+
+pub fn properties(kernel: Handle<Kernel>, properties: Out<KernelProperties>) -> Result {
+    let (kernel, header) = (kernel.get()?, properties.header()?);
+    let (info, profile) = (kernel.kernel.info(), kernel.profile);
+    let sub_group_size = profile.sub_group_size(info).max(1);
+    if let Some(extension) = header.extension() {
+        extension
+            .answer(KernelPreferredGroupSizeProperties { preferredMultiple: sub_group_size, ..Default::default() })?;
+    }
+    if let Some(extension) = header.extension() {
+        extension
+            .answer(KernelMaxGroupSizePropertiesExt { maxGroupSize: profile.largest_group, ..Default::default() })?;
+    }
+    let narrow = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
+    let [x, y, z] = info.required_group_size.unwrap_or_default();
+    properties.answer(KernelProperties {
+        numKernelArgs: info.parameters.len() as u32,
+        requiredGroupSizeX: x,
+        requiredGroupSizeY: y,
+        requiredGroupSizeZ: z,
+        requiredSubgroupSize: info.required_sub_group_size.unwrap_or(0),
+        maxSubgroupSize: sub_group_size,
+        maxNumSubgroups: profile.largest_group / sub_group_size,
+        localMemSize: narrow(info.local_arrays.iter().map(|array| array.size).fold(0, u64::saturating_add)),
+        privateMemSize: narrow(info.private_bytes),
+        ..Default::default()
+    })
+}
+
+pub fn name(kernel: Handle<Kernel>, size: Out<usize>, text: Out<u8>) -> Result {
+    text.write_text(size, &kernel.get()?.kernel.info().name)
+}

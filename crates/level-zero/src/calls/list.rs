@@ -1,0 +1,170 @@
+//! Command lists: a regular one records commands for a queue, and an immediate one is a queue.
+
+use std::sync::Arc;
+
+use engine::ContextId;
+use parking_lot::Mutex;
+use runtime::{Command, Order};
+
+use super::queue::check_group;
+use super::{Context, Device, Event, Queue};
+use crate::abi::*;
+use crate::failure::{Failure, Result, require};
+use crate::handle::{Handle, object};
+
+const IN_ORDER: u32 = 1 << 3;
+
+pub struct List {
+    pub context: ContextId,
+    pub device: u32,
+    mode: Mode,
+}
+object!(List, "command list");
+
+enum Mode {
+    Immediate(Queue),
+    Regular(Order, Mutex<Recording>),
+}
+
+#[derive(Default)]
+struct Recording {
+    entries: Arc<Vec<Entry>>,
+    is_closed: bool,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub command: Arc<Command>,
+    pub after: Vec<runtime::Event>,
+    pub signal: Option<runtime::Event>,
+}
+
+/// The last three parameters of most commands: the event to signal, and how many and which to wait for.
+#[derive(Clone, Copy)]
+pub struct Events(pub Handle<Event>, pub u32, pub In<Handle<Event>>);
+
+impl Events {
+    pub fn signal(self) -> Result<Option<runtime::Event>> {
+        self.0.optional().map(Handle::event).transpose()
+    }
+
+    pub fn after(self) -> Result<Vec<runtime::Event>> {
+        let message = || format!("{} events are to be waited for, but their array is null", self.1);
+        require(self.1 == 0 || !self.2.is_null(), Code::ErrorInvalidSize, message)?;
+        self.2.to_vec(self.1 as usize)?.into_iter().map(Handle::event).collect()
+    }
+}
+
+fn wrong_type(message: &str) -> Failure {
+    Failure::misuse(Code::ErrorInvalidCommandListType, message)
+}
+
+impl List {
+    pub fn append(&self, command: Command, events: Events) -> Result {
+        let entry = Entry { command: Arc::new(command), after: events.after()?, signal: events.signal()? };
+        match &self.mode {
+            Mode::Immediate(queue) => queue.submit(&entry).and_then(|()| queue.settle()),
+            Mode::Regular(_, recording) => {
+                let mut recording = recording.lock();
+                let message = || "the command list is closed; reset it before appending".into();
+                require(!recording.is_closed, Code::ErrorInvalidArgument, message)?;
+                Arc::make_mut(&mut recording.entries).push(entry);
+                Ok(())
+            }
+        }
+    }
+
+    /// The commands of a list that `queue` may execute.
+    pub fn closed_for(&self, queue: &runtime::Queue) -> Result<(Arc<Vec<Entry>>, Order)> {
+        let Mode::Regular(order, recording) = &self.mode else {
+            return Err(wrong_type("an immediate command list runs its commands itself, and cannot be executed"));
+        };
+        let recording = recording.lock();
+        require(recording.is_closed, Code::ErrorInvalidArgument, || "the command list has not been closed".into())?;
+        let message = || "the command list was made for another context or device than the queue".into();
+        require((self.context, self.device) == (queue.context, queue.device), Code::ErrorInvalidArgument, message)?;
+        Ok((recording.entries.clone(), *order))
+    }
+
+    fn queue(&self) -> Result<&Queue> {
+        match &self.mode {
+            Mode::Immediate(queue) => Ok(queue),
+            Mode::Regular(..) => Err(wrong_type("the command list is not an immediate one")),
+        }
+    }
+}
+
+pub fn create(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    desc: In<CommandListDesc>,
+    list: Out<Handle<List>>,
+) -> Result {
+    let desc = desc.read()?;
+    check_group(desc.commandQueueGroupOrdinal)?;
+    let order = if desc.flags & IN_ORDER != 0 { Order::InOrder } else { Order::OutOfOrder };
+    let mode = Mode::Regular(order, Mutex::default());
+    list.write(Handle::new(List { context: context.id()?, device: device.index()?, mode }))
+}
+
+pub fn create_immediate(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    desc: In<CommandQueueDesc>,
+    list: Out<Handle<List>>,
+) -> Result {
+    let mode = Mode::Immediate(Queue::new(context, device, desc.read()?)?);
+    list.write(Handle::new(List { context: context.id()?, device: device.index()?, mode }))
+}
+
+pub fn destroy(list: Handle<List>) -> Result {
+    list.destroy()
+}
+
+pub fn close(list: Handle<List>) -> Result {
+    if let Mode::Regular(_, recording) = &list.get()?.mode {
+        recording.lock().is_closed = true;
+    }
+    Ok(())
+}
+
+pub fn reset(list: Handle<List>) -> Result {
+    if let Mode::Regular(_, recording) = &list.get()?.mode {
+        *recording.lock() = Recording::default();
+    }
+    Ok(())
+}
+
+pub fn synchronize(list: Handle<List>, timeout: u64) -> Result {
+    list.get()?.queue()?.wait(timeout)
+}
+
+pub fn append_lists(
+    list: Handle<List>,
+    count: u32,
+    lists: In<Handle<List>>,
+    signal: Handle<Event>,
+    wait_count: u32,
+    waits: In<Handle<Event>>,
+) -> Result {
+    let events = Events(signal, wait_count, waits);
+    list.get()?.queue()?.submit_lists(lists.to_vec(count as usize)?, events.after()?, events.signal()?)
+}
+
+pub fn device(list: Handle<List>, device: Out<Handle<Device>>) -> Result {
+    device.write(Handle::of(list.get()?.device))
+}
+
+pub fn context(list: Handle<List>, context: Out<Handle<Context>>) -> Result {
+    context.write(Handle::from_bits(list.get()?.context.0))
+}
+
+/// There is one group, of one queue.
+pub fn position(list: Handle<List>, position: Out<u32>) -> Result {
+    list.get()?;
+    position.write(0)
+}
+
+pub fn is_immediate(list: Handle<List>, answer: Out<u8>) -> Result {
+    answer.write(matches!(list.get()?.mode, Mode::Immediate(_)).into())
+}

@@ -1,0 +1,109 @@
+//! Allocations.
+
+use engine::{MemoryKind, Request};
+use protocol::HostStack;
+use runtime::Release;
+
+use super::{Context, Device};
+use crate::abi::*;
+use crate::failure::Result;
+use crate::handle::Handle;
+
+const LEAST_ALIGNMENT: u64 = 64;
+
+fn allocate(
+    kind: MemoryKind,
+    context: Handle<Context>,
+    device: Option<Handle<Device>>,
+    (size, align): (usize, usize),
+    pointer: Out<Address>,
+) -> Result {
+    pointer.write(0)?;
+    let align = align as u64;
+    let request = Request {
+        kind,
+        size: size as u64,
+        align: if align == 0 || align.is_power_of_two() { align.max(LEAST_ALIGNMENT) } else { align },
+        context: context.id()?,
+        device: device.map(Handle::index).transpose()?,
+        read_only: false,
+        stack: HostStack::capture(),
+    };
+    pointer.write(runtime::get().allocate(request)?.address)
+}
+
+pub fn alloc_shared(
+    context: Handle<Context>,
+    device_desc: In<DeviceMemAllocDesc>,
+    host_desc: In<HostMemAllocDesc>,
+    size: usize,
+    align: usize,
+    device: Handle<Device>,
+    pointer: Out<Address>,
+) -> Result {
+    device_desc.check().and(host_desc.check())?;
+    allocate(MemoryKind::Shared, context, device.optional(), (size, align), pointer)
+}
+
+pub fn alloc_device(
+    context: Handle<Context>,
+    desc: In<DeviceMemAllocDesc>,
+    size: usize,
+    align: usize,
+    device: Handle<Device>,
+    pointer: Out<Address>,
+) -> Result {
+    desc.check()?;
+    allocate(MemoryKind::Device, context, Some(device), (size, align), pointer)
+}
+
+pub fn alloc_host(
+    context: Handle<Context>,
+    desc: In<HostMemAllocDesc>,
+    size: usize,
+    align: usize,
+    pointer: Out<Address>,
+) -> Result {
+    desc.check()?;
+    allocate(MemoryKind::Host, context, None, (size, align), pointer)
+}
+
+pub fn free(context: Handle<Context>, address: Address) -> Result {
+    release(context, address, Release::AtOnce)
+}
+
+/// A deferred free is done as a blocking one.
+pub fn free_with_policy(context: Handle<Context>, desc: In<MemoryFreeExtDesc>, address: Address) -> Result {
+    release(context, address, if desc.read()?.freePolicy == 0 { Release::AtOnce } else { Release::Blocking })
+}
+
+fn release(context: Handle<Context>, address: Address, release: Release) -> Result {
+    In::at_address(address).check()?;
+    Ok(runtime::get().free(context.id()?, address, release)?)
+}
+
+pub fn properties(
+    context: Handle<Context>,
+    address: Address,
+    properties: Out<MemoryAllocationProperties>,
+    device: Out<Handle<Device>>,
+) -> Result {
+    let Some(allocation) = runtime::get().allocation_at(context.id()?, address) else {
+        device.write_if_wanted(Handle::NULL)?;
+        return properties.answer(MemoryAllocationProperties::default());
+    };
+    let r#type = match allocation.request.kind {
+        MemoryKind::Host => 1,
+        MemoryKind::Device | MemoryKind::Variable => 2,
+        MemoryKind::Shared => 3,
+    };
+    device.write_if_wanted(allocation.request.device.map_or(Handle::NULL, Handle::of))?;
+    properties.answer(MemoryAllocationProperties { r#type, id: allocation.id, pageSize: 4096, ..Default::default() })
+}
+
+/// Runtimes ask this about any pointer, to learn whether it is USM.
+pub fn address_range(context: Handle<Context>, address: Address, base: Out<Address>, size: Out<usize>) -> Result {
+    let allocation = runtime::get().allocation_at(context.id()?, address).ok_or(Code::ErrorUnknown)?;
+    base.write_if_wanted(allocation.address)?;
+    size.write_if_wanted(allocation.size() as usize)
+}

@@ -1,0 +1,162 @@
+//! Modules and build logs.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use engine::{ContextId, Program, Source, SpirvModule};
+use parking_lot::RwLock;
+
+use super::{Context, Device, binary};
+use crate::abi::*;
+use crate::failure::{Failure, Result, require};
+use crate::handle::{Handle, object};
+
+const SPIRV: u32 = 0;
+const NATIVE: u32 = 1;
+
+pub struct Module {
+    context: ContextId,
+    pub device: u32,
+    sources: Vec<SpirvModule>,
+    kernel_names: Vec<CString>,
+    /// Modules that are linked come to share one program.
+    program: RwLock<Arc<dyn Program>>,
+}
+object!(Module, "module");
+
+pub struct BuildLog(String);
+object!(BuildLog, "build log");
+
+impl Module {
+    pub fn program(&self) -> Arc<dyn Program> {
+        self.program.read().clone()
+    }
+
+    pub fn has_kernel(&self, name: &str) -> bool {
+        self.kernel_names.iter().any(|own| own.as_bytes() == name.as_bytes())
+    }
+}
+
+/// Gives the caller a log, if it wants one, however the build went.
+fn logged<T>(log: Out<Handle<BuildLog>>, built: std::result::Result<T, (Failure, String)>) -> Result<T> {
+    if !log.is_null() {
+        log.write(Handle::new(BuildLog(built.as_ref().err().map(|(_, text)| text.clone()).unwrap_or_default())))?;
+    }
+    built.map_err(|(failure, _)| failure)
+}
+
+fn read_input(input: In<u8>, size: usize, constants: In<ModuleConstants>) -> Result<SpirvModule> {
+    require(size > 0, Code::ErrorInvalidSize, || "the module has 0 bytes".into())?;
+    let bytes = input.bytes(size)?;
+    let constants = constants.read().unwrap_or_default();
+    let sizes = if constants.numConstants > 0 { binary::constant_sizes(&bytes) } else { Default::default() };
+    let mut specializations = Vec::new();
+    for index in 0..constants.numConstants as usize {
+        let id = constants.pConstantIds.at(index).read()?;
+        if let Some(size) = sizes.get(&id) {
+            let value = In::at_address(constants.pConstantValues.at(index).read()?).bytes(*size)?;
+            specializations.push((id, binary::little_endian(&value)));
+        }
+    }
+    Ok(SpirvModule { bytes: bytes.into(), specializations })
+}
+
+fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
+    let message = || format!("{} is not a format of modules", desc.format);
+    require([SPIRV, NATIVE].contains(&desc.format), Code::ErrorInvalidEnumeration, message)?;
+    let Some(program) = desc.header.extension::<ModuleProgramExpDesc>() else {
+        return Ok(vec![read_input(desc.pInputModule, desc.inputSize, desc.pConstants)?]);
+    };
+    let program = program.read()?;
+    let input = |index| {
+        let constants = program.pConstants.at(index).read().unwrap_or_default();
+        read_input(program.pInputModules.at(index).read()?, program.inputSizes.at(index).read()?, constants)
+    };
+    (0..program.count as usize).map(input).collect()
+}
+
+pub fn create(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    desc: In<ModuleDesc>,
+    module: Out<Handle<Module>>,
+    log: Out<Handle<BuildLog>>,
+) -> Result {
+    let build = || {
+        let unlogged = |failure| (failure, "an argument of the call is wrong".to_owned());
+        let (context, device) = (context.id().map_err(unlogged)?, device.index().map_err(unlogged)?);
+        let desc = module.write(Handle::NULL).and(desc.read()).map_err(unlogged)?;
+        let mut sources = read_inputs(desc).map_err(unlogged)?;
+        if desc.format == NATIVE {
+            let ours: Option<Vec<_>> = sources.iter().map(|source| binary::unpack(&source.bytes)).collect();
+            sources = ours
+                .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), runtime::get().refuse_native_binary()))?
+                .concat();
+        }
+        let program = runtime::get().build(Source::Spirv(sources.clone()), context, device);
+        let program = program.map_err(|error| (Code::ErrorModuleBuildFailure.into(), error.to_string()))?;
+        let kernel_names = program.kernel_names().into_iter().filter_map(|name| CString::new(name).ok()).collect();
+        Ok(Module { context, device, sources, kernel_names, program: RwLock::new(program) })
+    };
+    module.write(Handle::new(logged(log, build())?))
+}
+
+pub fn destroy(module: Handle<Module>) -> Result {
+    module.destroy()
+}
+
+/// An import that stays open fails only the kernels that need it, unless that is all of them.
+pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>) -> Result {
+    let modules = modules.to_vec(count as usize)?.into_iter().map(Handle::get).collect::<Result<Vec<_>>>()?;
+    let first = modules.first().ok_or_else(|| Failure::misuse(Code::ErrorInvalidSize, "no module is given"))?;
+    let build = || {
+        let failed = |error: engine::BuildError| (Code::ErrorModuleLinkFailure.into(), error.to_string());
+        let is_open = |module: &Arc<Module>| !module.program().missing_imports().is_empty();
+        if !modules.iter().any(is_open) {
+            return Ok(());
+        }
+        let source = Source::Spirv(modules.iter().flat_map(|module| module.sources.clone()).collect());
+        let program = match modules.len() {
+            1 => first.program(),
+            _ => runtime::get().build(source, first.context, first.device).map_err(failed)?,
+        };
+        let names = program.kernel_names();
+        if !program.missing_imports().is_empty()
+            && names.iter().all(|name| program.kernel(name).is_err())
+            && let Some(name) = names.first()
+        {
+            runtime::get().kernel(&*program, name).map_err(failed)?;
+        }
+        modules.iter().for_each(|module| *module.program.write() = program.clone());
+        Ok(())
+    };
+    logged(log, build())
+}
+
+pub fn native_binary(module: Handle<Module>, size: Out<usize>, bytes: Out<u8>) -> Result {
+    bytes.write_bytes(size, &binary::pack(&module.get()?.sources))
+}
+
+/// Runtimes ask for variables that a module may lack, so that is no finding.
+pub fn global(module: Handle<Module>, name: In<u8>, size: Out<usize>, address: Out<Address>) -> Result {
+    let variable = module.get()?.program().global(&name.text()?).ok_or(Code::ErrorInvalidArgument)?;
+    size.write_if_wanted(variable.size() as usize)?;
+    address.write_if_wanted(variable.address)
+}
+
+pub fn kernel_names(module: Handle<Module>, count: Out<u32>, names: Out<In<u8>>) -> Result {
+    names.write_list(count, &module.get()?.kernel_names.iter().map(|name| In::of(name)).collect::<Vec<_>>())
+}
+
+pub fn properties(module: Handle<Module>, properties: Out<ModuleProperties>) -> Result {
+    let has_imports = !module.get()?.program().missing_imports().is_empty();
+    properties.answer(ModuleProperties { flags: has_imports.into(), ..Default::default() })
+}
+
+pub fn destroy_log(log: Handle<BuildLog>) -> Result {
+    log.destroy()
+}
+
+pub fn log_text(log: Handle<BuildLog>, size: Out<usize>, text: Out<u8>) -> Result {
+    text.write_text(size, &log.get()?.0)
+}

@@ -1,0 +1,183 @@
+//! What a queue can be asked to do. A command is made once and can be submitted many times.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use engine::{ContextId, Kernel, Launch};
+use protocol::{Finding, HostStack, Role};
+
+use crate::{Event, Times};
+
+pub struct Command {
+    pub(crate) action: Action,
+    /// Where the program asked for it.
+    pub(crate) stack: HostStack,
+}
+
+pub(crate) enum Action {
+    /// With `counts`, the numbers of groups are read from there when it runs.
+    Launch {
+        kernel: Arc<dyn Kernel>,
+        launch: Launch,
+        counts: Option<u64>,
+    },
+    /// With `from_context`, the source belongs to that one rather than to the queue's.
+    Copy {
+        to: Region,
+        from: Region,
+        extent: Extent,
+        from_context: Option<ContextId>,
+    },
+    Fill {
+        to: u64,
+        pattern: Vec<u8>,
+        bytes: u64,
+    },
+    Clock {
+        to: u64,
+    },
+    Times {
+        to: u64,
+        event: Event,
+        encode: fn(Times) -> Vec<u8>,
+        bytes: u64,
+    },
+    Barrier,
+    Marker,
+    Gate,
+    Reset(Event),
+}
+
+/// Where the rows of one end of a copy lie.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub address: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// Bytes in a row.
+    pub width: u64,
+    pub rows: u64,
+    pub slices: u64,
+}
+
+impl Extent {
+    pub fn linear(bytes: u64) -> Extent {
+        Extent { width: bytes, rows: 1, slices: 1 }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.width.saturating_mul(self.rows).saturating_mul(self.slices)
+    }
+}
+
+impl Region {
+    pub fn linear(address: u64) -> Region {
+        Region { address, row_pitch: 0, slice_pitch: 0 }
+    }
+
+    /// From the first byte to the end of the last row.
+    pub(crate) fn span(&self, extent: Extent) -> Range<u64> {
+        let last_row = extent.rows.saturating_sub(1).saturating_mul(self.row_pitch);
+        let last_slice = extent.slices.saturating_sub(1).saturating_mul(self.slice_pitch);
+        self.address..[last_row, last_slice, extent.width].into_iter().fold(self.address, u64::saturating_add)
+    }
+
+    pub(crate) fn rows(self, extent: Extent) -> impl Iterator<Item = Range<u64>> {
+        (0..extent.slices).flat_map(move |slice| {
+            (0..extent.rows).map(move |row| {
+                let offset = slice.saturating_mul(self.slice_pitch).saturating_add(row.saturating_mul(self.row_pitch));
+                let start = self.address.saturating_add(offset);
+                start..start.saturating_add(extent.width)
+            })
+        })
+    }
+}
+
+impl Command {
+    fn here(action: Action) -> Command {
+        Command { action, stack: HostStack::capture() }
+    }
+
+    pub fn copy(to: u64, from: u64, bytes: u64) -> Command {
+        Command::copy_region(Region::linear(to), Region::linear(from), Extent::linear(bytes))
+    }
+
+    pub fn copy_region(to: Region, from: Region, extent: Extent) -> Command {
+        Command::here(Action::Copy { to, from, extent, from_context: None })
+    }
+
+    pub fn copy_from_context(to: u64, from: u64, bytes: u64, context: ContextId) -> Command {
+        let (to, from) = (Region::linear(to), Region::linear(from));
+        Command::here(Action::Copy { to, from, extent: Extent::linear(bytes), from_context: Some(context) })
+    }
+
+    pub fn fill(to: u64, pattern: Vec<u8>, bytes: u64) -> Command {
+        Command::here(Action::Fill { to, pattern, bytes })
+    }
+
+    /// Writes the eight bytes of [`now`](crate::now).
+    pub fn write_clock(to: u64) -> Command {
+        Command::here(Action::Clock { to })
+    }
+
+    /// Writes when the command that signalled `event` ran.
+    pub fn write_times(to: u64, event: Event, encode: fn(Times) -> Vec<u8>) -> Command {
+        Command::here(Action::Times { to, event, encode, bytes: encode(Times::default()).len() as u64 })
+    }
+
+    /// Follows all earlier commands of its queue, and all later ones follow it.
+    pub fn barrier() -> Command {
+        Command::here(Action::Barrier)
+    }
+
+    /// Follows all earlier commands of its queue.
+    pub fn marker() -> Command {
+        Command::here(Action::Marker)
+    }
+
+    /// All later commands of its queue follow it, and so the events that it waits for.
+    pub fn gate() -> Command {
+        Command::here(Action::Gate)
+    }
+
+    /// A marker that resets an event.
+    pub fn reset(event: Event) -> Command {
+        Command::here(Action::Reset(event))
+    }
+
+    pub(crate) fn noun(&self) -> &'static str {
+        match self.action {
+            Action::Launch { .. } => "kernel",
+            Action::Copy { .. } => "copy",
+            Action::Fill { .. } => "fill",
+            Action::Clock { .. } | Action::Times { .. } => "timestamp",
+            Action::Barrier | Action::Marker | Action::Gate | Action::Reset(_) => "barrier",
+        }
+    }
+
+    pub(crate) fn kernel_name(&self) -> Option<String> {
+        match &self.action {
+            Action::Launch { kernel, .. } => Some(kernel.info().name.clone()),
+            _ => None,
+        }
+    }
+
+    /// Adds to a finding what this command did: at a kernel's line, or where a copy was submitted.
+    pub(crate) fn explain(&self, finding: Finding, role: Role, touch: &engine::Touch) -> Finding {
+        let verb = if touch.kind == engine::TouchKind::Write { "writes" } else { "reads" };
+        let object = touch.name.as_ref().map_or("it".into(), |name| format!("`{name}`"));
+        let finding = Finding { kernel: finding.kernel.clone().or(self.kernel_name()), ..finding };
+        if touch.frames.is_empty() {
+            return finding.at(role, self.stack.clone(), format!("this {} {verb} {object}", self.noun()));
+        }
+        let which =
+            if role == Role::OtherAccess && finding.kind == protocol::Kind::CommandRace { "other " } else { "" };
+        finding
+            .at(role, protocol::Trace::Source(touch.frames.clone()), format!("the {which}kernel {verb} {object}"))
+            .at(Role::Launch, self.stack.clone(), format!("the {which}kernel is launched here"))
+    }
+}

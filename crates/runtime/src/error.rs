@@ -1,0 +1,42 @@
+//! Why a call fails, in terms that each API has a code for.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use protocol::{Finding, HostStack, Kind, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    NullPointer,
+    InvalidArgument,
+    InvalidSize,
+    InvalidAlignment,
+    InvalidGroupSize,
+    Overlap,
+    OutOfMemory,
+    /// A launch needs more of the device than it has.
+    OutOfResources,
+    /// A wait that would never end.
+    Deadlock,
+}
+
+/// A failure whose finding, if it deserves one, has been made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error(pub Cause);
+
+impl crate::Runtime {
+    pub(crate) fn misuse(&self, cause: Cause, stack: &HostStack, message: String) -> Error {
+        self.report(Finding::error(Kind::ApiMisuse, message).at(Role::Call, stack.clone(), "in this call"));
+        Error(cause)
+    }
+}
+
+/// Turns a panic into an `unsupported` finding, so that it does not reach the program.
+pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
+    let report = |panic: Box<dyn std::any::Any + Send>| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message = format!("gpugrind failed in {place}: {}", text.unwrap_or("an internal error"));
+        let finding = Finding::error(Kind::Unsupported, message).at(Role::Call, HostStack::capture(), "in this call");
+        protocol::emit(finding.note("this is a bug in gpugrind, not in the program"));
+    };
+    catch_unwind(AssertUnwindSafe(work)).map_err(report).ok()
+}

@@ -1,0 +1,184 @@
+//! Contexts and their allocations: who may free what, and what is left at the exit.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use engine::{Allocation, ContextId, MemoryKind, Request};
+use protocol::{Finding, HostStack, Kind, Role};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::caller::Caller;
+use crate::{Cause, Error, Runtime, byte_count};
+
+#[derive(Default)]
+pub(crate) struct Allocations {
+    contexts: FxHashSet<ContextId>,
+    /// By id.
+    pub live: FxHashMap<u64, Arc<Allocation>>,
+    /// Bytes of device memory in use, by device.
+    used: FxHashMap<u32, u64>,
+}
+
+/// What a free does about unfinished commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    /// Nothing, so none may use the memory.
+    AtOnce,
+    Blocking,
+}
+
+thread_local! {
+    /// The address that this thread's `sycl::free` was given. SYCL forbids freeing memory that is in use, even
+    /// where its runtime happens to ask the driver for a blocking free.
+    static SYCL_FREE: Cell<u64> = const { Cell::new(0) };
+}
+
+impl Runtime {
+    /// The id is the API's handle, by which `sycl::free` names the context.
+    pub fn add_context(&self, context: ContextId) {
+        self.allocations.write().contexts.insert(context);
+    }
+
+    /// Its allocations stay, and count as leaks.
+    pub fn remove_context(&self, context: ContextId) {
+        self.allocations.write().contexts.remove(&context);
+    }
+
+    pub fn allocate(&self, request: Request) -> Result<Arc<Allocation>, Error> {
+        let Request { size, align, .. } = request;
+        if size == 0 {
+            return Err(self.misuse(Cause::InvalidSize, &request.stack, "an allocation of 0 bytes".into()));
+        }
+        if !align.is_power_of_two() {
+            let message = format!("an allocation's alignment of {align} is not a power of two");
+            return Err(self.misuse(Cause::InvalidAlignment, &request.stack, message));
+        }
+        let profile = self.profile(request.device.unwrap_or(0));
+        let owner = request.device.filter(|_| request.kind == MemoryKind::Device);
+        let used = owner.and_then(|device| self.allocations.read().used.get(&device).copied()).unwrap_or(0);
+        let available = profile.largest_allocation.min(profile.global_memory.saturating_sub(used));
+        let (kind, stack) = (request.kind, request.stack.clone());
+        let Some(allocation) = (size <= available).then(|| self.engine.allocate(request).ok()).flatten() else {
+            // A program may look for the limit on purpose, and gets an error that it can handle.
+            let message = format!("cannot allocate {size} bytes of {} memory", kind.name());
+            let finding = Finding::warning(Kind::ResourceLimit, message);
+            self.report(finding.at(Role::Call, stack, format!("at most {available} bytes are available")));
+            return Err(Error(Cause::OutOfMemory));
+        };
+        let mut allocations = self.allocations.write();
+        if let Some(device) = owner {
+            *allocations.used.entry(device).or_default() += size;
+        }
+        allocations.live.insert(allocation.id, allocation.clone());
+        Ok(allocation)
+    }
+
+    /// The live allocation of `context` that holds `address`.
+    pub fn allocation_at(&self, context: ContextId, address: u64) -> Option<Arc<Allocation>> {
+        let allocation = self.engine.locate(address)?;
+        let holds = allocation.request.context == context && allocation.offset_of(address, 1).is_some();
+        (holds && allocation.freed.get().is_none()).then_some(allocation)
+    }
+
+    pub fn free(&self, context: ContextId, address: u64, release: Release) -> Result<(), Error> {
+        let stack = HostStack::capture();
+        let by_sycl = SYCL_FREE.replace(0) == address;
+        let allocation = self.allocation_to_free(address, &stack).map_err(|finding| {
+            self.report_memory(*finding);
+            Error(Cause::InvalidArgument)
+        })?;
+        if !by_sycl {
+            self.check_freeing_context(&allocation, context, &stack);
+        }
+        let mut allocations = self.allocations.write();
+        allocations.live.remove(&allocation.id).ok_or(Error(Cause::InvalidArgument))?;
+        if let (MemoryKind::Device, Some(device)) = (allocation.request.kind, allocation.request.device) {
+            *allocations.used.entry(device).or_default() -= allocation.size();
+        }
+        drop(allocations);
+        if !self.checks.memory || (release == Release::Blocking && !by_sycl) {
+            self.wait_for_users(&allocation);
+        }
+        self.free_under_users(&allocation, stack);
+        Ok(())
+    }
+
+    /// Judges a `sycl::free` before the SYCL runtime hides its faults. Returns whether it may go on.
+    pub(crate) fn admit_sycl_free(&self, address: u64, context: Option<ContextId>) -> bool {
+        let context = context.filter(|context| self.allocations.read().contexts.contains(context));
+        let located = self.engine.locate(address);
+        if !self.checks.memory || (located.is_none() && context.is_none()) {
+            return true;
+        }
+        let stack = HostStack::capture();
+        match self.allocation_to_free(address, &stack) {
+            Ok(allocation) => {
+                if let Some(context) = context {
+                    self.check_freeing_context(&allocation, context, &stack);
+                }
+                SYCL_FREE.set(address);
+                true
+            }
+            Err(_) if located.is_some_and(|pool| !Caller::of(&pool.request.stack).allocates_for_itself()) => true,
+            Err(finding) => {
+                self.report(*finding);
+                false
+            }
+        }
+    }
+
+    fn allocation_to_free(&self, address: u64, stack: &HostStack) -> Result<Arc<Allocation>, Box<Finding>> {
+        let invalid = |message: &str, label: &str| {
+            Finding::error(Kind::InvalidFree, message).at(Role::Call, stack.clone(), label)
+        };
+        let Some(allocation) = self.engine.locate(address) else {
+            let finding = invalid("free of a pointer that no USM allocation returned", "freed here");
+            return Err(finding.help("memory from `new` or `malloc` goes back through `delete` or `free`").into());
+        };
+        let finding = if allocation.request.kind == MemoryKind::Variable {
+            invalid("free of a program's variable", "freed here")
+        } else if address != allocation.address {
+            let side = if address > allocation.address { "after" } else { "before" };
+            let distance = byte_count(address.abs_diff(allocation.address));
+            invalid(&format!("free of a pointer {distance} {side} the start of an allocation"), "freed here")
+                .help("free the pointer that the allocation returned")
+        } else if allocation.freed.get().is_some() {
+            invalid("memory is freed twice", "freed again here")
+        } else {
+            return Ok(allocation);
+        };
+        Err(allocation.explain(finding).into())
+    }
+
+    fn check_freeing_context(&self, allocation: &Allocation, context: ContextId, stack: &HostStack) {
+        if allocation.request.context != context {
+            let finding = Finding::error(Kind::WrongContext, "memory is freed through another context than its own")
+                .at(Role::Call, stack.clone(), "freed here")
+                .help("free it with the context, or a queue of the context, that allocated it");
+            self.report_memory(allocation.explain(finding));
+        }
+    }
+
+    pub(crate) fn report_leaks(&self) {
+        if !self.checks.memory {
+            return;
+        }
+        let mut sites: FxHashMap<HostStack, Vec<Arc<Allocation>>> = FxHashMap::default();
+        for allocation in self.allocations.read().live.values() {
+            sites.entry(allocation.request.stack.clone()).or_default().push(allocation.clone());
+        }
+        let mut sites: Vec<_> = sites.into_iter().collect();
+        sites.sort_by_cached_key(|(_, lost)| lost.iter().map(|allocation| allocation.id).min());
+        for (stack, lost) in sites {
+            let caller = Caller::of(&stack);
+            if !caller.allocates_for_itself() || caller.is_kernel_library() {
+                continue;
+            }
+            let bytes = byte_count(lost.iter().map(|allocation| allocation.size()).sum());
+            let kind = lost[0].request.kind.name();
+            let spread = if lost.len() > 1 { format!(" in {} allocations", lost.len()) } else { String::new() };
+            let finding = Finding::warning(Kind::Leak, format!("{bytes} of {kind} memory{spread}, never freed"));
+            self.report(Finding { count: lost.len() as u64, ..finding.at(Role::Allocation, stack, "allocated here") });
+        }
+    }
+}

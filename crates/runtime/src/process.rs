@@ -1,0 +1,54 @@
+//! The one runtime of a process, from its first use to the exit.
+
+use std::sync::{Arc, OnceLock};
+
+use engine::Engine;
+
+use crate::watch::Watcher;
+use crate::{Profile, Runtime, contain, system};
+
+static MAKE_ENGINE: OnceLock<fn() -> Arc<dyn Engine>> = OnceLock::new();
+/// With the id of the process that made it: a forked child has neither its threads nor its duties.
+static RUNTIME: OnceLock<(&Runtime, u32)> = OnceLock::new();
+
+/// Says which engine [`get`] is to use.
+pub fn install(make_engine: fn() -> Arc<dyn Engine>) {
+    MAKE_ENGINE.get_or_init(|| make_engine);
+}
+
+/// The process's runtime, with the launcher's settings.
+pub fn get() -> &'static Runtime {
+    let start = || {
+        let settings = protocol::settings();
+        let mut profile = Profile::default();
+        profile.local_memory = settings.local_mem_size.unwrap_or(profile.local_memory);
+        let engine = MAKE_ENGINE.get().expect("the driver installs an engine when it is loaded")();
+        let runtime = Runtime::new(engine, vec![profile; settings.devices as usize], settings.checks, protocol::emit);
+        host::watch(Arc::new(Watcher(runtime)));
+        (runtime, std::process::id())
+    };
+    RUNTIME.get_or_init(start).0
+}
+
+/// Makes the findings that are due when the process exits.
+pub fn finish() {
+    if let Some((runtime, owner)) = RUNTIME.get()
+        && *owner == std::process::id()
+    {
+        contain("the exit", || runtime.finish_process());
+    }
+}
+
+impl Runtime {
+    /// Runs what nobody has waited for, then reports leaks.
+    pub fn finish_process(&'static self) {
+        if self.lock().begin_exit() {
+            // The exiting thread has lost its thread-local variables, which an engine may need.
+            system::on_worker(None, || self.run_leftovers());
+        }
+        if let Some(finding) = self.refused_binary.lock().take() {
+            self.report(finding);
+        }
+        self.report_leaks();
+    }
+}

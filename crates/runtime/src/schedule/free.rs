@@ -1,0 +1,45 @@
+//! Freeing memory that commands may still use.
+
+use std::sync::Arc;
+
+use engine::Allocation;
+use protocol::{Finding, HostStack, Kind, Role};
+
+use super::{Need, Schedule};
+use crate::Runtime;
+
+impl Runtime {
+    pub(crate) fn wait_for_users(&self, allocation: &Allocation) {
+        let mut schedule = self.lock();
+        let users = schedule.users.get(&allocation.id).map(|users| users.all.clone()).unwrap_or_default();
+        let ends = schedule.ends(&users.or(&schedule.roaming));
+        self.advance(&mut schedule, &ends, Need::Finished, None);
+        self.retire_fired(&mut schedule, &ends);
+    }
+
+    /// Frees first and runs the pending users then, so that each reports the lines that touch the memory.
+    pub(crate) fn free_under_users(&self, allocation: &Arc<Allocation>, stack: HostStack) {
+        let mut schedule = self.lock();
+        if schedule.running {
+            schedule.deferred_frees.push((allocation.clone(), stack));
+        } else {
+            self.release(&mut schedule, allocation, stack);
+        }
+        let Some(users) = schedule.users.get(&allocation.id) else { return };
+        // A roaming kernel is among the users of everything, and seldom touches this.
+        let pending = schedule.ends(&users.all.without(&schedule.roaming));
+        self.advance(&mut schedule, &pending, Need::Early, None);
+    }
+
+    /// Those that have run without being waited for could have run after the free.
+    pub(super) fn release(&self, schedule: &mut Schedule, allocation: &Allocation, stack: HostStack) {
+        self.engine.free(allocation, stack);
+        let Some(users) = schedule.users.get_mut(&allocation.id) else { return };
+        for trace in users.traces.drain(..).filter(|trace| schedule.unfinished.contains(trace.id)) {
+            let Some(touch) = trace.touches.first() else { continue };
+            let message = format!("memory is freed while an unfinished {} uses it", trace.command.noun());
+            let finding = trace.command.explain(Finding::error(Kind::UseAfterFree, message), Role::Access, touch);
+            self.report_memory(allocation.explain(finding).help("wait for the command before freeing its memory"));
+        }
+    }
+}

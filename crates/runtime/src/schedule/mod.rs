@@ -1,0 +1,145 @@
+//! When commands run, and what orders them.
+//!
+//! A command is *pending* from its submission until it runs, and *unfinished* until the host has waited for it. It
+//! runs as late as possible, on the thread that needs it: at a wait, at a poll that repeats, when the host touches
+//! or frees its memory, when too many are unfinished, and at the exit. So a missing wait goes wrong every time, and
+//! when a command runs, those that it could race with are already known.
+//!
+//! Commands are ordered by events, by their queue, and by the host: a finished wait orders every later submission,
+//! from any thread, because a SYCL `host_task` waits on one thread for what another then submits. Each command
+//! carries its *history*, the commands before it that still matter.
+//!
+//! Two shortcuts keep time and memory flat, and can only miss a fault. Beyond [`WINDOW`] unfinished commands, the
+//! oldest count as waited for. And a kernel that follows pointers is assumed to reach every allocation only while
+//! that stays cheap (see `usage`).
+
+mod event;
+mod free;
+mod ids;
+mod queue;
+mod race;
+mod run;
+mod submit;
+mod usage;
+mod wait;
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use engine::Allocation;
+use event::Signal;
+pub use event::{Event, Times};
+pub(crate) use ids::{Id, IdSet};
+use parking_lot::MutexGuard;
+use protocol::HostStack;
+pub use queue::{Order, Queue};
+pub(crate) use run::Need;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+pub(crate) use usage::{Key, ORDINARY, Trace, Users};
+pub use wait::Patience;
+
+use crate::transfer::Operands;
+use crate::watch::{Guards, HostState};
+use crate::{Command, Runtime};
+
+const WINDOW: usize = 1024;
+
+pub(crate) type Signals = SmallVec<[Signal; 2]>;
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    next_id: Id,
+    /// One for each unfinished command.
+    pub records: FxHashMap<Id, Record>,
+    pub unfinished: IdSet,
+    pub pending: IdSet,
+    /// Finished commands that a pending one may race with.
+    lingering: IdSet,
+    /// The same, oldest first, each with the first id that was given out after it had finished.
+    lingering_until: VecDeque<(Id, Id)>,
+    /// Unfinished kernels that may reach any allocation.
+    roaming: IdSet,
+    roaming_debt: u64,
+    pub users: FxHashMap<Key, Users>,
+    /// How many unfinished commands could not be made to run when there were too many.
+    backlog: usize,
+    running: bool,
+    /// Frees that arrived while a command was running.
+    deferred_frees: Vec<(Arc<Allocation>, HostStack)>,
+    /// How often each thread has asked about each command since it last submitted one.
+    polls: FxHashMap<usize, FxHashMap<Id, u32>>,
+    /// Threads in a wait that only another thread can end.
+    stuck: Vec<(i32, HostStack)>,
+    exiting: bool,
+    pub host: HostState,
+}
+
+pub(crate) struct Record {
+    pub command: Arc<Command>,
+    /// Tells queues apart.
+    queue: usize,
+    device: u32,
+    waits: Signals,
+    pub end: Signal,
+    uses: SmallVec<[Key; 4]>,
+    pub operands: Operands,
+    pub guards: Guards,
+}
+
+impl Schedule {
+    /// Returns whether commands are pending.
+    pub fn begin_exit(&mut self) -> bool {
+        self.exiting = true;
+        !self.pending.is_empty()
+    }
+
+    pub fn ends(&self, commands: &IdSet) -> Signals {
+        commands.iter().filter_map(|id| Some(self.records.get(&id)?.end.clone())).collect()
+    }
+
+    /// The commands that a history still has to name.
+    fn remembered(&self) -> IdSet {
+        self.unfinished.or(&self.lingering)
+    }
+}
+
+thread_local! {
+    static HOLDS_SCHEDULE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the runtime's own code is what this thread is running, so that a signal handler must not enter it.
+pub(crate) fn is_locked_by_this_thread() -> bool {
+    HOLDS_SCHEDULE.get()
+}
+
+pub(crate) struct Locked<'a>(MutexGuard<'a, Schedule>);
+
+impl Runtime {
+    pub(crate) fn lock(&self) -> Locked<'_> {
+        HOLDS_SCHEDULE.set(true);
+        Locked(self.schedule.lock())
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        HOLDS_SCHEDULE.set(false);
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = Schedule;
+
+    fn deref(&self) -> &Schedule {
+        &self.0
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut Schedule {
+        &mut self.0
+    }
+}

@@ -1,0 +1,158 @@
+//! Running commands.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use engine::{Ending, Launch, Touch};
+use parking_lot::MutexGuard;
+use rustc_hash::FxHashSet;
+
+use super::event::Signal;
+use super::{Id, Key, Locked, ORDINARY, Schedule, Trace};
+use crate::command::Action;
+use crate::transfer::Operands;
+use crate::{Command, Runtime, contain};
+
+/// Why commands are run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// They are about to count as finished.
+    Finished,
+    /// They stay unfinished, so anybody may yet race with them, and their footprints are kept.
+    Early,
+}
+
+/// The pending commands that some signals depend on.
+pub(super) struct Plan {
+    /// Oldest first.
+    commands: Vec<Id>,
+    /// Whether a signal that nobody has promised is needed.
+    pub gated: bool,
+    /// A command that waits for such a signal.
+    pub at_gate: Option<Id>,
+}
+
+impl Schedule {
+    pub(super) fn plan(&self, goal: &[Signal]) -> Plan {
+        let mut plan = Plan { commands: Vec::new(), gated: false, at_gate: None };
+        let mut seen = FxHashSet::default();
+        let mut signals: Vec<_> = goal.iter().map(|signal| (signal, None)).collect();
+        while let Some((signal, waiter)) = signals.pop() {
+            let state = signal.state();
+            match state.producer {
+                _ if state.fired => {}
+                Some(id) if seen.insert(id) => {
+                    plan.commands.push(id);
+                    signals.extend(self.records[&id].waits.iter().map(|wait| (wait, Some(id))));
+                }
+                Some(_) => {}
+                None => (plan.gated, plan.at_gate) = (true, plan.at_gate.or(waiter)),
+            }
+        }
+        plan.commands.sort_unstable();
+        plan
+    }
+}
+
+impl Runtime {
+    /// Runs what `goal` depends on, as far as that can run. The schedule is unlocked meanwhile. The deadline only
+    /// limits waiting for another thread's command.
+    pub(crate) fn advance(&self, schedule: &mut Locked, goal: &[Signal], need: Need, deadline: Option<Instant>) {
+        loop {
+            let plan = schedule.plan(goal);
+            let need = if plan.gated { Need::Early } else { need };
+            let mut progressed = false;
+            for id in plan.commands {
+                while schedule.running && schedule.pending.contains(id) {
+                    progressed = true;
+                    match deadline {
+                        Some(deadline) if self.progress.wait_until(&mut schedule.0, deadline).timed_out() => return,
+                        Some(_) => {}
+                        None => self.progress.wait(&mut schedule.0),
+                    }
+                }
+                if schedule.pending.contains(id) && schedule.records[&id].waits.iter().all(Signal::has_fired) {
+                    self.run(schedule, id, need);
+                    progressed = true;
+                }
+            }
+            if !progressed {
+                return;
+            }
+        }
+    }
+
+    pub(crate) fn run_leftovers(&self) {
+        let mut schedule = self.lock();
+        let pending = schedule.ends(&schedule.pending);
+        self.advance(&mut schedule, &pending, Need::Finished, Some(Instant::now()));
+    }
+
+    fn run(&self, schedule: &mut Locked, id: Id, need: Need) {
+        self.check_edges(schedule, id);
+        let record = &schedule.records[&id];
+        let is_tracked = |key: &Key| {
+            self.checks.races
+                && (need == Need::Early || schedule.users.get(key).is_some_and(|u| u.contested.contains(id)))
+        };
+        let tracked: Vec<Key> = record.uses.iter().copied().filter(is_tracked).collect();
+        // After `main`, ordinary memory has been given to others.
+        let abandoned = schedule.exiting && record.uses.contains(&ORDINARY);
+        let operands = if abandoned || record.guards.spoiled { Operands::new() } else { record.operands.clone() };
+        let (command, queue, device) = (record.command.clone(), record.queue, record.device);
+
+        schedule.running = true;
+        let (started, touched, ended) = MutexGuard::unlocked(&mut schedule.0, || {
+            let started = crate::now();
+            let touched = contain("a command", || self.execute(&command, &operands, &tracked));
+            (started, touched.unwrap_or_default(), crate::now())
+        });
+        schedule.running = false;
+        schedule.pending = schedule.pending.without(&super::IdSet::of(id));
+
+        let record = &schedule.records[&id];
+        let mut history = record.end.state().history.clone();
+        record.waits.iter().for_each(|wait| history.add(&wait.state().history));
+        let history = history.and(&schedule.remembered());
+        let mut end = record.end.state();
+        (end.fired, end.history, end.times.started, end.times.ended) = (true, history.clone(), started, ended);
+        drop(end);
+        for (key, touches) in touched {
+            self.add_trace(schedule, key, Trace::new(id, command.clone(), queue, device, touches), &history);
+        }
+        for (allocation, stack) in std::mem::take(&mut schedule.deferred_frees) {
+            self.release(schedule, &allocation, stack);
+        }
+        self.judge_late_accesses(schedule, id);
+        self.progress.notify_all();
+    }
+
+    /// Returns what was touched of the tracked memory.
+    fn execute(&self, command: &Arc<Command>, operands: &Operands, tracked: &[Key]) -> Vec<(Key, Vec<Touch>)> {
+        let Action::Launch { kernel, launch, counts } = &command.action else {
+            if !self.transfer(command, operands) {
+                return Vec::new();
+            }
+            let touches = |key: Key| {
+                let ends = operands.iter().filter(|end| end.allocation.as_ref().map_or(ORDINARY, |a| a.id) == key);
+                ends.map(|end| end.touch()).collect()
+            };
+            return tracked.iter().map(|key| (*key, touches(*key))).collect();
+        };
+        let indirect = counts.map(|_| {
+            let group_count = operands.first().and_then(|from| self.read_group_counts(command, from)).unwrap_or([0; 3]);
+            Launch { geometry: engine::Geometry { group_count, ..launch.geometry }, ..launch.clone() }
+        });
+        let launch = indirect.as_ref().unwrap_or(launch);
+        if launch.geometry.group_count.contains(&0) {
+            return Vec::new();
+        }
+        let outcome = kernel.run(launch, tracked);
+        match outcome.ending {
+            Ending::Completed | Ending::Abandoned => {}
+            Ending::AssertionFailed => host::abort(),
+            Ending::Interrupted => host::end_interrupted(),
+        }
+        outcome.footprints.into_iter().map(|footprint| (footprint.allocation.id, footprint.touches)).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! Taking a command in.
+
+use std::sync::Arc;
+
+use super::event::Signal;
+use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
+use crate::command::Action;
+use crate::watch::Guards;
+use crate::{Command, Error, Runtime, system};
+
+impl Runtime {
+    /// Adds a command to a queue, to follow `after` and to signal `signal`.
+    pub fn submit(
+        &self,
+        queue: &Queue,
+        command: &Arc<Command>,
+        after: &[Event],
+        signal: Option<&Event>,
+    ) -> Result<(), Error> {
+        let operands = self.operands(command, queue.context)?;
+        let reach = match &command.action {
+            Action::Launch { kernel, launch, .. } => {
+                protocol::count_launch();
+                kernel.reach(launch)
+            }
+            _ => engine::Reach::default(),
+        };
+        let mut schedule = self.lock();
+        schedule.polls.remove(&system::thread_key());
+        let id = schedule.next_id;
+        schedule.next_id += 1;
+
+        let mut waits = queue.predecessors(&command.action, &schedule);
+        let mut history = schedule.lingering.or(&IdSet::of(id));
+        waits.iter().for_each(|wait| history.add(&wait.state().history));
+        for event in after {
+            let wait = event.signal_after(&history);
+            history.add(&wait.state().history);
+            waits.push(wait);
+        }
+        let mut gated = false;
+        for wait in &waits {
+            let mut wait = wait.state();
+            gated |= wait.is_open() || (wait.gated && !wait.fired);
+            if wait.is_open() {
+                wait.waiters.insert(id);
+            }
+        }
+        schedule.unfinished.insert(id);
+        schedule.pending.insert(id);
+        let history = history.and(&schedule.remembered());
+
+        let end = signal.map_or_else(Signal::default, Event::claim);
+        if let Action::Reset(event) = &command.action {
+            event.reset_by_command(&end, &history);
+        }
+        queue.push(&command.action, id, &end, &schedule);
+        let uses = self.enrol(&mut schedule, id, &history, queue.context, &reach, &operands);
+        let mut state = end.state();
+        (state.producer, state.history, state.gated) = (Some(id), history, gated);
+        state.times.submitted = crate::now();
+        drop(state);
+
+        // Until a gate opens, the host may still prepare the memory.
+        let guards = if gated { Guards::default() } else { Guards::new(&operands) };
+        let (command, device, queue) = (command.clone(), queue.device, std::ptr::from_ref(queue).addr());
+        schedule.records.insert(id, Record { command, queue, device, waits, end, uses, operands, guards });
+        if !schedule.stuck.is_empty() {
+            self.progress.notify_all();
+        }
+        self.relieve(&mut schedule);
+        Ok(())
+    }
+
+    /// Finishes the older half of the window when it is full.
+    fn relieve(&self, schedule: &mut Locked) {
+        schedule.backlog = schedule.backlog.min(schedule.records.len());
+        let count = schedule.records.len();
+        if count <= WINDOW.max(2 * schedule.backlog) {
+            return;
+        }
+        // Other threads need not do the same meanwhile.
+        schedule.backlog = count;
+        let oldest = schedule.ends(&schedule.unfinished.iter().take(count - WINDOW / 2).collect());
+        self.advance(schedule, &oldest, Need::Finished, None);
+        self.retire_fired(schedule, &oldest);
+    }
+
+    pub fn signal(&self, event: &Event) {
+        let mut schedule = self.lock();
+        let signal = event.claim();
+        let mut state = signal.state();
+        let now = crate::now();
+        (state.fired, state.history) = (true, schedule.lingering.clone());
+        state.times = super::Times { submitted: now, started: now, ended: now };
+        let opens_a_gate = !state.waiters.is_empty();
+        drop(state);
+        if opens_a_gate {
+            self.watch_again(&mut schedule);
+        }
+        self.progress.notify_all();
+    }
+
+    pub fn reset(&self, event: &Event) {
+        let _schedule = self.lock();
+        event.reset_by_host();
+    }
+}

@@ -1,0 +1,175 @@
+//! Which unfinished commands may touch which memory, and what those that have run did touch.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use engine::{Allocation, ContextId, Reach, Touch, TouchKind};
+use smallvec::SmallVec;
+
+use super::event::Signal;
+use super::{Id, IdSet, Schedule, WINDOW};
+use crate::transfer::Operands;
+use crate::watch::Protection;
+use crate::{Command, Runtime};
+
+/// The id of an allocation, or [`ORDINARY`].
+pub type Key = u64;
+/// All of the program's ordinary memory, with addresses for offsets.
+pub const ORDINARY: Key = u64::MAX;
+
+/// A kernel that follows pointers may touch every allocation. Enrolling it with all of them costs one unit each, or
+/// more with pages to protect. Each such launch earns some units, and a run may owe only so many.
+const PROTECTION_COST: u64 = 16;
+const ROAMING_INCOME: u64 = 128;
+const ROAMING_CREDIT: u64 = 1 << 21;
+
+/// The unfinished commands of one allocation.
+#[derive(Default)]
+pub struct Users {
+    pub allocation: Option<Arc<Allocation>>,
+    pub all: IdSet,
+    pub writers: IdSet,
+    /// Those that may race with another, so that their exact footprints are needed.
+    pub contested: IdSet,
+    /// Also of commands that have finished since.
+    pub traces: Vec<Trace>,
+    traces_after_sweep: usize,
+    pub protection: Protection,
+}
+
+/// What one command did to one allocation.
+pub struct Trace {
+    pub id: Id,
+    /// The bounds of all touches and of the writes, and their narrowest atomic scope unless one is plain. They rule
+    /// most pairs of commands out.
+    pub touched: Range<u64>,
+    pub written: Range<u64>,
+    pub atomic: Option<ir::Scope>,
+    pub command: Arc<Command>,
+    pub queue: usize,
+    pub device: u32,
+    pub touches: Vec<Touch>,
+}
+
+impl Trace {
+    pub fn new(id: Id, command: Arc<Command>, queue: usize, device: u32, touches: Vec<Touch>) -> Trace {
+        let bounds = |only_writes: bool| {
+            let chosen = touches.iter().filter(|touch| !only_writes || touch.kind == TouchKind::Write);
+            let each =
+                chosen.filter_map(|touch| Some(touch.bytes.ranges().first()?.start..touch.bytes.ranges().last()?.end));
+            each.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
+        };
+        let atomic = touches.iter().map(|touch| touch.atomic).min().flatten();
+        Trace { id, touched: bounds(false), written: bounds(true), atomic, command, queue, device, touches }
+    }
+}
+
+impl Runtime {
+    /// Enters a new command among the users of all that it may touch.
+    pub(super) fn enrol(
+        &self,
+        schedule: &mut Schedule,
+        id: Id,
+        history: &IdSet,
+        context: ContextId,
+        reach: &Reach,
+        operands: &Operands,
+    ) -> SmallVec<[Key; 4]> {
+        let roams = reach.reads_anywhere || reach.writes_anywhere;
+        let others = if roams { self.reachable_by_roaming(schedule, id, context) } else { Vec::new() };
+        let known = reach.known.iter().filter(|reached| reached.reads || reached.writes);
+        let uses = (known.map(|reached| (Some(&reached.allocation), reached.writes)))
+            .chain(others.iter().map(|allocation| (Some(allocation), reach.writes_anywhere)))
+            .chain(operands.iter().map(|end| (end.allocation.as_ref(), end.kind == TouchKind::Write)));
+        let own = IdSet::of(id);
+        let mut keys = SmallVec::new();
+        for (allocation, writes) in uses {
+            let key = allocation.map_or(ORDINARY, |allocation| allocation.id);
+            let users = schedule
+                .users
+                .entry(key)
+                .or_insert_with(|| Users { allocation: allocation.cloned(), ..Users::default() });
+            if !users.all.contains(id) {
+                keys.push(key);
+                users.all.add(&own);
+            }
+            if writes {
+                users.writers.add(&own);
+            }
+            let rivals = if writes { &users.all } else { &users.writers }.without(history);
+            if self.checks.races && !rivals.is_empty() {
+                users.contested.add(&rivals.or(&own));
+            }
+            self.protect(users, &schedule.host);
+        }
+        keys
+    }
+
+    fn reachable_by_roaming(&self, schedule: &mut Schedule, id: Id, context: ContextId) -> Vec<Arc<Allocation>> {
+        schedule.roaming.insert(id);
+        schedule.roaming_debt = schedule.roaming_debt.saturating_sub(ROAMING_INCOME);
+        let live = &self.allocations.read().live;
+        if schedule.roaming_debt + live.len() as u64 > ROAMING_CREDIT {
+            return Vec::new();
+        }
+        let reachable: Vec<_> = live.values().filter(|each| each.request.context == context).cloned().collect();
+        let watched = reachable.iter().filter(|each| each.request.kind.host_can_access()).count();
+        schedule.roaming_debt += live.len() as u64 + watched as u64 * PROTECTION_COST;
+        reachable
+    }
+
+    /// The host has seen those of `signals` that have fired, so all that comes before them is finished.
+    pub(crate) fn retire_fired(&self, schedule: &mut Schedule, signals: &[Signal]) {
+        let mut seen = IdSet::default();
+        for signal in signals.iter().map(Signal::state).filter(|signal| signal.fired) {
+            seen.add(&signal.history);
+        }
+        let finished = seen.and(&schedule.unfinished);
+        if finished.is_empty() {
+            return;
+        }
+        schedule.unfinished = schedule.unfinished.without(&finished);
+        schedule.roaming = schedule.roaming.without(&finished);
+        let mut keys: SmallVec<[Key; 8]> = SmallVec::new();
+        for id in finished.iter() {
+            keys.extend(schedule.records.remove(&id).into_iter().flat_map(|record| record.uses));
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        let mut lingering = IdSet::default();
+        for key in &keys {
+            let Some(users) = schedule.users.get_mut(key) else { continue };
+            users.all = users.all.without(&finished);
+            users.writers = users.writers.without(&finished);
+            self.unprotect(users);
+            if users.all.is_empty() {
+                schedule.users.remove(key);
+            } else {
+                lingering.add(&users.contested.and(&finished));
+                users.contested = users.contested.without(&finished);
+            }
+        }
+        schedule.linger(&lingering);
+        let remembered = schedule.remembered();
+        for key in &keys {
+            if let Some(users) =
+                schedule.users.get_mut(key).filter(|users| users.traces.len() > 2 * users.traces_after_sweep)
+            {
+                users.traces.retain(|trace| remembered.contains(trace.id));
+                users.traces_after_sweep = users.traces.len();
+            }
+        }
+    }
+}
+
+impl Schedule {
+    fn linger(&mut self, commands: &IdSet) {
+        self.lingering.add(commands);
+        self.lingering_until.extend(commands.iter().map(|id| (id, self.next_id)));
+        let oldest_pending = self.pending.iter().next().unwrap_or(Id::MAX);
+        let needless = self.lingering_until.partition_point(|(_, until)| *until <= oldest_pending);
+        let excess = self.lingering_until.len().saturating_sub(WINDOW);
+        let forgotten = self.lingering_until.drain(..needless.max(excess)).map(|(id, _)| id).collect();
+        self.lingering = self.lingering.without(&forgotten);
+    }
+}

@@ -1,0 +1,236 @@
+//! Copies and fills: their checks, and moving the bytes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use engine::{Allocation, ContextId, Place, RangeSet, Touch, TouchKind};
+use protocol::{Finding, Kind, Role};
+use smallvec::SmallVec;
+
+use crate::command::Action;
+use crate::system::{PAGE, first_inaccessible};
+use crate::{Cause, Command, Error, Extent, Region, Runtime, byte_count};
+
+/// One end of a copy or a fill. The destination comes first.
+#[derive(Clone)]
+pub(crate) struct Operand {
+    /// Ordinary memory has none.
+    pub allocation: Option<Arc<Allocation>>,
+    region: Region,
+    extent: Extent,
+    pub kind: TouchKind,
+}
+
+pub(crate) type Operands = SmallVec<[Operand; 2]>;
+
+impl Operand {
+    pub fn span(&self) -> Range<u64> {
+        self.region.span(self.extent)
+    }
+
+    /// Offsets in the allocation, or addresses of ordinary memory.
+    pub fn touch(&self) -> Touch {
+        let base = self.allocation.as_ref().map_or(0, |allocation| allocation.address);
+        let rows = self.region.rows(self.extent).map(|row| row.start - base..row.end - base);
+        Touch { kind: self.kind, atomic: None, frames: Vec::new(), name: None, bytes: rows.collect::<Vec<_>>().into() }
+    }
+
+    fn place(&self, address: u64) -> Place<'_> {
+        match &self.allocation {
+            Some(allocation) => Place::Allocation(allocation, address - allocation.address),
+            None => Place::Host(address),
+        }
+    }
+
+    fn fault(&self, command: &Command, kind: Kind, what: &str) -> Finding {
+        let verb = if self.kind == TouchKind::Write { "writes" } else { "reads" };
+        let message = format!("a {} {verb} {}{what}", command.noun(), byte_count(self.extent.bytes()));
+        let label = match self.allocation.as_ref().and_then(|within| self.region.address.checked_sub(within.address)) {
+            Some(offset) => format!("this {} {verb} from offset {offset} on", command.noun()),
+            None => format!("in this {}", command.noun()),
+        };
+        let finding = Finding::error(kind, message).at(Role::Access, command.stack.clone(), label);
+        let finding = Finding { discriminator: Some(verb.into()), ..finding };
+        match &self.allocation {
+            Some(allocation) => allocation.explain(finding),
+            None => finding,
+        }
+    }
+
+    pub fn freed_block_fault(&self, command: &Command, block: &host::FreedBlock) -> Finding {
+        let help = "keep the memory until the copy has finished; a buffer copies back when it is destroyed";
+        let finding = self.fault(command, Kind::UseAfterFree, " of host memory that has been freed");
+        finding.at(Role::Free, block.stack.clone(), "freed here").help(help)
+    }
+
+    /// Runs `work` with the guards of pending copies lifted from this end.
+    fn unguarded<T>(&self, work: impl FnOnce() -> T) -> T {
+        let span = self.span();
+        if self.allocation.is_some() { work() } else { host::unguarded(span.start, span.end - span.start, work) }
+    }
+}
+
+impl Runtime {
+    /// The memory that a command other than a kernel will touch. A faulty transfer is reported and shrinks to its
+    /// valid start, or to nothing.
+    pub(crate) fn operands(&self, command: &Command, context: ContextId) -> Result<Operands, Error> {
+        let write = |to: u64, bytes: u64| (Extent::linear(bytes), [Some((Region::linear(to), TouchKind::Write)), None]);
+        let (extent, ends) = match &command.action {
+            Action::Copy { to, from, extent, .. } => {
+                (*extent, [Some((*to, TouchKind::Write)), Some((*from, TouchKind::Read))])
+            }
+            Action::Fill { to, bytes, .. } | Action::Times { to, bytes, .. } => write(*to, *bytes),
+            Action::Clock { to } => write(*to, 8),
+            Action::Launch { counts: Some(from), .. } => {
+                (Extent::linear(12), [Some((Region::linear(*from), TouchKind::Read)), None])
+            }
+            _ => return Ok(Operands::new()),
+        };
+        if extent.bytes() == 0 {
+            return Ok(Operands::new());
+        }
+        let operand = |(region, kind): (Region, _)| Operand {
+            allocation: self.engine.locate(region.address),
+            region,
+            extent,
+            kind,
+        };
+        let mut operands: Operands = ends.into_iter().flatten().map(operand).collect();
+        let mut valid = u64::MAX;
+        for operand in &operands {
+            valid = valid.min(self.valid_bytes(command, operand, context)?);
+        }
+        if valid != u64::MAX {
+            let is_linear = extent.rows == 1 && extent.slices == 1;
+            if valid == 0 || !is_linear || !matches!(command.action, Action::Copy { .. } | Action::Fill { .. }) {
+                return Ok(Operands::new());
+            }
+            operands.iter_mut().for_each(|operand| operand.extent.width = valid);
+        }
+        self.check_overlap(command, &operands);
+        Ok(operands)
+    }
+
+    /// How many bytes from the start can be moved, or `u64::MAX` for all.
+    fn valid_bytes(&self, command: &Command, operand: &Operand, context: ContextId) -> Result<u64, Error> {
+        let span = operand.span();
+        let report = |kind, what: &str| self.report_memory(operand.fault(command, kind, what));
+        if span.start < PAGE {
+            report(Kind::NullPointer, " through a null pointer");
+            return Err(Error(Cause::NullPointer));
+        }
+        if !self.is_still_allocated(command, operand) {
+            return Ok(0);
+        }
+        let Some(allocation) = &operand.allocation else {
+            // Nothing that long is mapped, and the guards would try to protect the whole address space.
+            let absurd = span.end - span.start > 1 << 30 && !operand.unguarded(|| self.is_mapped(command, operand));
+            return Ok(if absurd { 0 } else { u64::MAX });
+        };
+        let context = match command.action {
+            Action::Copy { from_context: Some(other), .. } if operand.kind == TouchKind::Read => other,
+            _ => context,
+        };
+        // To a copy, another context's shared or host memory is as good as ordinary memory.
+        if allocation.request.context != context && !allocation.request.kind.host_can_access() {
+            let finding = operand.fault(command, Kind::WrongContext, " of memory that belongs to another context");
+            self.report_memory(finding.help("allocate it with this queue, or make both queues from one context"));
+        }
+        let end = allocation.address + allocation.size();
+        if span.start < allocation.address {
+            let distance = byte_count(allocation.address - span.start);
+            report(Kind::OutOfBounds, &format!(", beginning {distance} before the start of an allocation"));
+            return Ok(0);
+        }
+        if span.end > end {
+            let distance = byte_count(span.end - end);
+            report(Kind::OutOfBounds, &format!(", ending {distance} past the end of an allocation"));
+            return Ok(end.saturating_sub(span.start));
+        }
+        Ok(u64::MAX)
+    }
+
+    fn is_still_allocated(&self, command: &Command, operand: &Operand) -> bool {
+        let span = operand.span();
+        let finding = match &operand.allocation {
+            Some(allocation) => allocation.freed.get().map(|_| {
+                let what = format!(" of {} memory that has been freed", allocation.request.kind.name());
+                operand.fault(command, Kind::UseAfterFree, &what)
+            }),
+            None => host::freed_block(span.start, span.end - span.start)
+                .map(|block| operand.freed_block_fault(command, &block)),
+        };
+        finding.map(|finding| self.report_memory(finding)).is_none()
+    }
+
+    fn check_overlap(&self, command: &Command, operands: &Operands) {
+        let [to, from] = &operands[..] else { return };
+        let (written, read) = (to.span(), from.span());
+        if written.start == read.start || written.end <= read.start || read.end <= written.start {
+            return;
+        }
+        let rows = |end: &Operand| RangeSet::from(end.region.rows(end.extent).collect::<Vec<_>>());
+        if let Some(common) = rows(to).first_common(&rows(from)) {
+            let overlap = byte_count(common.end - common.start);
+            self.misuse(
+                Cause::Overlap,
+                &command.stack,
+                format!("a copy's source and destination overlap by {overlap}"),
+            );
+        }
+    }
+
+    fn is_mapped(&self, command: &Command, operand: &Operand) -> bool {
+        let write = operand.kind == TouchKind::Write;
+        let mut rows = operand.region.rows(operand.extent);
+        let dense = operand.span().end - operand.span().start <= operand.extent.bytes().saturating_mul(2);
+        if operand.allocation.is_some() || (dense && first_inaccessible(operand.span(), write).is_none()) {
+            return true;
+        }
+        let Some(address) = rows.find_map(|row| first_inaccessible(row, write)) else { return true };
+        let offset = address - operand.region.address;
+        let (kind, what) = if write && first_inaccessible(address..address + 1, false).is_none() {
+            (Kind::ReadOnlyWrite, " of host memory that is read-only".into())
+        } else if offset == 0 {
+            (Kind::InaccessibleMemory, format!(" at {address:#x}, where there is no memory"))
+        } else {
+            (Kind::OutOfBounds, format!(" of host memory, which ends after {}", byte_count(offset)))
+        };
+        self.report_memory(operand.fault(command, kind, &what));
+        false
+    }
+
+    /// Moves the bytes, unless their memory has gone since the submission. Returns whether it did.
+    pub(crate) fn transfer(&self, command: &Command, operands: &Operands) -> bool {
+        let (Some(to), Some(from)) = (operands.first(), operands.last()) else { return false };
+        let work = || {
+            if !operands.iter().all(|end| self.is_still_allocated(command, end) && self.is_mapped(command, end)) {
+                return false;
+            }
+            let fill = |pattern: &[u8]| self.engine.fill(to.place(to.region.address), pattern, to.extent.width);
+            match &command.action {
+                Action::Fill { pattern, .. } => fill(pattern),
+                Action::Clock { .. } => fill(&crate::now().to_ne_bytes()),
+                Action::Times { event, encode, .. } => fill(&encode(event.times().unwrap_or_default())),
+                _ => {
+                    for (target, source) in to.region.rows(to.extent).zip(from.region.rows(from.extent)) {
+                        self.engine.copy(to.place(target.start), from.place(source.start), to.extent.width);
+                    }
+                }
+            }
+            true
+        };
+        to.unguarded(|| from.unguarded(work))
+    }
+
+    /// The numbers of groups of an indirect launch.
+    pub(crate) fn read_group_counts(&self, command: &Command, from: &Operand) -> Option<[u64; 3]> {
+        let mut counts = [0u32; 3];
+        let to = Place::Host(counts.as_mut_ptr().expose_provenance() as u64);
+        let read = || {
+            let readable = self.is_still_allocated(command, from) && self.is_mapped(command, from);
+            readable.then(|| self.engine.copy(to, from.place(from.region.address), from.extent.width))
+        };
+        from.unguarded(read).map(|()| counts.map(u64::from))
+    }
+}

@@ -1,0 +1,98 @@
+//! Judges what the host does to memory that is not its own at the moment.
+//!
+//! The `host` crate sees faults, system calls and frees. `usm` judges those on an engine's memory, whose pages
+//! `protection` keeps shut while commands may touch them, and `ordinary` those on memory that a copy names.
+
+mod ordinary;
+mod protection;
+mod usm;
+
+use engine::{ContextId, Touch, TouchKind};
+use host::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
+pub(crate) use ordinary::Guards;
+pub(crate) use protection::Protection;
+use protocol::{Finding, HostStack, Kind, Role};
+
+use crate::schedule::{Id, Key, is_locked_by_this_thread};
+use crate::{Command, Runtime, byte_count, contain};
+
+#[derive(Default)]
+pub(crate) struct HostState {
+    /// Buffers of system calls that are under way. Their allocations stay open.
+    in_system_calls: Vec<(Key, u64, u64)>,
+    /// Accesses that were let through before a command had run, to be judged when it has.
+    late: Vec<(Id, Key, HostFault)>,
+}
+
+pub(crate) struct Watcher(pub &'static Runtime);
+
+impl Observer for Watcher {
+    fn fault(&self, access: &HostFault) -> Verdict {
+        if is_locked_by_this_thread() {
+            // Our own frames can lie where a function that returned too early had a copy's memory.
+            return if ordinary::any_guards() { Verdict::Step } else { Verdict::NotOurs };
+        }
+        let judge = || match self.0.allocation_under(access) {
+            Some(allocation) => self.0.usm_fault(&allocation, access),
+            None => self.0.ordinary_fault(access),
+        };
+        contain("a page fault", judge).unwrap_or(Verdict::NotOurs)
+    }
+
+    fn stepped(&self, access: &HostFault) {
+        if !is_locked_by_this_thread() {
+            contain("a page fault", || self.0.close_after(access));
+        }
+    }
+
+    fn system_call(&self, address: u64, bytes: u64, write: bool, stack: &dyn Fn() -> HostStack) -> bool {
+        if bytes == 0 || is_locked_by_this_thread() {
+            return false;
+        }
+        let access = || HostFault { address, bytes, write, stack: stack() };
+        let judge = || match self.0.engine.locate(address) {
+            Some(allocation) => self.0.usm_system_call(&allocation, &access()),
+            None => {
+                if ordinary::any_guards() {
+                    self.0.judge_ordinary(&access());
+                }
+                false
+            }
+        };
+        contain("a system call", judge).unwrap_or(false)
+    }
+
+    fn sycl_free(&self, call: SyclFree, free: &mut dyn FnMut()) {
+        let context = call.context.map(|handle| ContextId(handle as u64));
+        if contain("sycl::free", || self.0.admit_sycl_free(call.address, context)).unwrap_or(true) {
+            free();
+        }
+    }
+
+    fn freeing_guarded(&self, block: &FreedBlock) {
+        if !is_locked_by_this_thread() {
+            contain("a free", || self.0.ordinary_free(block));
+        }
+    }
+
+    fn interrupt(&self, reason: &str) -> bool {
+        contain("an interruption", || self.0.interrupt(reason)).unwrap_or(false)
+    }
+}
+
+fn verb(write: bool) -> &'static str {
+    if write { "writes" } else { "reads" }
+}
+
+fn conflicts(access: &HostFault, kind: TouchKind) -> bool {
+    access.write || kind == TouchKind::Write
+}
+
+fn host_race(access: &HostFault, command: &Command, touch: &Touch) -> Finding {
+    let (ours, theirs, noun) = (verb(access.write), verb(touch.kind == TouchKind::Write), command.noun());
+    let memory = touch.name.as_ref().map_or("memory".into(), |name| format!("`{name}`"));
+    let message = format!("the host {ours} {memory} that an unfinished {noun} {theirs}");
+    let label = format!("the host {ours} {} here", byte_count(access.bytes));
+    let finding = Finding::error(Kind::HostRace, message).at(Role::Access, access.stack.clone(), label);
+    command.explain(finding, Role::OtherAccess, touch).help(format!("wait for the {noun} before this access"))
+}
