@@ -1,6 +1,23 @@
 //! Turns SPIR-V into the scalar kernel form.
+//!
+//! A kernel takes three steps, of which only the first knows the source language:
+//!
+//! 1. `translate` writes what the kernel reaches as LLVM assembly. With a table of what its symbols mean, that is a
+//!    `Form`.
+//! 2. `clean` inlines, and turns private variables into values, without losing any fault of the program.
+//! 3. `lift` reads the result into an [`ir::Kernel`].
+
+mod clean;
+mod form;
+mod layout;
+mod lift;
+mod link;
+mod llvm;
+mod translate;
 
 use std::sync::Arc;
+
+use link::Linked;
 
 /// One SPIR-V binary.
 #[derive(Clone, Debug)]
@@ -21,27 +38,51 @@ pub enum Error {
     Unsupported(String),
 }
 
+impl From<spirv::Error> for Error {
+    fn from(error: spirv::Error) -> Self {
+        Error::Invalid(error.0)
+    }
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+fn invalid<T>(problem: impl ToString) -> Result<T> {
+    Err(Error::Invalid(problem.to_string()))
+}
+
+fn unsupported<T>(feature: impl std::fmt::Display) -> Result<T> {
+    Err(Error::Unsupported(format!("{feature} is not supported")))
+}
+
 /// Modules that are linked together.
-pub struct Program {}
+pub struct Program {
+    linked: Linked,
+}
 
 impl Program {
-    pub fn from_spirv(_modules: Vec<Module>) -> Result<Program, Error> {
-        Err(Error::Unsupported("SPIR-V".into()))
+    /// Checks only the modules' outline. A fault in a function fails the kernels that reach it.
+    pub fn from_spirv(modules: Vec<Module>) -> Result<Program> {
+        Ok(Program { linked: Linked::new(modules)? })
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
-        Vec::new()
+        self.linked.kernel_names()
     }
 
+    /// Functions and variables that are used, and that neither a module nor the front end supplies.
     pub fn missing_imports(&self) -> Vec<String> {
-        Vec::new()
+        self.linked.missing_imports(translate::supplies)
     }
 
-    pub fn kernel(&self, name: &str) -> Result<ir::Kernel, Error> {
-        Err(Error::Invalid(format!("no kernel is named {name}")))
+    pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
+        let Some(entry) = self.linked.kernel(name) else { return invalid(format!("no kernel is named {name}")) };
+        let form = translate::kernel(&self.linked, entry, name)?;
+        clean::run(&form)?;
+        lift::run(&form)
     }
 
-    pub fn global(&self, _name: &str) -> Option<(ir::GlobalId, Vec<ir::Global>)> {
-        None
+    /// A variable, by its linkage name or its name for the host, with those that its initial value points to.
+    pub fn global(&self, name: &str) -> Option<(ir::GlobalId, Vec<ir::Global>)> {
+        translate::global(&self.linked, self.linked.variable(name)?)
     }
 }

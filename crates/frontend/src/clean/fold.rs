@@ -1,0 +1,105 @@
+//! Folds what LLVM cannot, because it is kept from knowing enough.
+
+use super::guard::{DIVISIONS, PIN, is_harmless_divisor};
+use crate::form::{Form, Intrinsic, Meaning};
+use crate::llvm::{IntPredicate, Opcode, Value};
+
+/// Tells whether anything changed that can lead to more.
+pub fn run(form: &Form, function: Value) -> bool {
+    let mut changed = false;
+    let mut pinned = rustc_hash::FxHashMap::default();
+    for instruction in function.instructions().collect::<Vec<_>>() {
+        let folded = match instruction.opcode() {
+            Some(Opcode::LLVMLoad | Opcode::LLVMStore) => {
+                let (origin, distance) = form.module.origin(instruction.address());
+                let meaning = form.meaning(origin).filter(|_| instruction.is(Opcode::LLVMLoad));
+                match (meaning, origin.opcode()) {
+                    (Some(meaning), _) => load(form, instruction, meaning, distance, &mut changed),
+                    (None, Some(Opcode::LLVMAlloca)) => {
+                        let is_pinned = || origin.users().any(|user| user.calls(PIN));
+                        instruction.set_volatile(*pinned.entry(origin).or_insert_with(is_pinned));
+                        None
+                    }
+                    // It may be one of several variables, which are on their way into registers.
+                    (None, Some(Opcode::LLVMPHI | Opcode::LLVMSelect)) => None,
+                    // Splitting a copy has made new accesses.
+                    (None, _) => {
+                        instruction.set_volatile(true);
+                        None
+                    }
+                }
+            }
+            Some(Opcode::LLVMCall) => call(form, instruction),
+            Some(Opcode::LLVMICmp) => comparison(form, instruction),
+            _ => None,
+        };
+        if let Some(value) = folded {
+            instruction.replace(value);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn load(form: &Form, load: Value, meaning: &Meaning, distance: Option<i64>, changed: &mut bool) -> Option<Value> {
+    let size = form.module.stored_size_of(load.ty());
+    let within = |total: u64| u64::try_from(distance?).ok().filter(|start| start.saturating_add(size) <= total);
+    let never_faults = match *meaning {
+        Meaning::BuiltIn(_) | Meaning::Unwritten(_) => true,
+        Meaning::Arguments => within(form.kernel.argument_bytes.into()).is_some(),
+        Meaning::Global(id) => {
+            let global = &form.kernel.globals[id.index()];
+            if let Some(start) = within(global.size).filter(|_| global.read_only && global.relocations.is_empty()) {
+                let byte = |offset: u64| global.initial.get(offset as usize).copied().unwrap_or(0);
+                let bytes: Vec<u8> = (start..start + size).map(byte).collect();
+                return form.module.constant_from_bytes(load.ty(), &bytes);
+            }
+            false
+        }
+        _ => false,
+    };
+    if never_faults {
+        *changed |= load.is_volatile();
+        // An unwritten value keeps its place, because a variable comes into scope there.
+        if !matches!(meaning, Meaning::Unwritten(_)) {
+            form.module.mark(load, c"invariant.load");
+        }
+    }
+    load.set_volatile(!never_faults);
+    None
+}
+
+/// The space of a pointer that is known to be within a variable.
+fn space_of(form: &Form, pointer: Value) -> Option<ir::Space> {
+    let (origin, _) = form.module.origin(pointer);
+    match form.meaning(origin) {
+        Some(Meaning::Arguments) => Some(ir::Space::Private),
+        Some(Meaning::Global(_)) => Some(ir::Space::Global),
+        Some(Meaning::Local(_)) => Some(ir::Space::Local),
+        _ => origin.is(Opcode::LLVMAlloca).then_some(ir::Space::Private),
+    }
+}
+
+fn call(form: &Form, call: Value) -> Option<Value> {
+    let callee = call.callee().filter(|callee| callee.is_function())?;
+    if let Some(Meaning::Intrinsic(Intrinsic::CastTo(space))) = form.meaning(callee) {
+        let pointer = call.arguments().next().filter(|pointer| pointer.ty() == call.ty())?;
+        return Some(if space_of(form, pointer)? == *space { pointer } else { form.module.zero(call.ty()) });
+    }
+    let &(_, opcode) = DIVISIONS.iter().find(|(name, _)| callee.name().starts_with(name))?;
+    let (dividend, divisor) = (call.operand(0), call.operand(1));
+    is_harmless_divisor(divisor).then(|| form.module.before(call).binary(opcode, dividend, divisor))
+}
+
+/// A comparison of an address would keep its variable in memory.
+fn comparison(form: &Form, comparison: Value) -> Option<Value> {
+    let equal = match comparison.int_predicate() {
+        IntPredicate::LLVMIntEQ => true,
+        IntPredicate::LLVMIntNE => false,
+        _ => return None,
+    };
+    let (a, b) = (comparison.operand(0), comparison.operand(1));
+    let in_variable = |pointer| space_of(form, pointer).is_some() && form.module.origin(pointer).1.is_some();
+    let with_null = (b.is_zero_or_undefined() && in_variable(a)) || (a.is_zero_or_undefined() && in_variable(b));
+    (with_null && comparison.ty() == form.module.int_type(1)).then(|| form.module.int(1, u64::from(!equal)))
+}

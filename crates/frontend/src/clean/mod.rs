@@ -1,0 +1,63 @@
+//! Makes unoptimised code as lean as optimised code, and keeps its faults.
+//!
+//! LLVM's passes assume a correct program, so they only get to see what they cannot misuse. Until the last step:
+//!
+//! - Accesses to memory that may change are volatile, so they are neither dropped, merged nor moved.
+//! - A private variable escapes into a call that pins it, until all its accesses are known to be in range.
+//! - A division is a call until its divisor is known to be harmless.
+
+mod fold;
+mod guard;
+mod inline;
+mod promote;
+mod uses;
+
+pub use guard::{DIVISIONS, PIN, SOURCE_VOLATILE, STOP};
+
+use crate::form::Form;
+use crate::{Error, Result};
+
+/// Without speculation, which would turn a branch on an unwritten value into a silent select.
+const SIMPLIFY: &str = "early-cse,simplifycfg<bonus-inst-threshold=0;no-speculate-blocks;no-switch-range-to-icmp>";
+/// Only loops that go away entirely: those over the dimensions of an id or the elements of a vector.
+const UNROLL: &str =
+    "loop-unroll<O3;no-partial;no-peeling;no-profile-peeling;no-runtime;no-upperbound;full-unroll-max=16>";
+/// Each round frees the variables that one more level of pointers led to. Stopping early only costs speed.
+const MAX_ROUNDS: usize = 24;
+const MAX_UNROLLINGS: usize = 3;
+
+pub fn run(form: &Form) -> Result<()> {
+    let module = &form.module;
+    let run = |passes: &str| module.run(passes).map_err(|error| Error::Unsupported(format!("LLVM failed: {error}")));
+    let each = |step: fn(&Form, crate::llvm::Value) -> bool| {
+        module.functions().into_iter().fold(false, |changed, function| step(form, function) | changed)
+    };
+
+    inline::choose(module)?;
+    module.functions().into_iter().for_each(|function| guard::apply(module, function));
+    run("function(unreachableblockelim,mem2reg),always-inline,globaldce")?;
+    module.functions().into_iter().for_each(inline::forget_lifetimes);
+    run(&format!("function({SIMPLIFY})"))?;
+
+    let mut unrollings = 0;
+    for _ in 0..MAX_ROUNDS {
+        let promoted = each(promote::run);
+        if promoted {
+            run("function(break-crit-edges,sroa<modify-cfg>)")?;
+        }
+        if each(fold::run) || promoted {
+            run(&format!("function({SIMPLIFY})"))?;
+        } else if unrollings < MAX_UNROLLINGS && each(promote::has_indexed_variable) {
+            let size = || module.functions().into_iter().flat_map(|function| function.instructions()).count();
+            let before = size();
+            run(&format!("function({UNROLL},{SIMPLIFY})"))?;
+            unrollings = if size() == before { MAX_UNROLLINGS } else { unrollings + 1 };
+        } else if !each(promote::split_copies) {
+            break;
+        }
+    }
+
+    run(&format!("function(sccp,adce,{SIMPLIFY})"))?;
+    module.functions().into_iter().for_each(|function| guard::release_loads(module, function));
+    run("function(early-cse,lower-switch,unreachableblockelim,fix-irreducible),globaldce")
+}

@@ -1,0 +1,85 @@
+//! A kernel as an LLVM module, in which every source language meets.
+//!
+//! The module holds only code. Its variables are declarations that [`Meaning`] explains, so LLVM knows neither their
+//! size nor their contents and cannot reason a bad access away.
+
+use rustc_hash::FxHashMap;
+use spirv::{BuiltIn, FPRoundingMode, GroupOperation, Op, OpenClOp};
+
+use crate::llvm::{Module, Value};
+
+/// The function that loads the arguments and calls the kernel.
+pub const ENTRY: &str = "gpugrind.entry";
+
+pub struct Form {
+    pub module: Module,
+    /// Complete but for its functions, variables and locations, and the places where its globals are declared.
+    pub kernel: ir::Kernel,
+    /// One for each of the kernel's globals.
+    pub globals_declared: Vec<Option<ir::Location>>,
+    /// Private and local variables. An `alloca` of number N has a name that starts with `vN.`.
+    pub declarations: Vec<Declaration>,
+    /// By the names of the module's variables and functions.
+    pub meanings: FxHashMap<String, Meaning>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub name: Option<String>,
+    pub size: u64,
+    pub align: u32,
+    pub declared: Option<ir::Location>,
+    /// A lambda's object, whose members are variables of their own: no pointer leads from one to the next.
+    pub is_closure: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meaning {
+    Arguments,
+    Global(ir::GlobalId),
+    /// A variable in local memory, by its declaration.
+    Local(usize),
+    /// What a private variable is copied from when it comes into scope, by its declaration.
+    Unwritten(usize),
+    /// A variable to read an id or a size from.
+    BuiltIn(BuiltIn),
+    Function {
+        name: String,
+        address: u32,
+    },
+    Intrinsic(Intrinsic),
+}
+
+/// An operation that LLVM lacks. It is called with the operands of the SPIR-V instruction that are values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    Core(Op),
+    OpenCl(OpenClOp),
+    /// A reduction or a scan.
+    Group(Op, GroupOperation),
+    Convert(Conversion),
+    /// Gives the pointer, or null if it is in another space.
+    CastTo(ir::Space),
+    /// Takes the operands of [`ir::Service::AssertionFailed`].
+    AssertionFailed,
+}
+
+/// Between integers and floats of any width. The signs matter only for integers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Conversion {
+    pub from_signed: bool,
+    pub to_signed: bool,
+    pub saturate: bool,
+    pub rounding: Option<FPRoundingMode>,
+}
+
+impl Form {
+    pub fn meaning(&self, symbol: Value) -> Option<&Meaning> {
+        symbol.is_global().then(|| self.meanings.get(symbol.name())).flatten()
+    }
+
+    pub fn declaration_of(&self, alloca: Value) -> Option<&Declaration> {
+        let (number, _) = alloca.name().strip_prefix('v')?.split_once('.')?;
+        self.declarations.get(number.parse::<usize>().ok()?)
+    }
+}

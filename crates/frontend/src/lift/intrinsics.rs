@@ -1,0 +1,130 @@
+//! Calls: of functions, of our intrinsics and of LLVM's.
+
+use ir::{Binary, Callee, Compare, Math, Op, Service, Type, Unary};
+use smallvec::smallvec;
+
+use super::scalars::{Scalars, scalar_at};
+use super::{Leaves, Lifter, convert, instruction, integers};
+use crate::clean::{DIVISIONS, PIN, STOP};
+use crate::form::{Intrinsic, Meaning};
+use crate::{Result, invalid, llvm, unsupported};
+
+/// A call of an intrinsic.
+pub struct Call<'c> {
+    pub operands: &'c [Leaves],
+    /// The value of each operand that is a constant integer.
+    pub constants: &'c [Option<i64>],
+    /// Of the result's leaves.
+    pub types: &'c [Type],
+}
+
+impl Call<'_> {
+    pub fn constant(&self, index: usize) -> Option<i64> {
+        self.constants.get(index).copied().flatten()
+    }
+
+    /// The type of the result's first leaf.
+    pub fn ty(&self) -> Result<Type> {
+        self.types.first().map_or_else(|| invalid("a built-in function lacks its result"), |&ty| Ok(ty))
+    }
+}
+
+impl Lifter<'_, '_> {
+    pub(super) fn call(&mut self, call: llvm::Value, types: &[Type]) -> Result<Leaves> {
+        let Some(callee) = call.callee() else { return invalid("a call has no callee") };
+        if !callee.is_function() || callee.is_defined_function() {
+            let target = match self.tables.functions.get(&callee) {
+                Some(&id) => Callee::Direct(id),
+                None => Callee::Indirect(self.scalar(callee)?),
+            };
+            let arguments = self.flatten(call.arguments())?;
+            return Ok(self.b.values(Op::Call(target, arguments), types.iter().copied()).into_iter().collect());
+        }
+        let name = callee.name();
+        let ignored =
+            [PIN, STOP, "llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.prefetch", "llvm.dbg"];
+        if ignored.iter().any(|start| name.starts_with(start)) {
+            return Ok(smallvec![]);
+        }
+        if name.starts_with("llvm.mem") {
+            return self.block_operation(call);
+        }
+        let operands = call.arguments().map(|argument| self.leaves(argument)).collect::<Result<Vec<_>>>()?;
+        let constants: Vec<Option<i64>> = call.arguments().map(llvm::Value::int).collect();
+        let call = Call { operands: &operands, constants: &constants, types };
+        let division = DIVISIONS
+            .iter()
+            .find(|(start, _)| name.starts_with(start))
+            .and_then(|(_, opcode)| instruction::binary(*opcode));
+        match (self.form.meaning(callee), division) {
+            (Some(Meaning::Intrinsic(intrinsic)), _) => self.intrinsic(*intrinsic, &call),
+            (_, Some(kind)) => self.b.each(&operands, |b, [x, y]| b.binary(kind, x, y)),
+            _ => self.llvm_intrinsic(name, &call),
+        }
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, call: &Call) -> Result<Leaves> {
+        match intrinsic {
+            Intrinsic::Core(op) => self.core(op, None, call),
+            Intrinsic::Group(op, operation) => self.core(op, Some(operation), call),
+            Intrinsic::OpenCl(op) => self.opencl(op, call),
+            Intrinsic::Convert(conversion) => {
+                let ty = call.ty()?;
+                self.b.each(call.operands, |b, [x]| convert::convert(b, conversion, x, ty))
+            }
+            Intrinsic::CastTo(space) => self.b.each(call.operands, |b, [pointer]| {
+                let (inside, null) = (b.value(Op::InSpace(space, pointer), Type::BOOL), b.constant(Type::Pointer, 0));
+                b.select(inside, pointer, null)
+            }),
+            Intrinsic::AssertionFailed => {
+                let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<_>>()?;
+                self.b.effect(Op::Service(Service::AssertionFailed, operands));
+                Ok(smallvec![])
+            }
+        }
+    }
+
+    fn llvm_intrinsic(&mut self, name: &str, call: &Call) -> Result<Leaves> {
+        let (b, operands) = (&mut self.b, call.operands);
+        let parts: Vec<&str> = name.split('.').collect();
+        let unary = |b: &mut ir::Builder, kind| b.each(operands, |b, [x]| b.unary(kind, x));
+        let binary = |b: &mut ir::Builder, kind| b.each(operands, |b, [x, y]| b.binary(kind, x, y));
+        match parts.strip_prefix(&["llvm"]).unwrap_or_default() {
+            ["expect" | "annotation", ..] | ["ptr", "annotation", ..] => b.each(operands, |_, [x]| x),
+            ["abs", ..] => unary(b, Unary::Abs),
+            ["ctpop", ..] => unary(b, Unary::PopCount),
+            ["ctlz", ..] => unary(b, Unary::LeadingZeros),
+            ["cttz", ..] => unary(b, Unary::TrailingZeros),
+            ["bswap", ..] => unary(b, Unary::ByteSwap),
+            ["bitreverse", ..] => unary(b, Unary::BitReverse),
+            ["smin", ..] => binary(b, Binary::SMin),
+            ["smax", ..] => binary(b, Binary::SMax),
+            ["umin", ..] => binary(b, Binary::UMin),
+            ["umax", ..] => binary(b, Binary::UMax),
+            ["sadd", "sat", ..] => binary(b, Binary::SAddSat),
+            ["uadd", "sat", ..] => binary(b, Binary::UAddSat),
+            ["ssub", "sat", ..] => binary(b, Binary::SSubSat),
+            ["usub", "sat", ..] => binary(b, Binary::USubSat),
+            ["fshl", ..] => b.each(operands, |b, [high, low, by]| integers::funnel(b, high, low, by, true)),
+            ["fshr", ..] => b.each(operands, |b, [high, low, by]| integers::funnel(b, high, low, by, false)),
+            [operation @ ("sadd" | "uadd" | "ssub" | "usub" | "smul" | "umul"), "with", "overflow", ..] => {
+                let kind =
+                    [("add", Binary::Add), ("sub", Binary::Sub)].into_iter().find(|(end, _)| operation.ends_with(end));
+                let (kind, signed) = (kind.map_or(Binary::Mul, |(_, kind)| kind), operation.starts_with('s'));
+                let mut leaves = b.each(operands, |b, [x, y]| b.binary(kind, x, y))?;
+                leaves.extend(b.each(operands, |b, [x, y]| {
+                    let exact = integers::widened(b, kind, x, y, signed);
+                    let wrapped = b.resize(exact, b.type_of(x));
+                    let wrapped = b.fit(wrapped, b.type_of(exact), signed);
+                    b.compare(Compare::Ne, exact, wrapped)
+                })?);
+                Ok(leaves)
+            }
+            ["fabs", ..] => b.each(operands, |b, [x]| b.abs(x)),
+            ["sqrt", ..] => b.each(operands, |b, [x]| b.math(Math::Sqrt, &[x])),
+            ["fmuladd", ..] => b.each(operands, |b, all: [_; 3]| b.math(Math::Mad, &all)),
+            ["fma", ..] => b.each(operands, |b, all: [_; 3]| b.math(Math::Fma, &all)),
+            _ => unsupported(format!("the function {name}")),
+        }
+    }
+}

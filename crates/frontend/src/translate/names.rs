@@ -1,0 +1,150 @@
+//! The names that the user gave to variables and arguments.
+
+use rustc_hash::FxHashMap;
+use spirv::debug::{self, Note};
+use spirv::{Id, Module, Op};
+
+use super::Translator;
+use crate::link::Item;
+
+/// Bounds the walk through one argument's type.
+const MAX_MEMBERS: usize = 4096;
+const MAX_NESTING: usize = 32;
+/// DPC++ names a kernel's parameters after the lambda's captures, with this in front.
+const CAPTURE_PREFIX: &str = "_arg_";
+/// The member in which DPC++'s wrappers keep the user's lambda.
+const WRAPPED_KERNEL: &str = "KernelFunc";
+
+pub fn declared_at(module: &Module, variable: &debug::Variable) -> Option<ir::Location> {
+    let function = module.scope(variable.scope).and_then(|scope| module.subprogram(scope.function));
+    let debug::Position { file, line, column } = variable.position;
+    let function = function.map(|(name, _)| name).unwrap_or_default();
+    Some(ir::Location { function, file: module.path(file)?, line, column, inlined_at: None }).filter(|_| line != 0)
+}
+
+pub fn user_name(name: &str) -> Option<String> {
+    Some(name.strip_prefix(CAPTURE_PREFIX).unwrap_or(name).to_owned()).filter(|name| !name.is_empty())
+}
+
+impl Translator<'_> {
+    pub(super) fn describe_global(&self, item: Item) -> (Option<String>, Option<ir::Location>) {
+        let module = self.linked.module(item);
+        match module.global_variable(item.id) {
+            Some(variable) => (user_name(&variable.name), declared_at(module, &variable)),
+            None => (module.name(item.id).and_then(|name| unmangled(&name)), None),
+        }
+    }
+}
+
+/// A variable's own name, if its symbol plainly shows it.
+fn unmangled(symbol: &str) -> Option<String> {
+    if let Some(mangled) = symbol.strip_prefix("_Z") {
+        // The last component, which its length precedes.
+        let mangled = mangled.strip_suffix('E').filter(|_| mangled.starts_with('N')).unwrap_or(mangled);
+        let mut tails = (1..mangled.len()).filter_map(|start| mangled.split_at_checked(start));
+        return tails.find(|(head, tail)| head.ends_with(&tail.len().to_string())).map(|(_, tail)| tail.to_owned());
+    }
+    // clang calls a function's variable `function.variable`, and the constant that initialises one `__const.` and that.
+    let name = symbol.rsplit('.').find(|part| !part.starts_with(|first: char| first.is_ascii_digit()))?;
+    let made_up = symbol.starts_with('.') || name.starts_with("__") || name.starts_with("WG");
+    (!made_up && !name.is_empty()).then(|| name.to_owned())
+}
+
+/// The source's view of each parameter of a kernel. `struct_sizes` has the size of those that are structs.
+pub fn parameters(module: &Module, function: Id, struct_sizes: &[Option<u64>]) -> Vec<Option<debug::Variable>> {
+    // The parameter that each value is, points to or holds.
+    let mut origins: FxHashMap<Id, usize> = FxHashMap::default();
+    let mut aliases: FxHashMap<Id, Id> = FxHashMap::default();
+    // The function's own parameters in the source, in order, each with its place among those that are left.
+    let mut listed: Vec<(debug::Variable, Option<usize>)> = Vec::new();
+    let mut count = 0;
+    for instruction in module.body(function) {
+        let root = |id: Id| aliases.get(&id).copied().unwrap_or(id);
+        match (instruction.op(), instruction.operands) {
+            (Some(Op::FunctionParameter), &[_, id]) => {
+                origins.insert(id, count);
+                count += 1;
+            }
+            (Some(Op::PtrCastToGeneric | Op::Bitcast), &[_, id, source]) => drop(aliases.insert(id, root(source))),
+            (Some(Op::Store), &[pointer, value, ..]) => {
+                if let Some(&parameter) = origins.get(&root(value)) {
+                    origins.entry(root(pointer)).or_insert(parameter);
+                }
+            }
+            _ => {
+                let Some(Note::Variable { variable, value, .. }) = module.note(instruction) else { continue };
+                let Some(variable) = module.variable(variable).filter(|variable| variable.is_parameter) else {
+                    continue;
+                };
+                if listed.first().is_none_or(|(first, _)| first.scope == variable.scope) {
+                    listed.push((variable, origins.get(&root(value)).copied()));
+                }
+            }
+        }
+    }
+    let anchor = |index: usize| listed.iter().position(|(_, place)| *place == Some(index));
+    // Optimisation cuts a struct's tie to its name. It is found again if its size tells it from the dropped ones.
+    let by_size = |index: usize| {
+        let size = (*struct_sizes.get(index)?)?;
+        let before = (0..index).rev().find_map(|other| Some((other + 1, anchor(other)? + 1))).unwrap_or((0, 0));
+        let after = (index..count).find_map(|other| Some((other, anchor(other)?))).unwrap_or((count, listed.len()));
+        let fits = |&at: &usize| matches!(module.debug_type(listed[at].0.ty), Some(debug::Type::Composite { bytes, .. }) if bytes == size);
+        let candidates: Vec<usize> = (before.1..after.1).filter(fits).collect();
+        let peers = |end: usize| (before.0..end).filter(|&other| struct_sizes.get(other) == Some(&Some(size))).count();
+        (candidates.len() == peers(after.0)).then(|| candidates.get(peers(index)).copied()).flatten()
+    };
+    (0..count).map(|index| anchor(index).or_else(|| by_size(index)).map(|at| listed[at].0.clone())).collect()
+}
+
+/// Collects the pointers within a struct argument.
+pub struct PointerNames<'a> {
+    pub module: &'a Module,
+    pub found: &'a mut Vec<(u32, String)>,
+    /// The offset at which the argument ends.
+    pub end: u64,
+    pub visited: usize,
+}
+
+impl PointerNames<'_> {
+    pub fn argument(&mut self, name: &str, ty: Id, offset: u64) {
+        self.visit(if name == WRAPPED_KERNEL { "" } else { name }, false, ty, offset..self.end, 0);
+    }
+
+    /// Within an `opaque` type, members go by the name of the whole.
+    fn visit(&mut self, path: &str, opaque: bool, ty: Id, bytes: std::ops::Range<u64>, depth: usize) {
+        self.visited += 1;
+        if self.visited > MAX_MEMBERS || depth > MAX_NESTING || bytes.start + 8 > self.end {
+            return;
+        }
+        match self.module.debug_type(ty) {
+            Some(debug::Type::Pointer) if !path.is_empty() => self.found.push((bytes.start as u32, path.to_owned())),
+            Some(debug::Type::Array { element }) => {
+                let step = match self.module.debug_type(element) {
+                    Some(debug::Type::Pointer) => 8,
+                    Some(debug::Type::Composite { bytes: step @ 8.., .. }) => step,
+                    _ => return,
+                };
+                for (index, start) in bytes.step_by(step as usize).enumerate().take(MAX_MEMBERS) {
+                    self.visit(&format!("{path}[{index}]"), opaque, element, start..start + step, depth + 1);
+                }
+            }
+            Some(debug::Type::Composite { name, members, .. }) => {
+                let library =
+                    ["accessor<", "local_accessor<", "multi_ptr<", "span<", "array<", "annotated_", "__wrapper"];
+                let wraps = library.iter().any(|start| name.starts_with(start));
+                let opaque = opaque || (wraps && !name.starts_with("array<") && !name.starts_with("__wrapper"));
+                for member in members {
+                    let own = member.name.as_str();
+                    let path = match path {
+                        _ if opaque || wraps || own.is_empty() || own == WRAPPED_KERNEL => path.to_owned(),
+                        "" => own.to_owned(),
+                        _ => format!("{path}.{own}"),
+                    };
+                    let start = bytes.start + member.offset;
+                    self.visit(&path, opaque, member.ty, start..start + member.bytes, depth + 1);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! A kernel's parameters and attributes, and the function that loads its arguments.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Id, Module, Op, StorageClass};
+
+use super::types::{Kind, Type};
+use super::{Translator, names};
+use crate::form::{ENTRY, Meaning};
+use crate::link::Item;
+use crate::{Result, unsupported};
+
+const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
+const MAX_PARAMETERS: usize = 4096;
+
+fn parameter_ids(module: &Module, function: Id) -> impl Iterator<Item = (Id, Id)> {
+    let head = module.body(function).take_while(|instruction| !instruction.is(Op::Label));
+    head.filter(|instruction| instruction.is(Op::FunctionParameter)).filter_map(|found| found.get(0).zip(found.get(1)))
+}
+
+/// The function that holds a kernel's code: the entry point may only pass its arguments on.
+fn implementation(module: &Module, entry: Id) -> Id {
+    let parameters: Vec<Id> = parameter_ids(module, entry).map(|(_, id)| id).collect();
+    let overhead = [Op::FunctionParameter, Op::Label, Op::Return];
+    let mut code = module.body(entry).filter(|instruction| !overhead.iter().any(|&op| instruction.is(op)));
+    match (code.next(), code.next()) {
+        (Some(call), None) if call.is(Op::FunctionCall) && call.rest(3) == parameters => call.get(2).unwrap_or(entry),
+        _ => entry,
+    }
+}
+
+impl Translator<'_> {
+    /// What a parameter points to, if the callee gets a copy of that.
+    pub(super) fn by_value(&mut self, parameter: Item, ty: &Type) -> Result<Option<Rc<Type>>> {
+        let mut attributes = self.linked.module(parameter).decorations(parameter.id, Decoration::FuncParamAttr);
+        attributes.any(|found| found == FunctionParameterAttribute::ByVal as u32).then(|| self.pointee(ty)).transpose()
+    }
+
+    /// Describes the kernel's interface, and gives the assembly of [`ENTRY`].
+    pub(super) fn entry(&mut self, entry: Item, kernel: &mut ir::Kernel) -> Result<String> {
+        let module = self.linked.module(entry);
+        let block = self.symbol("arguments".into(), Meaning::Arguments);
+        let mut text = format!("define void @{ENTRY}() {{\n");
+        let (mut arguments, mut struct_sizes) = (Vec::new(), Vec::new());
+        let mut end = 0u64;
+        for (ty, id) in parameter_ids(module, entry.id) {
+            let ty = self.ty(entry.with(ty))?;
+            let copied = self.by_value(entry.with(id), &ty)?;
+            let (size, align) = match &copied {
+                Some(pointee) => (pointee.layout.size, self.alignment(entry.with(id), pointee)?.into()),
+                None => (ty.layout.size, ty.layout.align),
+            };
+            let offset = end.next_multiple_of(align.max(8));
+            end = offset + size;
+            if end > MAX_ARGUMENT_BYTES || arguments.len() == MAX_PARAMETERS {
+                return unsupported(format!(
+                    "a kernel with over {MAX_PARAMETERS} arguments or {MAX_ARGUMENT_BYTES} bytes of them"
+                ));
+            }
+            let kind = match ty.kind {
+                Kind::Pointer { class: StorageClass::Workgroup, .. } => ir::ParameterKind::Local,
+                Kind::Pointer { .. } if copied.is_none() => ir::ParameterKind::Pointer,
+                _ => ir::ParameterKind::Value,
+            };
+            let address = format!("ptr getelementptr (i8, ptr {block}, i64 {offset})");
+            if copied.is_some() {
+                arguments.push(address);
+            } else {
+                let _ = writeln!(text, "%r{id} = load {ty}, {address}, align {}", align.min(8));
+                arguments.push(format!("{ty} %r{id}"));
+            }
+            struct_sizes.push(copied.map(|_| size));
+            kernel.parameters.push(ir::Parameter { name: None, kind, offset: offset as u32, size: size as u32 });
+        }
+        let _ = writeln!(text, "call void {}({})\nret void\n}}", self.function_symbol(entry), arguments.join(", "));
+        kernel.argument_bytes = end.next_multiple_of(8) as u32;
+        name_parameters(module, entry.id, &struct_sizes, kernel);
+
+        let mode = |mode| module.execution_mode(entry.id, mode);
+        kernel.required_sub_group_size = mode(ExecutionMode::SubgroupSize).and_then(|size| size.first().copied());
+        kernel.required_group_size = mode(ExecutionMode::LocalSize).and_then(|size| size.try_into().ok());
+        if let Some(&[x, y, z]) = mode(ExecutionMode::LocalSizeId) {
+            let mut size = |id| self.integer(entry.with(id)).map(|size| size as u32);
+            kernel.required_group_size = Some([size(x)?, size(y)?, size(z)?]);
+        }
+        Ok(text)
+    }
+}
+
+fn name_parameters(module: &Module, entry: Id, struct_sizes: &[Option<u64>], kernel: &mut ir::Kernel) {
+    let function = implementation(module, entry);
+    let variables = names::parameters(module, function, struct_sizes);
+    for ((parameter, variable), (_, id)) in
+        kernel.parameters.iter_mut().zip(variables).zip(parameter_ids(module, function))
+    {
+        let name = variable.as_ref().map(|variable| variable.name.clone()).or_else(|| module.name(id));
+        parameter.name = name.and_then(|name| names::user_name(&name));
+        let Some(name) = &parameter.name else { continue };
+        if parameter.kind != ir::ParameterKind::Value {
+            kernel.pointer_names.push((parameter.offset, name.clone()));
+        } else if let Some(variable) = variable {
+            let (offset, found) = (u64::from(parameter.offset), &mut kernel.pointer_names);
+            let end = offset + u64::from(parameter.size);
+            names::PointerNames { module, found, end, visited: 0 }.argument(name, variable.ty, offset);
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Debug information, in any of its encodings. What is malformed reads as absent.
+
+use crate::{Id, Instruction, InstructionSet, Module, Op};
+
+// The numbers of the records, which all encodings share.
+const TYPE_POINTER: u32 = 3;
+const TYPE_QUALIFIER: u32 = 4;
+const TYPE_ARRAY: u32 = 5;
+const TYPEDEF: u32 = 7;
+const TYPE_COMPOSITE: u32 = 10;
+const TYPE_MEMBER: u32 = 11;
+const TYPE_INHERITANCE: u32 = 12;
+const TYPE_TEMPLATE: u32 = 14;
+const GLOBAL_VARIABLE: u32 = 18;
+const FUNCTION: u32 = 20;
+const LEXICAL_BLOCK: u32 = 21;
+const DISCRIMINATOR: u32 = 22;
+const SCOPE: u32 = 23;
+const NO_SCOPE: u32 = 24;
+const INLINED_AT: u32 = 25;
+const LOCAL_VARIABLE: u32 = 26;
+const DECLARE: u32 = 28;
+const VALUE: u32 = 29;
+const SOURCE: u32 = 35;
+const LINE: u32 = 103;
+const NO_LINE: u32 = 104;
+
+/// Ends chains of records that form a cycle.
+const MAX_CHAIN: usize = 256;
+/// The operands of an extended instruction start after its type, result, set and number.
+const FIRST: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Position {
+    /// For [`Module::path`].
+    pub file: Id,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// What an instruction in a function says about those that follow it, or about a value.
+#[derive(Clone, Copy, Debug)]
+pub enum Note {
+    Line(Position),
+    NoLine,
+    Scope {
+        scope: Id,
+        inlined_at: Option<Id>,
+    },
+    NoScope,
+    /// The value is the variable, or its address.
+    Variable {
+        variable: Id,
+        value: Id,
+        is_address: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    /// The record of the function around it.
+    pub function: Id,
+    pub file: Id,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct InlinedAt {
+    pub line: u32,
+    pub column: u32,
+    pub scope: Id,
+    pub outer: Option<Id>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Id,
+    pub position: Position,
+    pub scope: Id,
+    pub is_parameter: bool,
+}
+
+/// A type without its aliases and qualifiers.
+#[derive(Clone, Debug)]
+pub enum Type {
+    Pointer,
+    Array { element: Id },
+    Composite { name: String, bytes: u64, members: Vec<Member> },
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Empty for a base class.
+    pub name: String,
+    pub ty: Id,
+    pub offset: u64,
+    /// Zero where it is not given.
+    pub bytes: u64,
+}
+
+/// The variable that an instruction describes, if it is such a record.
+pub(crate) fn described_variable(instruction: Instruction) -> Option<Id> {
+    instruction.get(FIRST + 7).filter(|_| instruction.get(3) == Some(GLOBAL_VARIABLE))
+}
+
+#[derive(Clone, Copy)]
+struct Record<'m> {
+    module: &'m Module,
+    set: &'m InstructionSet,
+    kind: u32,
+    operands: &'m [u32],
+}
+
+impl Record<'_> {
+    fn id(&self, index: usize) -> Option<Id> {
+        self.operands.get(index).copied()
+    }
+
+    /// An operand that is the id of a constant in every encoding.
+    fn constant(&self, index: usize) -> Option<u32> {
+        let constant = self.module.find(self.id(index)?)?;
+        if constant.is(Op::Constant) { constant.get(2) } else { constant.is(Op::ConstantNull).then_some(0) }
+    }
+
+    fn number(&self, index: usize) -> Option<u32> {
+        if *self.set == InstructionSet::OpenClDebug { self.id(index) } else { self.constant(index) }
+    }
+
+    fn bytes(&self, index: usize) -> Option<u64> {
+        self.constant(index).map(|bits| u64::from(bits / 8))
+    }
+
+    fn text(&self, index: usize) -> String {
+        self.id(index).and_then(|id| self.module.text(id)).unwrap_or_default()
+    }
+
+    /// A source, a line and a column in a row.
+    fn position(&self, index: usize) -> Option<Position> {
+        Some(Position { file: self.id(index)?, line: self.number(index + 1)?, column: self.number(index + 2)? })
+    }
+}
+
+impl Module {
+    fn decode<'m>(&'m self, instruction: Instruction<'m>) -> Option<Record<'m>> {
+        use InstructionSet::{OpenClDebug, ShaderDebug100, ShaderDebug200};
+        if !instruction.is(Op::ExtInst) && !instruction.is(Op::ExtInstWithForwardRefsKHR) {
+            return None;
+        }
+        let set = self.instruction_set(instruction.get(2)?)?;
+        let record = Record { module: self, set, kind: instruction.get(3)?, operands: instruction.rest(FIRST) };
+        matches!(set, OpenClDebug | ShaderDebug100 | ShaderDebug200).then_some(record)
+    }
+
+    fn record(&self, id: Id) -> Option<Record<'_>> {
+        self.decode(self.find(id)?)
+    }
+
+    fn text(&self, id: Id) -> Option<String> {
+        self.find(id).filter(|string| string.is(Op::String)).map(|string| string.string(1).0)
+    }
+
+    /// The path of a source record, or of the string that an `OpLine` names.
+    pub fn path(&self, file: Id) -> Option<String> {
+        self.text(file).or_else(|| self.record(file).filter(|record| record.kind == SOURCE).map(|file| file.text(0)))
+    }
+
+    pub fn note(&self, instruction: Instruction) -> Option<Note> {
+        if instruction.is(Op::Line) {
+            let &[file, line, column] = instruction.operands else { return None };
+            return Some(Note::Line(Position { file, line, column }));
+        }
+        if instruction.is(Op::NoLine) {
+            return Some(Note::NoLine);
+        }
+        let record = self.decode(instruction)?;
+        Some(match record.kind {
+            LINE => Note::Line(Position { file: record.id(0)?, line: record.number(1)?, column: record.number(3)? }),
+            NO_LINE => Note::NoLine,
+            SCOPE => Note::Scope { scope: record.id(0)?, inlined_at: record.id(1) },
+            NO_SCOPE => Note::NoScope,
+            DECLARE | VALUE => {
+                Note::Variable { variable: record.id(0)?, value: record.id(1)?, is_address: record.kind == DECLARE }
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn scope(&self, mut id: Id) -> Option<Scope> {
+        let mut file = None;
+        for _ in 0..MAX_CHAIN {
+            let record = self.record(id)?;
+            let parent = match record.kind {
+                FUNCTION => return Some(Scope { function: id, file: file.or(record.id(2))? }),
+                LEXICAL_BLOCK => 3,
+                DISCRIMINATOR => 2,
+                _ => return None,
+            };
+            file = file.or(record.id(0));
+            id = record.id(parent)?;
+        }
+        None
+    }
+
+    /// The name and the position of a [`Scope::function`].
+    pub fn subprogram(&self, id: Id) -> Option<(String, Position)> {
+        let record = self.record(id).filter(|record| record.kind == FUNCTION)?;
+        Some((record.text(0), record.position(2)?))
+    }
+
+    pub fn inlined_at(&self, id: Id) -> Option<InlinedAt> {
+        let record = self.record(id).filter(|record| record.kind == INLINED_AT)?;
+        let has_column = *record.set == InstructionSet::ShaderDebug200;
+        let column = if has_column { record.number(1)? } else { 0 };
+        let scope = 1 + usize::from(has_column);
+        Some(InlinedAt { line: record.number(0)?, column, scope: record.id(scope)?, outer: record.id(scope + 1) })
+    }
+
+    /// What a [`Note::Variable`] refers to.
+    pub fn variable(&self, id: Id) -> Option<Variable> {
+        let record = self.record(id).filter(|record| matches!(record.kind, LOCAL_VARIABLE | GLOBAL_VARIABLE))?;
+        Some(Variable {
+            name: record.text(0),
+            ty: record.id(1)?,
+            position: record.position(2)?,
+            scope: record.id(5)?,
+            is_parameter: record.kind == LOCAL_VARIABLE && record.number(7).is_some_and(|number| number != 0),
+        })
+    }
+
+    /// The source's view of one of [`Module::variables`].
+    pub fn global_variable(&self, variable: Id) -> Option<Variable> {
+        self.variable(*self.variable_records.get(&variable)?)
+    }
+
+    pub fn debug_type(&self, mut id: Id) -> Option<Type> {
+        for _ in 0..MAX_CHAIN {
+            let record = self.record(id)?;
+            id = match record.kind {
+                TYPE_QUALIFIER | TYPE_TEMPLATE => record.id(0)?,
+                TYPEDEF => record.id(1)?,
+                TYPE_POINTER => return Some(Type::Pointer),
+                TYPE_ARRAY => return Some(Type::Array { element: record.id(0)? }),
+                TYPE_COMPOSITE => {
+                    let members = record.operands.iter().skip(9).filter_map(|&member| self.member(member)).collect();
+                    return Some(Type::Composite { name: record.text(0), bytes: record.bytes(7)?, members });
+                }
+                _ => return Some(Type::Other),
+            };
+        }
+        None
+    }
+
+    fn member(&self, id: Id) -> Option<Member> {
+        const STATIC: u32 = 1 << 9;
+        let record = self.record(id)?;
+        // The OpenCL encoding also names the class that a member or a base belongs to.
+        let owner = usize::from(*record.set == InstructionSet::OpenClDebug);
+        let (name, ty, offset) = match record.kind {
+            TYPE_MEMBER if record.number(7 + owner)? & STATIC == 0 => (record.text(0), 1, 5 + owner),
+            TYPE_INHERITANCE => (String::new(), owner, 1 + owner),
+            _ => return None,
+        };
+        let bytes = record.bytes(offset + 1).unwrap_or(0);
+        Some(Member { name, ty: record.id(ty)?, offset: record.bytes(offset)?, bytes })
+    }
+}

@@ -1,0 +1,83 @@
+//! One instruction and its operands.
+
+use crate::{Error, Op, Result};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction<'m> {
+    pub opcode: u16,
+    /// Every word after the first, so a result's type and id come first.
+    pub operands: &'m [u32],
+    /// In words, from the start of the module.
+    pub position: usize,
+}
+
+impl<'m> Instruction<'m> {
+    /// The instruction at `position`, if all of it is there.
+    pub(crate) fn at(words: &'m [u32], position: usize) -> Option<Self> {
+        let first = *words.get(position)?;
+        let operands = words.get(position + 1..position + (first >> 16) as usize)?;
+        Some(Instruction { opcode: first as u16, operands, position })
+    }
+
+    /// The position of the next instruction.
+    pub(crate) fn end(&self) -> usize {
+        self.position + 1 + self.operands.len()
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        Op::from_u32(self.opcode.into())
+    }
+
+    pub fn is(&self, op: Op) -> bool {
+        u32::from(self.opcode) == op as u32
+    }
+
+    pub fn get(&self, index: usize) -> Option<u32> {
+        self.operands.get(index).copied()
+    }
+
+    pub fn word(&self, index: usize) -> Result<u32> {
+        self.get(index).ok_or_else(|| self.error("has too few operands"))
+    }
+
+    /// The operands from `index` on.
+    pub fn rest(&self, index: usize) -> &'m [u32] {
+        self.operands.get(index..).unwrap_or_default()
+    }
+
+    /// The text that starts at an operand, and the index of the operand after it.
+    pub fn string(&self, index: usize) -> (String, usize) {
+        let bytes: Vec<u8> = self.rest(index).iter().flat_map(|w| w.to_le_bytes()).take_while(|&b| b != 0).collect();
+        (String::from_utf8_lossy(&bytes).into_owned(), index + bytes.len() / 4 + 1)
+    }
+
+    pub fn error(&self, problem: &str) -> Error {
+        Error(format!("{self} {problem}"))
+    }
+}
+
+impl std::fmt::Display for Instruction<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.op() {
+            Some(op) => write!(f, "Op{op:?} at byte {}", self.position * 4),
+            None => write!(f, "unknown instruction {} at byte {}", self.opcode, self.position * 4),
+        }
+    }
+}
+
+/// A run of instructions.
+#[derive(Clone, Debug)]
+pub struct Instructions<'m> {
+    pub(crate) words: &'m [u32],
+    pub(crate) position: usize,
+}
+
+impl<'m> Iterator for Instructions<'m> {
+    type Item = Instruction<'m>;
+
+    fn next(&mut self) -> Option<Instruction<'m>> {
+        let instruction = Instruction::at(self.words, self.position)?;
+        self.position = instruction.end();
+        Some(instruction)
+    }
+}

@@ -1,0 +1,27 @@
+//! A tolerant, panic-free SPIR-V reader.
+//!
+//! Producers use numbers that no published grammar has, and refer forward where the specification forbids it. So
+//! [`Module::parse`] only splits the words into instructions and indexes them. An instruction is decoded, and can be
+//! found wanting, when somebody asks for it.
+
+#![forbid(unsafe_code)]
+
+pub mod debug;
+mod instruction;
+mod module;
+
+pub use grammar::{
+    BuiltIn, Decoration, ExecutionMode, FPRoundingMode, FunctionParameterAttribute, GroupOperation, LinkageType,
+    MemorySemantics, Op, OpenclStd100Op as OpenClOp, Scope, StorageClass,
+};
+pub use instruction::{Instruction, Instructions};
+pub use module::{EntryPoint, InstructionSet, Linkage, Module};
+
+pub type Id = u32;
+
+/// What is wrong with a module.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
+
+pub type Result<T> = std::result::Result<T, Error>;
