@@ -48,6 +48,8 @@ fn guards() -> MutexGuard<'static, Guards> {
 impl Guard {
     /// Starts watching. Memory that is not mapped, or that nobody can write, is left alone.
     pub fn new(address: u64, bytes: u64, end: CopyEnd) -> Guard {
+        // The memory may be this thread's stack.
+        crate::stacks::ensure_alternate();
         let mut guards = guards();
         let id = guards.next_id;
         guards.next_id += 1;
@@ -109,6 +111,28 @@ pub fn unguarded<T>(address: u64, bytes: u64, copy: impl FnOnce() -> T) -> T {
 pub(crate) fn is_guarded(range: &Range<u64>) -> bool {
     COUNT.load(Ordering::Relaxed) > 0
         && guards().watched.iter().any(|watched| !common(&watched.range, range).is_empty())
+}
+
+/// Keeps guarded pages open until it is dropped.
+pub(crate) struct Opened(Range<u64>);
+
+/// Nothing, if no protected page is touched.
+pub(crate) fn open(range: Range<u64>) -> Option<Opened> {
+    if COUNT.load(Ordering::Relaxed) == 0 {
+        return None;
+    }
+    let mut guards = guards();
+    let is_protected = guards.watched.iter().any(|watched| !common(&watched.pages, &range).is_empty());
+    is_protected.then(|| {
+        guards.open(range.clone());
+        Opened(range)
+    })
+}
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        guards().close(&self.0);
+    }
 }
 
 impl Guards {
@@ -203,7 +227,7 @@ fn read(range: &Range<u64>) -> Vec<u8> {
 }
 
 /// Asks the kernel to add zero to the word, atomically.
-fn is_writable(address: u64) -> bool {
+pub(crate) fn is_writable(address: u64) -> bool {
     let nobody = 0u32;
     let add_zero = libc::FUTEX_OP(libc::FUTEX_OP_ADD, 0, libc::FUTEX_OP_CMP_LT, 0);
     let operation = libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG;

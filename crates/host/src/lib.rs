@@ -1,31 +1,62 @@
 //! Watches the program's host code. This crate holds the mechanisms; an [`Observer`] judges what they see.
+//!
+//! Protected pages and signals catch the host's own accesses. The library that the launcher preloads catches what
+//! raises no signal or reaches no driver: system calls, `free` and `sycl::free`. Without it, only those are missed.
 
+mod crash;
+mod exception;
+mod fault;
 mod guard;
+mod instruction;
+mod interrupt;
+mod io;
+mod modules;
 mod observer;
+mod quarantine;
+mod signals;
+mod stacks;
+mod sycl;
 
 use std::sync::{Arc, OnceLock};
 
+pub use crash::abort;
 pub use guard::{CopyEnd, Guard, unguarded};
+pub use interrupt::end_interrupted;
 pub use observer::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
+pub use quarantine::freed_block;
 
 static OBSERVER: OnceLock<Arc<dyn Observer>> = OnceLock::new();
 
 /// Starts watching, for the rest of the process's life. Later calls do nothing.
 pub fn watch(observer: Arc<dyn Observer>) {
-    OBSERVER.get_or_init(|| observer);
+    if OBSERVER.set(observer).is_err() {
+        return;
+    }
+    let _ = protocol::send(&protocol::Message::Started);
+    modules::keep_own_loaded();
+    exception::prepare();
+    interrupt::start();
+    signals::take_over();
+    let checks = protocol::settings().checks;
+    if checks.memory || checks.races {
+        io::wrap();
+        quarantine::wrap();
+        sycl::wrap();
+    }
 }
 
-/// The recently freed block of ordinary memory that a range touches.
-pub fn freed_block(_address: u64, _bytes: u64) -> Option<FreedBlock> {
-    None
+fn observer() -> &'static dyn Observer {
+    &**OBSERVER.get().expect("wrappers and handlers are installed after the observer")
 }
 
-/// Aborts for a reason that has been reported, so with no `host-crash`.
-pub fn abort() -> ! {
-    std::process::abort()
-}
-
-/// Ends the process once the finding that [`Observer::interrupt`] promised has been made.
-pub fn end_interrupted() -> ! {
-    std::process::abort()
+/// Runs `work` unnoticed by code that is about to read `errno`.
+fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the location is this thread's own, and always valid.
+    unsafe {
+        let errno = libc::__errno_location();
+        let before = *errno;
+        let result = work();
+        *errno = before;
+        result
+    }
 }

@@ -66,7 +66,9 @@ impl<'a> Outputs<'a> {
 
     /// Adds findings that may repeat each other, and shows each once with its full count.
     pub fn publish_all(&mut self, reports: Vec<Report>) {
-        reports.into_iter().for_each(|report| drop(self.findings.add(report)));
+        for report in reports {
+            self.findings.add(report);
+        }
         self.findings.reports().to_vec().iter().for_each(|report| self.show(report));
     }
 

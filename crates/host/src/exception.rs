@@ -1,0 +1,72 @@
+//! Asks the C++ runtime about the exception that is ending the program.
+
+use std::ffi::{CStr, c_char};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::modules;
+
+/// A `std::type_info`.
+#[repr(C)]
+struct Type {
+    methods: usize,
+    name: *const c_char,
+}
+
+struct Runtime {
+    code: Range<usize>,
+    current_type: unsafe extern "C" fn() -> *const Type,
+    /// `std::current_exception`, whose result is the address of the object.
+    current_object: unsafe extern "C" fn(*mut usize),
+    /// Whether a handler for the first type takes the second. It moves the address to that base class.
+    catches: unsafe extern "C" fn(usize, *const Type, *mut usize, u32) -> bool,
+    /// The type `std::exception`.
+    standard_base: usize,
+}
+
+static RUNTIME: OnceLock<Option<Runtime>> = OnceLock::new();
+
+pub struct Exception {
+    pub mangled_type: &'static [u8],
+    pub what: Option<&'static [u8]>,
+}
+
+/// Looks the functions up ahead, which a signal handler cannot do.
+pub fn prepare() {
+    RUNTIME.get_or_init(|| {
+        let library = modules::named("libstdc++.")?;
+        let catches = library.symbol(c"_ZNK10__cxxabiv117__class_type_info10__do_catchEPKSt9type_infoPPvj")?;
+        // SAFETY: the signatures are fixed by the C++ ABI.
+        Some(unsafe {
+            Runtime {
+                current_type: modules::function(library.symbol(c"__cxa_current_exception_type")?),
+                current_object: modules::function(library.symbol(c"_ZSt17current_exceptionv")?),
+                catches: modules::function(catches),
+                standard_base: library.symbol(c"_ZTISt9exception")?,
+                code: library.addresses,
+            }
+        })
+    });
+}
+
+/// The exception on whose account the C++ runtime, somewhere in `stack`, is aborting.
+pub fn uncaught(stack: &[usize]) -> Option<Exception> {
+    let runtime = RUNTIME.get()?.as_ref()?;
+    stack.iter().take(8).find(|address| runtime.code.contains(address))?;
+    // SAFETY: the exception lives until the process ends, and `what` is the third method of `std::exception`.
+    unsafe {
+        let thrown = (runtime.current_type)().as_ref()?;
+        let mut object = 0;
+        (runtime.current_object)(&mut object);
+        let is_standard = object != 0 && (runtime.catches)(runtime.standard_base, thrown, &mut object, 1);
+        let what = is_standard.then(|| {
+            let methods = *(object as *const *const usize);
+            modules::function::<extern "C" fn(usize) -> *const c_char>(*methods.add(2))(object)
+        });
+        let name = CStr::from_ptr(thrown.name).to_bytes();
+        Some(Exception {
+            mangled_type: name.strip_prefix(b"*").unwrap_or(name),
+            what: what.filter(|what| !what.is_null()).map(|what| CStr::from_ptr(what).to_bytes()),
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! Holds freed blocks back for a while, so that a copy which names one later can be told from a correct one.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use protocol::HostStack;
+use unwind::Position;
+
+use crate::{FreedBlock, guard, keeping_errno, modules, observer};
+
+/// Enough to get from `free` out of nested containers at `-O0`.
+const DEPTH: usize = 20;
+
+const SMALL: usize = 256;
+
+/// From this size on a block gives its pages back and keeps only its addresses.
+const HUGE: usize = 16 << 20;
+
+/// These free much, and never the program's data.
+const RUNTIME: [&str; 7] = ["libsycl.", "libur_", "libumf.", "libze_", "libstdc++.", "libc.", "ld-linux"];
+
+/// Combined with its address, it stands in the first word of a block that is held.
+const MARK: usize = 0x6770_7567_7269_6e64;
+
+/// Blocks of similar size wait together, so that many small ones do not push out the large.
+struct Queue {
+    most_blocks: usize,
+    most_bytes: usize,
+    bytes: usize,
+    blocks: VecDeque<Range<usize>>,
+    stacks: VecDeque<[usize; DEPTH]>,
+}
+
+/// For small, middling and huge blocks.
+static QUEUES: [Mutex<Queue>; 3] = [Queue::new(2048, usize::MAX), Queue::new(2048, 64 << 20), Queue::new(8, 16 << 30)];
+
+static RUNTIME_CODE: OnceLock<Vec<Range<usize>>> = OnceLock::new();
+
+/// A lock may have been held by a thread that the child does not have.
+static HAS_FORKED: AtomicBool = AtomicBool::new(false);
+
+unsafe extern "C" {
+    fn __libc_free(block: *mut c_void);
+}
+
+pub fn wrap() {
+    extern "C" fn after_fork() {
+        HAS_FORKED.store(true, Ordering::Relaxed);
+    }
+    // The size of a block is known only for the C library's own allocator.
+    let libc_free = modules::named("libc.").and_then(|libc| libc.symbol(c"free"));
+    if libc_free.is_none() || modules::original(c"free") != libc_free {
+        return;
+    }
+    let runtime = modules::loaded().into_iter().filter(|module| RUNTIME.iter().any(|name| module.is_named(name)));
+    RUNTIME_CODE.get_or_init(|| runtime.map(|module| module.addresses).collect());
+    // SAFETY: the entry has the signature of `free`, and `after_fork` only sets a flag.
+    unsafe {
+        libc::pthread_atfork(None, None, Some(after_fork));
+        modules::redirect(c"free", entry as _);
+    }
+}
+
+/// `operator delete` ends in a jump to `free`, so the return address is its caller's too.
+#[unsafe(naked)]
+unsafe extern "C" fn entry(block: *mut c_void) {
+    std::arch::naked_asm!("mov rsi, [rsp]", "jmp {free}", free = sym free)
+}
+
+extern "C" fn free(block: *mut c_void, caller: usize) {
+    thread_local!(static IS_FREEING: Cell<bool> = const { Cell::new(false) });
+    let mut is_held = false;
+    if !block.is_null() && !modules::is_own(caller) && !HAS_FORKED.load(Ordering::Relaxed) && !IS_FREEING.replace(true)
+    {
+        is_held = keeping_errno(|| hold(block as usize, caller));
+        IS_FREEING.set(false);
+    }
+    if !is_held {
+        release(block as usize);
+    }
+}
+
+fn release(address: usize) {
+    // SAFETY: the program asked for this block to be freed.
+    unsafe { __libc_free(address as *mut c_void) }
+}
+
+/// Returns whether the block is now in quarantine.
+fn hold(address: usize, caller: usize) -> bool {
+    let Some(size) = size_of_block(address) else { return false };
+    let (start, end) = (address as u64, (address + size) as u64);
+    if guard::is_guarded(&(start..end)) {
+        observer().freeing_guarded(&FreedBlock { address: start, size: size as u64, stack: HostStack::capture() });
+    }
+    let is_runtime = RUNTIME_CODE.get().is_some_and(|code| code.iter().any(|range| range.contains(&caller)));
+    if is_runtime || !protocol::settings().checks.memory {
+        return false;
+    }
+    let mut stack = [0; DEPTH];
+    Position::here().walk(&mut stack);
+    // SAFETY: the program has given the block up, and every block has room for a word.
+    let seems_held = unsafe { (address as *mut usize).replace(address ^ MARK) } == address ^ MARK;
+    if size >= HUGE {
+        let first = (address + 8).next_multiple_of(4096);
+        // SAFETY: these whole pages lie inside the block.
+        unsafe { libc::madvise(first as *mut c_void, (address + size - first) / 4096 * 4096, libc::MADV_DONTNEED) };
+    }
+    let mut queue = lock(&QUEUES[usize::from(size >= SMALL) + usize::from(size >= HUGE)]);
+    if let Some(index) = seems_held.then(|| queue.blocks.iter().position(|held| held.start == address)).flatten() {
+        // The allocator gets to see both frees, and to complain as it would without us.
+        queue.evict(index);
+        return false;
+    }
+    while !queue.blocks.is_empty() && (queue.blocks.len() == queue.most_blocks || queue.bytes + size > queue.most_bytes)
+    {
+        queue.evict(0);
+    }
+    queue.bytes += size;
+    queue.blocks.push_back(address..address + size);
+    queue.stacks.push_back(stack);
+    true
+}
+
+/// Nothing for a pointer that the allocator is going to refuse.
+fn size_of_block(address: usize) -> Option<usize> {
+    // SAFETY: `free` itself reads the word before an aligned pointer, which holds the size and three flags.
+    let header = address.is_multiple_of(16).then(|| unsafe { (address as *const usize).sub(1).read() })?;
+    let is_plausible = header & 8 == 0 && (32..1 << 40).contains(&header);
+    // SAFETY: as for `free`.
+    is_plausible.then(|| unsafe { libc::malloc_usable_size(address as *mut c_void) }).filter(|size| *size > 0)
+}
+
+fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {
+    queue.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Queue {
+    const fn new(most_blocks: usize, most_bytes: usize) -> Mutex<Queue> {
+        Mutex::new(Queue { most_blocks, most_bytes, bytes: 0, blocks: VecDeque::new(), stacks: VecDeque::new() })
+    }
+
+    fn evict(&mut self, index: usize) {
+        self.stacks.remove(index);
+        if let Some(block) = self.blocks.remove(index) {
+            self.bytes -= block.len();
+            release(block.start);
+        }
+    }
+}
+
+/// The recently freed block of ordinary memory that a range starts in.
+pub fn freed_block(address: u64, bytes: u64) -> Option<FreedBlock> {
+    if bytes == 0 || HAS_FORKED.load(Ordering::Relaxed) {
+        return None;
+    }
+    QUEUES.iter().map(lock).find_map(|queue| {
+        let index = queue.blocks.iter().position(|block| block.contains(&(address as usize)))?;
+        let stack = HostStack(queue.stacks[index].iter().copied().take_while(|address| *address != 0).collect());
+        Some(FreedBlock { address: queue.blocks[index].start as u64, size: queue.blocks[index].len() as u64, stack })
+    })
+}

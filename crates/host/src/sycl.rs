@@ -1,0 +1,113 @@
+//! Wraps `sycl::free`: the runtime swallows the faulty calls before they reach a driver.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use crate::{SyclFree, modules, observer};
+
+const FREE_BY_QUEUE: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE";
+const FREE_BY_CONTEXT: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE";
+
+/// The value of `sycl::backend::ext_oneapi_level_zero`.
+const LEVEL_ZERO: i8 = 2;
+
+type Free = unsafe extern "C-unwind" fn(u64, *const c_void, *const c_void);
+
+/// A `sycl::context`, which is a `std::shared_ptr`.
+#[repr(C)]
+struct Context {
+    object: usize,
+    counts: *const Counts,
+}
+
+#[repr(C)]
+struct Counts {
+    methods: usize,
+    owners: AtomicI32,
+}
+
+struct Library {
+    free_by_queue: Free,
+    free_by_context: Free,
+    queries: Option<Queries>,
+}
+
+struct Queries {
+    context_of: unsafe extern "C-unwind" fn(*mut Context, *const c_void),
+    backend: unsafe extern "C-unwind" fn(*const Context) -> i8,
+    native: unsafe extern "C-unwind" fn(*const Context) -> usize,
+}
+
+static LIBRARY: OnceLock<Library> = OnceLock::new();
+
+pub fn wrap() -> Option<()> {
+    let library = modules::named("libsycl.")?;
+    // SAFETY: a mangled name spells out its signature, and the wrappers have those of their names.
+    unsafe {
+        let queries = || {
+            Some(Queries {
+                context_of: modules::function(library.symbol(c"_ZNK4sycl3_V15queue11get_contextEv")?),
+                backend: modules::function(library.symbol(c"_ZNK4sycl3_V17context11get_backendEv")?),
+                native: modules::function(library.symbol(c"_ZNK4sycl3_V17context9getNativeEv")?),
+            })
+        };
+        let found = Library {
+            free_by_queue: modules::function(library.symbol(FREE_BY_QUEUE)?),
+            free_by_context: modules::function(library.symbol(FREE_BY_CONTEXT)?),
+            queries: queries(),
+        };
+        LIBRARY.set(found).ok()?;
+        modules::redirect(FREE_BY_QUEUE, free::<true> as _);
+        modules::redirect(FREE_BY_CONTEXT, free::<false> as _);
+    }
+    Some(())
+}
+
+thread_local!(static IS_FREEING: Cell<bool> = const { Cell::new(false) });
+
+/// Clears the flag also when the runtime throws.
+struct Freeing;
+
+impl Drop for Freeing {
+    fn drop(&mut self) {
+        IS_FREEING.set(false);
+    }
+}
+
+extern "C-unwind" fn free<const BY_QUEUE: bool>(address: u64, owner: *const c_void, location: *const c_void) {
+    let Some(library) = LIBRARY.get() else { return };
+    let real = if BY_QUEUE { library.free_by_queue } else { library.free_by_context };
+    // SAFETY: these are the program's own arguments.
+    let mut real = || unsafe { real(address, owner, location) };
+    // One overload calls the other.
+    if address == 0 || IS_FREEING.replace(true) {
+        return real();
+    }
+    let _freeing = Freeing;
+    // SAFETY: `owner` is the queue or the context that the program passed.
+    let context = library.queries.as_ref().and_then(|queries| unsafe {
+        if BY_QUEUE { queries.handle_of_queue(owner) } else { queries.handle(owner.cast()) }
+    });
+    observer().sycl_free(SyclFree { address, context }, &mut real);
+}
+
+impl Queries {
+    unsafe fn handle(&self, context: *const Context) -> Option<usize> {
+        // SAFETY: the caller passes a live context. For Level Zero the query takes no reference.
+        unsafe { ((self.backend)(context) == LEVEL_ZERO).then(|| (self.native)(context)) }
+    }
+
+    unsafe fn handle_of_queue(&self, queue: *const c_void) -> Option<usize> {
+        let mut context = Context { object: 0, counts: std::ptr::null() };
+        // SAFETY: the caller passes a live queue. That owns the context too, so ours is not the last reference
+        // and destroying it only counts down.
+        unsafe {
+            (self.context_of)(&mut context, queue);
+            let handle = self.handle(&context);
+            context.counts.as_ref()?.owners.fetch_sub(1, Ordering::Release);
+            handle
+        }
+    }
+}
