@@ -30,15 +30,18 @@ pub(super) struct Plan {
     pub gated: bool,
     /// A command that waits for such a signal.
     pub at_gate: Option<Id>,
+    /// Whether a command waits for itself or for a later one, which every cycle needs.
+    may_cycle: bool,
 }
 
 impl Schedule {
     pub(super) fn plan(&self, goal: &[Signal]) -> Plan {
-        let mut plan = Plan { commands: Vec::new(), gated: false, at_gate: None };
+        let mut plan = Plan { commands: Vec::new(), gated: false, at_gate: None, may_cycle: false };
         let mut seen = FxHashSet::default();
         let mut signals: Vec<_> = goal.iter().map(|signal| (signal, None)).collect();
         while let Some((signal, waiter)) = signals.pop() {
             let state = signal.state();
+            plan.may_cycle |= !state.fired && waiter.is_some() && state.producer >= waiter;
             match state.producer {
                 _ if state.fired => {}
                 Some(id) if seen.insert(id) => {
@@ -60,7 +63,7 @@ impl Runtime {
     pub(crate) fn advance(&self, schedule: &mut Locked, goal: &[Signal], need: Need, deadline: Option<Instant>) {
         loop {
             let plan = schedule.plan(goal);
-            let need = if plan.gated { Need::Early } else { need };
+            let need = if plan.gated || plan.may_cycle { Need::Early } else { need };
             let mut progressed = false;
             for id in plan.commands {
                 while schedule.running && schedule.pending.contains(id) {
