@@ -43,14 +43,36 @@ fn read(path: &str) -> Option<Rc<str>> {
 fn span_in(line: &str, column: Option<u32>) -> Range<usize> {
     let start = column.and_then(|column| (column as usize).checked_sub(1));
     match start.filter(|start| *start < line.len() && line.is_char_boundary(*start)) {
-        Some(start) => start..start + token_length(&line[start..]),
+        Some(start) => {
+            let start = subject_before(line, start).unwrap_or(start);
+            start..start + token_length(&line[start..])
+        }
         None => line.len() - line.trim_start().len()..line.len(),
     }
 }
 
+/// GCC points at a bracket of a call or an index. This is where the name before it starts.
+fn subject_before(line: &str, at: usize) -> Option<usize> {
+    let open = match line.as_bytes()[at] {
+        b'(' | b'[' => at,
+        b']' => {
+            line[..at]
+                .rmatch_indices('[')
+                .find(|(open, _)| bracketed(&line[*open..], '[', ']') == Some(at + 1 - open))?
+                .0
+        }
+        _ => return None,
+    };
+    Some(line[..open].trim_end_matches(is_in_name).len()).filter(|start| *start < open)
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | ':')
+}
+
 fn token_length(text: &str) -> usize {
     let length_of = |belongs: fn(char) -> bool| text.find(|c| !belongs(c)).unwrap_or(text.len());
-    let mut end = length_of(|c| c.is_alphanumeric() || matches!(c, '_' | ':'));
+    let mut end = length_of(is_in_name);
     if end == 0 {
         let first = text.chars().next().map_or(0, char::len_utf8);
         return length_of(|c| "+-*/%&|^<>=!".contains(c)).max(first);
@@ -85,6 +107,8 @@ mod tests {
             ("q.parallel_for(range, [=](id<1> i) {", Some(3), "parallel_for"),
             ("out[i] += a[b[i]][0];", Some(8), "+="),
             ("out[i] += a[b[i]][0];", Some(11), "a[b[i]][0]"),
+            ("x = std::free(p);", Some(14), "std::free(p)"),
+            ("x = a[b[i]];", Some(11), "a[b[i]]"),
             ("  f(é);", Some(6), "f(é);"),
             ("  x = 1;", Some(99), "x = 1;"),
             ("  x = 1;", None, "x = 1;"),

@@ -87,7 +87,8 @@ fn callers(report: &Report, index: usize) -> Option<String> {
     frames.dedup_by(|a, b| same_line(a, b));
     let callers: Vec<String> =
         frames.iter().skip(1).filter(|frame| !is_shared(frame)).map(ToString::to_string).collect();
-    let mut text = format!("the {} was reached from {}", stack.role_name(), callers.first()?);
+    let subject = if index == 0 { "called".to_owned() } else { format!("the {} was reached", stack.role_name()) };
+    let mut text = format!("{subject} from {}", callers.first()?);
     for caller in callers.iter().take(MOST_CALLERS).skip(1) {
         text += &format!("\nfrom {caller}");
     }

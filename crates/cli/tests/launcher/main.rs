@@ -1,0 +1,33 @@
+//! The launcher as its users meet it, with the real programs that they use beside it.
+
+mod cache;
+mod clients;
+mod formats;
+mod packages;
+mod processes;
+#[path = "../support/mod.rs"]
+mod support;
+mod suppressions;
+mod usage;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use support::Program;
+
+/// Makes findings without a kernel, so it builds and runs quickly.
+static FAULTS: LazyLock<Program> = LazyLock::new(|| Program::named("faults.cpp"));
+
+fn text_of(path: impl AsRef<Path>) -> String {
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()))
+}
+
+fn findings_in(path: impl AsRef<Path>) -> Vec<Value> {
+    text_of(path).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
