@@ -224,7 +224,7 @@ impl Module {
             ty: record.id(1)?,
             position: record.position(2)?,
             scope: record.id(5)?,
-            is_parameter: record.kind == LOCAL_VARIABLE && record.number(7).is_some_and(|number| number != 0),
+            is_parameter: record.kind == LOCAL_VARIABLE && record.id(7).is_some(),
         })
     }
 

@@ -80,11 +80,22 @@ fn space_of(form: &Form, pointer: Value) -> Option<ir::Space> {
     }
 }
 
+/// The space of a pointer that is derived from an argument. Only a parameter of its own can point to local memory.
+fn space_of_argument(form: &Form, pointer: Value) -> Option<ir::Space> {
+    let load = Some(form.module.origin(pointer).0).filter(|origin| origin.is(Opcode::LLVMLoad))?;
+    let (block, offset) = form.module.origin(load.address());
+    let offset = offset.filter(|_| form.meaning(block) == Some(&Meaning::Arguments))?;
+    let is_it =
+        |parameter: &ir::Parameter| parameter.kind == ir::ParameterKind::Local && i64::from(parameter.offset) == offset;
+    Some(if form.kernel.parameters.iter().any(is_it) { ir::Space::Local } else { ir::Space::Global })
+}
+
 fn call(form: &Form, call: Value) -> Option<Value> {
     let callee = call.callee().filter(|callee| callee.is_function())?;
     if let Some(Meaning::Intrinsic(Intrinsic::CastTo(space))) = form.meaning(callee) {
         let pointer = call.arguments().next().filter(|pointer| pointer.ty() == call.ty())?;
-        return Some(if space_of(form, pointer)? == *space { pointer } else { form.module.zero(call.ty()) });
+        let actual = space_of(form, pointer).or_else(|| space_of_argument(form, pointer))?;
+        return Some(if actual == *space { pointer } else { form.module.zero(call.ty()) });
     }
     let &(_, opcode) = DIVISIONS.iter().find(|(name, _)| callee.name().starts_with(name))?;
     let (dividend, divisor) = (call.operand(0), call.operand(1));

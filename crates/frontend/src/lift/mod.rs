@@ -65,9 +65,7 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
         interned: FxHashMap::default(),
         variables: FxHashMap::default(),
     };
-    for (index, declared) in form.globals_declared.iter().enumerate() {
-        tables.kernel.globals[index].declared = declared.clone().map(|location| tables.intern(location));
-    }
+
     for source in functions {
         let mut function = match form.meaning(source) {
             Some(Meaning::Function { name, address }) => {
@@ -87,7 +85,7 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
         };
         lifter.function(source)?;
         let placeholders = lifter.placeholders;
-        let used = prune::run(&mut function);
+        let used = prune::values(&mut function);
         if placeholders.iter().any(|placeholder| used[placeholder.index()]) {
             return unsupported("taking the address of a built-in variable");
         }
@@ -95,6 +93,11 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
             return invalid(format!("the operands of a built-in function have the wrong types, in {op:?}"));
         }
         tables.kernel.functions.push(function);
+    }
+    let kept = prune::globals(&mut tables.kernel);
+    for (index, old) in kept.into_iter().enumerate() {
+        let declared = form.globals_declared[old.index()].clone();
+        tables.kernel.globals[index].declared = declared.map(|location| tables.intern(location));
     }
     Ok(tables.kernel)
 }

@@ -1,10 +1,10 @@
-//! Removes the values that scalarising leaves unused.
+//! Removes what folding and scalarising leave unused.
 
-use ir::{Function, Value};
+use ir::{Function, GlobalId, Kernel, Op, Pointee, Symbol, Value};
 use smallvec::SmallVec;
 
 /// Tells for each value whether it is used.
-pub fn run(function: &mut Function) -> Vec<bool> {
+pub fn values(function: &mut Function) -> Vec<bool> {
     let mut sources: Vec<SmallVec<[Value; 4]>> = vec![SmallVec::new(); function.types.len()];
     let mut pending = Vec::new();
     for block in &function.blocks {
@@ -30,4 +30,34 @@ pub fn run(function: &mut Function) -> Vec<bool> {
         block.instructions.retain(|instruction| !instruction.op.is_pure() || used[instruction.results[0].index()]);
     }
     used
+}
+
+/// Gives the former id of each global that stays.
+pub fn globals(kernel: &mut Kernel) -> Vec<GlobalId> {
+    let all = std::mem::take(&mut kernel.globals);
+    let mut new_ids = vec![None; all.len()];
+    let mut kept = Vec::new();
+    let mut keep = |id: &mut GlobalId, kept: &mut Vec<GlobalId>| {
+        let old = *id;
+        *id = *new_ids[old.index()].get_or_insert_with(|| {
+            kept.push(old);
+            GlobalId(kept.len() as u32 - 1)
+        });
+    };
+    let blocks = kernel.functions.iter_mut().flat_map(|function| &mut function.blocks);
+    for instruction in blocks.flat_map(|block| &mut block.instructions) {
+        if let Op::Symbol(Symbol::Global(id)) = &mut instruction.op {
+            keep(id, &mut kept);
+        }
+    }
+    while let Some(old) = kept.get(kernel.globals.len()) {
+        let mut global = all[old.index()].clone();
+        for relocation in &mut global.relocations {
+            if let Pointee::Global(id) = &mut relocation.pointee {
+                keep(id, &mut kept);
+            }
+        }
+        kernel.globals.push(global);
+    }
+    kept
 }

@@ -10,7 +10,7 @@ use spirv::{Id, Instruction, Module, Op};
 use super::instruction::has_result;
 use super::locations::Cursor;
 use super::types::{Kind, Type};
-use super::{Translated, Translator};
+use super::{Translated, Translator, names};
 use crate::form::Meaning;
 use crate::link::Item;
 use crate::{Result, unsupported};
@@ -211,7 +211,13 @@ impl Writer<'_, '_> {
     fn constant(&mut self, id: Id) -> Result<Rc<str>> {
         let (item, definition, ty) = (self.function.with(id), self.module.definition(id)?, self.type_of(id)?);
         let text = match definition.op() {
-            Some(Op::Variable | Op::UntypedVariableKHR) => self.translator.address_of(item)?,
+            Some(Op::Variable | Op::UntypedVariableKHR) => {
+                let (known, address) = (self.translator.declarations.len(), self.translator.address_of(item)?);
+                if self.translator.declarations.get(known).is_some_and(|local| local.name.is_none()) {
+                    self.name_local_memory(known, id);
+                }
+                address
+            }
             Some(Op::ConstantNull | Op::Undef) => "zeroinitializer".into(),
             Some(Op::ConstantComposite | Op::SpecConstantComposite) => {
                 let members = self.operands(&self.module.members(definition, 2))?;
@@ -251,6 +257,17 @@ impl Writer<'_, '_> {
             }
         };
         Ok(text.into())
+    }
+
+    fn name_local_memory(&mut self, declaration: usize, variable: Id) {
+        let module = self.module;
+        let cast_of = |id: &Id| module.find(*id).filter(|cast| cast.is(Op::SpecConstantOp))?.get(3);
+        let holds_it = |value| std::iter::successors(Some(self.root(value)), cast_of).take(8).any(|id| id == variable);
+        let asked = self.cursor.as_ref().map(Cursor::outermost);
+        if let Some(owner) = names::local_memory_owner(module, self.function.id, holds_it, asked) {
+            let declaration = &mut self.translator.declarations[declaration];
+            (declaration.declared, declaration.name) = (names::declared_at(module, &owner), Some(owner.name));
+        }
     }
 
     /// Puts what `write` emits into the prologue.

@@ -3,7 +3,7 @@
 use std::fmt::{Arguments, Write};
 
 use rustc_hash::FxHashMap;
-use spirv::debug::{Note, Position};
+use spirv::debug::{InlinedAt, Note, Position};
 use spirv::{Id, Module};
 
 use crate::link::Item;
@@ -77,6 +77,10 @@ impl Metadata {
     }
 }
 
+fn outermost_call(module: &Module, call: Option<Id>) -> Option<InlinedAt> {
+    std::iter::successors(module.inlined_at(call?), |call| module.inlined_at(call.outer?)).take(MAX_INLINING).last()
+}
+
 /// Follows the notes of one function. Code without a position of its own keeps the one before it.
 pub struct Cursor<'p> {
     module: &'p Module,
@@ -94,10 +98,7 @@ impl<'p> Cursor<'p> {
         let notes = module.body(function.id).filter_map(|instruction| module.note(instruction));
         let scoped = notes.clone().find_map(|note| {
             let Note::Scope { scope, inlined_at } = note else { return None };
-            let calls = std::iter::successors(module.inlined_at(inlined_at.unwrap_or(0)), |call| {
-                module.inlined_at(call.outer?)
-            });
-            let outermost = calls.take(MAX_INLINING).last().map_or(scope, |call| call.scope);
+            let outermost = outermost_call(module, inlined_at).map_or(scope, |call| call.scope);
             module.subprogram(module.scope(outermost)?.function)
         });
         let described = scoped.or_else(|| {
@@ -117,6 +118,12 @@ impl<'p> Cursor<'p> {
             Note::NoLine | Note::NoScope | Note::Variable { .. } => return,
         }
         self.current = None;
+    }
+
+    /// The position in the function itself, outside all inlined calls.
+    pub fn outermost(&self) -> Position {
+        let call = self.scope.and_then(|(_, call)| outermost_call(self.module, call));
+        call.map_or(self.position, |call| Position { line: call.line, column: call.column, ..self.position })
     }
 
     pub fn location(&mut self, metadata: &mut Metadata) -> Node {

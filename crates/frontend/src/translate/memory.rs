@@ -133,7 +133,7 @@ impl Writer<'_, '_> {
         let type_name =
             self.module.find(pointer).and_then(|pointer| self.module.name(pointer.get(2)?)).unwrap_or_default();
         let is_closure = matches!(ty.kind, Kind::Struct(_))
-            && (name.as_deref() == Some("__SYCLKernel")
+            && (name.as_deref() == Some(names::CLOSURE)
                 || ["class._ZTS", "class.anon", "class.sycl::_V1::detail::RoundedRangeKernel"]
                     .iter()
                     .any(|start| type_name.starts_with(start)));

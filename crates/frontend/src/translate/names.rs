@@ -12,6 +12,8 @@ const MAX_MEMBERS: usize = 4096;
 const MAX_NESTING: usize = 32;
 /// DPC++ names a kernel's parameters after the lambda's captures, with this in front.
 const CAPTURE_PREFIX: &str = "_arg_";
+/// The variable in which DPC++ puts the lambda together.
+pub const CLOSURE: &str = "__SYCLKernel";
 /// The member in which DPC++'s wrappers keep the user's lambda.
 const WRAPPED_KERNEL: &str = "KernelFunc";
 
@@ -94,6 +96,49 @@ pub fn parameters(module: &Module, function: Id, struct_sizes: &[Option<u64>]) -
         (candidates.len() == peers(after.0)).then(|| candidates.get(peers(index)).copied()).flatten()
     };
     (0..count).map(|index| anchor(index).or_else(|| by_size(index)).map(|at| listed[at].0.clone())).collect()
+}
+
+/// The type of a capture. A parameter that holds one may have a made-up type without members, but the lambda's object,
+/// which the kernel puts together from its parameters, has the real one.
+pub fn capture_type(module: &Module, function: Id, name: &str) -> Option<Id> {
+    let closure = noted_variables(module, function).find(|(variable, _)| variable.name == CLOSURE)?.0;
+    let members = |ty| match module.debug_type(ty) {
+        Some(debug::Type::Composite { members, .. }) => members,
+        _ => Vec::new(),
+    };
+    let own = members(closure.ty);
+    let wrapped = own.iter().filter(|member| member.name == WRAPPED_KERNEL).flat_map(|member| members(member.ty));
+    own.iter().cloned().chain(wrapped).find(|member| member.name == name).map(|member| member.ty)
+}
+
+/// The source's variables in a function, each with a value that it has or is at.
+fn noted_variables(module: &Module, function: Id) -> impl Iterator<Item = (debug::Variable, Id)> {
+    module.body(function).filter_map(|instruction| match module.note(instruction)? {
+        Note::Variable { variable, value, .. } => Some((module.variable(variable)?, value)),
+        _ => None,
+    })
+}
+
+/// The user's variable that leads to a nameless one of `group_local_memory`: the one that is said to hold its address
+/// or, in unoptimised code, the one that is declared on the line that asks for it.
+pub fn local_memory_owner(
+    module: &Module,
+    function: Id,
+    holds_it: impl Fn(Id) -> bool,
+    asked: Option<debug::Position>,
+) -> Option<debug::Variable> {
+    let is_users = |variable: &debug::Variable| {
+        !variable.is_parameter
+            && module.path(variable.position.file).is_some_and(|path| !path.contains("/include/sycl/"))
+    };
+    let variables: Vec<_> = noted_variables(module, function).filter(|(variable, _)| is_users(variable)).collect();
+    let on_line = |variable: &debug::Variable| {
+        let is_scalar = matches!(module.debug_type(variable.ty), Some(debug::Type::Other));
+        !is_scalar
+            && asked.is_some_and(|asked| (asked.line.saturating_sub(1)..=asked.line).contains(&variable.position.line))
+    };
+    let holder = variables.iter().find(|(_, value)| holds_it(*value));
+    holder.or_else(|| variables.iter().rfind(|(variable, _)| on_line(variable))).map(|(variable, _)| variable.clone())
 }
 
 /// Collects the pointers within a struct argument.

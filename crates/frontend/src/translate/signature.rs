@@ -102,7 +102,8 @@ fn name_parameters(module: &Module, entry: Id, struct_sizes: &[Option<u64>], ker
         } else if let Some(variable) = variable {
             let (offset, found) = (u64::from(parameter.offset), &mut kernel.pointer_names);
             let end = offset + u64::from(parameter.size);
-            names::PointerNames { module, found, end, visited: 0 }.argument(name, variable.ty, offset);
+            let ty = names::capture_type(module, function, name).unwrap_or(variable.ty);
+            names::PointerNames { module, found, end, visited: 0 }.argument(name, ty, offset);
         }
     }
 }
