@@ -18,7 +18,7 @@ use crate::form::Form;
 use crate::{Error, Result};
 
 /// Without speculation, which would turn a branch on an unwritten value into a silent select.
-const SIMPLIFY: &str = "early-cse,simplifycfg<bonus-inst-threshold=0;no-speculate-blocks;no-switch-range-to-icmp>";
+const SIMPLIFY: &str = "early-cse,simplifycfg<no-simplify-cond-branch;no-speculate-blocks>";
 /// Only loops that go away entirely: those over the dimensions of an id or the elements of a vector.
 const UNROLL: &str =
     "loop-unroll<O3;no-partial;no-peeling;no-profile-peeling;no-runtime;no-upperbound;full-unroll-max=16>";

@@ -1,0 +1,6 @@
+//! Lifts small modules that are assembled here.
+
+mod assembler;
+mod faults;
+mod interface;
+mod malformed;
