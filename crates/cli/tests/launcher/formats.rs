@@ -20,7 +20,7 @@ fn sarif_schema(scratch: &Path) -> PathBuf {
     );
     let metadata: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run}"));
     let package = metadata["packages"].as_array().unwrap().iter().find(|it| it["name"] == "serde-sarif").unwrap();
-    Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/sarif.json")
+    Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/schema.json")
 }
 
 /// Builds the program in a new repository, with `prefix` before its source, and returns the SARIF of a run.
