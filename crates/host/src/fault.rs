@@ -52,7 +52,7 @@ pub fn on_fault(info: &siginfo_t, context: &mut ucontext_t) -> Handled {
     // SAFETY: every SIGSEGV has this field.
     let address = unsafe { info.si_addr() } as u64;
     let is_fetch = address.wrapping_sub(register(context, REG_RIP)) < 16;
-    if info.si_code != SEGV_ACCERR || is_fetch || IS_JUDGING.replace(true) {
+    if info.si_code != SEGV_ACCERR || is_fetch || crate::OBSERVER.get().is_none() || IS_JUDGING.replace(true) {
         return Handled::No;
     }
     let handled = stacks::on_large_stack(|| {

@@ -17,7 +17,7 @@ mod signals;
 mod stacks;
 mod sycl;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 pub use crash::abort;
 pub use guard::{CopyEnd, Guard, unguarded};
@@ -33,16 +33,28 @@ pub fn watch(observer: Arc<dyn Observer>) {
         return;
     }
     let _ = protocol::send(&protocol::Message::Started);
-    modules::keep_own_loaded();
-    exception::prepare();
+    gpugrind_watch_crashes();
+    stacks::ensure_alternate();
     interrupt::start();
-    signals::take_over();
     let checks = protocol::settings().checks;
     if checks.memory || checks.races {
         io::wrap();
         quarantine::wrap();
         sycl::wrap();
     }
+}
+
+/// The part of [`watch`] that needs no observer. The preloaded library calls it before a SYCL program's `main`.
+#[unsafe(no_mangle)]
+extern "C" fn gpugrind_watch_crashes() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // A crash handler could not read them.
+        protocol::settings();
+        modules::keep_own_loaded();
+        exception::prepare();
+        signals::take_over();
+    });
 }
 
 fn observer() -> &'static dyn Observer {

@@ -61,17 +61,35 @@ impl Entry {
     }
 }
 
-/// Looks the C functions up before the program can call them from a signal handler, where that is not safe.
 #[used]
 #[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = {
-    extern "C" fn look_up_libc() {
-        for entry in ENTRIES.iter().filter(|entry| !entry.name.to_bytes().starts_with(b"_Z")) {
-            look_up(entry, null_mut());
+static AT_LOAD: extern "C" fn() = at_load;
+
+extern "C" fn at_load() {
+    // The program may call these from a signal handler, where a lookup is not safe.
+    for entry in ENTRIES {
+        look_up(entry, null_mut());
+    }
+    let is_found = |entry: &&&Entry| !entry.target.load(Ordering::Relaxed).is_null();
+    if ENTRIES.iter().filter(is_found).any(|entry| entry.name.to_bytes().starts_with(b"_ZN4sycl")) {
+        watch_crashes();
+    }
+    // SAFETY: it only forgets the lookups that failed.
+    unsafe { libc::dlerror() };
+}
+
+/// A SYCL program is going to load the driver anyway. Loaded now, that also reports a crash before the first queue.
+fn watch_crashes() {
+    // SAFETY: the launcher has put the driver's path into the variable, and the function has this signature.
+    unsafe {
+        let path = libc::getenv(c"ZE_ENABLE_ALT_DRIVERS".as_ptr());
+        let driver = if path.is_null() { null_mut() } else { libc::dlopen(path, libc::RTLD_LAZY) };
+        let watch = if driver.is_null() { null_mut() } else { libc::dlsym(driver, c"gpugrind_watch_crashes".as_ptr()) };
+        if let Some(watch) = std::mem::transmute::<*mut c_void, Option<extern "C" fn()>>(watch) {
+            watch();
         }
     }
-    look_up_libc
-};
+}
 
 /// Takes the entry in `r11`. No wrapped function has arguments in vector registers.
 #[unsafe(naked)]
@@ -96,7 +114,7 @@ extern "C" fn look_up(entry: &Entry, caller: *mut c_void) -> *mut c_void {
         entry.target.store(leak as *mut c_void, Ordering::Release);
     }
     let mut target = entry.next_definition();
-    if target.is_null() {
+    if target.is_null() && !caller.is_null() {
         target = definition_for(caller, entry.name);
     }
     entry.target.store(target, Ordering::Release);
