@@ -57,7 +57,9 @@ impl Entry {
 
     fn next_definition(&self) -> *mut c_void {
         // SAFETY: the name is a C string.
-        unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) }
+        let address = unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) };
+        // The search starts after the library that holds the return address, so this must not become a jump.
+        std::hint::black_box(address)
     }
 }
 

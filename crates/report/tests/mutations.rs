@@ -6,9 +6,12 @@ use gpugrind_report::{Collection, Process, Report, Suppressions, entry_for, html
 use protocol::{Finding, Frame, Kind, Role, Trace};
 
 const SOURCE: &str = "\u{feff}int main() {\r\n\tfloat* é = sycl::malloc_device<float>(9, q);\n\n  out[in[i]] += 漢;\n}";
-const SYMBOL: &str = "_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1EZZ4mainENKUlRNS0_7handlerEE_clES6_EUlS4_E_EE";
-const ENTRIES: &str = "# known\n{\n name\n gpugrind:leak,out-*\n kernel:a*\n fun:m??n\n ...\n src:a.cpp:12\n obj:lib*\n}\n";
-const PIECES: &[&str] = &["\n", "\r", "{", "}", ":", "*", "<", ">", "(", "[", "]", "`", "\0", "é", "\u{1b}", "0", "99999999999", "E", "lt"];
+const SYMBOL: &str =
+    "_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1EZZ4mainENKUlRNS0_7handlerEE_clES6_EUlS4_E_EE";
+const ENTRIES: &str =
+    "# known\n{\n name\n gpugrind:leak,out-*\n kernel:a*\n fun:m??n\n ...\n src:a.cpp:12\n obj:lib*\n}\n";
+const PIECES: &[&str] =
+    &["\n", "\r", "{", "}", ":", "*", "<", ">", "(", "[", "]", "`", "\0", "é", "\u{1b}", "0", "99999999999", "E", "lt"];
 
 fn seeds() -> impl Iterator<Item = Rng> {
     (0..std::env::var("MUTATION_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap())).map(Rng::with_seed)
@@ -21,7 +24,10 @@ fn mutated(text: &str, random: &mut Rng) -> String {
         let end = (start + random.usize(..4)).min(bytes.len());
         let from = random.usize(..text.len());
         let copied = &text.as_bytes()[from..(from + random.usize(..12)).min(text.len())];
-        bytes.splice(start..end, if random.bool() { random.choice(PIECES).unwrap().as_bytes() } else { copied }.to_vec());
+        bytes.splice(
+            start..end,
+            if random.bool() { random.choice(PIECES).unwrap().as_bytes() } else { copied }.to_vec(),
+        );
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }
@@ -34,7 +40,8 @@ fn report(file: &str, random: &mut Rng) -> Report {
         let frame = Frame { function: Some(mutated(SYMBOL, random)), file: Some(file.to_owned()), line, column };
         finding = finding.at(role, Trace::Source(vec![frame]), mutated("here", random));
     }
-    let finding = finding.extent(random.i64(..) >> random.u32(..64), random.u64(..) >> random.u32(..64), random.u64(..9));
+    let finding =
+        finding.extent(random.i64(..) >> random.u32(..64), random.u64(..) >> random.u32(..64), random.u64(..9));
     Report::new(finding, Process { pid: 1, program: "app".to_owned(), rank: None }, |_| Vec::new())
 }
 

@@ -40,7 +40,9 @@ pub fn why_no_kernel(
 ) -> &'static str {
     match binary {
         _ if errors.contains(&Kind::Unsupported) => "the program needs something that gpugrind does not support",
-        _ if has_loaded_driver && !status.success() => "the program failed before its first launch",
+        _ if (has_loaded_driver && !status.success()) || errors.contains(&Kind::HostCrash) => {
+            "the program failed before its first launch"
+        }
         _ if has_loaded_driver => "the program loaded the driver, but launched no kernel on its GPU",
         Some(binary) if binary.changes_user => "a set-user-ID or set-group-ID program ignores gpugrind's libraries",
         Some(binary) if !binary.is_dynamic => "the program is linked statically, so it cannot load gpugrind's driver",

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use protocol::Settings;
 use rustix::event::{PollFd, PollFlags, Timespec};
+pub use signals::survive_file_size_limit;
 pub use start::CannotStart;
 
 use crate::cache::Cache;

@@ -25,8 +25,7 @@ impl Signals {
         // SAFETY: the sets are plain data, and the new descriptor has no other owner.
         unsafe {
             let (mut taken, mut original_mask) = (zeroed(), zeroed());
-            // With SIGXFSZ held back, a limit on file size is an error like a full disk.
-            for number in FORWARDED.into_iter().chain([libc::SIGCHLD, libc::SIGXFSZ]) {
+            for number in FORWARDED.into_iter().chain([libc::SIGCHLD]) {
                 libc::sigaddset(&mut taken, number);
             }
             libc::signal(libc::SIGCHLD, libc::SIG_DFL);
@@ -62,6 +61,13 @@ impl AsFd for Signals {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.queue.as_fd()
     }
+}
+
+/// Makes a limit on file size an error like a full disk. A handler, unlike ignoring, is not passed on to the program.
+pub fn survive_file_size_limit() {
+    extern "C" fn carry_on(_: i32) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as usize) };
 }
 
 pub fn send(pid: u32, number: i32) {

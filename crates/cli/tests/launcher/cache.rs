@@ -101,3 +101,11 @@ fn old_builds_go_unless_they_are_running() {
     user.driver();
     assert_eq!(builds.iter().map(|build| build.exists()).collect::<Vec<_>>(), [true, true, true, false, false, true]);
 }
+
+#[test]
+fn a_place_without_room_is_named() {
+    // The limit on file size stands in for full disks.
+    let user = User::new();
+    let script = ["-c", "ulimit -f 100; exec \"$0\" doctor", env!("CARGO_BIN_EXE_gpugrind")];
+    assert_has(&user.run(Command::new("sh").args(script)).stdout, "cannot write libze_loader.so.1: File too large");
+}

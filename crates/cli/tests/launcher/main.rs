@@ -3,6 +3,7 @@
 mod cache;
 mod clients;
 mod formats;
+mod kernels;
 mod packages;
 mod processes;
 #[path = "../support/mod.rs"]

@@ -49,7 +49,7 @@ fn a_crash_before_the_driver_loads_is_a_finding() {
     assert_has(&run.stderr, "error[host-crash]: the program died of SIGSEGV");
 }
 
-fn once_ready(command: &mut Command) -> Child {
+pub fn once_ready(command: &mut Command) -> Child {
     let mut child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap())
         .lines()

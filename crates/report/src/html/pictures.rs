@@ -35,11 +35,11 @@ fn access(Extent { offset, bytes, size }: Extent) -> String {
     let caption = format!("{bytes} bytes accessed at offset {offset}");
     format!(
         r#"<svg class="extent" viewBox="0 0 {WIDTH} 92" role="img" aria-label="{caption} of {size} bytes">
-<rect class="block" x="{left}" y="34" width="{}" height="30" rx="3"/>
+<rect class="block" x="{left}" y="34" width="{}" height="30"/>
 <text x="{}" y="84" text-anchor="middle">{size} bytes allocated</text>
 <text class="faint" x="{left}" y="84">0</text><text class="faint" x="{right}" y="84" text-anchor="end">{size}</text>
-<rect class="fault" x="{from:.1}" y="28" width="{width:.1}" height="42" rx="2"/>
-<text x="{text_x:.1}" y="18" text-anchor="{anchor}">{caption}</text></svg>
+<rect class="fault" x="{from:.1}" y="40" width="{width:.1}" height="18" rx="2"/>
+<text x="{text_x:.1}" y="24" text-anchor="{anchor}">{caption}</text></svg>
 "#,
         right - left,
         (left + right) / 2.0,
