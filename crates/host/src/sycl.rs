@@ -43,7 +43,8 @@ struct Queries {
 static LIBRARY: OnceLock<Library> = OnceLock::new();
 
 pub fn wrap() -> Option<()> {
-    let library = modules::named("libsycl.")?;
+    let library =
+        modules::loaded().into_iter().find(|it| it.is_named("libsycl") && it.symbol(FREE_BY_QUEUE).is_some())?;
     // SAFETY: a mangled name spells out its signature, and the wrappers have those of their names.
     unsafe {
         let queries = || {

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 const SYSTEM_ROOTS: &[&str] = &["/usr/include/", "/usr/lib/", "/usr/lib64/", "/opt/intel/", "/rustc/", "<"];
 
 const SYSTEM_DIRECTORIES: &[&str] = &[
-    "/include/sycl/",
     "/include/CL/",
     "/include/c++/",
     "/include/std/",
@@ -39,6 +38,11 @@ const SYSTEM_LIBRARIES: &[&str] = &[
 ];
 
 pub fn is_system_source(path: &str) -> bool {
+    // A project may have an `include/sycl` of its own.
+    if let Some((prefix, _)) = path.split_once("/include/sycl/") {
+        let directory = Path::new(prefix).join("include/sycl");
+        return directory.join("sycl.hpp").exists() || !directory.exists();
+    }
     SYSTEM_ROOTS.iter().any(|root| path.starts_with(root)) || SYSTEM_DIRECTORIES.iter().any(|part| path.contains(part))
 }
 

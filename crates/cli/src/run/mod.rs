@@ -36,6 +36,8 @@ pub fn run(options: &Run) -> Result<u8> {
     let mut outputs = Outputs::open(&options.output, TextGoesTo::StandardError, options.memcheck.tool.is_some())?;
     let cache = Cache::open()?;
     let server = Server::new()?;
+    // Taken before the processes' deadline, so that the launcher never sees them end early.
+    let start = Instant::now();
     let settings = Settings {
         cache_dir: Some(cache.kernels()),
         deadline: options.timeout.map(|timeout| SystemTime::now() + timeout),
@@ -47,7 +49,7 @@ pub fn run(options: &Run) -> Result<u8> {
     outputs.set_main_process(child.id());
     let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options.program[0].as_ref());
 
-    let (status, timed_out) = supervise(&mut child, &mut session, &signals, options.timeout)?;
+    let (status, timed_out) = supervise(&mut child, &mut session, &signals, start, options.timeout)?;
     let title: Vec<_> = options.program.iter().map(|word| word.to_string_lossy()).collect();
     let verdict = session.finish(&title.join(" "), status, options.timeout.filter(|_| timed_out));
     Ok(match (status.code(), status.signal()) {
@@ -63,17 +65,17 @@ fn supervise(
     child: &mut Child,
     session: &mut Session,
     signals: &Signals,
+    start: Instant,
     timeout: Option<Duration>,
 ) -> Result<(ExitStatus, bool)> {
-    let start = Instant::now();
     let mut next_progress = FIRST_PROGRESS;
     let mut interrupted_at = None;
     loop {
         let mut sources = [PollFd::new(session.server(), PollFlags::IN), PollFd::new(signals, PollFlags::IN)];
         let _ = rustix::event::poll(&mut sources, Some(&Timespec::try_from(TICK)?));
         session.serve();
-        let now = start.elapsed();
         let mut status = child.try_wait()?;
+        let now = start.elapsed();
         while let Some(signal) = signals.next() {
             if signal.needs_forwarding && status.is_none() {
                 signals::send(child.id(), signal.number);

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Run, gpugrind};
+use crate::support::{Program, Run, gpugrind};
 use crate::{FAULTS, assert_has, findings_in};
 
 fn cmake_project(options: &[&str]) -> TempDir {
@@ -72,4 +72,15 @@ fn pytest_workers_are_merged() {
         findings_in(here.path().join("out")).iter().map(|it| it["count"].as_u64()).collect::<Vec<_>>(),
         [Some(3); 2]
     );
+}
+
+#[test]
+fn a_library_that_python_loads_is_checked() {
+    let library = Program::named("loaded-privately.cpp").path;
+    for (checks, frees, errors) in [("--checks=all", "2", 1), ("--checks=all", "1", 0), ("--checks=none", "1", 0)] {
+        let script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).allocate_and_free(int(sys.argv[2])); print('ok')";
+        let run = Run::of(gpugrind().args([checks, "/usr/bin/python3", "-c", script]).arg(&library).arg(frees));
+        assert_eq!((run.status.code(), run.stdout.as_str()), (Some(errors), "ok\n"), "{run}");
+        assert_eq!(run.stderr.matches("--> ").count(), errors as usize, "{run}");
+    }
 }
