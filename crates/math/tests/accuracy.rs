@@ -147,7 +147,7 @@ fn operands(function: Math, x: f64, y: f64) -> (f64, f64) {
     match function {
         Sinpi | Cospi | Tanpi if (x * 2.0).fract() == 0.0 || x.abs() > 1e300 => (0.375, y),
         Pown => (x, (y as i32 % 300).into()),
-        Rootn => (x.abs(), (y as i32 % 300 | 1).into()),
+        Rootn => (x.abs(), ((y as i32 % 300) | 1).into()),
         Powr if !x.is_normal() || !y.is_normal() => (0.375, 2.5),
         Powr => (x.abs(), y),
         _ => (x, y),

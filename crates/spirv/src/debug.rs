@@ -83,7 +83,7 @@ pub struct Variable {
 /// A type without its aliases and qualifiers.
 #[derive(Clone, Debug)]
 pub enum Type {
-    Pointer,
+    Pointer { pointee: Id },
     Array { element: Id },
     Composite { name: String, bytes: u64, members: Vec<Member> },
     Other,
@@ -239,7 +239,7 @@ impl Module {
             id = match record.kind {
                 TYPE_QUALIFIER | TYPE_TEMPLATE => record.id(0)?,
                 TYPEDEF => record.id(1)?,
-                TYPE_POINTER => return Some(Type::Pointer),
+                TYPE_POINTER => return Some(Type::Pointer { pointee: record.id(0)? }),
                 TYPE_ARRAY => return Some(Type::Array { element: record.id(0)? }),
                 TYPE_COMPOSITE => {
                     let members = record.operands.iter().skip(9).filter_map(|&member| self.member(member)).collect();

@@ -6,6 +6,7 @@
 //! - A private variable escapes into a call that pins it, until all its accesses are known to be in range.
 //! - A division is a call until its divisor is known to be harmless.
 
+mod choices;
 mod fold;
 mod guard;
 mod inline;
@@ -50,9 +51,9 @@ pub fn run(form: &Form) -> Result<()> {
         } else if unrollings < MAX_UNROLLINGS && each(promote::has_indexed_variable) {
             let size = || module.functions().into_iter().flat_map(|function| function.instructions()).count();
             let before = size();
-            run(&format!("function({UNROLL},{SIMPLIFY})"))?;
+            run(&format!("function(sccp,{UNROLL},{SIMPLIFY})"))?;
             unrollings = if size() == before { MAX_UNROLLINGS } else { unrollings + 1 };
-        } else if !each(promote::split_copies) {
+        } else if !each(choices::run) && !each(promote::split_copies) {
             break;
         }
     }

@@ -160,7 +160,9 @@ pub fn split_copies(form: &Form, function: Value) -> bool {
         };
         let others = copies.iter().filter(|copy| !matches!(source(form, copy), Some(Meaning::Unwritten(_))));
         let piece = 1 << others.map(alignment).fold(8 | size, |all, one| all | one).trailing_zeros();
-        if size / piece <= 32 && copies.iter().all(|copy| (copy.offset as u64 | copy.size.unwrap_or(1)) % piece == 0) {
+        if size / piece <= 32
+            && copies.iter().all(|copy| (copy.offset as u64 | copy.size.unwrap_or(1)).is_multiple_of(piece))
+        {
             copies.iter().for_each(|copy| split_copy(module, copy.instruction, copy.size.unwrap_or(0), piece));
             // The next round then finds it ready.
             super::guard::pin(module, alloca);

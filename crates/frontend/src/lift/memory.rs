@@ -72,6 +72,15 @@ impl Lifter<'_, '_> {
         Place { address, align: element.bytes().next_power_of_two(), volatile: false }
     }
 
+    /// Whether an access to a variable stores that variable's own marker.
+    fn unwrites(&self, access: llvm::Value) -> bool {
+        let (form, value, alloca) = (self.form, access.operand(0), access.address());
+        let marker = value.is(Opcode::LLVMLoad).then(|| form.meaning(value.address())).flatten();
+        let Some(Meaning::Unwritten(number)) = marker else { return false };
+        let is_own = form.declaration_of(alloca).is_some_and(|own| std::ptr::eq(own, &form.declarations[*number]));
+        access.is(Opcode::LLVMStore) && is_own && value.ty() == alloca.allocated_type()
+    }
+
     pub(super) fn access(&mut self, access: llvm::Value) -> Result<Leaves> {
         let types = leaf_types(access.accessed_type())?;
         let (origin, distance) = self.form.module.origin(access.address());
@@ -82,6 +91,10 @@ impl Lifter<'_, '_> {
             }
             Some(Meaning::BuiltIn(which)) => return self.read_built_in(*which, access.address(), distance, &types),
             _ => {}
+        }
+        if let Some(&variable) = self.frame.get(&access.address()).filter(|_| self.unwrites(access)) {
+            self.b.effect(Op::Declare(variable));
+            return Ok(smallvec![]);
         }
         let pointer = self.scalar(access.address())?;
         let volatile = access.is_volatile() && self.form.module.is_marked(access, SOURCE_VOLATILE);

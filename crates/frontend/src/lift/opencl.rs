@@ -145,7 +145,7 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// A function that stores a second result through its last operand.
+    /// Gives its own result, and then the one that OpenCL C stores through a pointer.
     fn two_results(&mut self, op: OpenClOp, operands: &[Leaves]) -> Result<Leaves> {
         let (first, second) = match op {
             OpenClOp::frexp => (Some(Math::FrexpFraction), Math::FrexpExponent),
@@ -155,17 +155,14 @@ impl Lifter<'_, '_> {
             OpenClOp::fract => (None, Math::Floor),
             _ => (None, Math::Trunc),
         };
-        let (address, stored) = (scalar_at(operands, arity(second))?, self.math(second, operands)?);
-        self.store(
-            Place { address, align: self.b.type_of(stored[0]).bytes().next_power_of_two(), volatile: false },
-            &stored,
-        );
-        match first {
-            Some(first) => self.math(first, operands),
-            None => self.b.each(&[operands[0].clone(), stored], |b, [x, whole]| {
+        let later = self.math(second, operands)?;
+        let earlier = match first {
+            Some(first) => self.math(first, operands)?,
+            None => self.b.each(&[operands[0].clone(), later.clone()], |b, [x, whole]| {
                 floats::fraction(b, x, whole, second == Math::Floor)
-            }),
-        }
+            })?,
+        };
+        Ok(earlier.into_iter().chain(later).collect())
     }
 
     /// `operands` starts with the index and the pointer.

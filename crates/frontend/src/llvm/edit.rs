@@ -8,7 +8,7 @@ use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::*;
 
 use super::value::ask;
-use super::{Module, Opcode, Shape, Type, Value};
+use super::{IntPredicate, Module, Opcode, Shape, Type, Value};
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
@@ -120,6 +120,31 @@ impl Inserter<'_> {
 
     pub fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
         Value(ask!(a.ty() == b.ty(), LLVMBuildBinOp(self.0.builder, opcode, a.0, b.0, UNNAMED)))
+    }
+
+    pub fn equal(&self, a: Value, b: Value) -> Value {
+        Value(ask!(a.ty() == b.ty(), LLVMBuildICmp(self.0.builder, IntPredicate::LLVMIntEQ, a.0, b.0, UNNAMED)))
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        Value(ask!(
+            then.ty() == otherwise.ty(),
+            LLVMBuildSelect(self.0.builder, condition.0, then.0, otherwise.0, UNNAMED)
+        ))
+    }
+
+    /// A phi or a select that chooses as another does, with one value for all its alternatives.
+    pub fn choice_like(&self, choice: Value, value: Value) -> Value {
+        if choice.is(Opcode::LLVMSelect) {
+            // The builder would fold a select of constants, and has no way to make a bare one.
+            let frozen = Value(ask!(LLVMBuildFreeze(self.0.builder, value.0, UNNAMED)));
+            return self.select(choice.operand(0), frozen, frozen);
+        }
+        let phi = Value(ask!(LLVMBuildPhi(self.0.builder, value.ty().0, UNNAMED)));
+        for (block, _) in choice.incoming() {
+            ask!(LLVMAddIncoming(phi.0, [value.0].as_mut_ptr(), [block.0].as_mut_ptr(), 1));
+        }
+        phi
     }
 
     /// Sign-extends or truncates an index to 64 bits, and multiplies it.

@@ -11,7 +11,7 @@ use super::{IntPredicate, Module, Opcode, RealPredicate, Shape, Type, take_messa
 pub struct Value(pub(super) LLVMValueRef);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Block(LLVMBasicBlockRef);
+pub struct Block(pub(super) LLVMBasicBlockRef);
 
 /// Calls LLVM on a live handle, after checking that the call suits its kind.
 macro_rules! ask {

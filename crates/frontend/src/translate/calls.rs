@@ -7,6 +7,7 @@ use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp};
 use super::Translator;
 use super::function::{Operand, Writer};
 use super::instruction::has_result;
+use super::types::Kind;
 use crate::form::{Intrinsic, Meaning};
 use crate::link::Item;
 use crate::{Result, lift, unsupported};
@@ -113,6 +114,8 @@ impl Writer<'_, '_> {
             }
             // The format of packed vectors is a literal, and there is only one.
             lift::Subject::DotProduct { accumulates } => ids.truncate(2 + usize::from(accumulates)),
+            // Every copy is done by then, so the events need no memory.
+            _ if op == Op::GroupWaitEvents => ids.truncate(1),
             _ => {}
         }
         let pure = matches!(subject, lift::Subject::Arithmetic | lift::Subject::DotProduct { .. });
@@ -143,8 +146,32 @@ impl Writer<'_, '_> {
         };
         let mut arguments = self.arguments(ids)?;
         arguments.extend(literal);
+        if matches!(op, fract | modf | sincos | frexp | lgamma_r | remquo) {
+            return self.two_results(instruction, op, &arguments);
+        }
         let pure = !arguments.iter().any(|argument| argument.starts_with("ptr"));
         self.intrinsic(instruction, Intrinsic::OpenCl(op), &arguments, pure)
+    }
+
+    /// Stores the second result apart from the call, so that its variable can leave memory.
+    fn two_results(&mut self, instruction: Instruction, op: OpenClOp, arguments: &[String]) -> Result<()> {
+        let ty = self.ty(instruction.word(0)?)?;
+        let Some((target, arguments)) = arguments.split_last() else {
+            return Err(instruction.error("has no operands").into());
+        };
+        let (second, align) = match ty.kind {
+            _ if matches!(op, OpenClOp::fract | OpenClOp::modf | OpenClOp::sincos) => {
+                (ty.to_string(), ty.scalar().layout.align)
+            }
+            Kind::Vector(_, count) => (format!("<{count} x i32>"), 4),
+            _ => ("i32".into(), 4),
+        };
+        let pair = format!("{{{ty}, {second}}}");
+        let call = self.intrinsic_call(Intrinsic::OpenCl(op), &pair, arguments, true);
+        let both = self.temporary(format_args!("{call}"));
+        let stored = self.temporary(format_args!("extractvalue {pair} {both}, 1"));
+        self.emit(format_args!("store {second} {stored}, {target}, align {align}"));
+        self.define(instruction, format_args!("extractvalue {pair} {both}, 0"))
     }
 
     pub fn call(&mut self, op: Op, instruction: Instruction) -> Result<()> {

@@ -157,7 +157,11 @@ impl Writer<'_, '_> {
         let Some((number, ty)) = self.variables.get(&id).cloned() else { return };
         let marker = self.translator.symbol(format!("unwritten.{number}"), Meaning::Unwritten(number));
         let align = self.translator.declarations[number].align;
-        self.copy((&format!("%v{number}."), align.into()), (&marker, 1), &ty.layout.size);
+        if ty.is_aggregate() {
+            return self.copy((&format!("%v{number}."), align.into()), (&marker, 1), &ty.layout.size);
+        }
+        let value = self.temporary(format_args!("load {ty}, ptr {marker}, align 1"));
+        self.emit(format_args!("store {ty} {value}, ptr %v{number}., align {align}"));
     }
 
     fn variable(&mut self, instruction: Instruction) -> Result<()> {

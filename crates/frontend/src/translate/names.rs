@@ -101,12 +101,17 @@ pub fn parameters(module: &Module, function: Id, struct_sizes: &[Option<u64>]) -
 /// The type of a capture. A parameter that holds one may have a made-up type without members, but the lambda's object,
 /// which the kernel puts together from its parameters, has the real one.
 pub fn capture_type(module: &Module, function: Id, name: &str) -> Option<Id> {
-    let closure = noted_variables(module, function).find(|(variable, _)| variable.name == CLOSURE)?.0;
     let members = |ty| match module.debug_type(ty) {
         Some(debug::Type::Composite { members, .. }) => members,
         _ => Vec::new(),
     };
-    let own = members(closure.ty);
+    let own = noted_variables(module, function).find_map(|(variable, _)| match module.debug_type(variable.ty)? {
+        // Optimised code may only know a wrapper as the `this` of its call operator.
+        debug::Type::Pointer { pointee } if variable.name == "this" => {
+            Some(members(pointee)).filter(|own| own.iter().any(|member| member.name == WRAPPED_KERNEL))
+        }
+        _ => (variable.name == CLOSURE).then(|| members(variable.ty)),
+    })?;
     let wrapped = own.iter().filter(|member| member.name == WRAPPED_KERNEL).flat_map(|member| members(member.ty));
     own.iter().cloned().chain(wrapped).find(|member| member.name == name).map(|member| member.ty)
 }
@@ -162,10 +167,12 @@ impl PointerNames<'_> {
             return;
         }
         match self.module.debug_type(ty) {
-            Some(debug::Type::Pointer) if !path.is_empty() => self.found.push((bytes.start as u32, path.to_owned())),
+            Some(debug::Type::Pointer { .. }) if !path.is_empty() => {
+                self.found.push((bytes.start as u32, path.to_owned()))
+            }
             Some(debug::Type::Array { element }) => {
                 let step = match self.module.debug_type(element) {
-                    Some(debug::Type::Pointer) => 8,
+                    Some(debug::Type::Pointer { .. }) => 8,
                     Some(debug::Type::Composite { bytes: step @ 8.., .. }) => step,
                     _ => return,
                 };

@@ -117,3 +117,30 @@ fn a_shift_by_the_width_is_defined() {
     let kernel = lift("Constant %int %33 33", "ShiftLeftLogical %int %shifted %3 %33; Store %out %shifted");
     assert_eq!(stored(&kernel), [Op::Constant(6)]);
 }
+
+#[test]
+fn variables_that_a_pointer_chooses_among_leave_memory_if_all_are_large_enough() {
+    let choose = |index: &str| {
+        let code = format!(
+            "Variable %private %x 7 %1; Variable %private %y 7 %2; Variable %private_ints %row 7; AccessChain %private %z %row {index}
+            IEqual %bool %zero %n %0; BranchConditional %zero %then %join; Label %then; Branch %join
+            Label %join; Phi %private %first %x %start %y %then; SLessThan %bool %less %n %3; Select %private %second %less %first %z
+            Store %second %n; Load %int %value %first; Store %out %value"
+        );
+        lift("", &code).functions[0].frame.len()
+    };
+    assert_eq!(choose("%3"), 0);
+    assert_ne!(choose("%4"), 0);
+}
+
+#[test]
+fn a_boolean_leaves_memory_and_a_scalar_that_stays_is_declared() {
+    let flag = lift(
+        "TypePointer %flag 7 %bool",
+        "Variable %flag %x 7; IEqual %bool %zero %n %0; Store %x %zero; Load %bool %y %x; Select %int %z %y %1 %2; Store %out %z",
+    );
+    assert!(flag.functions[0].frame.is_empty(), "{flag}");
+    let indexed =
+        lift("", "Variable %private %x 7; PtrAccessChain %private %at %x %n; Load %int %y %at; Store %out %y");
+    assert!(ops(&indexed).any(|op| matches!(op, Op::Declare(_))) && stored(&indexed).len() == 1, "{indexed}");
+}
