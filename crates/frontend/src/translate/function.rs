@@ -213,7 +213,7 @@ impl Writer<'_, '_> {
         let text = match definition.op() {
             Some(Op::Variable | Op::UntypedVariableKHR) => {
                 let (known, address) = (self.translator.declarations.len(), self.translator.address_of(item)?);
-                if self.translator.declarations.get(known).is_some_and(|local| local.name.is_none()) {
+                if self.translator.declarations.len() > known && names::is_group_local_memory(self.module, id) {
                     self.name_local_memory(known, id);
                 }
                 address

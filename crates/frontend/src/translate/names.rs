@@ -124,6 +124,10 @@ fn noted_variables(module: &Module, function: Id) -> impl Iterator<Item = (debug
     })
 }
 
+pub fn is_group_local_memory(module: &Module, variable: Id) -> bool {
+    module.name(variable).is_some_and(|name| name.starts_with("WGLocalMem"))
+}
+
 /// The user's variable that leads to a nameless one of `group_local_memory`: the one that is said to hold its address
 /// or, in unoptimised code, the one that is declared on the line that asks for it.
 pub fn local_memory_owner(
