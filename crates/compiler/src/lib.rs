@@ -1,1 +1,83 @@
 //! Weaves checks into a kernel and vectorises it across work-items.
+//!
+//! [`prepare`] runs once for a kernel, and [`compile`] once for each [`Variant`] that its launches need.
+//! With `GPUGRIND_DUMP` set to a folder, each step's output is written there.
+
+pub mod abi;
+mod checks;
+mod edit;
+mod flow;
+mod machine;
+mod prepare;
+mod races;
+mod site;
+mod variant;
+mod vectorise;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+pub use machine::{Target, load};
+pub use prepare::{Frame, Needs, Placed, Prepared, prepare};
+pub use races::{Ownership, RaceFacts, Range};
+use serde::{Deserialize, Serialize};
+pub use site::{Access, AccessId, AccessKind, Fault, Root, Site, SiteKind, Source, Use};
+pub use variant::{Layout, Variant};
+pub use vectorise::Routine;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("a fault in gpugrind's compiler: {0}")]
+    Internal(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    pub object: Vec<u8>,
+    pub routines: Vec<Routine>,
+    /// The prepared kernel's sites, and those that this variant adds.
+    pub sites: Vec<Site>,
+}
+
+pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
+    let dump = Dump::new();
+    let mut functions = prepared.kernel.functions.clone();
+    let mut sites = prepared.sites.clone();
+    for function in &mut functions {
+        if let Some(tracked_loads) = &variant.tracked_loads {
+            checks::unwritten::instrument(function, &mut sites, tracked_loads);
+            edit::hoist_leaves(function);
+            edit::remove_unused(function);
+        }
+        flow::close_loops(function, &flow::Flow::of(function));
+    }
+    dump.write("ir", || {
+        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
+    });
+    let keeps_shadows = variant.tracked_loads.is_some();
+    let module = vectorise::Module { prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
+    let (text, routines) = module.emit(&functions);
+    dump.write("vector.ll", || &text);
+    Ok(Compiled { object: target.object(&text, &dump)?, routines, sites })
+}
+
+/// The start of the names of one compilation's dumps.
+struct Dump(Option<PathBuf>);
+
+impl Dump {
+    fn new() -> Dump {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let name = format!("{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        Dump(std::env::var_os("GPUGRIND_DUMP").map(|folder| PathBuf::from(folder).join(name)))
+    }
+
+    fn write<T: AsRef<[u8]>>(&self, extension: &str, content: impl FnOnce() -> T) {
+        if let Some(path) = self.0.as_ref().map(|start| start.with_extension(extension))
+            && let Err(error) = std::fs::write(&path, content())
+        {
+            eprintln!("gpugrind: cannot write {}: {error}", path.display());
+        }
+    }
+}

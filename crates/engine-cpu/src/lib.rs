@@ -1,8 +1,20 @@
 //! Runs checked kernels on the host's cores.
-#![allow(dead_code, unused_imports)]
+//!
+//! Compiled code does what is plainly right by itself, and hands everything else to a [`team`]: faults, watched
+//! accesses, atomics, barriers. Findings are tallied there and explained in [`faults`] when the launch ends.
 
+mod cache;
+mod code;
+mod combine;
+mod faults;
+mod fiber;
+mod kernel;
+mod launch;
 mod mapping;
 mod memory;
+mod program;
+mod race;
+mod team;
 
 use std::sync::Arc;
 
@@ -51,11 +63,11 @@ impl Engine for CpuEngine {
         self.memory.fill(to, pattern, bytes);
     }
 
-    fn build(&self, _: Source, _: ContextId, _: u32) -> Result<Arc<dyn Program>, BuildError> {
-        Err(BuildError::Unsupported("kernels".into()))
+    fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
+        Ok(Arc::new(program::CpuProgram::build(source, self.memory, context, device)?))
     }
 
-    fn interrupt(&self, _: &str) -> bool {
-        false
+    fn interrupt(&self, reason: &str) -> bool {
+        launch::interrupt(reason)
     }
 }

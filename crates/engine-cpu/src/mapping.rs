@@ -134,6 +134,19 @@ impl Bytes {
         unsafe { (self.slice(offset, size_of::<T>()).start as *mut T).write_unaligned(value) }
     }
 
+    #[inline(always)]
+    pub fn words(self) -> impl Iterator<Item = u64> {
+        // SAFETY: each word is in bounds.
+        (0..self.length / 8).map(move |word| unsafe { (self.start as *const u64).add(word).read_unaligned() })
+    }
+
+    #[inline(always)]
+    pub fn set_words(self, value: impl Fn(usize) -> u64) {
+        // SAFETY: each word is in bounds.
+        (0..self.length / 8)
+            .for_each(|word| unsafe { (self.start as *mut u64).add(word).write_unaligned(value(word)) });
+    }
+
     /// Reads an integer of 1, 2, 4 or 8 bytes.
     #[inline]
     pub fn read_int(self, offset: usize, bytes: usize) -> u64 {

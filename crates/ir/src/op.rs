@@ -70,6 +70,10 @@ pub enum Op {
     Service(Service, Vec<Value>),
     /// One result for each that the callee returns.
     Call(Callee, Vec<Value>),
+    /// The value at that offset in the argument block. Only a back end makes these.
+    Argument(u32),
+    /// An operation with its checks, described by the back end's table. Only a back end makes these.
+    Site(u32, Vec<Value>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -303,7 +307,7 @@ macro_rules! operands {
     ($op:expr) => {
         match $op {
             Op::Constant(_) | Op::Undefined(_) | Op::Symbol(_) | Op::Builtin(_) => smallvec![],
-            Op::Declare(_) | Op::Fence(_) | Op::Barrier { .. } => smallvec![],
+            Op::Declare(_) | Op::Fence(_) | Op::Barrier { .. } | Op::Argument(_) => smallvec![],
             Op::Unary(_, a) | Op::Cast(_, a) | Op::InSpace(_, a) | Op::Load { address: a, .. } => smallvec![a],
             Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Offset(a, b) => smallvec![a, b],
             Op::Select(a, b, c)
@@ -313,7 +317,9 @@ macro_rules! operands {
             Op::Store { address, values, .. } => [address].into_iter().chain(values).collect(),
             Op::Atomic(Atomic { address, operands, .. }) => [address].into_iter().chain(operands).collect(),
             Op::Collective(Collective { value, source, .. }) => [value].into_iter().chain(source).collect(),
-            Op::Service(_, values) | Op::Call(Callee::Direct(_), values) => values.into_iter().collect(),
+            Op::Service(_, values) | Op::Site(_, values) | Op::Call(Callee::Direct(_), values) => {
+                values.into_iter().collect()
+            }
             Op::Call(Callee::Indirect(target), values) => [target].into_iter().chain(values).collect(),
         }
     };
@@ -337,6 +343,7 @@ impl Op {
                 | Op::Undefined(_)
                 | Op::Symbol(_)
                 | Op::Builtin(_)
+                | Op::Argument(_)
                 | Op::Unary(..)
                 | Op::Binary(..)
                 | Op::Compare(..)

@@ -32,7 +32,7 @@ impl Block {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Memory {
     tracks_written: bool,
 }

@@ -16,6 +16,8 @@ const WRITTEN: u8 = 0xff;
 const PIECE: usize = 256;
 /// Filling more with the pattern would commit memory that the program may never touch.
 const LARGEST_WITH_PATTERN: usize = 1 << 30;
+/// In more data than this, a lone word may well equal the pattern by chance.
+const LARGEST_WITHOUT_COINCIDENCE: usize = 1 << 18;
 
 #[derive(Debug, Default)]
 pub struct Written {
@@ -144,6 +146,10 @@ impl Block {
         let data = self.data();
         let changes = |at: usize| data.read::<u32>(start + at) ^ self.pattern((start + at) / 4);
         let whole_words = shadow.len() / 4 * 4;
+        let unchanged = (0..whole_words).step_by(4).filter(|at| changes(*at) == 0).count();
+        if data.len() > LARGEST_WITHOUT_COINCIDENCE && shadow.len() == PIECE && unchanged == 1 {
+            return shadow.fill(WRITTEN);
+        }
         for at in (0..whole_words).step_by(4) {
             let unwritten = !shadow.read::<u32>(at);
             let changed = changes(at) & unwritten;

@@ -1,0 +1,111 @@
+//! Vectorises a kernel across work-items, into LLVM's text form.
+//!
+//! Values are scalars where all lanes agree or are a fixed stride apart, and vectors otherwise. Lanes that take
+//! different branches run one side after the other, under a mask of one bit for each lane.
+
+mod access;
+mod address;
+mod arithmetic;
+mod control;
+mod math;
+mod shape;
+mod site;
+mod text;
+mod transfer;
+mod values;
+
+use std::collections::BTreeMap;
+
+use ir::{Function, Type};
+pub use math::Routine;
+use shape::{Analysis, Shapes};
+use text::{Form, Text};
+use values::Held;
+
+use crate::edit::Definitions;
+use crate::flow::Flow;
+use crate::prepare::Frame;
+use crate::{Layout, Prepared, Site, Target, abi};
+
+/// What the functions of one module share.
+pub struct Module<'a> {
+    pub prepared: &'a Prepared,
+    pub sites: &'a [Site],
+    pub layout: Layout,
+    pub keeps_shadows: bool,
+    pub target: &'a Target,
+}
+
+/// Declarations and helper functions, by name, and the math routines among them.
+#[derive(Default)]
+struct Support {
+    definitions: BTreeMap<String, String>,
+    routines: Vec<Routine>,
+}
+
+struct Emitter<'a> {
+    module: &'a Module<'a>,
+    support: &'a mut Support,
+    function: &'a Function,
+    frame: &'a Frame,
+    definitions: &'a Definitions,
+    shapes: &'a Shapes,
+    text: Text,
+    held: Vec<Held>,
+    lanes: u32,
+    /// The lanes that run the current block. It is never zero.
+    mask: String,
+    /// The most slots that a site of this function needs.
+    slots: usize,
+}
+
+impl Module<'_> {
+    /// The functions have ordered blocks and closed loops.
+    pub fn emit(&self, functions: &[Function]) -> (String, Vec<Routine>) {
+        let mut support = Support::default();
+        let mut module = String::new();
+        for (number, function) in functions.iter().enumerate() {
+            let definitions = &Definitions::of(function);
+            let (sites, accesses, layout) = (self.sites, &self.prepared.accesses, self.layout);
+            let shapes = Analysis { function, definitions, sites, accesses, layout }.run(&Flow::of(function));
+            let emitter = Emitter {
+                module: self,
+                support: &mut support,
+                function,
+                frame: &self.prepared.frames[number],
+                definitions,
+                shapes: &shapes,
+                text: Text::default(),
+                held: vec![Held::default(); function.types.len()],
+                lanes: self.layout.lanes,
+                mask: String::new(),
+                slots: 0,
+            };
+            module += &if number == 0 { emitter.kernel() } else { emitter.callee(number) };
+        }
+        module.extend(support.definitions.into_values());
+        module += &format!("declare void @{}(ptr, i32, i32, ptr) nounwind\n", abi::SITE_SYMBOL);
+        module += &format!("attributes #0 = {{ nounwind null_pointer_is_valid {} }}\n", self.target.attributes());
+        (module + text::METADATA, support.routines)
+    }
+
+    /// The parameters of every function. Reads from the three tables may move out of loops.
+    fn parameters(&self) -> String {
+        let windows = size_of::<abi::Window>() * self.prepared.accesses.len().max(1);
+        let (group, arguments) = (size_of::<abi::Group>(), self.prepared.kernel.argument_bytes.max(1));
+        format!(
+            "ptr %gang, ptr dereferenceable({group}) %group, ptr dereferenceable({windows}) %windows, \
+             ptr dereferenceable({arguments}) %arguments"
+        )
+    }
+}
+
+impl Emitter<'_> {
+    fn wide(&self, ty: Type) -> Form {
+        Form::vector(ty, self.lanes)
+    }
+
+    fn mask_form(&self) -> Form {
+        Form::scalar(Type::Int(self.lanes as u16))
+    }
+}

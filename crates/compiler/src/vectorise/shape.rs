@@ -1,0 +1,394 @@
+//! How each value differs between the lanes of a gang.
+
+use ir::{Binary, Builtin, Cast, Compare, Function, Op, Type, Value};
+
+use crate::edit::Definitions;
+use crate::flow::{Flow, Schedule};
+use crate::{Layout, Root, Site, SiteKind};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    /// Lane `i` always holds lane 0's value plus `i` strides. With a stride of zero the value is *uniform*.
+    Linear(Line),
+    /// Usually linear. The code finds out as it runs.
+    Likely {
+        stride: i64,
+        proof: Proof,
+    },
+    Varying,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    pub stride: i64,
+    /// Trailing zeros of lane 0's value.
+    zeros: u32,
+    /// No lane's value, unsigned, is greater.
+    max: u64,
+}
+
+/// What shows that a likely value is linear, beside its operands being so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    Operands,
+    /// The first operand does not wrap around between the first lane and the last.
+    NoWrap {
+        signed: bool,
+    },
+    /// As `NoWrap`, and the results for those two lanes are the right distance apart.
+    Ends {
+        signed: bool,
+    },
+    /// Comparing all lanes.
+    Lanes,
+}
+
+impl Shape {
+    const UNIFORM: Shape = Shape::Linear(Line { stride: 0, zeros: 0, max: u64::MAX });
+
+    pub fn stride(self) -> Option<i64> {
+        match self {
+            Shape::Linear(Line { stride, .. }) | Shape::Likely { stride, .. } => Some(stride),
+            Shape::Varying => None,
+        }
+    }
+
+    pub fn is_uniform(self) -> bool {
+        matches!(self, Shape::Linear(Line { stride: 0, .. }))
+    }
+
+    fn line(self) -> Option<Line> {
+        if let Shape::Linear(line) = self { Some(line) } else { None }
+    }
+
+    fn tested(stride: Option<i64>) -> Shape {
+        stride.map_or(Shape::Varying, |stride| Shape::Likely { stride, proof: Proof::Lanes })
+    }
+
+    /// Of a value that is one of two, the same one in all lanes.
+    fn either(self, other: Shape) -> Shape {
+        match (self, other) {
+            (Shape::Linear(a), Shape::Linear(b)) if a.stride == b.stride => {
+                Shape::Linear(Line { stride: a.stride, zeros: a.zeros.min(b.zeros), max: a.max.max(b.max) })
+            }
+            _ => Shape::tested(common_stride(self.stride(), other.stride())),
+        }
+    }
+
+    /// Of a value that each lane picks for itself, such as a clamped index.
+    fn blended(self) -> Shape {
+        Shape::tested(self.stride().filter(|stride| *stride != 0))
+    }
+}
+
+fn common_stride(a: Option<i64>, b: Option<i64>) -> Option<i64> {
+    match (a?, b?) {
+        (stride, 0) | (0, stride) => Some(stride),
+        (a, b) => (a == b).then_some(a),
+    }
+}
+
+pub struct Shapes {
+    shapes: Vec<Option<Shape>>,
+    pub schedule: Schedule,
+}
+
+impl std::ops::Index<Value> for Shapes {
+    type Output = Shape;
+
+    fn index(&self, value: Value) -> &Shape {
+        self.shapes[value.index()].as_ref().unwrap_or(&Shape::Varying)
+    }
+}
+
+pub struct Analysis<'a> {
+    pub function: &'a Function,
+    pub definitions: &'a Definitions,
+    pub sites: &'a [Site],
+    pub accesses: &'a [crate::Access],
+    pub layout: Layout,
+}
+
+impl Analysis<'_> {
+    /// Starts from no divergence and widens until shapes and schedule agree.
+    pub fn run(&self, flow: &Flow) -> Shapes {
+        let function = self.function;
+        let mut shapes = vec![None; function.types.len()];
+        if self.layout.lanes == 1 {
+            return Shapes {
+                shapes: vec![Some(Shape::UNIFORM); shapes.len()],
+                schedule: Schedule::of(function, flow, |_| true),
+            };
+        }
+        function.parameters.iter().for_each(|parameter| shapes[parameter.index()] = Some(Shape::Varying));
+        let mut diverged = vec![false; shapes.len()];
+        loop {
+            let schedule = Schedule::of(function, flow, |condition| !diverged[condition.index()]);
+            while self.sweep(&mut shapes, &schedule) {}
+            let mut changed = false;
+            for condition in function.blocks.iter().flat_map(|block| block.terminator.operands()) {
+                let diverges = !shapes[condition.index()].is_some_and(Shape::is_uniform);
+                changed |= diverges && !std::mem::replace(&mut diverged[condition.index()], true);
+            }
+            if !changed {
+                return Shapes { shapes, schedule };
+            }
+        }
+    }
+
+    fn sweep(&self, shapes: &mut [Option<Shape>], schedule: &Schedule) -> bool {
+        let mut changed = false;
+        for id in self.function.block_ids() {
+            for phi in &self.function[id].phis {
+                let old = shapes[phi.result.index()];
+                let inputs = phi.incoming.iter().filter_map(|(_, value)| shapes[value.index()]);
+                let mut shape = inputs.chain(old).reduce(Shape::either).unwrap_or(Shape::Varying);
+                shape = match shape {
+                    _ if phi.incoming.iter().any(|(from, _)| schedule.merges(*from, id)) => shape.blended(),
+                    Shape::Linear(line) => Shape::Linear(Line { max: u64::MAX, ..line }),
+                    _ => Shape::tested(shape.stride()),
+                };
+                let shape = self.fitted(shape, phi.result);
+                changed |= shapes[phi.result.index()].replace(shape) != Some(shape);
+            }
+            for instruction in &self.function[id].instructions {
+                for &result in &instruction.results {
+                    let of = |value: Value| shapes[value.index()].unwrap_or(Shape::Varying);
+                    let shape = self.fitted(self.shape(&instruction.op, result, &of), result);
+                    changed |= shapes[result.index()].replace(shape) != Some(shape);
+                }
+            }
+        }
+        changed
+    }
+
+    /// Only addresses and the integers that lead to them are worth more than being uniform.
+    fn fitted(&self, shape: Shape, value: Value) -> Shape {
+        let ty = self.function.type_of(value);
+        if ty.is_float() || !(8..=64).contains(&ty.bits()) {
+            return if shape.is_uniform() { Shape::UNIFORM } else { Shape::Varying };
+        }
+        let unused = 64 - ty.bits();
+        let wrapped = |stride: i64| stride << unused >> unused;
+        match shape {
+            Shape::Linear(line) => {
+                Shape::Linear(Line { stride: wrapped(line.stride), max: line.max.min(u64::MAX >> unused), ..line })
+            }
+            Shape::Likely { stride, proof } => Shape::Likely { stride: wrapped(stride), proof },
+            Shape::Varying => Shape::Varying,
+        }
+    }
+
+    fn shape(&self, op: &Op, result: Value, of: &dyn Fn(Value) -> Shape) -> Shape {
+        let operands = op.operands();
+        let ty = self.function.type_of(result);
+        let special = match *op {
+            Op::Constant(bits) => {
+                Some(Shape::Linear(Line { stride: 0, zeros: bits.trailing_zeros(), max: bits as u64 & all_ones(ty) }))
+            }
+            Op::Builtin(builtin) => Some(self.builtin(builtin)),
+            Op::Site(site, _) => Some(self.site(&self.sites[site as usize], &operands, of)),
+            Op::Call(..) => Some(Shape::Varying),
+            Op::Offset(a, b) => self.binary(Binary::Add, a, b, of),
+            Op::Binary(kind, a, b) if !ty.is_float() && ty.bits() <= 64 => self.binary(kind, a, b, of),
+            Op::Cast(kind, a) => self.cast(kind, a, of(a)),
+            Op::Select(condition, a, b) if of(condition).is_uniform() => Some(of(a).either(of(b))),
+            Op::Select(_, a, b) => Some(of(a).either(of(b)).blended()),
+            Op::Compare(Compare::Eq | Compare::Ne, a, b) => {
+                of(a).line().zip(of(b).line()).filter(|(a, b)| a.stride == b.stride).map(|_| Shape::UNIFORM)
+            }
+            _ => None,
+        };
+        special.unwrap_or_else(|| {
+            if operands.iter().all(|operand| of(*operand).is_uniform()) {
+                Shape::UNIFORM
+            } else if operands.iter().all(|operand| of(*operand).stride() == Some(0)) {
+                Shape::Likely { stride: 0, proof: Proof::Operands }
+            } else {
+                Shape::Varying
+            }
+        })
+    }
+
+    fn builtin(&self, builtin: Builtin) -> Shape {
+        let Layout { lanes, rows, whole, narrow, sub_group_size } = self.layout;
+        let aligned = lanes.trailing_zeros();
+        let global = if narrow { Layout::NARROW - 1 } else { u64::MAX };
+        let line = |stride, zeros, max| Shape::Linear(Line { stride, zeros, max });
+        match builtin {
+            Builtin::GlobalId(_) | Builtin::LocalId(_) if !rows => Shape::Varying,
+            Builtin::GlobalId(0) => line(1, if whole { aligned } else { 0 }, global),
+            Builtin::LocalId(0) => line(1, aligned, 1023),
+            Builtin::LocalSize(0) if whole && rows => line(0, aligned, 1024),
+            Builtin::SubGroupLocalId => line(1, aligned, u64::from(sub_group_size) - 1),
+            Builtin::SubGroupMaxSize => line(0, sub_group_size.trailing_zeros(), sub_group_size.into()),
+            Builtin::GlobalId(_) | Builtin::GlobalSize(_) | Builtin::GlobalOffset(_) => line(0, 0, global),
+            Builtin::GroupId(_) | Builtin::GroupCount(_) => line(0, 0, global),
+            _ => line(0, 0, 1024),
+        }
+    }
+
+    fn site(&self, site: &Site, operands: &[Value], of: &dyn Fn(Value) -> Shape) -> Shape {
+        match site.kind {
+            SiteKind::Load(access) => {
+                let roots = &self.accesses[access as usize].roots;
+                // A pointer from memory may lead to private memory, where one address is other bytes for each lane.
+                match of(operands[1]) {
+                    _ if roots.iter().any(|root| matches!(root, Root::Private(_))) => Shape::Varying,
+                    address if address.is_uniform() && !roots.contains(&Root::Unknown) => Shape::UNIFORM,
+                    address => Shape::tested(address.stride().filter(|stride| *stride == 0)),
+                }
+            }
+            SiteKind::Collective { kind, partial: false, .. } => match kind {
+                ir::CollectiveKind::Reduce(_) | ir::CollectiveKind::Ballot | ir::CollectiveKind::First => {
+                    Shape::UNIFORM
+                }
+                ir::CollectiveKind::Shuffle => Shape::tested(of(operands[1]).stride().filter(|stride| *stride == 0)),
+                _ => Shape::Varying,
+            },
+            _ => Shape::Varying,
+        }
+    }
+
+    fn cast(&self, kind: Cast, operand: Value, shape: Shape) -> Option<Shape> {
+        let from = self.function.type_of(operand);
+        let stride = shape.stride()?;
+        match (kind, shape) {
+            (Cast::Truncate | Cast::PtrToInt | Cast::IntToPtr, Shape::Linear(_)) => Some(shape),
+            (Cast::Truncate | Cast::PtrToInt | Cast::IntToPtr, _) => {
+                Some(Shape::Likely { stride, proof: Proof::Operands })
+            }
+            (Cast::ZeroExtend | Cast::SignExtend, _) => {
+                let signed = kind == Cast::SignExtend;
+                if let Shape::Linear(line) = shape {
+                    let small = line.max <= all_ones(from) >> 1;
+                    if stride == 0 || small && self.short(stride, from) || self.low_bits(line, from).is_some() {
+                        let max = if small || !signed { line.max.min(all_ones(from)) } else { u64::MAX };
+                        return Some(Shape::Linear(Line { max, ..line }));
+                    }
+                }
+                let proof = if stride == 0 { Proof::Operands } else { Proof::NoWrap { signed } };
+                self.short(stride, from).then_some(Shape::Likely { stride, proof })
+            }
+            _ => None,
+        }
+    }
+
+    fn span(&self, stride: i64) -> u64 {
+        stride.unsigned_abs().saturating_mul(u64::from(self.layout.lanes) - 1)
+    }
+
+    /// Whether the lanes cover less than half of the type's range, so that they wrap around at most once.
+    fn short(&self, stride: i64, ty: Type) -> bool {
+        self.span(stride) < all_ones(ty) >> 1
+    }
+
+    /// The number of low bits in which the lanes differ, if those are zero in lane 0.
+    fn low_bits(&self, line: Line, ty: Type) -> Option<u32> {
+        let bits = 64 - self.span(line.stride).leading_zeros();
+        (line.stride >= 0 && bits <= line.zeros && bits < ty.bits()).then_some(bits)
+    }
+
+    fn binary(&self, kind: Binary, a: Value, b: Value, of: &dyn Fn(Value) -> Shape) -> Option<Shape> {
+        let commutes = matches!(kind, Binary::Mul | Binary::And | Binary::Or | Binary::Xor);
+        let swapped = commutes && (self.definitions.constant(a).is_some() || of(a).is_uniform() && !of(b).is_uniform());
+        let (a, b) = if swapped { (b, a) } else { (a, b) };
+        let ty = self.function.type_of(a);
+        let constant = self.definitions.constant(b).map(|constant| match kind {
+            Binary::Shl | Binary::LShr | Binary::AShr => constant & i64::from(ty.bits().next_power_of_two() - 1),
+            _ => constant,
+        });
+        let exact = of(a).line().zip(of(b).line()).and_then(|(a, b)| self.exact(kind, a, b, constant, ty));
+        let guess = || self.likely(kind, of(a).stride()?, of(b).stride()?, constant, ty);
+        exact.map(Shape::Linear).or_else(guess)
+    }
+
+    fn exact(&self, kind: Binary, a: Line, b: Line, constant: Option<i64>, ty: Type) -> Option<Line> {
+        let bounded = |max: Option<u64>| max.filter(|max| *max <= all_ones(ty)).unwrap_or(u64::MAX);
+        let sum = Line {
+            stride: a.stride.wrapping_add(b.stride),
+            zeros: a.zeros.min(b.zeros),
+            max: bounded(a.max.checked_add(b.max)),
+        };
+        let times = |factor: i64| Line {
+            stride: a.stride.wrapping_mul(factor),
+            zeros: (a.zeros + factor.trailing_zeros()).min(64),
+            max: bounded(a.max.checked_mul(factor as u64)),
+        };
+        let uniform = |zeros, max| Line { stride: 0, zeros, max };
+        let zeros_in_all_lanes = |line: Line| line.zeros.min(line.stride.trailing_zeros());
+        let positive = a.max <= all_ones(ty) >> 1;
+        let low = self.low_bits(a, ty);
+        let within = |block: i64| block > 0 && low.is_some_and(|low| block.trailing_zeros() >= low);
+        match (kind, constant) {
+            (Binary::Add, _) => Some(sum),
+            (Binary::Sub, _) => Some(Line { stride: a.stride.wrapping_sub(b.stride), max: u64::MAX, ..sum }),
+            (Binary::Mul, Some(factor)) => Some(times(factor)),
+            (Binary::Mul, None) if a.stride == 0 && b.stride == 0 => {
+                Some(uniform((a.zeros + b.zeros).min(64), bounded(a.max.checked_mul(b.max))))
+            }
+            (Binary::Shl, Some(count)) => Some(times(1 << count)),
+            (Binary::Or | Binary::Xor, _) if 64 - b.max.leading_zeros() <= zeros_in_all_lanes(a) => Some(sum),
+            (Binary::Or | Binary::Xor, _) if b.stride == 0 && low? <= b.zeros => Some(sum),
+            (Binary::And, Some(mask)) => {
+                let differing = (1i64 << low?) - 1;
+                let kept = Line { zeros: a.zeros.max(b.zeros), max: a.max.min(b.max), ..a };
+                (mask & differing == differing)
+                    .then_some(kept)
+                    .or((mask & differing == 0).then_some(Line { stride: 0, ..kept }))
+            }
+            (Binary::LShr | Binary::AShr, Some(count)) => {
+                let max = if positive || kind == Binary::LShr { a.max >> count } else { u64::MAX };
+                let zeros = a.zeros.saturating_sub(count as u32).min(ty.bits());
+                if low.is_some_and(|low| i64::from(low) <= count) {
+                    return Some(uniform(zeros, max));
+                }
+                let steady = positive && self.short(a.stride, ty) && i64::from(a.stride.trailing_zeros()) >= count;
+                steady.then_some(Line { stride: a.stride >> count, zeros, max })
+            }
+            (Binary::UDiv | Binary::SDiv, Some(divisor)) if within(divisor) && (positive || kind == Binary::UDiv) => {
+                Some(uniform(0, a.max / divisor as u64))
+            }
+            (Binary::URem | Binary::SRem, Some(divisor)) if within(divisor) && (positive || kind == Binary::URem) => {
+                Some(Line { stride: a.stride, zeros: a.zeros.min(b.zeros), max: divisor as u64 - 1 })
+            }
+            _ => None,
+        }
+    }
+
+    fn likely(&self, kind: Binary, a: i64, b: i64, constant: Option<i64>, ty: Type) -> Option<Shape> {
+        let from_operands = |stride| Some(Shape::Likely { stride, proof: Proof::Operands });
+        let signed = matches!(kind, Binary::AShr | Binary::SDiv | Binary::SRem | Binary::SMin | Binary::SMax);
+        let from_ends = |stride| {
+            (a > 0 && b == 0 && self.short(a, ty)).then_some(Shape::Likely { stride, proof: Proof::Ends { signed } })
+        };
+        let roomy = |block: i64| block as u64 > self.span(a);
+        match (kind, constant) {
+            _ if a == 0 && b == 0 => None,
+            (Binary::Add, _) => from_operands(a.wrapping_add(b)),
+            (Binary::Sub, _) => from_operands(a.wrapping_sub(b)),
+            (Binary::Mul, Some(factor)) => from_operands(a.wrapping_mul(factor)),
+            (Binary::Shl, Some(count)) => from_operands(a << count),
+            (Binary::LShr | Binary::AShr, Some(count)) if i64::from(a.trailing_zeros()) >= count => {
+                from_ends(a >> count)
+            }
+            (Binary::LShr | Binary::AShr, Some(count)) if roomy(1 << count) => from_ends(0),
+            (Binary::LShr | Binary::AShr, None) => from_ends(0),
+            (Binary::UDiv | Binary::SDiv, _) if constant.is_none_or(roomy) => from_ends(0),
+            (Binary::URem | Binary::SRem, _) if constant.is_none_or(roomy) => from_ends(a),
+            (Binary::SMin | Binary::SMax | Binary::UMin | Binary::UMax, _) => {
+                Some(Shape::tested(common_stride(Some(a), Some(b))))
+            }
+            (Binary::And, Some(mask)) if mask & 1 == 0 && roomy(mask & mask.wrapping_neg()) => {
+                Some(Shape::tested(Some(0)))
+            }
+            (Binary::And, _) if b == 0 && constant.is_none_or(roomy) => Some(Shape::tested(Some(a))),
+            (Binary::Or, _) if b == 0 => Some(Shape::tested(Some(a))),
+            _ => None,
+        }
+    }
+}
+
+fn all_ones(ty: Type) -> u64 {
+    u64::MAX >> (64 - ty.bits().min(64))
+}

@@ -1,0 +1,200 @@
+//! Moves a gang's values to and from checked locations.
+
+use ir::{Cast, Type};
+
+use super::Emitter;
+use super::address::Location;
+use super::text::{Form, effect, value};
+
+/// What each lane reads or writes.
+#[derive(Clone, Copy)]
+pub struct Elements {
+    pub ty: Type,
+    pub count: u32,
+    /// In interleaved memory, the number of lanes whose elements lie between two of one lane.
+    pub row: Option<u32>,
+    /// No other thread can touch the memory, so bytes may be written back unchanged.
+    pub exclusive: bool,
+}
+
+impl Elements {
+    fn offsets(self) -> impl Iterator<Item = u32> {
+        (0..self.count).map(move |element| element * self.ty.bytes() * self.row.unwrap_or(1))
+    }
+
+    /// Whether the same element of all lanes, at `stride`, is one run of memory.
+    fn form_columns(self, stride: i64) -> bool {
+        stride == self.ty.bytes().into() && (self.count == 1 || self.row.is_some())
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn read(&mut self, data: &str, location: &Location, elements: Elements) -> Vec<(Form, String)> {
+        let (form, size) = (self.wide(elements.ty), i64::from(elements.ty.bytes()));
+        match *location {
+            Location::Line { ref first, stride } if stride == 0 || elements.form_columns(stride) => {
+                let (form, start) = (if stride == 0 { Form::scalar(form.ty) } else { form }, self.text.at(data, first));
+                elements.offsets().map(|offset| (form, self.text.field(form, &start, offset as usize))).collect()
+            }
+            Location::Line { ref first, stride } => {
+                let (start, run) = self.run(data, first, stride, elements);
+                let all = value!(self.text, "load {run}, ptr {start}, align 1");
+                let (lanes, step) = (self.lanes, (stride.abs() / size) as u32);
+                let pick = |element: u32| {
+                    let position = |lane: u32| (if stride < 0 { lanes - 1 - lane } else { lane }) * step + element;
+                    (form, self.text.shuffle(run, &all, "poison", (0..lanes).map(position)))
+                };
+                (0..elements.count).map(pick).collect()
+            }
+            Location::Scattered { ref first, scale, ref indices, form: index_form } => {
+                let (start, running) = (self.text.at(data, first), self.expand(&self.mask.clone()));
+                let gather = |offset: u32| {
+                    let start = self.text.at(&start, offset);
+                    let pointers =
+                        value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {index_form} {indices}");
+                    (form, self.gather(form, &pointers, &running, &start))
+                };
+                elements.offsets().map(gather).collect()
+            }
+        }
+    }
+
+    /// The processor gathers nothing below four bytes, and LLVM would branch for each lane.
+    fn gather(&mut self, form: Form, pointers: &str, running: &str, safe: &str) -> String {
+        let (flags, list) = (self.wide(Type::BOOL), format!("<{} x ptr>", self.lanes));
+        let (mut pointers, mut running) = (pointers.to_owned(), running.to_owned());
+        if form.ty.bytes() < 4 {
+            let first = value!(self.text, "insertelement {list} poison, ptr {safe}, i64 0");
+            let safe = value!(
+                self.text,
+                "shufflevector {list} {first}, {list} poison, <{} x i32> zeroinitializer",
+                self.lanes
+            );
+            pointers = value!(self.text, "select {flags} {running}, {list} {pointers}, {list} {safe}");
+            running = flags.constant(-1);
+        }
+        value!(
+            self.text,
+            "call {form} @llvm.masked.gather({list} align 1 {pointers}, {flags} {running}, {form} zeroinitializer)"
+        )
+    }
+
+    /// The lowest address of a strided line, and a vector that covers all its strides.
+    fn run(&mut self, data: &str, first: &str, stride: i64, elements: Elements) -> (String, Form) {
+        let start = self.text.at(data, first);
+        let start = self.text.at(&start, stride.min(0) * i64::from(self.lanes - 1));
+        (start, Form::vector(elements.ty, self.lanes * stride.unsigned_abs() as u32 / elements.ty.bytes()))
+    }
+
+    pub(super) fn write(&mut self, data: &str, location: &Location, elements: Elements, values: &[(Form, String)]) {
+        let form = self.wide(elements.ty);
+        if let Location::Line { first, stride: 0 } = location {
+            return self.write_last_lane(data, first, elements, values);
+        }
+        let widen = |(held, value): &(Form, String)| {
+            if held.lanes.is_some() { value.clone() } else { self.text.splat(form, value) }
+        };
+        let vectors: Vec<String> = values.iter().map(widen).collect();
+        let Location::Line { ref first, stride } = *location else {
+            return self.write_each(data, location, elements, &vectors);
+        };
+        let (some, done) = (self.text.new_label(), self.text.new_label());
+        let all = value!(self.text, "icmp eq {} {}, {}", self.mask_form(), self.mask, self.mask_form().constant(-1));
+        let columns = elements.form_columns(stride);
+        self.text.unless(&all, &some);
+        if columns {
+            let start = self.text.at(data, first);
+            for (vector, offset) in vectors.iter().zip(elements.offsets()) {
+                self.text.set_field(&format!("{form} {vector}"), &start, offset as usize);
+            }
+        } else {
+            let (start, run) = self.run(data, first, stride, elements);
+            let (joined_form, joined) = self.text.concatenate(form, vectors.clone());
+            let (lanes, count) = (self.lanes, elements.count);
+            let source = |at: u32| at % count * lanes + if stride < 0 { lanes - 1 - at / count } else { at / count };
+            let interleaved = self.text.shuffle(joined_form, &joined, "poison", (0..lanes * count).map(source));
+            effect!(self.text, "store {run} {interleaved}, ptr {start}, align 1");
+        }
+        self.text.jump(&done);
+        self.text.label(&some);
+        if columns && (elements.exclusive || elements.ty.bytes() >= 4) {
+            self.write_running_lanes(data, first, elements, &vectors);
+        } else {
+            self.write_each(data, location, elements, &vectors);
+        }
+        self.text.jump(&done);
+        self.text.label(&done);
+    }
+
+    fn write_last_lane(&mut self, data: &str, first: &str, elements: Elements, values: &[(Form, String)]) {
+        let (start, one, lanes) = (self.text.at(data, first), Form::scalar(elements.ty), self.mask_form());
+        let idle = value!(self.text, "call {lanes} @llvm.ctlz({lanes} {}, i1 true)", self.mask);
+        let last = value!(self.text, "sub {lanes} {}, {idle}", self.lanes - 1);
+        for ((form, value), offset) in values.iter().zip(elements.offsets()) {
+            let value = if *form == one {
+                value.clone()
+            } else {
+                value!(self.text, "extractelement {form} {value}, {lanes} {last}")
+            };
+            self.text.set_field(&format!("{one} {value}"), &start, offset as usize);
+        }
+    }
+
+    fn write_running_lanes(&mut self, data: &str, first: &str, elements: Elements, vectors: &[String]) {
+        let (form, flags) = (self.wide(elements.ty), self.wide(Type::BOOL));
+        let (start, running) = (self.text.at(data, first), self.expand(&self.mask.clone()));
+        for (vector, offset) in vectors.iter().zip(elements.offsets()) {
+            let pointer = self.text.at(&start, offset);
+            if elements.exclusive {
+                // The freeze keeps LLVM from making this a masked store, which is slow on many processors.
+                let old = value!(self.text, "load {form}, ptr {pointer}, align 1");
+                let old = value!(self.text, "freeze {form} {old}");
+                let new = value!(self.text, "select {flags} {running}, {form} {vector}, {form} {old}");
+                effect!(self.text, "store {form} {new}, ptr {pointer}, align 1");
+            } else {
+                effect!(
+                    self.text,
+                    "call void @llvm.masked.store({form} {vector}, ptr align 1 {pointer}, {flags} {running})"
+                );
+            }
+        }
+    }
+
+    /// A loop over the running lanes, with indices and values laid out in the slots.
+    fn write_each(&mut self, data: &str, location: &Location, elements: Elements, vectors: &[String]) {
+        let (form, one, lanes) = (self.wide(elements.ty), Form::scalar(elements.ty), self.mask_form());
+        let narrow = self.wide(Type::I32);
+        let (first, scale, indices, index_form) = match location {
+            Location::Line { first, stride } => (first, 1, narrow.steps(*stride), narrow),
+            Location::Scattered { first, scale, indices, form } => (first, *scale, indices.clone(), *form),
+        };
+        let slots: Vec<String> = (0..=vectors.len()).map(|number| self.slot(number)).collect();
+        effect!(self.text, "store {index_form} {indices}, ptr {}, align 8", slots[0]);
+        for (vector, slot) in vectors.iter().zip(&slots[1..]) {
+            effect!(self.text, "store {form} {vector}, ptr {slot}, align 8");
+        }
+        let (start, left, again) = (self.text.at(data, first), self.text.variable(lanes), self.text.new_label());
+        effect!(self.text, "store {lanes} {}, ptr {left}", self.mask);
+        self.text.jump(&again);
+        self.text.label(&again);
+        let mask = value!(self.text, "load {lanes}, ptr {left}");
+        let word = self.text.cast(Cast::ZeroExtend, lanes, &mask, Form::scalar(Type::I64));
+        let lane = value!(self.text, "call i64 @llvm.cttz(i64 {word}, i1 true)");
+        let mut of_lane = |form: Form, slot: &str| {
+            let pointer = value!(self.text, "getelementptr {form}, ptr {slot}, i64 {lane}");
+            value!(self.text, "load {form}, ptr {pointer}")
+        };
+        let index = of_lane(Form::scalar(index_form.ty), &slots[0]);
+        let values: Vec<String> = slots[1..].iter().map(|slot| of_lane(one, slot)).collect();
+        let target =
+            value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {} {index}", Form::scalar(index_form.ty));
+        for (value, offset) in values.iter().zip(elements.offsets()) {
+            self.text.set_field(&format!("{one} {value}"), &target, offset as usize);
+        }
+        let lower = value!(self.text, "sub {lanes} {mask}, 1");
+        let rest = value!(self.text, "and {lanes} {mask}, {lower}");
+        effect!(self.text, "store {lanes} {rest}, ptr {left}");
+        let finished = value!(self.text, "icmp eq {lanes} {rest}, 0");
+        self.text.unless(&finished, &again);
+    }
+}

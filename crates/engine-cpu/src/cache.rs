@@ -1,0 +1,108 @@
+//! Prepared kernels and machine code on disk, by content.
+//!
+//! An entry appears by a rename, so concurrent runs see all of it or none, and starts with a checksum, so a damaged one
+//! is made again. The launcher provides a folder that only this user can write, one for each build of gpugrind.
+
+use std::fs;
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::Once;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+const MOST_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Key(u128);
+
+impl Key {
+    #[must_use]
+    pub fn with(self, more: &impl Hash) -> Key {
+        let mut hasher = Xxh3Default::new();
+        hasher.write_u128(self.0);
+        more.hash(&mut hasher);
+        Key(hasher.digest128())
+    }
+}
+
+pub fn get_or_make<T: Serialize + DeserializeOwned, E>(key: Key, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    let dumping = std::env::var_os("GPUGRIND_DUMP").is_some();
+    match protocol::settings().cache_dir.as_ref().filter(|_| !dumping) {
+        Some(folder) => get_or_make_in(folder, key, make),
+        None => make(),
+    }
+}
+
+fn get_or_make_in<T: Serialize + DeserializeOwned, E>(
+    folder: &Path,
+    key: Key,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    let path = folder.join(format!("{:032x}", key.0));
+    if let Some(known) = read(&path, key) {
+        return Ok(known);
+    }
+    let made = make()?;
+    static TRIMMED: Once = Once::new();
+    TRIMMED.call_once(|| drop(trim(folder, MOST_BYTES)));
+    // Without room or permission, the kernel is compiled again next time.
+    let _ = write(&path, key, &made);
+    Ok(made)
+}
+
+fn read<T: DeserializeOwned>(path: &Path, key: Key) -> Option<T> {
+    let bytes = fs::read(path).ok()?;
+    let (checksum, content) = bytes.split_first_chunk()?;
+    (u128::from_le_bytes(*checksum) == xxh3_128(content) ^ key.0).then(|| postcard::from_bytes(content).ok())?
+}
+
+fn write(path: &Path, key: Key, value: &impl Serialize) -> std::io::Result<()> {
+    let content = postcard::to_stdvec(value).map_err(std::io::Error::other)?;
+    let draft = path.with_extension(format!("{}.{:?}", std::process::id(), std::thread::current().id()));
+    let written = fs::write(&draft, [&(xxh3_128(&content) ^ key.0).to_le_bytes()[..], &content].concat());
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// Removes the entries that were used longest ago, until the rest fit.
+fn trim(folder: &Path, most_bytes: u64) -> std::io::Result<()> {
+    let describe = |entry: fs::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some((metadata.accessed().ok()?, metadata.len(), entry.path()))
+    };
+    let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(describe).collect();
+    entries.sort();
+    let mut kept = 0;
+    for (_, bytes, path) in entries.into_iter().rev() {
+        kept += bytes;
+        if kept > most_bytes {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_entry_is_made_again_and_old_ones_are_dropped() {
+        let folder = std::env::temp_dir().join(format!("gpugrind-cache-test-{}", std::process::id()));
+        fs::create_dir_all(&folder).unwrap();
+        let key = Key::default().with(&"kernel");
+        let get = |fresh: u32| get_or_make_in(&folder, key, || Ok::<_, ()>(vec![fresh; 100])).unwrap()[0];
+        assert_eq!((get(1), get(2)), (1, 1));
+
+        let entry = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+        let mut bytes = fs::read(&entry).unwrap();
+        bytes[40] ^= 1;
+        fs::write(&entry, &bytes).unwrap();
+        assert_eq!((get(3), get(4)), (3, 3));
+
+        trim(&folder, 10).unwrap();
+        assert_eq!(get(5), 5);
+        fs::remove_dir_all(&folder).unwrap();
+    }
+}

@@ -1,0 +1,100 @@
+//! Decides which accesses of a launch could race, and so have to be watched.
+
+use compiler::{Access, AccessId, Root};
+use ir::Scope;
+
+use super::bindings::{Bindings, Bound};
+use super::tiling::Tiling;
+use crate::kernel::CpuKernel;
+
+/// In a smaller launch, watching costs less than proving that it is needless.
+const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    Never,
+    FirstGroup,
+    Always,
+}
+
+/// The sizes of cells are powers of two, given by their exponents. Memory without one is not watched.
+pub struct Watches {
+    /// By access. Whether it is watched where its memory is.
+    pub accesses: Vec<Watch>,
+    pub blocks: Vec<Option<u32>>,
+    pub locals: Vec<Option<u32>>,
+    /// For allocations that only pointers from memory lead to.
+    pub elsewhere: Option<u32>,
+}
+
+impl Watches {
+    pub fn none(kernel: &CpuKernel, bindings: &Bindings) -> Watches {
+        Watches {
+            accesses: vec![Watch::Never; kernel.prepared.accesses.len()],
+            blocks: vec![None; bindings.blocks.len()],
+            locals: vec![None; bindings.locals.len()],
+            elsewhere: None,
+        }
+    }
+
+    pub fn of(kernel: &CpuKernel, bindings: &Bindings, tiling: &Tiling, geometry: &engine::Geometry) -> Watches {
+        let (prepared, facts) = (&kernel.prepared, kernel.race_facts());
+        let range = compiler::Range {
+            group_size: geometry.group_size.map(u64::from),
+            group_count: geometry.group_count,
+            offset: geometry.offset,
+            sub_group_size: geometry.sub_group_size.into(),
+        };
+        let large = tiling.groups() * u64::from(tiling.items_in_group()) >= FEWEST_ITEMS_FOR_PROOF;
+        let access = |id: &AccessId| &prepared.accesses[*id as usize];
+        let is_exclusive = |ids: &[AccessId], within_group: bool| {
+            large
+                && ids.iter().all(|id| access(id).fixed_root().is_some())
+                && kernel.ownership().is_exclusive(prepared, ids, &bindings.arguments, range, within_group)
+        };
+        let ids = || 0..prepared.accesses.len() as AccessId;
+        let watch = |id: AccessId| {
+            let rivals = &facts.rivals[id as usize];
+            if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
+                Watch::Always
+            } else if rivals.is_empty() {
+                Watch::Never
+            } else if rivals.iter().chain([&id]).all(|id| facts.same_in_every_group[*id as usize]) {
+                Watch::FirstGroup
+            } else if is_exclusive(&[rivals, &[id][..]].concat(), true) {
+                Watch::Never
+            } else {
+                Watch::Always
+            }
+        };
+        let accesses: Vec<Watch> = ids().map(watch).collect();
+        let cell_size = |reaches: &dyn Fn(&Access) -> bool, scope: Scope| {
+            let users: Vec<AccessId> =
+                ids().filter(|id| accesses[*id as usize] != Watch::Never && reaches(access(id))).collect();
+            let all_atomic = users.iter().all(|id| access(id).atomic_scope() >= Some(scope));
+            let may_race = users.iter().any(|id| access(id).writes()) && !all_atomic;
+            let needed = may_race && !(scope == Scope::Device && is_exclusive(&users, false));
+            users.iter().map(|id| granule(access(id)).ilog2()).min().filter(|_| needed)
+        };
+        let of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
+        Watches {
+            blocks: (0..bindings.blocks.len()).map(|block| of(Bound::Block(block), Scope::Device)).collect(),
+            locals: (0..bindings.locals.len()).map(|local| of(Bound::Local(local), Scope::WorkGroup)).collect(),
+            elsewhere: cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device),
+            accesses,
+        }
+    }
+
+    pub fn any_global(&self) -> bool {
+        self.elsewhere.is_some() || self.blocks.iter().any(Option::is_some)
+    }
+
+    pub fn any(&self) -> bool {
+        self.any_global() || self.locals.iter().any(Option::is_some)
+    }
+}
+
+/// The largest power of two that divides both ends of every correct access.
+fn granule(access: &Access) -> u32 {
+    1 << (access.align | access.bytes().max(access.element.bytes()) | 64).trailing_zeros()
+}

@@ -1,0 +1,132 @@
+//! A program: its kernels, made when they are asked for, and the memory of its variables.
+
+use std::sync::Arc;
+
+use engine::{Allocation, BuildError, ContextId, Kernel, MemoryKind, Program, Request, Source};
+use ir::{Global, Pointee};
+use parking_lot::Mutex;
+use protocol::HostStack;
+use rustc_hash::FxHashMap;
+
+use crate::cache::{self, Key};
+use crate::code::compiling;
+use crate::kernel::CpuKernel;
+use crate::memory::{Block, Memory};
+
+pub struct CpuProgram {
+    source: frontend::Program,
+    key: Key,
+    variables: Arc<Variables>,
+    kernels: Mutex<FxHashMap<String, Result<Arc<CpuKernel>, BuildError>>>,
+}
+
+/// A program's global and constant variables, by key. They are freed when the program and its kernels are gone.
+pub struct Variables {
+    pub memory: Memory,
+    context: ContextId,
+    device: u32,
+    blocks: Mutex<FxHashMap<String, Arc<Block>>>,
+}
+
+fn from_frontend(error: frontend::Error) -> BuildError {
+    match error {
+        frontend::Error::Invalid(log) => BuildError::Invalid(log),
+        frontend::Error::Unsupported(log) => BuildError::Unsupported(log),
+    }
+}
+
+fn from_compiler(error: compiler::Error) -> BuildError {
+    BuildError::Unsupported(error.to_string())
+}
+
+impl CpuProgram {
+    pub fn build(source: Source, memory: Memory, context: ContextId, device: u32) -> Result<CpuProgram, BuildError> {
+        let Source::Spirv(modules) = source;
+        let key =
+            modules.iter().fold(Key::default(), |key, module| key.with(&(&module.bytes, &module.specializations)));
+        let module = |module: engine::SpirvModule| frontend::Module {
+            bytes: module.bytes,
+            specializations: module.specializations,
+        };
+        let source = frontend::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(from_frontend)?;
+        Ok(CpuProgram { source, key, variables: Variables::new(memory, context, device), kernels: Mutex::default() })
+    }
+
+    fn make_kernel(&self, name: &str) -> Result<Arc<CpuKernel>, BuildError> {
+        let key = self.key.with(&name);
+        let prepare = || compiler::prepare(self.source.kernel(name).map_err(from_frontend)?).map_err(from_compiler);
+        let prepared = cache::get_or_make(key, || compiling(prepare).map_err(from_compiler)?)?;
+        CpuKernel::new(prepared, key, self.variables.clone()).map(Arc::new)
+    }
+}
+
+impl Program for CpuProgram {
+    fn kernel_names(&self) -> Vec<String> {
+        self.source.kernel_names()
+    }
+
+    fn missing_imports(&self) -> Vec<String> {
+        self.source.missing_imports()
+    }
+
+    fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>, BuildError> {
+        Ok(self.kernels.lock().entry(name.to_owned()).or_insert_with(|| self.make_kernel(name)).clone()?)
+    }
+
+    fn global(&self, name: &str) -> Option<Arc<Allocation>> {
+        let (id, globals) = self.source.global(name)?;
+        Some(self.variables.place(&globals, &[]).ok()?[id.index()].allocation.clone())
+    }
+}
+
+impl Variables {
+    pub fn new(memory: Memory, context: ContextId, device: u32) -> Arc<Variables> {
+        Arc::new(Variables { memory, context, device, blocks: Mutex::default() })
+    }
+
+    /// The memory of each of `globals`. Those that are new get their initial values.
+    pub fn place(&self, globals: &[Global], functions: &[ir::Function]) -> Result<Vec<Arc<Block>>, BuildError> {
+        let mut known = self.blocks.lock();
+        let new: Vec<&Global> = globals.iter().filter(|global| !known.contains_key(&global.key)).collect();
+        for global in &new {
+            let request = Request {
+                kind: MemoryKind::Variable,
+                size: global.size,
+                align: global.align.into(),
+                context: self.context,
+                device: Some(self.device),
+                read_only: global.read_only,
+                stack: HostStack::default(),
+            };
+            let block = self
+                .memory
+                .allocate(request, global.name.clone())
+                .map_err(|error| BuildError::Unsupported(error.to_string()))?;
+            block.data().slice(0, global.initial.len()).copy_from_slice(&global.initial);
+            block.mark_written(0, block.data().len());
+            known.insert(global.key.clone(), block);
+        }
+        for global in new {
+            let data = known[&global.key].data();
+            for relocation in &global.relocations {
+                let address = match relocation.pointee {
+                    Pointee::Global(other) => known[&globals[other.index()].key].allocation.address,
+                    Pointee::Function(function) => {
+                        functions.get(function.index()).map_or(0, |function| function.address.into())
+                    }
+                };
+                data.write(
+                    relocation.offset as usize,
+                    data.read::<u64>(relocation.offset as usize).wrapping_add(address),
+                );
+            }
+        }
+        Ok(globals.iter().map(|global| known[&global.key].clone()).collect())
+    }
+}
+
+impl Drop for Variables {
+    fn drop(&mut self) {
+        self.blocks.get_mut().values().for_each(|block| self.memory.free(&block.allocation, HostStack::default()));
+    }
+}

@@ -1,0 +1,161 @@
+//! Time within one work-group, and what barriers order.
+
+use std::ops::Range;
+
+use ir::{Fence, Scope};
+
+use super::Memory;
+use super::stamp::{Stamp, TICK_SHIFT};
+use super::synchronisation::Item;
+
+/// How a launch's ticks are shared out: each group has a run of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Timeline {
+    pub first_tick: u64,
+    /// A group has two to this many ticks.
+    pub group_shift: u32,
+    pub sub_group_shift: u32,
+    /// Whether atomics and fences may order accesses.
+    pub synchronises: bool,
+}
+
+impl Timeline {
+    pub fn group_shift(groups: u64, time_passes: bool) -> u32 {
+        if time_passes { 32u32.saturating_sub(groups.next_power_of_two().ilog2()).clamp(4, 26) } else { 0 }
+    }
+
+    pub fn group_of(&self, stamp: Stamp) -> u64 {
+        (stamp.tick() - self.first_tick) >> self.group_shift
+    }
+
+    pub fn time_of(&self, stamp: Stamp) -> u64 {
+        (stamp.tick() - self.first_tick) & ((1 << self.group_shift) - 1)
+    }
+
+    /// The narrowest scope that holds both work-items.
+    pub fn distance(&self, a: Stamp, b: Stamp) -> Scope {
+        match (a.item() ^ b.item(), self.group_of(a) == self.group_of(b)) {
+            (_, false) => Scope::Device,
+            (0, _) => Scope::WorkItem,
+            (differing, _) if differing >> self.sub_group_shift == 0 => Scope::SubGroup,
+            _ => Scope::WorkGroup,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct SubGroup {
+    pub now: u64,
+    /// For each memory, what its members did before this time is ordered before what they do now.
+    pub ordered: [u64; 2],
+}
+
+pub struct Clock {
+    pub timeline: Timeline,
+    pub(super) group: u64,
+    /// As for a sub-group. No sub-group's time is before `floor`.
+    pub(super) ordered: [u64; 2],
+    floor: u64,
+    latest: u64,
+    pub(super) sub_groups: Vec<SubGroup>,
+    /// Empty unless the timeline synchronises.
+    pub(super) items: Vec<Item>,
+    /// The group has used up its ticks, so races within it go unnoticed.
+    pub exhausted: bool,
+}
+
+impl Clock {
+    pub fn new(timeline: Timeline, items: usize) -> Clock {
+        Clock {
+            timeline,
+            group: 0,
+            ordered: [0; 2],
+            floor: 0,
+            latest: 0,
+            sub_groups: vec![SubGroup::default(); items.div_ceil(1 << timeline.sub_group_shift)],
+            items: vec![Item::default(); if timeline.synchronises { items } else { 0 }],
+            exhausted: false,
+        }
+    }
+
+    pub fn begin_group(&mut self, group: u64) {
+        if self.latest > 0 {
+            self.sub_groups.fill(SubGroup::default());
+        }
+        self.items.fill(Item::default());
+        (self.group, self.ordered, self.floor, self.latest, self.exhausted) = (group, [0; 2], 0, 0, false);
+    }
+
+    pub(super) fn sub_group_of(&self, item: u32) -> usize {
+        (item >> self.timeline.sub_group_shift) as usize
+    }
+
+    pub(super) fn now(&self, item: u32) -> u64 {
+        self.sub_groups[self.sub_group_of(item)].now.max(self.floor)
+    }
+
+    /// The lowest stamp of this group at that time.
+    pub(super) fn stamp_at(&self, time: u64) -> u64 {
+        (self.timeline.first_tick + (self.group << self.timeline.group_shift) + time) << TICK_SHIFT
+    }
+
+    pub(super) fn stamp(&self, item: u32, access: u32) -> Stamp {
+        Stamp(self.stamp_at(self.now(item)) | Stamp::new(0, item, access).0)
+    }
+
+    /// Stamps below this are of no interest any more.
+    pub(super) fn oldest(&self, memory: Memory) -> u64 {
+        match memory {
+            Memory::Local => self.stamp_at(self.ordered[Memory::Local as usize]),
+            Memory::Global => self.timeline.first_tick << TICK_SHIFT,
+        }
+    }
+
+    fn after(&mut self, time: u64) -> u64 {
+        let last = (1 << self.timeline.group_shift) - 1;
+        self.exhausted |= time == last;
+        self.latest = self.latest.max(last.min(time + 1));
+        last.min(time + 1)
+    }
+
+    /// Lets time pass for a work-item's sub-group, and gives the new time.
+    pub(super) fn advance(&mut self, item: u32) -> u64 {
+        let (sub_group, now) = (self.sub_group_of(item), self.after(self.now(item)));
+        self.sub_groups[sub_group].now = now;
+        now
+    }
+
+    /// `items` are the whole work-group or one whole sub-group.
+    pub fn barrier(&mut self, group: Scope, items: Range<u32>, fence: Fence) {
+        let (now, ordered) = if group == Scope::SubGroup {
+            let sub_group = self.sub_group_of(items.start);
+            (self.advance(items.start), &mut self.sub_groups[sub_group].ordered)
+        } else {
+            self.floor = self.after(self.latest);
+            (self.floor, &mut self.ordered)
+        };
+        for (time, fenced) in ordered.iter_mut().zip([fence.local, fence.global]) {
+            *time = if fenced { now } else { *time };
+        }
+        if self.timeline.synchronises && (fence.local || fence.global) {
+            self.share_knowledge(group, items, fence);
+        }
+    }
+
+    /// Whether `earlier` happens before what `item` does now.
+    pub(super) fn is_ordered(&self, earlier: Stamp, item: u32, memory: Memory) -> bool {
+        let (time, sub_group) = (self.timeline.time_of(earlier), self.sub_group_of(item));
+        let by_barrier = self.timeline.group_of(earlier) == self.group
+            && (earlier.item() == item
+                || time < self.ordered[memory as usize]
+                || self.sub_group_of(earlier.item()) == sub_group
+                    && time < self.sub_groups[sub_group].ordered[memory as usize]
+                || self.exhausted);
+        by_barrier || self.timeline.synchronises && self.knows_of(earlier, item, memory)
+    }
+
+    /// Whether a barrier that did not order this memory stands between `earlier` and now.
+    pub(super) fn passed_other_barrier(&self, earlier: Stamp) -> bool {
+        self.timeline.group_of(earlier) == self.group && self.timeline.time_of(earlier) < self.floor
+    }
+}

@@ -1,0 +1,161 @@
+//! Unwritten bits on their way into and out of memory, and where they came from.
+//!
+//! Compiled code carries no origins. A report names the latest load of unwritten bytes among those that the value
+//! can come from, or else the variable.
+
+use compiler::{AccessId, Source, Use};
+use ir::VariableId;
+use rustc_hash::FxHashMap;
+
+use super::view::{Owner, View};
+use super::{Next, Team, Visit};
+use crate::faults::{Detail, Subject, What};
+use crate::memory::Origin;
+
+pub const WRITTEN: u8 = 0xff;
+/// The shadow of a byte in local or private memory that was computed from unwritten ones. No bit-field leaves this.
+const COMPUTED: u8 = 0x55;
+
+#[derive(Clone, Copy)]
+pub struct Marks {
+    pub unwritten: u64,
+    pub computed: bool,
+}
+
+pub struct Trail {
+    /// By access: its last read of unwritten bytes.
+    reads: Vec<Option<Read>>,
+    count: u64,
+    /// Where the unwritten bytes that were last stored in a local or private array came from.
+    carried: FxHashMap<Owner, Origin>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Read {
+    serial: u64,
+    group: u64,
+    owner: Owner,
+    offset: usize,
+}
+
+impl Trail {
+    pub fn new(accesses: usize) -> Trail {
+        Trail { reads: vec![None; accesses], count: 0, carried: FxHashMap::default() }
+    }
+}
+
+impl Team<'_> {
+    pub(super) fn forget_local_memory(&mut self) {
+        if self.run.code.keeps_shadows && self.run.bindings.local_bytes > 0 {
+            self.storage.local()[1].fill(0);
+        }
+    }
+
+    pub(super) fn declare(&mut self, visit: &Visit, variable: VariableId) -> Next {
+        let address = self.private_address(visit.gang, variable);
+        let everyone = visit.mask == self.plans()[self.plan_number(visit.gang)].mask;
+        for lane in visit.lanes() {
+            let Some((_, view @ View { shadow: Some(shadow), .. })) = self.private_view(visit.gang, address, lane)
+            else {
+                break;
+            };
+            if everyone {
+                shadow.fill(0);
+                break;
+            }
+            view.fill(shadow, 0);
+        }
+        Next::Continue
+    }
+
+    /// What is unwritten of `size` bytes that an access reads, if anything.
+    #[inline]
+    pub(super) fn marks(&mut self, access: AccessId, view: &View, at: usize, size: usize) -> Option<Marks> {
+        let all = u64::MAX >> (64 - 8 * size);
+        let shadow = view.shadow.filter(|shadow| view.read(*shadow, at, size) != all)?;
+        let block = if let Owner::Region(region) = view.owner { self.regions.all[region].block() } else { None };
+        block.inspect(|block| block.notice_host_writes(view.offset + at, size));
+        let mut bytes = Some(view.read(shadow, at, size)).filter(|written| *written != all)?.to_le_bytes();
+        let computed = block.is_none() && bytes.contains(&COMPUTED);
+        bytes.iter_mut().filter(|byte| computed && **byte == COMPUTED).for_each(|byte| *byte = 0);
+        let unwritten = !u64::from_le_bytes(bytes) & all;
+        self.unwritten.count += 1;
+        let offset = view.offset + at + unwritten.trailing_zeros() as usize / 8;
+        self.unwritten.reads[access as usize] =
+            Some(Read { serial: self.unwritten.count, group: self.number, owner: view.owner, offset });
+        Some(Marks { unwritten, computed })
+    }
+
+    /// After a write of a value with unwritten bits. `read_by` is the access that has just read it, if that is known.
+    pub(super) fn store_marks(
+        &mut self,
+        visit: &Visit,
+        lane: usize,
+        view: &View,
+        (at, size): (usize, usize),
+        marks: Marks,
+        read_by: Option<AccessId>,
+    ) {
+        let Subject::Block(block) = self.subject_of(view.owner) else {
+            let written = if marks.computed { u64::from_ne_bytes([COMPUTED; 8]) } else { !marks.unwritten };
+            view.shadow.inspect(|shadow| view.write(*shadow, at, size, written));
+            if let Some((origin, _)) = self.origin(visit, read_by) {
+                self.unwritten.carried.insert(view.owner, origin);
+            }
+            return;
+        };
+        let origin = self.origin(visit, read_by).filter(|_| !marks.computed);
+        let Some((origin, _)) = origin else {
+            block.mark_written(view.offset + at, size);
+            return self.used_unwritten(visit, lane, Use::StoredResult, read_by);
+        };
+        let had_shadow = block.shadow().is_some();
+        view.write(block.shadow_for_unwritten(), at, size, !marks.unwritten);
+        block.received_unwritten(view.offset + at, size, &origin);
+        if !had_shadow || self.windows[visit.site.kind.accesses().next().unwrap_or(0) as usize].shadow == 0 {
+            (0..self.watched.len()).for_each(|access| self.open_window(access as AccessId));
+        }
+    }
+
+    pub(super) fn used_unwritten(&mut self, visit: &Visit, lane: usize, usage: Use, read_by: Option<AccessId>) {
+        let what = What::Plain(compiler::Fault::Unwritten(usage));
+        let shown = self.results.tally.would_show(visit.id, what, (self.number, visit.item(lane)));
+        let (origin, read) = shown.then(|| self.origin(visit, read_by)).flatten().unzip();
+        let read = read.flatten().map(|(access, read)| (access, self.subject_of(read.owner), read.offset as u64));
+        self.note(visit, lane, what, || Detail::Unwritten { origin, read });
+    }
+
+    fn origin(&self, visit: &Visit, read_by: Option<AccessId>) -> Option<(Origin, Option<(AccessId, Read)>)> {
+        let sources = || read_by.map(Source::Load).into_iter().chain(visit.site.sources.iter().copied());
+        let reads = sources().filter_map(|source| match source {
+            Source::Load(access) => Some((access, self.unwritten.reads[access as usize]?)),
+            Source::Variable(_) => None,
+        });
+        let latest = reads.max_by_key(|(_, read)| read.serial);
+        let variable = sources().find_map(|source| if let Source::Variable(id) = source { Some(id) } else { None });
+        if let Some(variable) = variable.filter(|_| latest.is_none_or(|(_, read)| read.group != self.number)) {
+            return Some((self.run.kernel.origin_of(variable), None));
+        }
+        // With more sources than the site lists, any read is a better guess than none.
+        let any = || {
+            self.unwritten
+                .reads
+                .iter()
+                .zip(0..)
+                .filter_map(|(read, id)| Some((id, (*read)?)))
+                .max_by_key(|(_, read)| read.serial)
+        };
+        let (access, read) = latest.or_else(any)?;
+        let origin = match self.subject_of(read.owner) {
+            Subject::Block(block) => block.origin_at(read.offset),
+            _ if let Some(carried) = self.unwritten.carried.get(&read.owner) => carried.clone(),
+            Subject::Private(variable) => self.run.kernel.origin_of(variable),
+            Subject::Local(local) => match &self.run.bindings.locals[local] {
+                local if let Some(variable) = local.variable => self.run.kernel.origin_of(variable),
+                local => Origin::Variable { name: local.name.clone(), space: ir::Space::Local, declared: [].into() },
+            },
+            Subject::Arguments | Subject::Nothing => return None,
+        };
+        Some((origin, Some((access, read))))
+    }
+}

@@ -1,0 +1,139 @@
+//! Shows accesses to the race detector, and records them for the runtime.
+
+use std::sync::atomic::Ordering;
+
+use compiler::AccessId;
+
+use super::access::Dense;
+use super::view::{Owner, View};
+use super::{Team, Visit};
+use crate::faults::{Detail, What};
+use crate::launch::watch::Watch;
+use crate::race::{Conflict, Memory, Planes, STRIPE, StripeGuard, Watcher};
+
+impl Team<'_> {
+    pub(super) fn choose_watched(&mut self, first_group: bool) {
+        let every_group = first_group || self.run.raced_locally.load(Ordering::Relaxed);
+        for (id, watch) in self.run.watches.accesses.iter().enumerate() {
+            self.watched[id] = *watch == Watch::Always || *watch == Watch::FirstGroup && every_group;
+            self.open_window(id as AccessId);
+        }
+    }
+
+    pub(super) fn begin_watching(&mut self) {
+        if self.run.watches_any {
+            self.results.tally.ticks_ran_out |= self.watcher.clock.exhausted;
+            self.watcher.clock.begin_group(self.number);
+        }
+    }
+
+    /// Before one lane's access. `unchanged` tells whether a write leaves memory as it is. Until the result is
+    /// dropped, no other worker gets between this write's stamp and its value.
+    #[inline]
+    pub(super) fn observe(
+        &mut self,
+        visit: &Visit,
+        lane: usize,
+        id: AccessId,
+        view: &View,
+        unchanged: &dyn Fn() -> bool,
+    ) -> Option<StripeGuard> {
+        let Owner::Region(number) = view.owner else { return None };
+        let region = &self.regions.all[number];
+        if let Some(block) = region.block().filter(|_| region.tracked) {
+            self.results.touched.add(block, id, view.offset, view.size);
+        }
+        let (planes, memory) = (region.cells.filter(|_| self.watched[id as usize] && view.size > 0)?, region.memory());
+        let (first, last) = (view.offset >> planes.shift, (view.offset + view.size - 1) >> planes.shift);
+        let mut stripe = None;
+        let mut conflicts = smallvec::SmallVec::<[(Conflict, usize); 2]>::new();
+        for cell in first..=last {
+            if cell % STRIPE == 0 {
+                stripe = None;
+            }
+            if !self.watcher.is_closed(&planes, memory, cell, id) {
+                stripe = stripe.or_else(|| planes.lock(cell));
+                let mut found = |conflict: Conflict| {
+                    if conflicts.iter().all(|(known, _)| known.access != conflict.access) {
+                        conflicts.push((conflict, cell << planes.shift));
+                    }
+                };
+                self.watcher.touch(&planes, memory, cell, visit.item(lane), id, &mut found);
+            }
+        }
+        for (conflict, offset) in conflicts {
+            self.raced(visit, lane, id, (number, offset), conflict, unchanged);
+        }
+        stripe
+    }
+
+    #[cold]
+    fn raced(
+        &mut self,
+        visit: &Visit,
+        lane: usize,
+        id: AccessId,
+        at: (usize, usize),
+        conflict: Conflict,
+        unchanged: &dyn Fn() -> bool,
+    ) {
+        let (own, other, region) = (self.access(id), self.access(conflict.access), &self.regions.all[at.0]);
+        if region.memory() == Memory::Local {
+            self.run.raced_locally.store(true, Ordering::Relaxed);
+        }
+        let same_value = own.kind == compiler::AccessKind::Write && other.kind == own.kind && unchanged();
+        let subject = region.subject.clone();
+        let what = What::Race { access: id, other: conflict.access, same_value };
+        self.note(visit, lane, what, || Detail::Race { subject, offset: at.1 as u64, conflict });
+    }
+
+    /// Observes a dense access and performs it, unless something about it needs a closer look.
+    #[inline]
+    pub(super) fn observe_dense(&mut self, visit: &Visit, id: AccessId, dense: Dense, perform: impl FnOnce()) -> bool {
+        let region = &self.regions.all[dense.region];
+        let mut stripes = [None, None];
+        if let Some(planes) = region.cells.as_ref().filter(|_| self.watched[id as usize]) {
+            let (cell, item) = (dense.offset >> planes.shift, visit.item(dense.first_lane));
+            if 1 << planes.shift != dense.size {
+                return false;
+            }
+            stripes = planes.lock_both(cell, cell + dense.lanes - 1);
+            if !try_run(&self.watcher, planes, region.memory(), (cell, dense.lanes), item, id) {
+                return false;
+            }
+        }
+        if let Some(block) = region.block().filter(|_| region.tracked) {
+            self.results.touched.add(block, id, dense.offset, dense.lanes * dense.size);
+        }
+        perform();
+        drop(stripes);
+        true
+    }
+}
+
+fn try_run(
+    watcher: &Watcher,
+    planes: &Planes,
+    memory: Memory,
+    cells: (usize, usize),
+    item: u32,
+    access: AccessId,
+) -> bool {
+    #[target_feature(enable = "avx2")]
+    fn with_avx2(
+        watcher: &Watcher,
+        planes: &Planes,
+        memory: Memory,
+        cells: (usize, usize),
+        item: u32,
+        access: AccessId,
+    ) -> bool {
+        watcher.try_run(planes, memory, cells.0, cells.1, item, access)
+    }
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has just said that it can.
+        unsafe { with_avx2(watcher, planes, memory, cells, item, access) }
+    } else {
+        watcher.try_run(planes, memory, cells.0, cells.1, item, access)
+    }
+}
