@@ -174,11 +174,13 @@ impl Runtime {
             if !caller.allocates_for_itself() || caller.is_kernel_library() {
                 continue;
             }
-            let bytes = byte_count(lost.iter().map(|allocation| allocation.size()).sum());
+            let size = lost.iter().map(|allocation| allocation.size()).sum();
+            let bytes = byte_count(size);
             let kind = lost[0].request.kind.name();
             let spread = if lost.len() > 1 { format!(" in {} allocations", lost.len()) } else { String::new() };
             let finding = Finding::warning(Kind::Leak, format!("{bytes} of {kind} memory{spread}, never freed"));
-            self.report(Finding { count: lost.len() as u64, ..finding.at(Role::Allocation, stack, "allocated here") });
+            let finding = finding.at(Role::Allocation, stack, "allocated here").extent(0, 0, size);
+            self.report(Finding { count: lost.len() as u64, ..finding });
         }
     }
 }

@@ -31,6 +31,7 @@ pub fn on_worker(limit: Option<Duration>, work: impl FnOnce() + Send + 'static) 
     let ended = std::sync::Arc::new((parking_lot::Mutex::new(false), parking_lot::Condvar::new()));
     let shared = ended.clone();
     let worker = std::thread::Builder::new().name("gpugrind-worker".into()).stack_size(16 << 20).spawn(move || {
+        leave_signals_to_program();
         crate::contain("a command", work);
         *shared.0.lock() = true;
         shared.1.notify_one();
@@ -42,6 +43,19 @@ pub fn on_worker(limit: Option<Duration>, work: impl FnOnce() + Send + 'static) 
         (Ok(_), Some(limit)) => _ = ended.1.wait_while_for(&mut done, |done| !*done, limit),
     }
     *done
+}
+
+/// Blocks all signals on this thread but those that its own instructions raise.
+fn leave_signals_to_program() {
+    // SAFETY: the set is filled before it is used.
+    unsafe {
+        let mut blocked = std::mem::zeroed();
+        libc::sigfillset(&mut blocked);
+        for own in [libc::SIGSEGV, libc::SIGBUS, libc::SIGTRAP, libc::SIGFPE, libc::SIGILL, libc::SIGABRT] {
+            libc::sigdelset(&mut blocked, own);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, std::ptr::null_mut());
+    }
 }
 
 /// The pages that a range touches.

@@ -52,7 +52,11 @@ impl Operand {
         let finding = Finding::error(kind, message).at(Role::Access, command.stack.clone(), label);
         let finding = Finding { discriminator: Some(verb.into()), ..finding };
         match &self.allocation {
-            Some(allocation) => allocation.explain(finding),
+            Some(allocation) => {
+                let span = self.span();
+                let offset = span.start.wrapping_sub(allocation.address) as i64;
+                allocation.explain(finding).extent(offset, span.end - span.start, allocation.size())
+            }
             None => finding,
         }
     }
