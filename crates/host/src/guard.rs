@@ -218,11 +218,10 @@ fn protect(pages: &Range<u64>, protection: i32) {
 }
 
 fn read(range: &Range<u64>) -> Vec<u8> {
-    if range.is_empty() {
+    if range.is_empty() || !is_writable(range.start) {
         return Vec::new();
     }
-    // SAFETY: an edge was mapped when its guard was made, the program may not unmap it before the copy has run,
-    // and the callers hold its page open.
+    // SAFETY: an edge lies in one page, which is still mapped and which the callers hold open.
     unsafe { std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) }.to_vec()
 }
 

@@ -119,6 +119,7 @@ pub(crate) struct Locked<'a>(MutexGuard<'a, Schedule>);
 
 impl Runtime {
     pub(crate) fn lock(&self) -> Locked<'_> {
+        crate::watch::claim_stack();
         HOLDS_SCHEDULE.set(true);
         Locked(self.schedule.lock())
     }

@@ -9,7 +9,7 @@ mod usm;
 
 use engine::{ContextId, Touch, TouchKind};
 use host::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
-pub(crate) use ordinary::Guards;
+pub(crate) use ordinary::{Guards, claim_stack};
 pub(crate) use protection::Protection;
 use protocol::{Finding, HostStack, Kind, Role};
 

@@ -19,6 +19,20 @@ pub fn any_guards() -> bool {
     GUARDS.load(Ordering::Relaxed) > 0
 }
 
+/// A function that returns before its copy has finished leaves guarded pages where the runtime's frames are about
+/// to be. Touching them now makes the fault come while no lock is held.
+pub fn claim_stack() {
+    #[inline(never)]
+    fn touch() {
+        let mut frame = [const { std::mem::MaybeUninit::<u8>::uninit() }; 32 << 10];
+        frame.iter_mut().step_by(system::PAGE as usize).for_each(|byte| _ = byte.write(0));
+        std::hint::black_box(&mut frame);
+    }
+    if any_guards() {
+        touch();
+    }
+}
+
 /// The guards of one command.
 #[derive(Default)]
 pub struct Guards {
