@@ -40,11 +40,11 @@ impl Position {
         let register = |index: i32| context.uc_mcontext.gregs[index as usize] as usize;
         let after = register(libc::REG_RIP).wrapping_add(1);
         let position = Position { after, sp: register(libc::REG_RSP), bp: register(libc::REG_RBP) };
-        match read(position.sp) {
-            // After a call through a bad pointer, the caller is on top of the stack.
-            Some(after) if !is_readable(register(libc::REG_RIP)) => Position { after, sp: position.sp + 8, ..position },
-            _ => position,
+        if is_readable(register(libc::REG_RIP)) {
+            return position;
         }
+        // After a call through a bad pointer, the caller is on top of the stack.
+        read(position.sp).map_or(position, |after| Position { after, sp: position.sp + 8, ..position })
     }
 
     /// Fills `addresses` from the innermost frame outwards and returns the part that was used.
