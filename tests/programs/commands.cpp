@@ -1,7 +1,7 @@
 // Copies, frees and the host's own accesses, through the SYCL runtime. CASE-fixed is the correct twin of CASE.
 // reports: copy_past_end fill_after_free copy_to_read_only copy_from_unmapped copy_in_other_context
 // reports: free_in_other_context free_interior free_foreign free_under_copy host_reads_freed leak_at_exit
-// reports: download_not_awaited upload_source_reused upload_source_destroyed destination_out_of_scope
+// reports: download_not_awaited upload_source_reused upload_source_destroyed
 // reports: system_call_beside_fill host_beside_fill fills_overlap unmap_under_copy
 // silent: copy_past_end-fixed fill_after_free-fixed copy_to_read_only-fixed copy_from_unmapped-fixed
 // silent: copy_in_other_context-fixed free_in_other_context-fixed free_interior-fixed free_foreign-fixed

@@ -2,6 +2,7 @@
 
 mod cache;
 mod clients;
+mod commands;
 mod formats;
 mod kernels;
 mod packages;
