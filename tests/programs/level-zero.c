@@ -1,8 +1,9 @@
 // Plain Level Zero: lists, fences, events, modules and their misuse. CASE-fixed is the correct twin of CASE.
 // reports: barrier_between_copies gated_list_again signal_from_thread stale_event list_not_closed null_copy
-// reports: unsupported_function native_binary argument_not_set
+// reports: unsupported_function native_binary argument_not_set download_too_long
 // silent: barrier_between_copies-fixed gated_list_again-fixed signal_from_thread-fixed stale_event-fixed
 // silent: list_not_closed-fixed null_copy-fixed unsupported_function-fixed native_binary-fixed argument_not_set-fixed
+// silent: download_too_long-fixed upload_from_middle
 #include <level_zero/ze_api.h>
 
 #include <pthread.h>
@@ -108,6 +109,24 @@ static bool null_copy(bool bug) {
   return bug ? result == ZE_RESULT_ERROR_INVALID_NULL_POINTER : zeEventHostSynchronize(*events, UINT64_MAX) == 0;
 }
 
+static bool download_too_long(bool bug) {
+  char *block = malloc(bug ? 24 : 64);
+  MUST(zeCommandListAppendMemoryCopy(immediate, block, data, 64, *events, 0, NULL));
+  MUST(zeEventHostSynchronize(*events, UINT64_MAX));
+  free(block);
+  return true;
+}
+
+// Each word looks like the allocator's header of a block of 24 bytes.
+static bool upload_from_middle(bool bug) {
+  size_t *block = malloc(256);
+  for (int i = 0; i < 32; ++i) block[i] = 33;
+  MUST(zeCommandListAppendMemoryCopy(immediate, data, block + 4, 64, *events, 0, NULL));
+  MUST(zeEventHostSynchronize(*events, UINT64_MAX));
+  free(block);
+  return data[14] == 33;
+}
+
 static bool unsupported_function(bool bug) {
   ze_ipc_mem_handle_t handle;
   return !bug || zeMemGetIpcHandle(context, data, &handle) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
@@ -142,7 +161,8 @@ int main(int argc, char **argv) {
     bool (*run)(bool bug);
   } cases[] = {CASE(barrier_between_copies), CASE(gated_list_again), CASE(signal_from_thread),
                CASE(stale_event),            CASE(list_not_closed),  CASE(null_copy),
-               CASE(unsupported_function),   CASE(native_binary),    CASE(argument_not_set)};
+               CASE(unsupported_function),   CASE(native_binary),    CASE(argument_not_set),
+               CASE(download_too_long),      CASE(upload_from_middle)};
   uint32_t one = 1;
   ze_driver_handle_t driver;
   ze_event_pool_handle_t pool;

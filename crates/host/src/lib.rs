@@ -7,6 +7,7 @@ mod crash;
 mod exception;
 mod fault;
 mod guard;
+mod heap;
 mod instruction;
 mod interrupt;
 mod io;
@@ -21,6 +22,7 @@ use std::sync::{Arc, Once, OnceLock};
 
 pub use crash::abort;
 pub use guard::{CopyEnd, Guard, unguarded};
+pub use heap::shorter_block;
 pub use interrupt::end_interrupted;
 pub use observer::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
 pub use quarantine::freed_block;

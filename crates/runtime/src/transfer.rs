@@ -127,6 +127,10 @@ impl Runtime {
             return Ok(0);
         }
         let Some(allocation) = &operand.allocation else {
+            if let Some(size) = host::shorter_block(span.start, span.end - span.start) {
+                report(Kind::OutOfBounds, &format!(" of a block of host memory that holds at most {size}"));
+                return Ok(size);
+            }
             // Nothing that long is mapped, and the guards would try to protect the whole address space.
             let absurd = span.end - span.start > 1 << 30 && !operand.unguarded(|| self.is_mapped(command, operand));
             return Ok(if absurd { 0 } else { u64::MAX });
