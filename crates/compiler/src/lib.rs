@@ -7,6 +7,7 @@ pub mod abi;
 mod checks;
 mod edit;
 mod flow;
+mod loader;
 mod machine;
 mod prepare;
 mod races;
@@ -17,7 +18,8 @@ mod vectorise;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub use machine::{Target, load};
+pub use loader::load;
+pub use machine::Target;
 pub use prepare::{Frame, Needs, Placed, Prepared, prepare};
 pub use races::{Ownership, RaceFacts, Range};
 use serde::{Deserialize, Serialize};
@@ -36,6 +38,8 @@ pub enum Error {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
     pub object: Vec<u8>,
+    /// The kernel's name in the object, made from its code.
+    pub symbol: String,
     pub routines: Vec<Routine>,
     /// The prepared kernel's sites, and those that this variant adds.
     pub sites: Vec<Site>,
@@ -60,7 +64,9 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Resul
     let module = vectorise::Module { prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
     let (text, routines) = module.emit(&functions);
     dump.write("vector.ll", || &text);
-    Ok(Compiled { object: target.object(&text, &dump)?, routines, sites })
+    let symbol = format!("{}.{:032x}", abi::KERNEL_SYMBOL, xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
+    let object = target.object(&text.replacen(abi::KERNEL_SYMBOL, &symbol, 1), &dump)?;
+    Ok(Compiled { object, symbol, routines, sites })
 }
 
 /// The start of the names of one compilation's dumps.

@@ -1,18 +1,12 @@
-//! LLVM: optimises the vector code, turns it into an object file, and loads those.
-
-use std::ffi::{CStr, CString};
-use std::sync::{Mutex, OnceLock};
+//! LLVM: optimises the vector code and turns it into an object file.
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine};
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
-use llvm_sys::orc2::lljit::{self, LLVMOrcLLJITRef};
-use llvm_sys::orc2::{self, LLVMJITEvaluatedSymbol, LLVMJITSymbolFlags, LLVMOrcCSymbolMapPair};
 
-use crate::{Error, Routine, abi};
+use crate::{Error, Routine};
 
 const PASSES: &str = "function(mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,reassociate,\
     loop-mssa(licm),early-cse,jump-threading,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce),globaldce";
@@ -72,76 +66,5 @@ impl Target {
         let object = machine.write_to_memory_buffer(&module, FileType::Object).map_err(internal)?;
         dump.write("o", || object.as_slice().to_vec());
         Ok(object.as_slice().to_vec())
-    }
-}
-
-struct Jit(LLVMOrcLLJITRef);
-
-// SAFETY: LLVM's JIT may be used from any thread.
-unsafe impl Send for Jit {}
-
-fn checked(error: LLVMErrorRef) -> Result<(), Error> {
-    if error.is_null() {
-        return Ok(());
-    }
-    // SAFETY: the error is consumed once, and its message is copied before it is freed.
-    unsafe {
-        let message = LLVMGetErrorMessage(error);
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        LLVMDisposeErrorMessage(message);
-        Err(Error::Internal(text))
-    }
-}
-
-/// Links an object into this process for good, and gives the address of its kernel.
-pub fn load(object: &[u8], imports: impl Iterator<Item = (String, usize)>) -> Result<usize, Error> {
-    static JIT: OnceLock<Result<Mutex<(Jit, u64)>, Error>> = OnceLock::new();
-    let create = || {
-        let mut jit = std::ptr::null_mut();
-        // SAFETY: a null builder asks for the defaults.
-        checked(unsafe { lljit::LLVMOrcCreateLLJIT(&mut jit, std::ptr::null_mut()) })?;
-        Ok(Mutex::new((Jit(jit), 0)))
-    };
-    let mut state =
-        JIT.get_or_init(create).as_ref().map_err(Error::clone)?.lock().unwrap_or_else(|error| error.into_inner());
-    state.1 += 1;
-    let (jit, name) = (state.0.0, |name: &str| CString::new(name).unwrap_or_default());
-    // SAFETY: the JIT lives for ever and owns the library. It takes over the names, the unit and the copied buffer.
-    unsafe {
-        let (session, mut library) = (lljit::LLVMOrcLLJITGetExecutionSession(jit), std::ptr::null_mut());
-        checked(orc2::LLVMOrcExecutionSessionCreateJITDylib(
-            session,
-            &mut library,
-            name(&state.1.to_string()).as_ptr(),
-        ))?;
-        let mut process = std::ptr::null_mut();
-        checked(orc2::LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(
-            &mut process,
-            0,
-            None,
-            std::ptr::null_mut(),
-        ))?;
-        orc2::LLVMOrcJITDylibAddGenerator(library, process);
-        let define = |(symbol, address): (String, usize)| LLVMOrcCSymbolMapPair {
-            Name: lljit::LLVMOrcLLJITMangleAndIntern(jit, name(&symbol).as_ptr()),
-            Sym: LLVMJITEvaluatedSymbol {
-                Address: address as u64,
-                Flags: LLVMJITSymbolFlags { GenericFlags: 1, TargetFlags: 0 },
-            },
-        };
-        let mut symbols: Vec<_> = imports.map(define).collect();
-        checked(orc2::LLVMOrcJITDylibDefine(
-            library,
-            orc2::LLVMOrcAbsoluteSymbols(symbols.as_mut_ptr(), symbols.len()),
-        ))?;
-        let buffer = llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy(
-            object.as_ptr().cast(),
-            object.len(),
-            c"kernel".as_ptr(),
-        );
-        checked(lljit::LLVMOrcLLJITAddObjectFile(jit, library, buffer))?;
-        let mut address = 0;
-        checked(lljit::LLVMOrcLLJITLookup(jit, &mut address, name(abi::KERNEL_SYMBOL).as_ptr()))?;
-        Ok(address as usize)
     }
 }

@@ -13,8 +13,8 @@ use crate::abi::{self, Gang, Plan, address};
 impl Emitter<'_> {
     pub(super) fn kernel(mut self) -> String {
         self.read_frame();
-        self.text.jump("gang");
-        self.text.label("gang");
+        self.text.jump("next.gang");
+        self.text.label("next.gang");
         self.read_plan();
         let lanes = self.mask_form();
         let mask = if self.module.layout.whole {
@@ -28,9 +28,9 @@ impl Emitter<'_> {
             emitter.text.set_field(&format!("ptr {next}"), "%gang", offset_of!(Gang, plan));
             let end = emitter.text.field("ptr", "%gang", offset_of!(Gang, plan_end));
             let finished = value!(emitter.text, "icmp eq ptr {next}, {end}");
-            emitter.text.unless(&finished, "gang");
+            emitter.text.unless(&finished, "next.gang");
             emitter.suspend(abi::FINISHED);
-            emitter.text.jump("gang");
+            emitter.text.jump("next.gang");
         });
         let signature = format!("void @{}({})", abi::KERNEL_SYMBOL, self.module.parameters());
         self.finish(&signature, "add i64 0, 0")
