@@ -22,7 +22,8 @@ fn cmake_project(options: &[&str]) -> TempDir {
 
 #[test]
 fn parallel_ctest_gives_one_result() {
-    let run = Run::of(gpugrind().args(["ctest", "-j4"]).current_dir(&cmake_project(&[])));
+    let project = cmake_project(&[]);
+    let run = Run::of(gpugrind().args(["ctest", "-j4"]).current_dir(&project));
     assert_has(&run.stdout, "100% tests passed");
     assert_eq!(run.status.code(), Some(1));
     assert!(run.summary().starts_with("2 errors, 1 warnings"), "{run}");
