@@ -7,6 +7,7 @@ use crate::system::code_at;
 const SYCL_RUNTIME: &str = "libsycl";
 /// Libraries that keep memory until the exit, and that offer SPIR-V when their native kernels are refused.
 const KERNEL_LIBRARIES: [&str; 3] = ["libmkl_", "libdnnl", "libccl"];
+const PYTHON_BINDING: &str = "libDPCTL";
 
 pub struct Caller {
     /// The library and the exported function of each frame, from the innermost outwards.
@@ -20,6 +21,11 @@ impl Caller {
 
     pub fn is_kernel_library(&self) -> bool {
         self.frames.iter().any(|(library, _)| KERNEL_LIBRARIES.iter().any(|name| library.starts_with(name)))
+    }
+
+    /// Python does not destroy all of its objects before it exits.
+    pub fn keeps_memory_until_exit(&self) -> bool {
+        self.is_kernel_library() || self.frames.iter().any(|(library, _)| library.starts_with(PYTHON_BINDING))
     }
 
     pub fn uses_sycl(&self) -> bool {

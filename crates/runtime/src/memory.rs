@@ -171,7 +171,7 @@ impl Runtime {
         sites.sort_by_cached_key(|(_, lost)| lost.iter().map(|allocation| allocation.id).min());
         for (stack, lost) in sites {
             let caller = Caller::of(&stack);
-            if !caller.allocates_for_itself() || caller.is_kernel_library() {
+            if !caller.allocates_for_itself() || caller.keeps_memory_until_exit() {
                 continue;
             }
             let size = lost.iter().map(|allocation| allocation.size()).sum();

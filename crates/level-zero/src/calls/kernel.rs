@@ -88,9 +88,19 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
     require(index < parameters.len(), Code::ErrorInvalidKernelArgumentIndex, message)?;
     let parameter = &parameters[index];
     let bytes = || {
-        let message = || format!("{} takes {} bytes, not {size}", kernel.argument_name(index), parameter.size);
-        require(size == parameter.size as usize, Code::ErrorInvalidKernelArgumentSize, message)?;
-        if value.is_null() { Ok(vec![0; size]) } else { value.bytes(size) }
+        let needed = parameter.size as usize;
+        let wrong_size = || {
+            let message = format!("{} takes {needed} bytes, not {size}", kernel.argument_name(index));
+            Failure::misuse(Code::ErrorInvalidKernelArgumentSize, message)
+        };
+        if size != needed && !(needed < size && size <= size_of::<u64>()) {
+            return Err(wrong_size());
+        }
+        let mut bytes = if value.is_null() { vec![0; size] } else { value.bytes(size)? };
+        // Real drivers cut a wider integer short, and oneMKL relies on it. That is harmless if its value fits.
+        let rest = bytes.split_off(needed);
+        let sign = bytes.last().map_or(0, |top| (top.cast_signed() >> 7).cast_unsigned());
+        if [0, sign].iter().any(|fill| rest.iter().all(|byte| byte == fill)) { Ok(bytes) } else { Err(wrong_size()) }
     };
     let argument = match parameter.kind {
         ParameterKind::Value => Argument::Value(bytes()?),
