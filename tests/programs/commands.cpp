@@ -2,15 +2,16 @@
 // reports: copy_past_end fill_after_free copy_to_read_only copy_from_unmapped copy_in_other_context
 // reports: free_in_other_context free_interior free_foreign free_under_copy host_reads_freed leak_at_exit
 // reports: download_not_awaited upload_source_reused upload_source_destroyed
-// reports: system_call_beside_fill host_beside_fill fills_overlap unmap_under_copy
+// reports: system_call_beside_fill host_beside_fill fills_overlap unmap_under_copy pointer_from_memory
 // silent: copy_past_end-fixed fill_after_free-fixed copy_to_read_only-fixed copy_from_unmapped-fixed
 // silent: copy_in_other_context-fixed free_in_other_context-fixed free_interior-fixed free_foreign-fixed
 // silent: free_under_copy-fixed host_reads_freed-fixed leak_at_exit-fixed download_not_awaited-fixed
 // silent: upload_source_reused-fixed upload_source_destroyed-fixed destination_out_of_scope-fixed
 // silent: system_call_beside_fill-fixed host_beside_fill-fixed fills_overlap-fixed polled host_task_between
 // silent: barriers_and_profiling rectangles device_global kernel_waits_for_host many_threads unmap_under_copy-fixed
-// silent: graph_replayed
+// silent: graph_replayed free_in_queue_order pointer_from_memory-fixed
 #include <sycl/sycl.hpp>
+#include <sycl/ext/oneapi/experimental/async_alloc/async_alloc.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -277,6 +278,29 @@ static bool graph_replayed(sycl::queue &q, bool) {
   return got == 8;
 }
 
+static bool free_in_queue_order(sycl::queue &base, bool) {
+  sycl::queue q(base.get_context(), base.get_device(), sycl::property::queue::in_order());
+  int got = 0;
+  void *data = sycl::ext::oneapi::experimental::async_malloc(q, sycl::usm::alloc::device, 4);
+  q.memset(data, 1, 4);
+  q.memcpy(&got, data, 4);
+  sycl::ext::oneapi::experimental::async_free(q, data);
+  q.wait();
+  return got == 0x01010101;
+}
+
+static bool pointer_from_memory(sycl::queue &q, bool bug) {
+  int **table = sycl::malloc_shared<int *>(1, q);
+  int *data = *table = sycl::malloc_shared<int>(1, q);
+  sycl::event done = q.single_task([=] { **table = 7; });
+  if (!bug) done.wait();
+  const int got = *data;
+  q.wait();
+  sycl::free(data, q);
+  sycl::free(table, q);
+  return got == 7;
+}
+
 static bool kernel_waits_for_host(sycl::queue &q, bool) {
   using Flag = sycl::atomic_ref<int, sycl::memory_order::acq_rel, sycl::memory_scope::system>;
   int *words = sycl::malloc_shared<int>(3, q);
@@ -320,7 +344,8 @@ int main(int, char **argv) {
       CASE(upload_source_reused), CASE(upload_source_destroyed), CASE(destination_out_of_scope),
       CASE(system_call_beside_fill), CASE(host_beside_fill), CASE(fills_overlap), CASE(polled),
       CASE(host_task_between), CASE(barriers_and_profiling), CASE(rectangles), CASE(device_global),
-      CASE(kernel_waits_for_host), CASE(many_threads), CASE(unmap_under_copy), CASE(graph_replayed)};
+      CASE(kernel_waits_for_host), CASE(many_threads), CASE(unmap_under_copy), CASE(graph_replayed),
+      CASE(free_in_queue_order), CASE(pointer_from_memory)};
   sycl::queue q;
   const std::string name = argv[1];
   const bool right = cases.at(name.substr(0, name.find('-')))(q, name.find("-fixed") == name.npos);

@@ -28,6 +28,13 @@ impl Caller {
         self.is_kernel_library() || self.frames.iter().any(|(library, _)| library.starts_with(PYTHON_BINDING))
     }
 
+    /// Without its pools, the SYCL runtime does at once a free that is meant to follow the queue's commands.
+    pub fn frees_in_queue_order(&self) -> bool {
+        self.frames
+            .iter()
+            .any(|(_, function)| function.as_ref().is_some_and(|name| name.starts_with("urEnqueueUSMFree")))
+    }
+
     pub fn uses_sycl(&self) -> bool {
         self.frames.iter().any(|(library, _)| library.starts_with(SYCL_RUNTIME))
     }

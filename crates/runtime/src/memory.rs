@@ -96,7 +96,8 @@ impl Runtime {
             *allocations.used.entry(device).or_default() -= allocation.size();
         }
         drop(allocations);
-        if !self.checks.memory || (release == Release::Blocking && !by_sycl) {
+        let is_queued = || self.has_users(&allocation) && Caller::of(&stack).frees_in_queue_order();
+        if !self.checks.memory || (!by_sycl && (release == Release::Blocking || is_queued())) {
             self.wait_for_users(&allocation);
         }
         self.free_under_users(&allocation, stack);

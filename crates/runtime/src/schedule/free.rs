@@ -9,6 +9,10 @@ use super::{Need, Schedule};
 use crate::Runtime;
 
 impl Runtime {
+    pub(crate) fn has_users(&self, allocation: &Allocation) -> bool {
+        self.lock().users.contains_key(&allocation.id)
+    }
+
     pub(crate) fn wait_for_users(&self, allocation: &Allocation) {
         let mut schedule = self.lock();
         let users = schedule.users.get(&allocation.id).map(|users| users.all.clone()).unwrap_or_default();
