@@ -21,7 +21,7 @@ volatile int zero;
 
 void null_write(Gpu&) { nowhere->value = 1; }
 
-int deeper(int depth) { return deeper(depth + 1) + 1; }
+void deeper() { deeper(); } // With no variables, it is always the call that overflows.
 
 void reraised(Gpu& gpu) {
   signal(SIGSEGV, [](int number) { signal(number, SIG_DFL), raise(number); });
@@ -62,7 +62,7 @@ void spawns(Gpu&) {
 void exception(Gpu&) { throw std::out_of_range("no such layer"); }
 void plain_exception(Gpu&) { throw 7; }
 void null_call(Gpu&) { no_function(); }
-void overflow(Gpu&) { deeper(0); }
+void overflow(Gpu&) { deeper(); }
 void division(Gpu&) { zero = 7 / zero; }
 void in_thread(Gpu& gpu) { std::thread(null_write, std::ref(gpu)).join(); }
 void sleeps(Gpu&) { sleep(100); }
