@@ -16,6 +16,8 @@ pub struct Target {
     processor: String,
     features: String,
     pub vector_bits: u32,
+    /// Whether its gather instructions beat loading each lane.
+    pub gathers_fast: bool,
     /// The address of a math routine, if there is one of that width.
     pub routine: fn(Routine) -> Option<usize>,
 }
@@ -32,9 +34,9 @@ impl Target {
         } else {
             128
         };
-        // Without this, LLVM replaces a masked gather by a branch for each lane.
-        let features = format!("{features},+fast-gather");
-        Target { processor: TargetMachine::get_host_cpu_name().to_string(), features, vector_bits, routine }
+        let processor = TargetMachine::get_host_cpu_name().to_string();
+        let gathers_fast = vector_bits == 512 && !processor.starts_with("znver");
+        Target { processor, features, vector_bits, gathers_fast, routine }
     }
 
     pub fn attributes(&self) -> String {

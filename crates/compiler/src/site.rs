@@ -42,11 +42,13 @@ pub enum AccessKind {
 }
 
 impl Access {
+    #[inline]
     pub fn bytes(&self) -> u32 {
         self.element.bytes() * self.count
     }
 
     /// The root, if it is the same every time.
+    #[inline]
     pub fn fixed_root(&self) -> Option<Root> {
         match self.roots[..] {
             [root] if root != Root::Unknown => Some(root),
@@ -54,14 +56,17 @@ impl Access {
         }
     }
 
+    #[inline]
     pub fn reads(&self) -> bool {
         !matches!(self.kind, AccessKind::Write | AccessKind::Atomic { kind: AtomicKind::Store, .. })
     }
 
+    #[inline]
     pub fn writes(&self) -> bool {
         !matches!(self.kind, AccessKind::Read | AccessKind::Atomic { kind: AtomicKind::Load, .. })
     }
 
+    #[inline]
     pub fn atomic_scope(&self) -> Option<Scope> {
         match self.kind {
             AccessKind::Atomic { scope, .. } => Some(scope),
@@ -166,6 +171,7 @@ impl SiteKind {
     }
 
     /// The group that has to get here together.
+    #[inline]
     pub fn gathers(&self) -> Option<Scope> {
         match self {
             SiteKind::Barrier { group, .. } | SiteKind::Collective { group, .. } => Some(*group),

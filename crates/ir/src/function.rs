@@ -31,6 +31,7 @@ impl Type {
     pub const I32: Type = Type::Int(32);
     pub const I64: Type = Type::Int(64);
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Type::Int(bits) => bits.into(),
@@ -40,6 +41,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }

@@ -127,7 +127,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn if_shadowed(&mut self, window: &Window, emit: impl FnOnce(&mut Self)) {
+    pub(super) fn if_shadowed(&mut self, window: &Window, emit: impl FnOnce(&mut Self)) {
         if window.always_shadowed {
             return emit(self);
         }

@@ -6,6 +6,7 @@
 mod access;
 mod address;
 mod arithmetic;
+mod atomic;
 mod control;
 mod math;
 mod shape;

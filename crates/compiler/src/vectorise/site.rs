@@ -17,6 +17,9 @@ impl Emitter<'_> {
         let (site, mask) = (&self.module.sites[id as usize], self.mask.clone());
         match site.kind {
             SiteKind::Load(access) | SiteKind::Store(access) => return self.access(id, access, operands, results),
+            SiteKind::Atomic(access) if self.is_inline_atomic(access, operands[1]) => {
+                self.atomic(id, access, operands);
+            }
             SiteKind::Declare(_) if !self.module.keeps_shadows => {}
             SiteKind::Fault(_) => {
                 let (lanes, bits) = (self.mask_form(), self.bits(operands[0]));

@@ -192,6 +192,11 @@ impl Text {
         value!(self, "load {ty}, ptr {pointer}, align 1")
     }
 
+    pub fn element(&mut self, form: Form, array: &str, number: &str) -> String {
+        let pointer = value!(self, "getelementptr {form}, ptr {array}, i32 {number}");
+        value!(self, "load {form}, ptr {pointer}")
+    }
+
     /// A field that does not change during a launch.
     pub fn fixed_field(&mut self, ty: impl std::fmt::Display, base: &str, offset: usize) -> String {
         let pointer = self.at(base, offset);

@@ -59,11 +59,11 @@ impl Emitter<'_> {
         }
     }
 
-    /// The processor gathers nothing below four bytes, and LLVM would branch for each lane.
+    /// Where it loads lane by lane, LLVM would branch for each. Idle lanes read a safe address instead.
     fn gather(&mut self, form: Form, pointers: &str, running: &str, safe: &str) -> String {
         let (flags, list) = (self.wide(Type::BOOL), format!("<{} x ptr>", self.lanes));
         let (mut pointers, mut running) = (pointers.to_owned(), running.to_owned());
-        if form.ty.bytes() < 4 {
+        if form.ty.bytes() < 4 || !self.module.target.gathers_fast {
             let first = value!(self.text, "insertelement {list} poison, ptr {safe}, i64 0");
             let safe = value!(
                 self.text,
@@ -160,41 +160,54 @@ impl Emitter<'_> {
         }
     }
 
-    /// A loop over the running lanes, with indices and values laid out in the slots.
     fn write_each(&mut self, data: &str, location: &Location, elements: Elements, vectors: &[String]) {
-        let (form, one, lanes) = (self.wide(elements.ty), Form::scalar(elements.ty), self.mask_form());
-        let narrow = self.wide(Type::I32);
-        let (first, scale, indices, index_form) = match location {
+        let (form, one) = (self.wide(elements.ty), Form::scalar(elements.ty));
+        let slots: Vec<String> = (1..=vectors.len()).map(|number| self.slot(number)).collect();
+        for (vector, slot) in vectors.iter().zip(&slots) {
+            effect!(self.text, "store {form} {vector}, ptr {slot}, align 8");
+        }
+        self.for_each_lane(location, |emitter, lane| {
+            let target = emitter.text.at(data, &lane.offset);
+            for (slot, offset) in slots.iter().zip(elements.offsets()) {
+                let value = emitter.text.element(one, slot, &lane.number);
+                emitter.text.set_field(&format!("{one} {value}"), &target, offset as usize);
+            }
+        });
+    }
+
+    /// A loop over the running lanes. It keeps their indices in the first slot.
+    pub(super) fn for_each_lane(&mut self, location: &Location, body: impl FnOnce(&mut Self, &Lane)) {
+        let (lanes, narrow, wide) = (self.mask_form(), self.wide(Type::I32), Form::scalar(Type::I64));
+        let (first, scale, indices, form) = match location {
             Location::Line { first, stride } => (first, 1, narrow.steps(*stride), narrow),
             Location::Scattered { first, scale, indices, form } => (first, *scale, indices.clone(), *form),
         };
-        let slots: Vec<String> = (0..=vectors.len()).map(|number| self.slot(number)).collect();
-        effect!(self.text, "store {index_form} {indices}, ptr {}, align 8", slots[0]);
-        for (vector, slot) in vectors.iter().zip(&slots[1..]) {
-            effect!(self.text, "store {form} {vector}, ptr {slot}, align 8");
-        }
-        let (start, left, again) = (self.text.at(data, first), self.text.variable(lanes), self.text.new_label());
-        effect!(self.text, "store {lanes} {}, ptr {left}", self.mask);
+        let (slot, left, again) = (self.slot(0), self.text.variable("i32"), self.text.new_label());
+        effect!(self.text, "store {form} {indices}, ptr {slot}, align 8");
+        let all = self.text.cast(Cast::ZeroExtend, lanes, &self.mask.clone(), Form::scalar(Type::I32));
+        effect!(self.text, "store i32 {all}, ptr {left}");
         self.text.jump(&again);
         self.text.label(&again);
-        let mask = value!(self.text, "load {lanes}, ptr {left}");
-        let word = self.text.cast(Cast::ZeroExtend, lanes, &mask, Form::scalar(Type::I64));
-        let lane = value!(self.text, "call i64 @llvm.cttz(i64 {word}, i1 true)");
-        let mut of_lane = |form: Form, slot: &str| {
-            let pointer = value!(self.text, "getelementptr {form}, ptr {slot}, i64 {lane}");
-            value!(self.text, "load {form}, ptr {pointer}")
-        };
-        let index = of_lane(Form::scalar(index_form.ty), &slots[0]);
-        let values: Vec<String> = slots[1..].iter().map(|slot| of_lane(one, slot)).collect();
-        let target =
-            value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {} {index}", Form::scalar(index_form.ty));
-        for (value, offset) in values.iter().zip(elements.offsets()) {
-            self.text.set_field(&format!("{one} {value}"), &target, offset as usize);
-        }
-        let lower = value!(self.text, "sub {lanes} {mask}, 1");
-        let rest = value!(self.text, "and {lanes} {mask}, {lower}");
-        effect!(self.text, "store {lanes} {rest}, ptr {left}");
-        let finished = value!(self.text, "icmp eq {lanes} {rest}, 0");
+        let mask = value!(self.text, "load i32, ptr {left}");
+        let number = value!(self.text, "call i32 @llvm.cttz(i32 {mask}, i1 true)");
+        let index = self.text.element(Form::scalar(form.ty), &slot, &number);
+        let index = self.text.cast(Cast::SignExtend, Form::scalar(form.ty), &index, wide);
+        let scaled = value!(self.text, "mul i64 {index}, {scale}");
+        let offset = value!(self.text, "add i64 {scaled}, {first}");
+        body(self, &Lane { number, offset, left: mask.clone() });
+        let lower = value!(self.text, "sub i32 {mask}, 1");
+        let rest = value!(self.text, "and i32 {mask}, {lower}");
+        effect!(self.text, "store i32 {rest}, ptr {left}");
+        let finished = value!(self.text, "icmp eq i32 {rest}, 0");
         self.text.unless(&finished, &again);
     }
+}
+
+/// One round of [`Emitter::for_each_lane`].
+pub struct Lane {
+    pub number: String,
+    /// In bytes from the window's data.
+    pub offset: String,
+    /// This lane and those after it, in 32 bits.
+    pub left: String,
 }

@@ -27,9 +27,7 @@ impl Team<'_> {
 
     /// Serves lanes for as long as nothing needs checking but bounds and written bytes. Returns the others.
     fn atomic_in_window(&mut self, visit: &Visit, id: AccessId, operation: Operation) -> u32 {
-        let open = self.windows[id as usize].limit > 0
-            && self.access(id).fixed_root().is_some()
-            && !self.run.timeline.synchronises;
+        let open = self.windows[id as usize].limit > 0 && self.access(id).fixed_root().is_some();
         let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return visit.mask };
         let region = &self.regions.all[region];
         let target = Target {

@@ -153,7 +153,7 @@ impl Team<'_> {
         let closed = region.refuses(access.writes()).is_some()
             || region.tracked
             || region.cells.is_some() && self.watched[id as usize]
-            || access.may_spin && access.atomic_scope().is_none()
+            || if access.atomic_scope().is_some() { self.run.timeline.synchronises } else { access.may_spin }
             || counted_from % u64::from(access.align) != 0;
         self.windows[id as usize] = Window {
             start: region.start,
