@@ -95,13 +95,23 @@ template <class T, class Wide> void math(sycl::queue &q, double epsilon) {
   compare<T>(q, epsilon, moderate<T>, compute, [&](T x, T y, T z, Result *out) { compute(Wide(x), Wide(y), Wide(z), out); });
 }
 
+// The host's `mad_sat` misses some overflows of 64 bits.
+template <class T> T saturated_mad(T x, T y, T z) {
+#ifdef __SYCL_DEVICE_ONLY__
+  return sycl::mad_sat(x, y, z);
+#else
+  using Wide = std::conditional_t<std::is_signed_v<T>, __int128, unsigned __int128>;
+  return std::clamp<Wide>(Wide(x) * y + z, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+#endif
+}
+
 template <class T> void integers_of(sycl::queue &q) {
   const auto make = [](std::mt19937_64 &random) { return T(int64_t(random()) >> (random() % 4 ? 0 : random() % 64)); };
   compare<T>(q, 0, make, [](T x, T y, T z, Result *out) {
     using namespace sycl;
     SAME(sycl::abs(T(x | 1))), SAME(abs_diff(T(x / 2), T(y / 2))), SAME(add_sat(x, y)), SAME(sub_sat(x, y)), SAME(hadd(x, y));
     SAME(rhadd(x, y)), SAME(clamp(x, min(y, z), max(y, z))), SAME(clz(x)), SAME(ctz(x)), SAME(popcount(x));
-    SAME(mul_hi(x, y)), SAME(mad_sat(x, y, z)), SAME(rotate(x, T(y & 7))), SAME(bitselect(x, y, z));
+    SAME(mul_hi(x, y)), SAME(saturated_mad(x, y, z)), SAME(rotate(x, T(y & 7))), SAME(bitselect(x, y, z));
     SAME(x / T(y & 0x3F | 2)), SAME(x % T(y & 0x3F | 2)), SAME(x / 7), SAME(x >> (y & 7)), SAME(x < y);
     if constexpr (sizeof(T) < 8) SAME(upsample(x, std::make_unsigned_t<T>(y)));
     if constexpr (sizeof(T) == 4) SAME(mul24(T(x >> 20), T(y >> 20))), SAME(mad24(T(x >> 20), T(y >> 20), T(z >> 4)));
@@ -140,6 +150,16 @@ template <sycl::rounding_mode Mode> Result *rounded(float x, Result *out) {
   return out;
 }
 
+// `vec::convert` ignores the rounding mode for integers, so these instructions are asked for by name.
+#ifdef __SYCL_DEVICE_ONLY__
+#define INSTRUCTION(name) SYCL_EXTERNAL float name(int) noexcept
+#else
+#define INSTRUCTION(name) float name(int) noexcept { std::abort(); }
+#endif
+INSTRUCTION(__spirv_ConvertSToF_Rfloat_rtz);
+INSTRUCTION(__spirv_ConvertSToF_Rfloat_rtp);
+INSTRUCTION(__spirv_ConvertSToF_Rfloat_rtn);
+
 void conversions(sycl::queue &q) {
   using sycl::rounding_mode;
   compare<float>(q, 0, moderate<float>, [](float x, float y, float z, Result *out) {
@@ -154,10 +174,9 @@ void conversions(sycl::queue &q) {
   Shared<int> in(q, 1);
   in[0] = -16777219;
   q.single_task([in = in.data, out = out.data] {
-    const sycl::int2 n(in[0]);
     const sycl::double2 third(-1.0 / 3 * (in[0] != 0));
-    out[0] = n.convert<float, rounding_mode::rtz>()[0], out[1] = n.convert<float, rounding_mode::rtp>()[0];
-    out[2] = n.convert<float, rounding_mode::rtn>()[0], out[3] = third.convert<float, rounding_mode::rtz>()[0];
+    out[0] = __spirv_ConvertSToF_Rfloat_rtz(*in), out[1] = __spirv_ConvertSToF_Rfloat_rtp(*in);
+    out[2] = __spirv_ConvertSToF_Rfloat_rtn(*in), out[3] = third.convert<float, rounding_mode::rtz>()[0];
     out[4] = third.convert<float, rounding_mode::rtp>()[0], out[5] = third.convert<float, rounding_mode::rtn>()[0];
   }).wait();
   EXPECT(out[0] == -16777218.f && out[1] == -16777218.f && out[2] == -16777220.f);

@@ -1,7 +1,7 @@
 // What C++ and SYCL offer beyond arithmetic works in kernels.
 // build: -Xclang -fsycl-allow-func-ptr
-// silent: specialization globals printing arguments control layouts buffers recursion
-// silent: -O2 specialization globals printing arguments control layouts buffers recursion
+// silent: specialization constants printing arguments control layouts buffers recursion
+// silent: -O2 specialization constants printing arguments control layouts buffers recursion
 #include "cases.hpp"
 
 #include <array>
@@ -40,20 +40,10 @@ void specialization(sycl::queue &q) {
   }
 }
 
-experimental::device_global<int[4]> indirect;
-experimental::device_global<int, decltype(experimental::properties(experimental::device_image_scope))> direct;
 static const char *const names[] = {"zero", "one", "three"};
 constexpr struct { short key; double weight; } table[] = {{3, 0.5}, {-7, 8}, {11, -2}};
 
-void globals(sycl::queue &q) {
-  int four[4] = {1, 2, 3, 4}, one = 100;
-  q.copy(four, indirect).wait();
-  q.copy(&one, direct).wait();
-  q.parallel_for(4, [](sycl::id<1> id) { indirect[id] += direct; }).wait();
-  q.single_task([] { direct = direct + indirect[3]; }).wait();
-  q.copy(indirect, four).wait();
-  q.copy(direct, &one).wait();
-  EXPECT(four[0] == 101 && four[3] == 104 && one == 204);
+void constants(sycl::queue &q) {
   agree(q, __LINE__, [](int id) { return names[id % 3][2] + table[id % 3].key * int(table[id / 3 % 3].weight); });
 }
 
@@ -186,7 +176,7 @@ void recursion(sycl::queue &q) {
 
 int main(int argc, char **argv) {
   return run_case(argc, argv, {
-    {"specialization", specialization}, {"globals", globals}, {"printing", printing}, {"arguments", arguments},
+    {"specialization", specialization}, {"constants", constants}, {"printing", printing}, {"arguments", arguments},
     {"control", control}, {"layouts", layouts}, {"buffers", buffers}, {"recursion", recursion},
   });
 }

@@ -75,6 +75,8 @@ pub struct Variable {
     pub size: u64,
     pub align: u32,
     pub declared: Option<LocationId>,
+    /// Local memory that the compiler's own code lets every work-item set up at once. Its races are not the user's.
+    pub written_by_all: bool,
 }
 
 /// A variable in global or constant memory, which outlives launches and is shared by a program's kernels.

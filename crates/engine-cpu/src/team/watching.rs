@@ -7,7 +7,7 @@ use compiler::AccessId;
 use super::access::Dense;
 use super::view::{Owner, View};
 use super::{Team, Visit};
-use crate::faults::{Detail, What};
+use crate::faults::{Detail, Subject, What};
 use crate::launch::watch::Watch;
 use crate::race::{Conflict, Memory, Planes, STRIPE, StripeGuard, Watcher};
 
@@ -78,6 +78,12 @@ impl Team<'_> {
         unchanged: &dyn Fn() -> bool,
     ) {
         let (own, other, region) = (self.access(id), self.access(conflict.access), &self.regions.all[at.0]);
+        if let Subject::Local(local) = region.subject
+            && let Some(variable) = self.run.bindings.locals[local].variable
+            && self.run.kernel.prepared.kernel.variables[variable.index()].written_by_all
+        {
+            return;
+        }
         if region.memory() == Memory::Local {
             self.run.raced_locally.store(true, Ordering::Relaxed);
         }

@@ -137,7 +137,8 @@ impl Tables<'_> {
         let name = declaration.and_then(|declaration| declaration.name.clone());
         let declared =
             declaration.and_then(|declaration| declaration.declared.clone()).map(|location| self.intern(location));
-        self.kernel.variables.push(ir::Variable { name, space, size, align, declared });
+        let written_by_all = space == ir::Space::Local && declaration.is_some_and(|declaration| declaration.is_closure);
+        self.kernel.variables.push(ir::Variable { name, space, size, align, declared, written_by_all });
         VariableId(self.kernel.variables.len() as u32 - 1)
     }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::Translator;
+use super::names::CLOSURE;
 use super::types::Type;
 use crate::form::{Declaration, Meaning};
 use crate::link::Item;
@@ -78,7 +79,9 @@ impl Translator<'_> {
         if number == self.declarations.len() {
             let (name, declared) = self.describe_global(item);
             let (size, align) = (variable.ty.layout.size, variable.align);
-            self.declarations.push(Declaration { name, size, align, declared, is_closure: false });
+            // A hierarchical kernel keeps its lambda here.
+            let is_closure = self.linked.module(item).name(item.id).is_some_and(|symbol| symbol.contains(CLOSURE));
+            self.declarations.push(Declaration { name, size, align, declared, is_closure });
         }
         Ok(self.symbol(format!("local.{number}"), Meaning::Local(number)))
     }
