@@ -38,6 +38,13 @@ impl Binary {
     }
 }
 
+/// The sections of an object file that hold SYCL kernels.
+pub fn bundles(file: &[u8]) -> Vec<&[u8]> {
+    let Ok(file) = object::File::parse(file) else { return Vec::new() };
+    let bundles = file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(BUNDLE)));
+    bundles.filter_map(|section| section.data().ok()).collect()
+}
+
 /// The file that starting `program` would run.
 pub fn locate(program: &Path) -> Option<PathBuf> {
     if program.as_os_str().as_encoded_bytes().contains(&b'/') {

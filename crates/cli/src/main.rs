@@ -6,7 +6,9 @@ mod carried;
 mod commands;
 mod options;
 mod output;
+mod profiles;
 mod run;
+mod trace;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -7,7 +7,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use protocol::{Checks, Kind, Settings};
+use protocol::{Checks, Kind, Limits, Settings};
+
+use crate::profiles;
+use crate::run::Filter;
+use crate::trace::TraceOptions;
 
 const VARIABLE: &str = "GPUGRIND_OPTS";
 
@@ -46,6 +50,15 @@ pub enum Command {
         #[arg(value_parser = kinds())]
         kind: Option<Kind>,
     },
+    /// List the kernels in a SYCL executable, a shared library or a SPIR-V file, without running it
+    Inspect {
+        file: PathBuf,
+        /// Whose limits the figures are for
+        #[arg(long, value_name = "PROFILE", default_value = profiles::DEFAULT)]
+        device: PathBuf,
+    },
+    /// List the device profiles, or print one as a file to start from
+    Devices { profile: Option<PathBuf> },
     /// Check that gpugrind can work here, and on PROGRAM
     Doctor { program: Option<PathBuf> },
     /// Print completions for a shell
@@ -73,10 +86,13 @@ pub struct Run {
     /// Where kernels run
     #[arg(long, default_value = "cpu", help_heading = "Device")]
     pub engine: Engine,
+    /// Whose limits the GPU has: a name that `gpugrind devices` lists, or a TOML file
+    #[arg(long, value_name = "PROFILE", default_value = profiles::DEFAULT, help_heading = "Device")]
+    pub device: PathBuf,
     /// How many GPUs the program sees
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64), help_heading = "Device")]
     pub devices: u32,
-    /// Local memory of a work-group [default: 64K]
+    /// Local memory of a work-group [default: the profile's]
     #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = "Device")]
     pub local_mem_size: Option<u64>,
     /// Threads that run kernels [default: one for each processor]
@@ -86,6 +102,10 @@ pub struct Run {
     #[arg(long, value_name = "N", value_parser = lanes(), help_heading = "Device")]
     pub lanes: Option<u32>,
 
+    #[command(flatten)]
+    pub filter: Filter,
+    #[command(flatten)]
+    pub trace: TraceOptions,
     #[command(flatten)]
     pub output: Output,
     #[command(flatten)]
@@ -178,15 +198,19 @@ fn options_in(text: &OsString) -> Result<Vec<OsString>> {
 
 impl Run {
     /// The part of the settings that the user chooses.
-    pub fn settings(&self) -> Settings {
-        Settings {
+    pub fn settings(&self) -> Result<Settings> {
+        let limits = profiles::find(&self.device)?;
+        Ok(Settings {
             checks: self.checks,
             devices: self.devices,
-            local_mem_size: self.local_mem_size,
+            limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
+            profiles: profiles::built_in()?,
+            selection: self.filter.selection(),
+            tracing: self.trace.tracing(),
             num_threads: self.num_threads,
             lanes: self.lanes,
             ..Settings::default()
-        }
+        })
     }
 }
 
@@ -211,14 +235,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 fn bytes(text: &str) -> Result<u64, String> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let unit = match unit {
-        "" => Some(1),
-        "k" | "K" | "KiB" => Some(1 << 10),
-        "M" | "MiB" => Some(1 << 20),
-        _ => None,
-    };
-    let bytes = unit.and_then(|unit| number.parse::<u64>().ok()?.checked_mul(unit)).filter(|bytes| *bytes <= 1 << 30);
+    let bytes = profiles::parse_bytes(text).filter(|bytes| *bytes <= profiles::MOST_LOCAL_MEMORY);
     bytes.ok_or("expected bytes, as in 65536 or 64K, up to 1024M".to_owned())
 }
 

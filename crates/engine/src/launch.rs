@@ -82,5 +82,7 @@ pub enum Ending {
     AssertionFailed,
     /// A stack overflow, or something that the engine cannot do. The program can go on.
     Abandoned,
+    /// The engine could not start it.
+    NotRun,
     Interrupted,
 }

@@ -64,6 +64,7 @@ pub struct KernelInfo {
     pub private_bytes: u64,
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+    pub features: ir::Features,
 }
 
 #[derive(Clone, Debug)]
@@ -71,4 +72,11 @@ pub struct LocalArray {
     pub name: Option<String>,
     pub size: u64,
     pub declared: Vec<Frame>,
+}
+
+impl KernelInfo {
+    /// Without what a launch's arguments add.
+    pub fn local_bytes(&self) -> u64 {
+        self.local_arrays.iter().map(|array| array.size).fold(0, u64::saturating_add)
+    }
 }

@@ -38,6 +38,8 @@ pub struct Kernel {
     pub locations: Vec<Location>,
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+    /// Only in a kernel that was made for a debugger.
+    pub source_view: Option<crate::SourceView>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

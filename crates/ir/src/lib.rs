@@ -13,13 +13,16 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod features;
 mod function;
 mod kernel;
 mod math;
 mod op;
 mod print;
+mod source;
 
 pub use builder::Builder;
+pub use features::Features;
 pub use function::{Block, BlockId, Function, Instruction, Phi, Terminator, Type, Value};
 pub use kernel::{
     FunctionId, Global, GlobalId, Kernel, Location, LocationId, Parameter, ParameterKind, Pointee, Relocation, Space,
@@ -30,6 +33,7 @@ pub use op::{
     Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Op, Order,
     Scope, Service, Symbol, Unary,
 };
+pub use source::{Encoding, SourceMember, SourceType, SourceTypeId, SourceVariable, SourceView};
 
 /// Declares a typed index into one of a kernel's or a function's tables.
 macro_rules! index {

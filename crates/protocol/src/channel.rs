@@ -10,20 +10,25 @@ use std::net::Shutdown;
 use std::os::fd::AsRawFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Severity, settings};
+use crate::activity::Record;
+use crate::{Address, Finding, Severity, settings};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message<'a> {
     /// The process has loaded the driver.
     Started,
     Finding(Box<Finding>),
-    /// One launch, by a process that cannot reach the shared counter.
-    Launch,
+    /// A change in the number of launches, by a process that cannot reach the shared counter.
+    Launches(i64),
+    Activity(Record),
+    /// Asks whether the user wants a kernel of this name checked.
+    Kernel(Cow<'a, str>),
     /// A `host-crash`, in a form that can be sent while the heap is broken.
     Crash {
         message: Cow<'a, str>,
@@ -51,20 +56,36 @@ pub fn errors_emitted() -> u64 {
 
 /// Counts one launch for the summary line.
 pub fn count_launch() {
+    add_launches(1);
+}
+
+/// Takes back the count of a launch that could not run.
+pub fn discount_launch() {
+    add_launches(-1);
+}
+
+/// Asks the launcher, which knows kernels by their readable names too.
+pub fn is_wanted(kernel: &str) -> bool {
+    ask(&Message::Kernel(kernel.into())).unwrap_or(true)
+}
+
+fn add_launches(change: i64) {
     static COUNTER: OnceLock<Option<&'static AtomicU64>> = OnceLock::new();
     match COUNTER.get_or_init(map_counter) {
-        Some(counter) => drop(counter.fetch_add(1, Ordering::Relaxed)),
-        None => drop(send(&Message::Launch)),
+        Some(counter) => drop(counter.fetch_add(change.cast_unsigned(), Ordering::Relaxed)),
+        None => drop(send(&Message::Launches(change))),
     }
 }
 
-fn map_counter() -> Option<&'static AtomicU64> {
+/// One of the launcher's open files, if this process can reach it.
+pub(crate) fn shared_file(which: fn(&Address) -> &PathBuf) -> Option<&'static PathBuf> {
     let address = settings().launcher.as_ref()?;
     // In another process namespace the path could lead to some other file.
-    if !std::fs::read_link(&address.counter).ok()?.to_str()?.contains(&address.socket) {
-        return None;
-    }
-    let file = File::options().read(true).write(true).open(&address.counter).ok()?;
+    std::fs::read_link(which(address)).ok()?.to_str()?.contains(&address.socket).then(|| which(address))
+}
+
+fn map_counter() -> Option<&'static AtomicU64> {
+    let file = File::options().read(true).write(true).open(shared_file(|address| &address.counter)?).ok()?;
     let access = libc::PROT_READ | libc::PROT_WRITE;
     // SAFETY: a new mapping of a file that is eight bytes long, never unmapped and only changed atomically.
     unsafe {
@@ -75,6 +96,10 @@ fn map_counter() -> Option<&'static AtomicU64> {
 
 /// Sends a message without allocating, once the settings have been read.
 pub fn send(message: &Message) -> io::Result<()> {
+    ask(message).map(drop)
+}
+
+fn ask(message: &Message) -> io::Result<bool> {
     let address = settings().launcher.as_ref().ok_or(io::ErrorKind::NotConnected)?;
     let address = SocketAddr::from_abstract_name(&address.socket)?;
     let stream = loop {
@@ -87,7 +112,9 @@ pub fn send(message: &Message) -> io::Result<()> {
     serde_json::to_writer(&mut writer, message)?;
     writer.flush()?;
     writer.stream.shutdown(Shutdown::Write)?;
-    writer.stream.read_exact(&mut [0])
+    let mut answer = [0];
+    writer.stream.read_exact(&mut answer)?;
+    Ok(answer != [0])
 }
 
 /// A buffered writer that lives on the stack.

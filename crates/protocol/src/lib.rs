@@ -1,15 +1,19 @@
 //! What the launcher and the driver say to each other: settings down, findings up.
 
+pub mod activity;
 mod channel;
 mod finding;
+pub mod inspection;
 mod kind;
+mod limits;
 mod settings;
 mod signal;
 mod stack;
 
-pub use channel::{Message, count_launch, emit, errors_emitted, send};
+pub use channel::{Message, count_launch, discount_launch, emit, errors_emitted, is_wanted, send};
 pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
 pub use kind::Kind;
-pub use settings::{Address, Checks, Settings, settings};
+pub use limits::{Limits, fitting_profiles};
+pub use settings::{Address, Checks, Selection, Settings, settings};
 pub use signal::{FATAL_SIGNALS, fatal_signal};
 pub use stack::HostStack;

@@ -6,6 +6,9 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Limits;
+use crate::activity::Tracing;
+
 /// The groups of checks that can be switched off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Checks {
@@ -26,6 +29,18 @@ pub struct Address {
     pub socket: String,
     /// A file whose first eight bytes count launches.
     pub counter: PathBuf,
+    /// A file to which activity is appended, one record a line.
+    pub spool: PathBuf,
+}
+
+/// Which of a process's launches are checked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    /// Whether the launcher is to be asked about each kernel's name.
+    pub by_name: bool,
+    /// These two count only the launches of kernels that it wants.
+    pub skip: u64,
+    pub count: Option<u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +48,13 @@ pub struct Address {
 pub struct Settings {
     pub checks: Checks,
     pub devices: u32,
-    pub local_mem_size: Option<u64>,
+    pub limits: Limits,
+    /// The built-in profiles by their names, to say which of them a launch would fit.
+    pub profiles: Vec<(String, Limits)>,
+    pub selection: Selection,
+    pub tracing: Tracing,
+    /// Whether the program runs under a debugger, which is to see into kernels.
+    pub debugger: bool,
     /// Threads that run kernels. The default is one for each processor that the process may use.
     pub num_threads: Option<u32>,
     /// Work-items in one vector. The default is the engine's choice for each kernel.
@@ -51,7 +72,11 @@ impl Default for Settings {
         Settings {
             checks: Checks::ALL,
             devices: 1,
-            local_mem_size: None,
+            limits: Limits::default(),
+            profiles: Vec::new(),
+            selection: Selection::default(),
+            tracing: Tracing::default(),
+            debugger: false,
             num_threads: None,
             lanes: None,
             cache_dir: None,

@@ -8,7 +8,7 @@ mod fingerprint;
 pub mod html;
 pub mod json;
 pub mod memcheck;
-mod names;
+pub mod names;
 mod paths;
 mod report;
 pub mod sarif;

@@ -126,7 +126,7 @@ impl Stack {
     }
 
     /// The closest that a stack without a site gets to one.
-    pub(crate) fn nearest(&self) -> Option<&Frame> {
+    pub fn nearest(&self) -> Option<&Frame> {
         let users = self.frames.iter().find(|frame| frame.is_users());
         self.site().or(users).or_else(|| self.frames.iter().find(|frame| frame.has_line())).or(self.frames.first())
     }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use engine::{ContextId, Kernel, Launch};
 use protocol::{Finding, HostStack, Role};
 
+use crate::trace::Maker;
 use crate::{Event, Times};
 
 pub struct Command {
     pub(crate) action: Action,
     /// Where the program asked for it.
     pub(crate) stack: HostStack,
+    pub(crate) maker: Option<Maker>,
 }
 
 pub(crate) enum Action {
@@ -99,7 +101,7 @@ impl Region {
 
 impl Command {
     fn here(action: Action) -> Command {
-        Command { action, stack: HostStack::capture() }
+        Command { action, stack: HostStack::capture(), maker: Maker::current() }
     }
 
     pub fn copy(to: u64, from: u64, bytes: u64) -> Command {

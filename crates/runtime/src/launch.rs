@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use engine::{Argument, ContextId, Geometry, Kernel, KernelInfo, Launch};
-use protocol::{Finding, HostStack, Kind, Role, Trace};
+use protocol::{Finding, HostStack, Kind, Limits, Role, Trace};
 
 use crate::command::Action;
+use crate::profile::with_fitting_profiles;
+use crate::trace::Maker;
 use crate::{Cause, Command, Error, Profile, Runtime};
 
 /// Large enough to keep vectors full, and small enough to leave groups for every core.
@@ -44,11 +46,12 @@ impl Runtime {
         self.check_group_size(profile, info, geometry.group_size)?;
         let stack = HostStack::capture();
         let launch = Launch { geometry, arguments, context, device, checks: self.checks, stack: stack.clone() };
-        if let Some(finding) = range_fault(profile, &launch).or_else(|| local_fault(profile, info, &launch)) {
+        if let Some(finding) = launch_fault(profile, info, &launch).or_else(|| local_fault(profile, info, &launch)) {
+            let finding = with_fitting_profiles(finding, |other| fits(other, info, &launch));
             self.report(Finding { kernel: Some(info.name.clone()), ..finding });
             return Err(Error(Cause::OutOfResources));
         }
-        Ok(Command { action: Action::Launch { kernel, launch, counts }, stack })
+        Ok(Command { action: Action::Launch { kernel, launch, counts }, stack, maker: Maker::current() })
     }
 
     pub fn check_group_size(&self, profile: &Profile, kernel: &KernelInfo, size: [u32; 3]) -> Result<(), Error> {
@@ -63,17 +66,37 @@ impl Runtime {
         } else {
             return Ok(());
         };
-        let finding = Finding::error(kind, message).at(Role::Launch, HostStack::capture(), "asked for here");
+        let mut finding = Finding::error(kind, message).at(Role::Launch, HostStack::capture(), "asked for here");
+        if kind == Kind::ResourceLimit {
+            finding = with_fitting_profiles(finding, |other| items <= other.largest_group.into());
+        }
         self.report(Finding { kernel: Some(kernel.name.clone()), ..finding });
         Err(Error(Cause::InvalidGroupSize))
     }
 }
 
-fn range_fault(profile: &Profile, launch: &Launch) -> Option<Finding> {
-    let Geometry { group_count, sub_group_size, .. } = launch.geometry;
+fn fits(limits: &Limits, kernel: &KernelInfo, launch: &Launch) -> bool {
+    launch.geometry.items_in_group() <= limits.largest_group
+        && local_bytes(kernel, launch) <= limits.local_memory
+        && launch_fault(limits, kernel, launch).is_none()
+}
+
+/// The local memory of one work-group.
+pub(crate) fn local_bytes(kernel: &KernelInfo, launch: &Launch) -> u64 {
+    let passed = launch.arguments.iter().map(|argument| if let Argument::Local(bytes) = argument { *bytes } else { 0 });
+    passed.fold(kernel.local_bytes(), u64::saturating_add)
+}
+
+fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch) -> Option<Finding> {
+    let group_count = launch.geometry.group_count;
+    let sub_group_size = kernel.required_sub_group_size.unwrap_or(profile.default_sub_group_size);
     let items = u64::from(launch.geometry.items_in_group());
     let message = if !profile.sub_group_sizes.contains(&sub_group_size) {
         format!("the kernel requires sub-groups of {sub_group_size}, but the device has {:?}", profile.sub_group_sizes)
+    } else if kernel.features.fp64 && !profile.fp64 {
+        "the kernel computes with `double`, but the device has no fp64".to_owned()
+    } else if kernel.features.fp16 && !profile.fp16 {
+        "the kernel computes with `half`, but the device has no fp16".to_owned()
     } else if group_count.iter().try_fold(items, |all, count| all.checked_mul(*count)).is_none() {
         format!("a launch of {group_count:?} work-groups has more work-items than 64 bits can count")
     } else {
@@ -87,8 +110,7 @@ fn local_fault(profile: &Profile, kernel: &KernelInfo, launch: &Launch) -> Optio
         Argument::Local(bytes) => Some((index, *bytes)),
         _ => None,
     });
-    let declared = kernel.local_arrays.iter().map(|array| array.size);
-    let asked = passed.clone().map(|(_, bytes)| bytes).chain(declared).fold(0, u64::saturating_add);
+    let asked = local_bytes(kernel, launch);
     let available = profile.local_memory;
     if asked <= available {
         return None;

@@ -12,7 +12,9 @@ mod process;
 mod profile;
 mod program;
 mod schedule;
+mod selection;
 mod system;
+pub mod trace;
 mod transfer;
 mod watch;
 
@@ -26,10 +28,10 @@ pub use memory::Release;
 use parking_lot::{Condvar, Mutex, RwLock};
 pub use process::{finish, get, install};
 pub use profile::Profile;
+pub use protocol::activity::now;
 use protocol::{Checks, Finding};
 use schedule::Schedule;
 pub use schedule::{Event, Order, Patience, Queue, Times};
-pub use system::now;
 
 pub struct Runtime {
     engine: Arc<dyn Engine>,
@@ -43,6 +45,7 @@ pub struct Runtime {
     progress: Condvar,
     /// A native binary that was refused and that no SPIR-V has followed yet.
     refused_binary: Mutex<Option<Finding>>,
+    selector: Mutex<selection::Selector>,
 }
 
 impl Runtime {
@@ -62,6 +65,7 @@ impl Runtime {
             schedule: Mutex::default(),
             progress: Condvar::new(),
             refused_binary: Mutex::default(),
+            selector: Mutex::default(),
         }))
     }
 

@@ -62,7 +62,10 @@ impl Runtime {
             // A program may look for the limit on purpose, and gets an error that it can handle.
             let message = format!("cannot allocate {size} bytes of {} memory", kind.name());
             let finding = Finding::warning(Kind::ResourceLimit, message);
-            self.report(finding.at(Role::Call, stack, format!("at most {available} bytes are available")));
+            let finding = finding.at(Role::Call, stack, format!("at most {available} bytes are available"));
+            self.report(crate::profile::with_fitting_profiles(finding, |other| {
+                size <= other.largest_allocation.min(other.global_memory.saturating_sub(used))
+            }));
             return Err(Error(Cause::OutOfMemory));
         };
         let mut allocations = self.allocations.write();

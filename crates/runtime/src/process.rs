@@ -20,8 +20,7 @@ pub fn install(make_engine: fn() -> Arc<dyn Engine>) {
 pub fn get() -> &'static Runtime {
     let start = || {
         let settings = protocol::settings();
-        let mut profile = Profile::default();
-        profile.local_memory = settings.local_mem_size.unwrap_or(profile.local_memory);
+        let profile = Profile(settings.limits.clone());
         let engine = MAKE_ENGINE.get().expect("the driver installs an engine when it is loaded")();
         let runtime = Runtime::new(engine, vec![profile; settings.devices as usize], settings.checks, protocol::emit);
         host::watch(Arc::new(Watcher(runtime)));

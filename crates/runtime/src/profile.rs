@@ -1,38 +1,22 @@
 //! The limits of a GPU.
 
-#[derive(Clone, Debug)]
-pub struct Profile {
-    pub name: String,
-    /// Bytes of local memory for one work-group.
-    pub local_memory: u64,
-    pub global_memory: u64,
-    pub largest_allocation: u64,
-    /// Work-items in one work-group.
-    pub largest_group: u32,
-    /// In rising order.
-    pub sub_group_sizes: Vec<u32>,
-    /// For kernels that do not ask for a size.
-    pub default_sub_group_size: u32,
-    pub compute_units: u32,
-    pub argument_bytes: u32,
-    pub fp16: bool,
-    pub fp64: bool,
+use std::ops::Deref;
+
+use protocol::{Finding, Limits};
+
+#[derive(Clone, Debug, Default)]
+pub struct Profile(pub Limits);
+
+impl Deref for Profile {
+    type Target = Limits;
+
+    fn deref(&self) -> &Limits {
+        &self.0
+    }
 }
 
-impl Default for Profile {
-    fn default() -> Profile {
-        Profile {
-            name: "gpugrind GPU".into(),
-            local_memory: 64 << 10,
-            global_memory: 16 << 30,
-            largest_allocation: 16 << 30,
-            largest_group: 1024,
-            sub_group_sizes: vec![8, 16, 32],
-            default_sub_group_size: 16,
-            compute_units: 32,
-            argument_bytes: 2048,
-            fp16: true,
-            fp64: true,
-        }
-    }
+/// Adds to a finding about a limit which of the built-in profiles `fits` accepts.
+pub(crate) fn with_fitting_profiles(mut finding: Finding, fits: impl Fn(&Limits) -> bool) -> Finding {
+    finding.notes.extend(protocol::fitting_profiles(&protocol::settings().profiles, fits));
+    finding
 }

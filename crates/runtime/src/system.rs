@@ -8,14 +8,6 @@ use engine::HostAccess;
 
 pub const PAGE: u64 = 4096;
 
-/// The clock of all devices, in nanoseconds.
-pub fn now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is valid for the write.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
 pub fn thread_key() -> usize {
     // SAFETY: it has no preconditions.
     unsafe { libc::pthread_self() as usize }

@@ -17,7 +17,7 @@ pub(crate) struct Operand {
     /// Ordinary memory has none.
     pub allocation: Option<Arc<Allocation>>,
     region: Region,
-    extent: Extent,
+    pub extent: Extent,
     pub kind: TouchKind,
 }
 

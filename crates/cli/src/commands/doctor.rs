@@ -1,8 +1,6 @@
 //! Explains a set-up that does not work.
 
-use std::ffi::{CStr, CString};
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -10,7 +8,7 @@ use anyhow::Result;
 
 use crate::binary::{self, Binary};
 use crate::cache::Cache;
-use crate::carried::DRIVER;
+use crate::carried::{DRIVER, load};
 
 enum Observation {
     Fine(String),
@@ -48,7 +46,7 @@ fn installation() -> Vec<Observation> {
             observations.extend(cache.refusals.iter().map(|refusal| Note(format!("the cache cannot be in {refusal}"))));
             let driver = cache.libraries().join(DRIVER);
             observations.push(match load(&driver) {
-                Ok(()) => Fine(format!("the driver loads from {}", driver.display())),
+                Ok(_) => Fine(format!("the driver loads from {}", driver.display())),
                 Err(reason) => Problem(format!("the driver does not load: {reason}")),
             });
         }
@@ -58,17 +56,6 @@ fn installation() -> Vec<Observation> {
         observations.push(Note(format!("GPUGRIND_OPTS adds to every run: {options}")));
     }
     observations
-}
-
-fn load(library: &Path) -> Result<(), String> {
-    let path = CString::new(library.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
-    // SAFETY: the library is our own, and after a failure `dlerror` gives a string.
-    unsafe {
-        if libc::dlopen(path.as_ptr(), libc::RTLD_NOW).is_null() {
-            return Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned());
-        }
-    }
-    Ok(())
 }
 
 fn sycl_runtime() -> Result<Observation> {

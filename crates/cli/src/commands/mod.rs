@@ -1,7 +1,9 @@
 //! What gpugrind does besides running programs.
 
+mod devices;
 mod doctor;
 mod explain;
+mod inspect;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -19,6 +21,8 @@ pub fn execute(command: Command) -> Result<u8> {
     match command {
         Command::Report { files, output } => return merge(&files, &output),
         Command::Explain { kind } => text = kind.map_or_else(explain::list, explain::page).into_bytes(),
+        Command::Devices { profile } => text = devices::show(profile.as_deref())?.into_bytes(),
+        Command::Inspect { file, device } => status = inspect::show(&file, &device, &mut text)?,
         Command::Doctor { program } => status = doctor::examine(program.as_deref(), &mut text)?,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Options::command(), "gpugrind", &mut text)

@@ -65,12 +65,18 @@ impl Log {
         self.write(&format!("\x1b[1mnote:\x1b[0m {text}\n"));
     }
 
+    /// Says what could not be written, which the exit status is to show.
+    pub fn fail(&mut self, text: &str) {
+        self.write(&format!("gpugrind: {text}\n"));
+        self.has_failed = true;
+    }
+
     pub fn write(&mut self, text: &str) {
         self.write_for(None, text);
     }
 
     /// Text that cannot be written goes to standard error.
-    pub(super) fn write_for(&mut self, process: Option<u32>, text: &str) {
+    pub fn write_for(&mut self, process: Option<u32>, text: &str) {
         let Err(error) = self.try_write(process.unwrap_or(self.main_process), text) else { return };
         // A reader that has seen enough, such as `head`, is no failure.
         if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {

@@ -53,15 +53,15 @@ impl<'a> Outputs<'a> {
         self.log.set_main_process(pid);
     }
 
-    /// Adds a finding and, if it is new, shows it at once.
-    pub fn publish(&mut self, report: Report) {
-        if let Added::New(report) = self.findings.add(report) {
-            let report = report.clone();
-            self.show(&report);
-            if let Some(json) = &mut self.json {
-                json.append(&report::json::line(&report));
-            }
+    /// Adds a finding and, if it is new, shows it at once. Returns whether it was shown.
+    pub fn publish(&mut self, report: Report) -> bool {
+        let Added::New(report) = self.findings.add(report) else { return false };
+        let report = report.clone();
+        self.show(&report);
+        if let Some(json) = &mut self.json {
+            json.append(&report::json::line(&report));
         }
+        true
     }
 
     /// Adds findings that may repeat each other, and shows each once with its full count.

@@ -3,7 +3,7 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use protocol::{Finding, Kind};
+use protocol::{Finding, Kind, Limits};
 
 use crate::binary::Binary;
 
@@ -25,6 +25,21 @@ pub fn crash(signal: i32) -> Option<Finding> {
     Some(
         finding.note("there is no stack, because the crash came before the driver was loaded or went past its handler"),
     )
+}
+
+/// The SYCL runtime holds a kernel against some of the device's limits itself, and throws before the driver hears.
+pub fn with_fitting_profiles(mut crash: Finding) -> Finding {
+    let message = &crash.message;
+    let number_after = |words: &str| message.split_once(words)?.1.split(' ').next()?.parse::<u32>().ok();
+    let fits: Box<dyn Fn(&Limits) -> bool> = match number_after("Sub-group size ") {
+        _ if !message.contains("is not supported on the device") => return crash,
+        Some(size) => Box::new(move |limits| limits.sub_group_sizes.contains(&size)),
+        None if message.contains("aspect fp64") => Box::new(|limits| limits.fp64),
+        None if message.contains("aspect fp16") => Box::new(|limits| limits.fp16),
+        None => return crash,
+    };
+    crash.notes.extend(protocol::fitting_profiles(&crate::profiles::built_in().unwrap_or_default(), fits));
+    crash
 }
 
 pub fn timed_out(timeout: Duration) -> Finding {

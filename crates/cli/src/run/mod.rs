@@ -2,6 +2,7 @@
 
 mod advice;
 mod environment;
+mod filter;
 mod process;
 mod server;
 mod session;
@@ -13,6 +14,7 @@ use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
+pub use filter::Filter;
 use protocol::Settings;
 use rustix::event::{PollFd, PollFlags, Timespec};
 pub use signals::survive_file_size_limit;
@@ -33,6 +35,7 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// Returns the exit status, unless the launcher dies of the program's signal.
 pub fn run(options: &Run) -> Result<u8> {
+    let chosen = options.settings()?;
     let mut outputs = Outputs::open(&options.output, TextGoesTo::StandardError, options.memcheck.tool.is_some())?;
     let cache = Cache::open()?;
     let server = Server::new()?;
@@ -42,12 +45,12 @@ pub fn run(options: &Run) -> Result<u8> {
         cache_dir: Some(cache.kernels()),
         deadline: options.timeout.map(|timeout| SystemTime::now() + timeout),
         launcher: Some(server.address()),
-        ..options.settings()
+        ..chosen
     };
     let signals = Signals::take_over()?;
     let mut child = start::start(&options.program, environment::changes(&cache.libraries(), &settings)?, &signals)?;
     outputs.set_main_process(child.id());
-    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options.program[0].as_ref());
+    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options);
 
     let (status, timed_out) = supervise(&mut child, &mut session, &signals, start, options.timeout)?;
     let title: Vec<_> = options.program.iter().map(|word| word.to_string_lossy()).collect();

@@ -9,8 +9,9 @@ use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use protocol::activity::Record;
 use protocol::{Address, Message};
-use rustix::fs::MemfdFlags;
+use rustix::fs::{FallocateFlags, MemfdFlags};
 use rustix::rand::GetRandomFlags;
 
 const LARGEST_MESSAGE: u64 = 16 << 20;
@@ -22,11 +23,15 @@ pub struct Server {
     name: String,
     listener: UnixListener,
     counter: File,
+    spool: File,
+    /// How much of the spool has been read.
+    taken: u64,
 }
 
 /// A message whose sender waits until this is dropped.
 pub struct Call {
     pub pid: u32,
+    pub answer: bool,
     stream: UnixStream,
 }
 
@@ -40,12 +45,27 @@ impl Server {
         listener.set_nonblocking(true)?;
         let counter = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
         counter.set_len(8)?;
-        Ok(Server { name, listener, counter })
+        let spool = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
+        Ok(Server { name, listener, counter, spool, taken: 0 })
     }
 
     pub fn address(&self) -> Address {
-        let counter = format!("/proc/{}/fd/{}", std::process::id(), self.counter.as_raw_fd());
-        Address { socket: self.name.clone(), counter: counter.into() }
+        let path = |file: &File| format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into();
+        Address { socket: self.name.clone(), counter: path(&self.counter), spool: path(&self.spool) }
+    }
+
+    /// The activity that has been appended since the last call. Its memory is given back.
+    pub fn spooled(&mut self) -> Vec<Record> {
+        let length = self.spool.metadata().map_or(0, |spool| spool.len());
+        let mut bytes = vec![0; length.saturating_sub(self.taken) as usize];
+        if bytes.is_empty() || self.spool.read_exact_at(&mut bytes, self.taken).is_err() {
+            return Vec::new();
+        }
+        bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
+        self.taken += bytes.len() as u64;
+        let _ =
+            rustix::fs::fallocate(&self.spool, FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE, 0, self.taken);
+        bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
 
     /// The launches that went through the shared counter.
@@ -65,7 +85,10 @@ impl Server {
             stream.set_read_timeout(Some(PATIENCE)).ok()?;
             let mut bytes = Vec::new();
             (&stream).take(LARGEST_MESSAGE).read_to_end(&mut bytes).ok()?;
-            Some((Call { pid: peer.pid.as_raw_pid() as u32, stream }, serde_json::from_slice(&bytes).ok()?))
+            Some((
+                Call { pid: peer.pid.as_raw_pid() as u32, answer: false, stream },
+                serde_json::from_slice(&bytes).ok()?,
+            ))
         })
     }
 }
@@ -78,6 +101,6 @@ impl AsFd for Server {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        let _ = self.stream.write_all(&[0]);
+        let _ = self.stream.write_all(&[self.answer.into()]);
     }
 }

@@ -2,23 +2,28 @@
 
 use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use protocol::activity::{Activity, Record};
 use protocol::{Finding, HostStack, Kind, Message, Role, Severity};
 use report::{MemoryMap, Process, Report, Symbolizer};
 
 use super::server::Server;
-use super::{advice, process};
+use super::{Filter, advice, process};
 use crate::binary::{self, Binary};
+use crate::options::Run;
 use crate::output::Outputs;
+use crate::trace::Tracer;
 
 /// Messages taken in one go, so that a flood of them cannot hold up signals and the deadline.
 const BATCH: usize = 256;
 
 pub struct Session<'a> {
     outputs: Outputs<'a>,
+    filter: &'a Filter,
+    tracer: Tracer<'a>,
     server: Server,
     symbolizer: Symbolizer,
     main: Process,
@@ -26,7 +31,7 @@ pub struct Session<'a> {
     checked: HashMap<u32, Checked>,
     has_loaded_driver: bool,
     /// Launches that did not go through the shared counter.
-    sent_launches: u64,
+    sent_launches: i64,
     /// The kinds of error that any process has had, suppressed ones too.
     errors: Vec<Kind>,
 }
@@ -38,10 +43,13 @@ struct Checked {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(outputs: Outputs<'a>, server: Server, libraries: PathBuf, pid: u32, program: &Path) -> Session<'a> {
+    pub fn new(outputs: Outputs<'a>, server: Server, libraries: PathBuf, pid: u32, options: &'a Run) -> Session<'a> {
+        let program = options.program[0].as_ref();
         let program = binary::locate(program).unwrap_or(program.to_owned()).to_string_lossy().into_owned();
         Session {
             outputs,
+            filter: &options.filter,
+            tracer: Tracer::new(&options.trace),
             server,
             symbolizer: Symbolizer::new(libraries),
             main: Process { pid, program, rank: None },
@@ -64,15 +72,19 @@ impl<'a> Session<'a> {
     /// Handles the messages that are waiting.
     pub fn serve(&mut self) {
         for _ in 0..BATCH {
-            let Some((call, message)) = self.server.next() else { return };
+            let next = self.server.next();
+            self.server.spooled().into_iter().for_each(|record| self.observe(record.process, record));
+            let Some((mut call, message)) = next else { return };
             match message {
-                Message::Launch => self.sent_launches += 1,
+                Message::Launches(change) => self.sent_launches += change,
+                Message::Activity(record) => self.observe(call.pid, record),
+                Message::Kernel(name) => call.answer = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
                 Message::Finding(finding) => self.publish(call.pid, *finding),
                 // The runtime throws when it finds no kernel for the device, and that has been explained.
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
                 Message::Crash { message, label, stack } => {
-                    let finding = Finding::error(Kind::HostCrash, message);
+                    let finding = advice::with_fitting_profiles(Finding::error(Kind::HostCrash, message));
                     self.publish(call.pid, finding.at(Role::Access, HostStack(stack.into()), label));
                 }
             }
@@ -93,17 +105,26 @@ impl<'a> Session<'a> {
             self.errors.push(finding.kind);
         }
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
-        let report = Report::new(finding, checked.process.clone(), |stack| {
-            if !stack.iter().all(|address| checked.map.covers(*address)) && process::is_running(pid) {
-                checked.map = process::memory_map(pid);
+        let report = Report::new(finding, checked.process.clone(), |stack| checked.frames(&mut self.symbolizer, stack));
+        if self.outputs.publish(report.clone()) {
+            self.tracer.mark(pid, &report);
+        }
+    }
+
+    fn observe(&mut self, pid: u32, record: Record) {
+        let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
+        let caller = match &record.activity {
+            Activity::Leave { stack: Some(stack), .. } => {
+                let frames = checked.frames(&mut self.symbolizer, &stack.0);
+                report::Stack { role: Role::Call, label: String::new(), frames }.nearest().map(ToString::to_string)
             }
-            self.symbolizer.frames(&checked.map, stack)
-        });
-        self.outputs.publish(report);
+            _ => None,
+        };
+        self.tracer.observe(&checked.process, record, caller, &mut self.outputs.log);
     }
 
     fn launches(&self) -> u64 {
-        self.server.launches() + self.sent_launches
+        self.server.launches().wrapping_add_signed(self.sent_launches)
     }
 
     /// Whole lines, since a line that is redrawn would garble the program's own output.
@@ -139,7 +160,12 @@ impl<'a> Session<'a> {
         if timeout.is_none() && status.signal() == Some(libc::SIGKILL) {
             self.outputs.log.note(advice::KILLED);
         }
-        if launches == 0 {
+        self.tracer.finish(&mut self.outputs.log);
+        if launches == 0 && self.has_loaded_driver && status.success() && self.filter.is_set() {
+            self.outputs
+                .log
+                .note("no kernel was checked: no launch passed the filters; `gpugrind inspect` lists names");
+        } else if launches == 0 {
             let binary = Binary::inspect(self.main.program.as_ref());
             let cause = advice::why_no_kernel(binary.as_ref(), self.has_loaded_driver, status, &self.errors);
             self.outputs.log.note(&format!("no kernel was checked: {cause}"));
@@ -149,6 +175,13 @@ impl<'a> Session<'a> {
 }
 
 impl Checked {
+    fn frames(&mut self, symbolizer: &mut Symbolizer, stack: &[usize]) -> Vec<report::Frame> {
+        if !stack.iter().all(|address| self.map.covers(*address)) && process::is_running(self.process.pid) {
+            self.map = process::memory_map(self.process.pid);
+        }
+        symbolizer.frames(&self.map, stack)
+    }
+
     fn new(pid: u32) -> Checked {
         Checked { process: process::describe(pid), map: MemoryMap::default(), is_ahead_of_time: false }
     }

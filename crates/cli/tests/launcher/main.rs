@@ -3,8 +3,10 @@
 mod cache;
 mod clients;
 mod commands;
+mod devices;
 mod formats;
 mod kernels;
+mod observing;
 mod packages;
 mod processes;
 #[path = "../support/mod.rs"]

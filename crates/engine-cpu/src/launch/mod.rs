@@ -81,7 +81,7 @@ pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
         Ok(run) => run.execute(),
         Err(reason) => {
             protocol::emit(faults::of_launch(kernel, launch, protocol::Finding::error(Kind::Unsupported, reason)));
-            Outcome { ending: Ending::Abandoned, footprints: Vec::new() }
+            Outcome { ending: Ending::NotRun, footprints: Vec::new() }
         }
     }
 }

@@ -57,9 +57,15 @@ macro_rules! entry {
     };
     (@export $name:ident($($parameter:ident: $type:ty),*) $result:expr) => {
         #[unsafe(no_mangle)]
-        #[allow(unused_variables)]
         extern "C" fn $name($($parameter: $type),*) -> Code {
-            $crate::failure::enter(stringify!($name), || $result)
+            let owner = stringify!($name);
+            let mut body = || $crate::failure::enter(owner, || $result);
+            if !runtime::trace::is_on() {
+                return body();
+            }
+            let parameters: $crate::abi::log::Fields =
+                &[$(($crate::abi::log::Slot { owner, name: stringify!($parameter), ty: stringify!($type) }, &$parameter)),*];
+            $crate::abi::log::traced(owner, parameters, &mut body)
         }
     };
 }

@@ -42,6 +42,9 @@ fn structures_and_codes_match() {
     for code in CODES {
         assert_in_c(&mut source, format!("{} == {}", code.name(), *code as u32));
     }
+    for (name, value) in super::symbols::SYMBOLS.iter().flat_map(|(.., symbols)| symbols.all()) {
+        assert_in_c(&mut source, format!("{name} == {value}"));
+    }
     compiles(&source);
 }
 

@@ -78,3 +78,9 @@ fn list_components(count: Out<usize>, components: Out<Component>) -> Result {
 fn keep_handle(_type: u32, handle: Address, translated: Out<Address>) -> Result {
     translated.write(handle)
 }
+
+impl super::log::Logged for Component {
+    fn show(&self, _slot: super::log::Slot, line: &mut super::log::Line) {
+        line.text += "{...}";
+    }
+}

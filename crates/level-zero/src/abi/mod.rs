@@ -8,8 +8,10 @@ mod functions;
 #[cfg(test)]
 mod header_test;
 mod loader;
+pub mod log;
 mod pointer;
 mod structs;
+mod symbols;
 
 pub use code::Code;
 pub use pointer::{Address, Extensible, Header, In, Name, Opaque, Out};

@@ -67,6 +67,10 @@ fn null() -> Failure {
 }
 
 impl<T: Copy> In<T> {
+    pub fn address(self) -> Address {
+        self.0 as Address
+    }
+
     pub fn to_vec(self, count: usize) -> Result<Vec<T>> {
         (0..count).map(|index| self.at(index).read()).collect()
     }
@@ -95,6 +99,10 @@ impl In<u8> {
 }
 
 impl<T: Copy> Out<T> {
+    pub fn for_reading(self) -> In<T> {
+        In(self.0)
+    }
+
     pub fn write(self, value: T) -> Result {
         self.check()?;
         // SAFETY: see the module's comment.
@@ -155,6 +163,10 @@ pub unsafe trait Extensible: Copy {
 }
 
 impl Header {
+    pub fn next_address(self) -> Address {
+        self.next.0 as Address
+    }
+
     /// The structure of that type in the chain that follows.
     pub fn extension<T: Extensible>(self) -> Option<Out<T>> {
         let mut chain = std::iter::successors(Some(self.next), |link| link.read().ok().map(|header| header.next));
@@ -183,6 +195,12 @@ impl<T: Extensible> Out<T> {
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Name([u8; 256]);
+
+impl Name {
+    pub fn text(&self) -> String {
+        CStr::from_bytes_until_nul(&self.0).unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
 
 impl Default for Name {
     fn default() -> Name {

@@ -1,10 +1,11 @@
 //! The structures that functions take. One with a number begins with a [`Header`] of that type.
 
+use super::log::{Line, Logged, Slot, show_fields};
 use super::{Address, Extensible, Header, In, Name};
 
 macro_rules! structs {
     ($($name:ident $c_name:literal $(= $type:literal)? { $($field:ident: $field_type:ty),* })*) => {
-        $(structs!(@one $name $(= $type)? { $($field: $field_type),* });)*
+        $(structs!(@one $name $c_name $(= $type)? { $($field: $field_type),* });)*
 
         /// The C name and size of each, and the offsets of its fields.
         #[cfg(test)]
@@ -12,19 +13,26 @@ macro_rules! structs {
             ($c_name, size_of::<$name>(), &[$((stringify!($field), std::mem::offset_of!($name, $field))),*]),
         )*];
     };
-    (@one $name:ident = $type:literal { $($field:ident: $field_type:ty),* }) => {
-        structs!(@one $name { header: Header, $($field: $field_type),* });
+    (@one $name:ident $c_name:literal = $type:literal { $($field:ident: $field_type:ty),* }) => {
+        structs!(@one $name $c_name { header: Header, $($field: $field_type),* });
 
         // SAFETY: it has C's layout, and the header is its first field.
         unsafe impl Extensible for $name {
             const TYPE: u32 = $type;
         }
     };
-    (@one $name:ident { $($field:ident: $field_type:ty),* }) => {
+    (@one $name:ident $c_name:literal { $($field:ident: $field_type:ty),* }) => {
         #[derive(Clone, Copy, Default)]
         #[repr(C)]
         pub struct $name {
             $(pub $field: $field_type,)*
+        }
+
+        impl Logged for $name {
+            fn show(&self, _slot: Slot, line: &mut Line) {
+                let slot = |name, ty| Slot { owner: $c_name, name, ty };
+                show_fields(&[$((slot(stringify!($field), stringify!($field_type)), &self.$field)),*], line);
+            }
         }
     };
 }

@@ -30,6 +30,10 @@ struct Settings {
 }
 
 impl Kernel {
+    pub fn name(&self) -> &str {
+        &self.kernel.info().name
+    }
+
     /// With `counts`, the numbers of groups are read from there when the command runs.
     pub fn launch(&self, list: &List, groups: [u32; 3], counts: Option<Address>) -> Result<Command> {
         let settings = self.settings.lock();
@@ -196,7 +200,7 @@ pub fn properties(kernel: Handle<Kernel>, properties: Out<KernelProperties>) -> 
         requiredSubgroupSize: info.required_sub_group_size.unwrap_or(0),
         maxSubgroupSize: sub_group_size,
         maxNumSubgroups: profile.largest_group / sub_group_size,
-        localMemSize: narrow(info.local_arrays.iter().map(|array| array.size).fold(0, u64::saturating_add)),
+        localMemSize: narrow(info.local_bytes()),
         privateMemSize: narrow(info.private_bytes),
         ..Default::default()
     })

@@ -80,9 +80,11 @@ pub(crate) struct Schedule {
 pub(crate) struct Record {
     pub command: Arc<Command>,
     /// Tells queues apart.
-    queue: usize,
-    device: u32,
-    waits: Signals,
+    pub queue: usize,
+    pub device: u32,
+    /// Whether it is a launch that the user wants checked.
+    is_selected: bool,
+    pub waits: Signals,
     pub end: Signal,
     uses: SmallVec<[Key; 4]>,
     pub operands: Operands,

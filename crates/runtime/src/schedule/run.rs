@@ -11,7 +11,7 @@ use super::event::Signal;
 use super::{Id, Key, Locked, ORDINARY, Schedule, Trace};
 use crate::command::Action;
 use crate::transfer::Operands;
-use crate::{Command, Runtime, contain};
+use crate::{Command, Runtime, contain, trace};
 
 /// Why commands are run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,12 +103,15 @@ impl Runtime {
         let abandoned = schedule.exiting && record.uses.contains(&ORDINARY);
         let operands = if abandoned || record.guards.spoiled { Operands::new() } else { record.operands.clone() };
         let (command, queue, device) = (record.command.clone(), record.queue, record.device);
+        let (is_selected, described) = (record.is_selected, trace::describe(id, record));
 
         schedule.running = true;
         let (started, touched, ended) = MutexGuard::unlocked(&mut schedule.0, || {
-            let started = crate::now();
-            let touched = contain("a command", || self.execute(&command, &operands, &tracked));
-            (started, touched.unwrap_or_default(), crate::now())
+            trace::command(described, || {
+                let started = crate::now();
+                let touched = contain("a command", || self.execute(&command, &operands, &tracked, is_selected));
+                (started, touched.unwrap_or_default(), crate::now())
+            })
         });
         schedule.running = false;
         schedule.pending = schedule.pending.without(&super::IdSet::of(id));
@@ -131,7 +134,13 @@ impl Runtime {
     }
 
     /// Returns what was touched of the tracked memory.
-    fn execute(&self, command: &Arc<Command>, operands: &Operands, tracked: &[Key]) -> Vec<(Key, Vec<Touch>)> {
+    fn execute(
+        &self,
+        command: &Arc<Command>,
+        operands: &Operands,
+        tracked: &[Key],
+        is_selected: bool,
+    ) -> Vec<(Key, Vec<Touch>)> {
         let Action::Launch { kernel, launch, counts } = &command.action else {
             if !self.transfer(command, operands) {
                 return Vec::new();
@@ -150,9 +159,11 @@ impl Runtime {
         if launch.geometry.group_count.contains(&0) {
             return Vec::new();
         }
-        let outcome = kernel.run(launch, tracked);
+        let unchecked = (!is_selected).then(|| Launch { checks: protocol::Checks::NONE, ..launch.clone() });
+        let outcome = kernel.run(unchecked.as_ref().unwrap_or(launch), tracked);
         match outcome.ending {
-            Ending::Completed | Ending::Abandoned => {}
+            Ending::NotRun if is_selected => protocol::discount_launch(),
+            Ending::Completed | Ending::Abandoned | Ending::NotRun => {}
             Ending::AssertionFailed => host::abort(),
             Ending::Interrupted => host::end_interrupted(),
         }

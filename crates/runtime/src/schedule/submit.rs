@@ -18,9 +18,13 @@ impl Runtime {
         signal: Option<&Event>,
     ) -> Result<(), Error> {
         let operands = self.operands(command, queue.context)?;
+        let mut is_selected = false;
         let reach = match &command.action {
             Action::Launch { kernel, launch, .. } => {
-                protocol::count_launch();
+                is_selected = crate::selection::admit(&self.selector, &kernel.info().name);
+                if is_selected {
+                    protocol::count_launch();
+                }
                 kernel.reach(launch)
             }
             _ => engine::Reach::default(),
@@ -64,7 +68,7 @@ impl Runtime {
         // Until a gate opens, the host may still prepare the memory.
         let guards = if gated { Guards::default() } else { Guards::new(&operands) };
         let (command, device, queue) = (command.clone(), queue.device, std::ptr::from_ref(queue).addr());
-        schedule.records.insert(id, Record { command, queue, device, waits, end, uses, operands, guards });
+        schedule.records.insert(id, Record { command, queue, device, is_selected, waits, end, uses, operands, guards });
         if !schedule.stuck.is_empty() {
             self.progress.notify_all();
         }

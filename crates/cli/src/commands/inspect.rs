@@ -1,0 +1,133 @@
+//! Lists the kernels in a file, without running anything of it.
+
+use std::ffi::CStr;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use protocol::Limits;
+use protocol::inspection::{self, Inspect, Inspection, Kernel, Parameter};
+
+use crate::binary::{self, Binary};
+use crate::cache::Cache;
+use crate::carried::{self, DRIVER};
+use crate::profiles;
+
+const MAGIC: u32 = 0x0723_0203;
+const HEADER_BYTES: usize = 20;
+
+/// Returns the exit status, which tells of a module or a kernel that cannot be read.
+pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
+    let (limits, profiles) = (profiles::find(device)?, profiles::built_in()?);
+    let modules = modules_in(path).with_context(|| path.display().to_string())?;
+    let cache = Cache::open()?;
+    let driver = carried::load(&cache.libraries().join(DRIVER)).map_err(|reason| anyhow!(reason))?;
+    let (mut count, mut status) = (0, 0);
+    for (number, module) in modules.iter().enumerate() {
+        let kernels = ask(driver, module)?.unwrap_or_else(|log| {
+            eprintln!("gpugrind: {}: module {} is not valid SPIR-V: {log}", path.display(), number + 1);
+            status = crate::TROUBLE;
+            Vec::new()
+        });
+        for (name, kernel) in kernels {
+            let readable = report::names::readable(&name);
+            let mut rows = Vec::from_iter((readable != name).then_some(("symbol", name)));
+            match kernel {
+                Ok(kernel) => rows.extend(figures(&kernel, &limits, &profiles)),
+                Err(log) => {
+                    rows.push(("cannot be built", log));
+                    status = crate::TROUBLE;
+                }
+            }
+            writeln!(out, "{readable}")?;
+            rows.iter().try_for_each(|(heading, text)| writeln!(out, "  {heading:<17}{text}"))?;
+            writeln!(out)?;
+            count += 1;
+        }
+    }
+    let plural = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    writeln!(out, "{} in {}", plural(count, "kernel"), plural(modules.len(), "module"))?;
+    Ok(status)
+}
+
+fn modules_in(path: &Path) -> Result<Vec<Vec<u8>>> {
+    ensure!(path.metadata()?.is_file(), "not a file");
+    let bytes = std::fs::read(path)?;
+    if bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes()) {
+        return Ok(vec![bytes]);
+    }
+    let Some(binary) = Binary::inspect(path) else { bail!("neither SPIR-V nor a whole executable or library") };
+    ensure!(!binary.targets.is_empty(), "it holds no SYCL kernels of its own");
+    ensure!(!binary.is_ahead_of_time(), "it holds no SPIR-V; build it with -fsycl-targets=spir64");
+    let modules: Vec<_> = binary::bundles(&bytes).into_iter().flat_map(split).map(<[u8]>::to_vec).collect();
+    ensure!(!modules.is_empty(), "its kernels are not plain SPIR-V; link it, and without --offload-compress");
+    Ok(modules)
+}
+
+/// The linker puts modules one after the other, with zeros between. Neither zero nor the magic number is an instruction.
+fn split(mut section: &[u8]) -> Vec<&[u8]> {
+    let mut modules = Vec::new();
+    while let Some(start) = section.windows(4).position(|word| word == MAGIC.to_le_bytes()) {
+        let mut end = start + HEADER_BYTES;
+        let word_at = |at: usize| section.get(at..)?.first_chunk().map(|word| u32::from_le_bytes(*word));
+        while let Some(word) = word_at(end).filter(|word| word >> 16 != 0 && *word != MAGIC) {
+            end += 4 * (word >> 16) as usize;
+        }
+        let (module, rest) = section.split_at(end.min(section.len()));
+        modules.push(&module[start..]);
+        section = rest;
+    }
+    modules
+}
+
+fn ask(driver: *mut libc::c_void, module: &[u8]) -> Result<Inspection> {
+    // SAFETY: the library is our own, and its function is as `Inspect` describes it.
+    unsafe {
+        let inspect: Option<Inspect> = std::mem::transmute(libc::dlsym(driver, inspection::SYMBOL.as_ptr()));
+        let json = inspect.context("the driver is damaged")?(module.as_ptr(), module.len());
+        ensure!(!json.is_null(), "out of memory");
+        let inspection = serde_json::from_slice(CStr::from_ptr(json).to_bytes());
+        libc::free(json.cast());
+        Ok(inspection?)
+    }
+}
+
+fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> Vec<(&'static str, String)> {
+    let argument = |(index, (name, kind)): (usize, &(Option<String>, Parameter))| {
+        let name = name.clone().unwrap_or(format!("#{index}"));
+        match kind {
+            Parameter::Value { bytes } => format!("{name} ({bytes} bytes)"),
+            Parameter::Pointer => format!("{name} (pointer)"),
+            Parameter::Local => format!("{name} (local memory)"),
+        }
+    };
+    let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
+    let sub_group = kernel.required_sub_group_size.unwrap_or(limits.default_sub_group_size).max(1);
+    let items = kernel.required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+    let group = match kernel.required_group_size {
+        Some([x, y, z]) => format!("{{{x}, {y}, {z}}} required"),
+        None => format!("at most {}, best a multiple of {sub_group}", limits.largest_group),
+    };
+    let required = if kernel.required_sub_group_size.is_some() { " required" } else { "" };
+    let sub_groups = items.unwrap_or(limits.largest_group).div_ceil(sub_group);
+    let takes_local = kernel.parameters.iter().any(|(_, kind)| *kind == Parameter::Local);
+    let more_local = if takes_local { ", and what the arguments ask for" } else { "" };
+    let fits = |limits: &Limits| {
+        kernel.local_bytes <= limits.local_memory
+            && items.is_none_or(|items| items <= limits.largest_group)
+            && kernel.required_sub_group_size.is_none_or(|size| limits.sub_group_sizes.contains(&size))
+            && (limits.fp16 || !kernel.fp16)
+            && (limits.fp64 || !kernel.fp64)
+    };
+    let fitting = profiles.iter().filter(|(_, limits)| fits(limits)).map(|(name, _)| name.clone());
+    vec![
+        ("arguments", list(kernel.parameters.iter().enumerate().map(argument).collect())),
+        ("work-group size", group),
+        ("sub-group size", format!("{sub_group}{required}, at most {sub_groups} in a work-group")),
+        ("local memory", format!("{} bytes{more_local}", kernel.local_bytes)),
+        ("private memory", format!("{} bytes", kernel.private_bytes)),
+        ("spill memory", "0 bytes".to_owned()),
+        ("features", list(kernel.features.clone())),
+        ("fits profiles", list(fitting.collect())),
+    ]
+}

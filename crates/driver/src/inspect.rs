@@ -1,0 +1,52 @@
+//! Describes kernels for `gpugrind inspect`, which has no compiler of its own.
+
+use std::ffi::{CString, c_char};
+
+use engine::{ContextId, Engine, KernelInfo, Source, SpirvModule};
+use ir::ParameterKind;
+use protocol::inspection::{Inspect, Inspection, Kernel, Parameter};
+
+const _: Inspect = gpugrindInspect;
+
+/// # Safety
+/// `length` bytes can be read at `module`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gpugrindInspect(module: *const u8, length: usize) -> *mut c_char {
+    // SAFETY: the caller vouches for it.
+    let module = unsafe { std::slice::from_raw_parts(module, length) };
+    let inspection = std::panic::catch_unwind(|| inspect(module)).unwrap_or(Err("gpugrind failed to read it".into()));
+    let json = CString::new(serde_json::to_string(&inspection).unwrap_or_default()).unwrap_or_default();
+    // SAFETY: it is a C string.
+    unsafe { libc::strdup(json.as_ptr()) }
+}
+
+fn inspect(module: &[u8]) -> Inspection {
+    let source = Source::Spirv(vec![SpirvModule { bytes: module.into(), specializations: Vec::new() }]);
+    let program = engine_cpu::CpuEngine::new().build(source, ContextId(0), 0).map_err(|error| error.to_string())?;
+    let kernel = |name: String| {
+        let described = program.kernel(&name).map(|kernel| describe(kernel.info()));
+        (name, described.map_err(|error| error.to_string()))
+    };
+    Ok(program.kernel_names().into_iter().map(kernel).collect())
+}
+
+fn describe(kernel: &KernelInfo) -> Kernel {
+    let parameter = |parameter: &ir::Parameter| {
+        let kind = match parameter.kind {
+            ParameterKind::Value => Parameter::Value { bytes: parameter.size },
+            ParameterKind::Pointer => Parameter::Pointer,
+            ParameterKind::Local => Parameter::Local,
+        };
+        (parameter.name.clone(), kind)
+    };
+    Kernel {
+        parameters: kernel.parameters.iter().map(parameter).collect(),
+        required_group_size: kernel.required_group_size,
+        required_sub_group_size: kernel.required_sub_group_size,
+        local_bytes: kernel.local_bytes(),
+        private_bytes: kernel.private_bytes,
+        fp16: kernel.features.fp16,
+        fp64: kernel.features.fp64,
+        features: kernel.features.names().into_iter().map(String::from).collect(),
+    }
+}

@@ -1,0 +1,74 @@
+//! What a kernel needs of its device.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AtomicKind, Kernel, Op, Scope, Service, Type};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Features {
+    /// Arithmetic in these types. Only moving or converting them does not count.
+    pub fp16: bool,
+    pub fp64: bool,
+    pub atomics: bool,
+    pub atomic64: bool,
+    pub float_atomics: bool,
+    pub barriers: bool,
+    pub work_group_functions: bool,
+    pub sub_groups: bool,
+    pub printf: bool,
+    pub assert: bool,
+    /// Recursive or indirect ones.
+    pub calls: bool,
+}
+
+impl Features {
+    pub fn names(self) -> Vec<&'static str> {
+        let all = [
+            (self.fp16, "fp16"),
+            (self.fp64, "fp64"),
+            (self.atomics, "atomics"),
+            (self.atomic64, "atomic64"),
+            (self.float_atomics, "float atomics"),
+            (self.barriers, "barriers"),
+            (self.work_group_functions, "work-group functions"),
+            (self.sub_groups, "sub-groups"),
+            (self.printf, "printf"),
+            (self.assert, "assert"),
+            (self.calls, "recursive or indirect calls"),
+        ];
+        all.into_iter().filter_map(|(has, name)| has.then_some(name)).collect()
+    }
+}
+
+impl Kernel {
+    pub fn features(&self) -> Features {
+        let mut features = Features::default();
+        for function in &self.functions {
+            for instruction in function.instructions() {
+                let has = |ty| instruction.op.operands().iter().any(|operand| function.type_of(*operand) == ty);
+                match &instruction.op {
+                    Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Math(..) => {
+                        features.fp16 |= has(Type::F16);
+                        features.fp64 |= has(Type::F64);
+                    }
+                    Op::Atomic(atomic) => {
+                        let value = instruction.results.first().or(atomic.operands.first());
+                        let ty = value.map_or(Type::I32, |value| function.type_of(*value));
+                        features.atomics = true;
+                        features.atomic64 |= ty.bits() == 64;
+                        features.float_atomics |= ty.is_float() && matches!(atomic.kind, AtomicKind::Update(_));
+                    }
+                    Op::Barrier { group: Scope::SubGroup, .. } => features.sub_groups = true,
+                    Op::Barrier { .. } => features.barriers = true,
+                    Op::Collective(collective) if collective.group == Scope::SubGroup => features.sub_groups = true,
+                    Op::Collective(_) => features.work_group_functions = true,
+                    Op::Service(Service::Print, _) => features.printf = true,
+                    Op::Service(Service::AssertionFailed, _) => features.assert = true,
+                    Op::Call(..) => features.calls = true,
+                    _ => {}
+                }
+            }
+        }
+        features
+    }
+}

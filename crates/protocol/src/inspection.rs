@@ -1,0 +1,33 @@
+//! What the driver says of a module's kernels without running them.
+
+use std::ffi::{CStr, c_char};
+
+use serde::{Deserialize, Serialize};
+
+/// The driver's export for that. It takes a SPIR-V binary, and gives an [`Inspection`] as JSON, to be freed with `free`.
+pub const SYMBOL: &CStr = c"gpugrindInspect";
+pub type Inspect = unsafe extern "C" fn(*const u8, usize) -> *mut c_char;
+
+/// Each kernel by its name. An error is a build log.
+pub type Inspection = Result<Vec<(String, Result<Kernel, String>)>, String>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    /// Each one's name, if it is known, and what it is.
+    pub parameters: Vec<(Option<String>, Parameter)>,
+    pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
+    pub local_bytes: u64,
+    pub private_bytes: u64,
+    pub fp16: bool,
+    pub fp64: bool,
+    /// All that it needs, in words.
+    pub features: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Parameter {
+    Value { bytes: u32 },
+    Pointer,
+    Local,
+}

@@ -1,0 +1,133 @@
+//! Tells the launcher of calls and commands, when it has asked for that.
+
+use std::cell::Cell;
+
+use engine::MemoryKind;
+use protocol::activity::{Activity, KernelFigures, Started, Work, record};
+use protocol::{HostStack, settings};
+
+use crate::command::Action;
+use crate::schedule::{Id, Record};
+use crate::transfer::Operand;
+use crate::{now, system};
+
+thread_local! {
+    static FUNCTION: Cell<&'static str> = const { Cell::new("") };
+}
+
+/// Whether entry points are to go through [`call`].
+#[inline]
+pub fn is_on() -> bool {
+    let tracing = settings().tracing;
+    tracing.calls || tracing.commands
+}
+
+/// What the log shows of a call's end.
+pub struct Returned {
+    /// What the call has written for its caller, each as ` name = value`.
+    pub outputs: String,
+    pub result: String,
+    pub has_failed: bool,
+}
+
+/// Runs an entry point's body. `parameters` gives each as ` name = value`.
+pub fn call<T>(
+    function: &'static str,
+    parameters: &dyn Fn() -> String,
+    body: &mut dyn FnMut() -> T,
+    describe: &dyn Fn(&T) -> Returned,
+) -> T {
+    let (tracing, thread) = (settings().tracing, system::thread_id() as u32);
+    if tracing.calls {
+        let parameters = tracing.parameters.then(|| crate::contain(function, parameters)).flatten().unwrap_or_default();
+        record(Activity::Enter { thread, function: function.into(), parameters });
+    }
+    let (outer, start) = (FUNCTION.replace(function), now());
+    let value = body();
+    let duration = now() - start;
+    FUNCTION.set(outer);
+    if tracing.calls {
+        let returned = tracing.parameters.then(|| crate::contain(function, || describe(&value))).flatten();
+        let stack = returned.as_ref().is_some_and(|returned| returned.has_failed).then(HostStack::capture);
+        let (outputs, result) = returned.map(|returned| (returned.outputs, returned.result)).unwrap_or_default();
+        record(Activity::Leave { thread, duration, outputs, result, stack });
+    }
+    value
+}
+
+/// Whether the log may follow one of the program's pointers.
+pub fn is_readable(address: u64, bytes: usize) -> bool {
+    address != 0
+        && address
+            .checked_add(bytes as u64)
+            .is_some_and(|end| system::first_inaccessible(address..end, false).is_none())
+}
+
+/// The call that made a command.
+#[derive(Clone, Copy)]
+pub(crate) struct Maker {
+    function: &'static str,
+    thread: u32,
+    time: u64,
+}
+
+impl Maker {
+    /// Nothing unless commands are traced.
+    pub fn current() -> Option<Maker> {
+        let maker = || Maker { function: FUNCTION.get(), thread: system::thread_id() as u32, time: now() };
+        settings().tracing.commands.then(maker)
+    }
+}
+
+/// Describes a command that is about to run, if commands are traced.
+pub(crate) fn describe(id: Id, of: &Record) -> Option<Started> {
+    let maker = of.command.maker?;
+    let work = match (&of.command.action, of.operands.first()) {
+        (Action::Launch { kernel, launch, .. }, _) => Work::Kernel {
+            name: kernel.info().name.clone(),
+            groups: launch.geometry.group_count,
+            group_size: launch.geometry.group_size,
+            figures: KernelFigures {
+                sub_group_size: launch.geometry.sub_group_size,
+                arguments: launch.arguments.len(),
+                local_bytes: crate::launch::local_bytes(kernel.info(), launch),
+                private_bytes: kernel.info().private_bytes,
+            },
+        },
+        (_, Some(to)) => {
+            let ends: Vec<_> = of.operands.iter().rev().map(letter).collect();
+            Work::Transfer { direction: ends.join("2"), bytes: to.extent.bytes() }
+        }
+        (_, None) => Work::Ordering,
+    };
+    let submitted = of.end.state().times.submitted;
+    Some(Started {
+        id,
+        function: maker.function.into(),
+        work,
+        queue: of.queue as u64,
+        device: of.device,
+        thread: maker.thread,
+        appended: maker.time,
+        submitted,
+        after: of.waits.iter().filter_map(|wait| wait.state().producer).collect(),
+    })
+}
+
+pub(crate) fn command<T>(described: Option<Started>, run: impl FnOnce() -> T) -> T {
+    let Some(described) = described else { return run() };
+    record(Activity::Start(Box::new(described)));
+    let start = now();
+    let value = run();
+    record(Activity::End { duration: now() - start });
+    value
+}
+
+fn letter(end: &Operand) -> &'static str {
+    match end.allocation.as_ref().map(|allocation| allocation.request.kind) {
+        None => "M",
+        Some(MemoryKind::Host) => "H",
+        Some(MemoryKind::Shared) => "S",
+        Some(_) => "D",
+    }
+}
