@@ -71,7 +71,9 @@ fn prepare(root: &Path) -> Result<(PathBuf, File)> {
     let lock = File::open(&directory)?;
     let _ = lock.lock_shared();
     let mut is_due = lock.metadata()?.modified()?.elapsed().is_ok_and(|unused| unused > DAY);
-    for (name, bytes) in carried::libraries() {
+    // OpenCL's loaders read the driver's path from this file.
+    let vendor = format!("{}\n", directory.join("lib").join(carried::DRIVER).display());
+    for (name, bytes) in carried::libraries().into_iter().chain([("gpugrind.icd", vendor.as_bytes())]) {
         let path = directory.join("lib").join(name);
         if !fs::symlink_metadata(&path).is_ok_and(|file| is_intact(&file, bytes)) {
             unpack(&path, bytes).with_context(|| format!("cannot write {name}"))?;

@@ -83,6 +83,9 @@ pub struct Run {
     /// The back end that a SYCL program sees
     #[arg(long, default_value = "level-zero", help_heading = "Device")]
     pub api: Api,
+    /// Added to the options of every build of OpenCL C
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, help_heading = "Device")]
+    pub build_options: Option<String>,
     /// Where kernels run
     #[arg(long, default_value = "cpu", help_heading = "Device")]
     pub engine: Engine,
@@ -115,6 +118,7 @@ pub struct Run {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Api {
     LevelZero,
+    Opencl,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -209,6 +213,7 @@ impl Run {
             tracing: self.trace.tracing(),
             num_threads: self.num_threads,
             lanes: self.lanes,
+            build_options: self.build_options.clone().unwrap_or_default(),
             ..Settings::default()
         })
     }

@@ -21,7 +21,9 @@ extern "C" fn on_load() {
 }
 
 extern "C" fn on_exit() {
-    runtime::finish();
+    if runtime::finish() {
+        opencl::report_leaks();
+    }
 }
 
 /// Keeps LLVM's static objects from being destroyed, because kernels are still compiled while a program exits.

@@ -41,7 +41,7 @@ fn from_compiler(error: compiler::Error) -> BuildError {
 
 impl CpuProgram {
     pub fn build(source: Source, memory: Memory, context: ContextId, device: u32) -> Result<CpuProgram, BuildError> {
-        let Source::Spirv(modules) = source;
+        let Source::Spirv(modules) = source else { return Err(BuildError::Unsupported("OpenCL C".into())) };
         let key =
             modules.iter().fold(Key::default(), |key, module| key.with(&(&module.bytes, &module.specializations)));
         let module = |module: engine::SpirvModule| frontend::Module {

@@ -15,7 +15,9 @@ use std::sync::Arc;
 pub use allocation::{Allocation, ContextId, HostAccess, MemoryKind, OutOfMemory, Request};
 pub use footprint::{Footprint, RangeSet, Touch, TouchKind};
 pub use launch::{Argument, Ending, Geometry, Launch, Outcome, Reach, Reached};
-pub use program::{BuildError, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule};
+pub use program::{
+    BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
+};
 use protocol::HostStack;
 
 pub trait Engine: Send + Sync {

@@ -10,6 +10,8 @@ use crate::{Allocation, Launch, Outcome, Reach};
 pub enum Source {
     /// Modules that are linked together.
     Spirv(Vec<SpirvModule>),
+    /// The assembly that clang makes of OpenCL C, in units that are linked together.
+    Llvm(Vec<Arc<str>>),
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +41,11 @@ pub trait Program: Send + Sync {
     /// The kernel of one of [`Program::kernel_names`]. Asking again is cheap.
     fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>, BuildError>;
 
+    /// How the source declares a kernel, if that is known.
+    fn declaration(&self, _kernel: &str) -> Option<Declaration> {
+        None
+    }
+
     /// The memory of a variable, by its linkage name or the name that it has for the host.
     fn global(&self, name: &str) -> Option<Arc<Allocation>>;
 }
@@ -65,6 +72,37 @@ pub struct KernelInfo {
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
     pub features: ir::Features,
+}
+
+impl KernelInfo {
+    pub fn argument_name(&self, index: usize) -> String {
+        match &self.parameters[index].name {
+            Some(name) => format!("argument {index} (`{name}`)"),
+            None => format!("argument {index}"),
+        }
+    }
+
+    /// As OpenCL C spells them.
+    pub fn attributes(&self) -> String {
+        let group = self.required_group_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"));
+        let sub_group = self.required_sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
+        group.into_iter().chain(sub_group).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub parameters: Vec<DeclaredParameter>,
+}
+
+/// The texts are those of OpenCL C.
+#[derive(Clone, Debug)]
+pub struct DeclaredParameter {
+    pub name: String,
+    pub type_name: String,
+    pub qualifiers: String,
+    pub access: String,
+    pub space: ir::Space,
 }
 
 #[derive(Clone, Debug)]

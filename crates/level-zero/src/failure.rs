@@ -1,6 +1,6 @@
 //! How a call ends.
 
-use protocol::{Finding, HostStack, Kind, Role};
+use protocol::{Finding, Kind};
 use runtime::Cause;
 
 use crate::abi::Code;
@@ -58,11 +58,7 @@ pub fn enter(function: &'static str, body: impl FnOnce() -> Result) -> Code {
     let run = || {
         let Err(Failure { code, finding }) = body() else { return Code::Success };
         if let Some(finding) = finding {
-            let mut finding = finding.at(Role::Call, HostStack::capture(), format!("this returns {}", code.name()));
-            finding.stacks.rotate_right(1);
-            finding.message = format!("{function}: {}", finding.message);
-            finding.discriminator = Some(function.into());
-            protocol::emit(finding);
+            runtime::report_failed_call(function, &code.name(), *finding);
         }
         code
     };

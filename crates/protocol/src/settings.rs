@@ -61,6 +61,8 @@ pub struct Settings {
     pub lanes: Option<u32>,
     /// An existing directory for compiled kernels, private to the user and to this build of gpugrind.
     pub cache_dir: Option<PathBuf>,
+    /// Added to the options of every build of OpenCL C.
+    pub build_options: String,
     /// When `--timeout` runs out.
     pub deadline: Option<SystemTime>,
     /// Where findings go. Without a launcher they are printed raw.
@@ -80,6 +82,7 @@ impl Default for Settings {
             num_threads: None,
             lanes: None,
             cache_dir: None,
+            build_options: String::new(),
             deadline: None,
             launcher: None,
         }

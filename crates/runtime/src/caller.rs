@@ -7,7 +7,7 @@ use crate::system::code_at;
 const SYCL_RUNTIME: &str = "libsycl";
 /// Libraries that keep memory until the exit, and that offer SPIR-V when their native kernels are refused.
 const KERNEL_LIBRARIES: [&str; 3] = ["libmkl_", "libdnnl", "libccl"];
-const PYTHON_BINDING: &str = "libDPCTL";
+const PYTHON_BINDINGS: [&str; 2] = ["libDPCTL", "_cl."];
 
 pub struct Caller {
     /// The library and the exported function of each frame, from the innermost outwards.
@@ -25,7 +25,8 @@ impl Caller {
 
     /// Python does not destroy all of its objects before it exits.
     pub fn keeps_memory_until_exit(&self) -> bool {
-        self.is_kernel_library() || self.frames.iter().any(|(library, _)| library.starts_with(PYTHON_BINDING))
+        let is_binding = |library: &String| PYTHON_BINDINGS.iter().any(|name| library.starts_with(name));
+        self.is_kernel_library() || self.frames.iter().any(|(library, _)| is_binding(library))
     }
 
     /// Without its pools, the SYCL runtime does at once a free that is meant to follow the queue's commands.

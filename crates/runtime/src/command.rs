@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use engine::{ContextId, Kernel, Launch};
 use protocol::{Finding, HostStack, Role};
 
 use crate::trace::Maker;
-use crate::{Event, Times};
+use crate::{Event, Restriction, Times};
 
 pub struct Command {
     pub(crate) action: Action,
     /// Where the program asked for it.
     pub(crate) stack: HostStack,
+    pub(crate) restrictions: Vec<Restriction>,
+    pub(crate) cancelled: AtomicBool,
     pub(crate) maker: Option<Maker>,
 }
 
@@ -47,6 +50,7 @@ pub(crate) enum Action {
     Barrier,
     Marker,
     Gate,
+    Nothing,
     Reset(Event),
 }
 
@@ -82,13 +86,13 @@ impl Region {
     }
 
     /// From the first byte to the end of the last row.
-    pub(crate) fn span(&self, extent: Extent) -> Range<u64> {
+    pub fn span(&self, extent: Extent) -> Range<u64> {
         let last_row = extent.rows.saturating_sub(1).saturating_mul(self.row_pitch);
         let last_slice = extent.slices.saturating_sub(1).saturating_mul(self.slice_pitch);
         self.address..[last_row, last_slice, extent.width].into_iter().fold(self.address, u64::saturating_add)
     }
 
-    pub(crate) fn rows(self, extent: Extent) -> impl Iterator<Item = Range<u64>> {
+    pub fn rows(self, extent: Extent) -> impl Iterator<Item = Range<u64>> {
         (0..extent.slices).flat_map(move |slice| {
             (0..extent.rows).map(move |row| {
                 let offset = slice.saturating_mul(self.slice_pitch).saturating_add(row.saturating_mul(self.row_pitch));
@@ -100,8 +104,27 @@ impl Region {
 }
 
 impl Command {
+    pub(crate) fn new(action: Action, stack: HostStack) -> Command {
+        Command { action, stack, restrictions: Vec::new(), cancelled: AtomicBool::new(false), maker: Maker::current() }
+    }
+
     fn here(action: Action) -> Command {
-        Command { action, stack: HostStack::capture(), maker: Maker::current() }
+        Command::new(action, HostStack::capture())
+    }
+
+    #[must_use]
+    pub fn restricted(self, restrictions: Vec<Restriction>) -> Command {
+        Command { restrictions, ..self }
+    }
+
+    /// From now on it ends without doing anything.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Is ordered like a copy, and does nothing.
+    pub fn nothing() -> Command {
+        Command::here(Action::Nothing)
     }
 
     pub fn copy(to: u64, from: u64, bytes: u64) -> Command {
@@ -157,7 +180,7 @@ impl Command {
             Action::Copy { .. } => "copy",
             Action::Fill { .. } => "fill",
             Action::Clock { .. } | Action::Times { .. } => "timestamp",
-            Action::Barrier | Action::Marker | Action::Gate | Action::Reset(_) => "barrier",
+            Action::Barrier | Action::Marker | Action::Gate | Action::Nothing | Action::Reset(_) => "barrier",
         }
     }
 

@@ -40,3 +40,12 @@ pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
     };
     catch_unwind(AssertUnwindSafe(work)).map_err(report).ok()
 }
+
+/// Reports why a function of an API returns `code`. The finding's message is to follow the function's name.
+pub fn report_failed_call(function: &str, code: &str, finding: Finding) {
+    let mut finding = finding.at(Role::Call, HostStack::capture(), format!("this returns {code}"));
+    finding.stacks.rotate_right(1);
+    finding.message = format!("{function}: {}", finding.message);
+    finding.discriminator = Some(function.into());
+    protocol::emit(finding);
+}

@@ -7,7 +7,6 @@ use protocol::{Finding, HostStack, Kind, Limits, Role, Trace};
 
 use crate::command::Action;
 use crate::profile::with_fitting_profiles;
-use crate::trace::Maker;
 use crate::{Cause, Command, Error, Profile, Runtime};
 
 /// Large enough to keep vectors full, and small enough to leave groups for every core.
@@ -51,7 +50,7 @@ impl Runtime {
             self.report(Finding { kernel: Some(info.name.clone()), ..finding });
             return Err(Error(Cause::OutOfResources));
         }
-        Ok(Command { action: Action::Launch { kernel, launch, counts }, stack, maker: Maker::current() })
+        Ok(Command::new(Action::Launch { kernel, launch, counts }, stack))
     }
 
     pub fn check_group_size(&self, profile: &Profile, kernel: &KernelInfo, size: [u32; 3]) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 //! The API crates translate calls into these terms, and an [`Engine`] runs the kernels. The module `schedule` says
 //! when commands run and what orders them, and `watch` how the host is kept away from their memory.
 
+pub mod binary;
 mod caller;
 mod command;
 mod error;
@@ -11,6 +12,7 @@ mod memory;
 mod process;
 mod profile;
 mod program;
+mod restriction;
 mod schedule;
 mod selection;
 mod system;
@@ -22,14 +24,15 @@ use std::sync::Arc;
 
 pub use command::{Command, Extent, Region};
 use engine::Engine;
-pub use error::{Cause, Error, contain};
+pub use error::{Cause, Error, contain, report_failed_call};
 use memory::Allocations;
-pub use memory::Release;
+pub use memory::{Release, report_unreleased};
 use parking_lot::{Condvar, Mutex, RwLock};
 pub use process::{finish, get, install};
 pub use profile::Profile;
 pub use protocol::activity::now;
 use protocol::{Checks, Finding};
+pub use restriction::Restriction;
 use schedule::Schedule;
 pub use schedule::{Event, Order, Patience, Queue, Times};
 

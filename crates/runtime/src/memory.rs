@@ -15,6 +15,7 @@ pub(crate) struct Allocations {
     contexts: FxHashSet<ContextId>,
     /// By id.
     pub live: FxHashMap<u64, Arc<Allocation>>,
+    of_objects: FxHashSet<u64>,
     /// Bytes of device memory in use, by device.
     used: FxHashMap<u32, u64>,
 }
@@ -28,9 +29,9 @@ pub enum Release {
 }
 
 thread_local! {
-    /// The address that this thread's `sycl::free` was given. SYCL forbids freeing memory that is in use, even
-    /// where its runtime happens to ask the driver for a blocking free.
-    static SYCL_FREE: Cell<u64> = const { Cell::new(0) };
+    /// The address that this thread's `sycl::free` was given, and whether its context has been checked. SYCL forbids
+    /// freeing memory that is in use, even where its runtime happens to ask the driver for a blocking free.
+    static SYCL_FREE: Cell<(u64, bool)> = const { Cell::new((0, false)) };
 }
 
 impl Runtime {
@@ -76,6 +77,11 @@ impl Runtime {
         Ok(allocation)
     }
 
+    /// Memory behind an object of an API, which reports the leak itself.
+    pub fn allocate_for_object(&self, request: Request) -> Result<Arc<Allocation>, Error> {
+        self.allocate(request).inspect(|allocation| _ = self.allocations.write().of_objects.insert(allocation.id))
+    }
+
     /// The live allocation of `context` that holds `address`.
     pub fn allocation_at(&self, context: ContextId, address: u64) -> Option<Arc<Allocation>> {
         let allocation = self.engine.locate(address)?;
@@ -85,26 +91,33 @@ impl Runtime {
 
     pub fn free(&self, context: ContextId, address: u64, release: Release) -> Result<(), Error> {
         let stack = HostStack::capture();
-        let by_sycl = SYCL_FREE.replace(0) == address;
+        let (announced, knew_context) = SYCL_FREE.take();
+        let by_sycl = announced == address;
         let allocation = self.allocation_to_free(address, &stack).map_err(|finding| {
             self.report_memory(*finding);
             Error(Cause::InvalidArgument)
         })?;
-        if !by_sycl {
+        if !(by_sycl && knew_context) {
             self.check_freeing_context(&allocation, context, &stack);
         }
-        let mut allocations = self.allocations.write();
-        allocations.live.remove(&allocation.id).ok_or(Error(Cause::InvalidArgument))?;
-        if let (MemoryKind::Device, Some(device)) = (allocation.request.kind, allocation.request.device) {
-            *allocations.used.entry(device).or_default() -= allocation.size();
-        }
-        drop(allocations);
+        self.forget(&allocation).ok_or(Error(Cause::InvalidArgument))?;
         let is_queued = || self.has_users(&allocation) && Caller::of(&stack).frees_in_queue_order();
         if !self.checks.memory || (!by_sycl && (release == Release::Blocking || is_queued())) {
             self.wait_for_users(&allocation);
         }
         self.free_under_users(&allocation, stack);
         Ok(())
+    }
+
+    /// Takes an allocation off the books, unless another thread has.
+    pub(crate) fn forget(&self, allocation: &Allocation) -> Option<()> {
+        let mut allocations = self.allocations.write();
+        allocations.live.remove(&allocation.id)?;
+        allocations.of_objects.remove(&allocation.id);
+        if let (MemoryKind::Device, Some(device)) = (allocation.request.kind, allocation.request.device) {
+            *allocations.used.entry(device).or_default() -= allocation.size();
+        }
+        Some(())
     }
 
     /// Judges a `sycl::free` before the SYCL runtime hides its faults. Returns whether it may go on.
@@ -120,7 +133,7 @@ impl Runtime {
                 if let Some(context) = context {
                     self.check_freeing_context(&allocation, context, &stack);
                 }
-                SYCL_FREE.set(address);
+                SYCL_FREE.set((address, context.is_some()));
                 true
             }
             Err(_) if located.is_some_and(|pool| !Caller::of(&pool.request.stack).allocates_for_itself()) => true,
@@ -168,7 +181,8 @@ impl Runtime {
             return;
         }
         let mut sites: FxHashMap<HostStack, Vec<Arc<Allocation>>> = FxHashMap::default();
-        for allocation in self.allocations.read().live.values() {
+        let allocations = self.allocations.read();
+        for allocation in allocations.live.values().filter(|each| !allocations.of_objects.contains(&each.id)) {
             sites.entry(allocation.request.stack.clone()).or_default().push(allocation.clone());
         }
         let mut sites: Vec<_> = sites.into_iter().collect();
@@ -186,5 +200,16 @@ impl Runtime {
             let finding = finding.at(Role::Allocation, stack, "allocated here").extent(0, 0, size);
             self.report(Finding { count: lost.len() as u64, ..finding });
         }
+    }
+}
+
+/// Warns of `count` objects of an API that were created at one place and never released.
+pub fn report_unreleased(noun: &str, count: u64, stack: HostStack) {
+    let caller = Caller::of(&stack);
+    if !caller.uses_sycl() && !caller.keeps_memory_until_exit() {
+        let what = if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") };
+        let finding = Finding::warning(Kind::Leak, format!("{what}, never released"));
+        let finding = Finding { count, discriminator: Some(noun.into()), ..finding };
+        crate::get().report_memory(finding.at(Role::Allocation, stack, "created here"));
     }
 }

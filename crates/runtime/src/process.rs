@@ -29,13 +29,15 @@ pub fn get() -> &'static Runtime {
     RUNTIME.get_or_init(start).0
 }
 
-/// Makes the findings that are due when the process exits.
-pub fn finish() {
+/// Makes the findings that are due when the process exits. Returns whether this process is the one to make them.
+pub fn finish() -> bool {
     if let Some((runtime, owner)) = RUNTIME.get()
         && *owner == std::process::id()
     {
         contain("the exit", || runtime.finish_process());
+        return true;
     }
+    false
 }
 
 impl Runtime {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use protocol::Settings;
 
 use crate::carried::{DRIVER, PRELOAD};
+use crate::options::Api;
 
 /// A variable and its new value, or none to remove it.
 pub type Change = (&'static str, Option<OsString>);
@@ -23,29 +24,32 @@ const FIXED: &[(&str, Option<&str>)] = &[
     ("SYCL_PI_LEVEL_ZERO_TRACK_INDIRECT_ACCESS_MEMORY", None),
     // The runtime would keep native binaries, and send those in place of SPIR-V.
     ("SYCL_CACHE_PERSISTENT", Some("0")),
-    // These could hide the device.
+    // These could hide the device, or add others.
+    ("OCL_ICD_FILENAMES", None),
     ("SYCL_DEVICE_ALLOWLIST", None),
     ("SYCL_DEVICE_FILTER", None),
 ];
 
-pub fn changes(libraries: &Path, settings: &Settings) -> Result<Vec<Change>> {
+pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Change>> {
     let mut changes: Vec<Change> = FIXED.iter().map(|(name, value)| (*name, value.map(OsString::from))).collect();
     let inherited = |name| std::env::var_os(name).unwrap_or_default();
+    let backend = if api == Api::Opencl { "opencl:" } else { "level_zero:" };
     // Among several of our devices, the user may choose.
     let chosen = std::env::var(SELECTOR)
         .ok()
-        .filter(|selector| settings.devices > 1 && selector.split(';').all(|term| term.starts_with("level_zero:")));
+        .filter(|selector| settings.devices > 1 && selector.split(';').all(|term| term.starts_with(backend)));
     // A launcher above this one has its own library there.
     let preloaded = inherited("LD_PRELOAD").to_string_lossy().into_owned();
     let others: Vec<&str> =
         preloaded.split([':', ' ']).filter(|path| !path.is_empty() && !path.ends_with(PRELOAD)).collect();
     let values = [
         (Settings::VARIABLE, serde_json::to_string(settings)?.into()),
-        (SELECTOR, chosen.unwrap_or("level_zero:gpu".to_owned()).into()),
+        (SELECTOR, chosen.unwrap_or(format!("{backend}gpu")).into()),
         // The driver stands in for the loader, and is the only driver of a real one.
         ("ZEL_LIBRARY_PATH", libraries.into()),
         ("LD_LIBRARY_PATH", joined(libraries, inherited("LD_LIBRARY_PATH"))),
         ("ZE_ENABLE_ALT_DRIVERS", libraries.join(DRIVER).into()),
+        ("OCL_ICD_VENDORS", libraries.into()),
         ("LD_PRELOAD", joined(libraries.join(PRELOAD), others.join(":"))),
         // AddressSanitizer refuses to start behind a preloaded library.
         ("ASAN_OPTIONS", joined("verify_asan_link_order=0", inherited("ASAN_OPTIONS"))),

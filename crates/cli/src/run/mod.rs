@@ -48,7 +48,8 @@ pub fn run(options: &Run) -> Result<u8> {
         ..chosen
     };
     let signals = Signals::take_over()?;
-    let mut child = start::start(&options.program, environment::changes(&cache.libraries(), &settings)?, &signals)?;
+    let mut child =
+        start::start(&options.program, environment::changes(&cache.libraries(), &settings, options.api)?, &signals)?;
     outputs.set_main_process(child.id());
     let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options);
 

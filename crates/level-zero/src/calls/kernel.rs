@@ -38,7 +38,10 @@ impl Kernel {
     pub fn launch(&self, list: &List, groups: [u32; 3], counts: Option<Address>) -> Result<Command> {
         let settings = self.settings.lock();
         let unset = |index| {
-            Failure::misuse(Code::ErrorInvalidArgument, format!("{} has not been set", self.argument_name(index)))
+            Failure::misuse(
+                Code::ErrorInvalidArgument,
+                format!("{} has not been set", self.kernel.info().argument_name(index)),
+            )
         };
         let arguments =
             settings.arguments.iter().enumerate().map(|(index, set)| set.clone().ok_or_else(|| unset(index)));
@@ -53,13 +56,6 @@ impl Kernel {
         };
         let arguments = arguments.collect::<Result<_>>()?;
         Ok(runtime::get().launch((list.context, list.device), self.kernel.clone(), geometry, arguments, counts)?)
-    }
-
-    fn argument_name(&self, index: usize) -> String {
-        match &self.kernel.info().parameters[index].name {
-            Some(name) => format!("argument {index} (`{name}`)"),
-            None => format!("argument {index}"),
-        }
     }
 }
 
@@ -94,7 +90,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
     let bytes = || {
         let needed = parameter.size as usize;
         let wrong_size = || {
-            let message = format!("{} takes {needed} bytes, not {size}", kernel.argument_name(index));
+            let message = format!("{} takes {needed} bytes, not {size}", kernel.kernel.info().argument_name(index));
             Failure::misuse(Code::ErrorInvalidKernelArgumentSize, message)
         };
         if size != needed && !(needed < size && size <= size_of::<u64>()) {
@@ -109,10 +105,14 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
     let argument = match parameter.kind {
         ParameterKind::Value => Argument::Value(bytes()?),
         ParameterKind::Pointer if value.is_null() => Argument::Pointer(0),
-        ParameterKind::Pointer => Argument::Pointer(super::binary::little_endian(&bytes()?)),
+        ParameterKind::Pointer => Argument::Pointer(runtime::binary::little_endian(&bytes()?)),
         ParameterKind::Local => {
-            let message =
-                || format!("{} is local memory, which takes a size and a null value", kernel.argument_name(index));
+            let message = || {
+                format!(
+                    "{} is local memory, which takes a size and a null value",
+                    kernel.kernel.info().argument_name(index)
+                )
+            };
             require(value.is_null(), Code::ErrorInvalidArgument, message)?;
             Argument::Local(size as u64)
         }
@@ -170,10 +170,7 @@ pub fn indirect_access(kernel: Handle<Kernel>, flags: Out<u32>) -> Result {
 /// `text` points at the caller's buffer.
 pub fn attributes(kernel: Handle<Kernel>, size: Out<u32>, text: Out<In<u8>>) -> Result {
     let kernel = kernel.get()?;
-    let info = kernel.kernel.info();
-    let group = info.required_group_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"));
-    let sub_group = info.required_sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
-    let attributes = group.into_iter().chain(sub_group).collect::<Vec<_>>().join(" ") + "\0";
+    let attributes = kernel.kernel.info().attributes() + "\0";
     let buffer = if text.is_null() { Out::default() } else { Out::at_text(text.read()?) };
     buffer.write_list(size, attributes.as_bytes())
 }

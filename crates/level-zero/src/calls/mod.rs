@@ -5,7 +5,6 @@
 #![allow(clippy::too_many_arguments)]
 
 pub mod append;
-mod binary;
 pub mod context;
 pub mod device;
 pub mod driver;

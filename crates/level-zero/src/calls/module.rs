@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use engine::{ContextId, Program, Source, SpirvModule};
 use parking_lot::RwLock;
+use runtime::binary;
 
-use super::{Context, Device, binary};
+use super::{Context, Device};
 use crate::abi::*;
 use crate::failure::{Failure, Result, require};
 use crate::handle::{Handle, object};
@@ -88,7 +89,11 @@ pub fn create(
         let desc = module.write(Handle::NULL).and(desc.read()).map_err(unlogged)?;
         let mut sources = read_inputs(desc).map_err(unlogged)?;
         if desc.format == NATIVE {
-            let ours: Option<Vec<_>> = sources.iter().map(|source| binary::unpack(&source.bytes)).collect();
+            let modules = |source: &SpirvModule| match binary::unpack(&source.bytes)? {
+                Source::Spirv(modules) => Some(modules),
+                Source::Llvm(_) => None,
+            };
+            let ours: Option<Vec<_>> = sources.iter().map(modules).collect();
             sources = ours
                 .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), runtime::get().refuse_native_binary()))?
                 .concat();
@@ -134,7 +139,7 @@ pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>)
 }
 
 pub fn native_binary(module: Handle<Module>, size: Out<usize>, bytes: Out<u8>) -> Result {
-    bytes.write_bytes(size, &binary::pack(&module.get()?.sources))
+    bytes.write_bytes(size, &binary::pack(&Source::Spirv(module.get()?.sources.clone())))
 }
 
 /// Runtimes ask for variables that a module may lack, so that is no finding.

@@ -8,6 +8,9 @@ use protocol::{Finding, HostStack, Kind, Role};
 use super::{Need, Schedule};
 use crate::Runtime;
 
+/// Bytes that may wait for their commands before those are made to run.
+const MOST_AWAITING_FREE: u64 = 1 << 30;
+
 impl Runtime {
     pub(crate) fn has_users(&self, allocation: &Allocation) -> bool {
         self.lock().users.contains_key(&allocation.id)
@@ -21,14 +24,32 @@ impl Runtime {
         self.retire_fired(&mut schedule, &ends);
     }
 
-    /// Frees first and runs the pending users then, so that each reports the lines that touch the memory.
-    pub(crate) fn free_under_users(&self, allocation: &Arc<Allocation>, stack: HostStack) {
-        let mut schedule = self.lock();
+    /// Frees memory as soon as no unfinished command uses it.
+    pub fn free_when_idle(&self, allocation: &Arc<Allocation>) {
+        self.forget(allocation);
+        let (stack, mut schedule) = (HostStack::capture(), self.lock());
+        if !schedule.users.contains_key(&allocation.id) {
+            return self.release_soon(&mut schedule, allocation, stack);
+        }
+        schedule.idle_frees.insert(allocation.id, (allocation.clone(), stack));
+        if schedule.idle_frees.values().map(|(waiting, _)| waiting.size()).sum::<u64>() > MOST_AWAITING_FREE {
+            drop(schedule);
+            self.wait_for_users(allocation);
+        }
+    }
+
+    pub(super) fn release_soon(&self, schedule: &mut Schedule, allocation: &Arc<Allocation>, stack: HostStack) {
         if schedule.running {
             schedule.deferred_frees.push((allocation.clone(), stack));
         } else {
-            self.release(&mut schedule, allocation, stack);
+            self.release(schedule, allocation, stack);
         }
+    }
+
+    /// Frees first and runs the pending users then, so that each reports the lines that touch the memory.
+    pub(crate) fn free_under_users(&self, allocation: &Arc<Allocation>, stack: HostStack) {
+        let mut schedule = self.lock();
+        self.release_soon(&mut schedule, allocation, stack);
         let Some(users) = schedule.users.get(&allocation.id) else { return };
         // A roaming kernel is among the users of everything, and seldom touches this.
         let pending = schedule.ends(&users.all.without(&schedule.roaming));

@@ -69,6 +69,8 @@ pub(crate) struct Schedule {
     running: bool,
     /// Frees that arrived while a command was running.
     deferred_frees: Vec<(Arc<Allocation>, HostStack)>,
+    /// Memory that is freed when its last user has finished.
+    idle_frees: FxHashMap<Key, (Arc<Allocation>, HostStack)>,
     /// How often each thread has asked about each command since it last submitted one.
     polls: FxHashMap<usize, FxHashMap<Id, u32>>,
     /// Threads in a wait that only another thread can end.

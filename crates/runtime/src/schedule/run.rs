@@ -1,6 +1,7 @@
 //! Running commands.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use engine::{Ending, Launch, Touch};
@@ -141,6 +142,9 @@ impl Runtime {
         tracked: &[Key],
         is_selected: bool,
     ) -> Vec<(Key, Vec<Touch>)> {
+        if command.cancelled.load(Ordering::Relaxed) {
+            return Vec::new();
+        }
         let Action::Launch { kernel, launch, counts } = &command.action else {
             if !self.transfer(command, operands) {
                 return Vec::new();
@@ -160,7 +164,13 @@ impl Runtime {
             return Vec::new();
         }
         let unchecked = (!is_selected).then(|| Launch { checks: protocol::Checks::NONE, ..launch.clone() });
-        let outcome = kernel.run(unchecked.as_ref().unwrap_or(launch), tracked);
+        let launch = unchecked.as_ref().unwrap_or(launch);
+        let restricted = command.restricted_allocations(&**kernel, launch);
+        let mut outcome = kernel.run(launch, &[tracked, &restricted].concat());
+        if !restricted.is_empty() {
+            self.check_restrictions(command, &outcome.footprints);
+            outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));
+        }
         match outcome.ending {
             Ending::NotRun if is_selected => protocol::discount_launch(),
             Ending::Completed | Ending::Abandoned | Ending::NotRun => {}

@@ -144,6 +144,9 @@ impl Runtime {
             self.unprotect(users);
             if users.all.is_empty() {
                 schedule.users.remove(key);
+                if let Some((allocation, stack)) = schedule.idle_frees.remove(key) {
+                    self.release_soon(schedule, &allocation, stack);
+                }
             } else {
                 lingering.add(&users.contested.and(&finished));
                 users.contested = users.contested.without(&finished);

@@ -1,16 +1,31 @@
-//! The bytes of modules: our "native" format, and the little of SPIR-V that the API makes a driver read.
+//! The bytes of modules: our "native" format, and the little of SPIR-V that the APIs make a driver read.
 
-use engine::SpirvModule;
+use std::sync::Arc;
+
+use engine::{Source, SpirvModule};
 use rustc_hash::FxHashMap;
 
 /// Each module follows as its length, its bytes, the number of its constants, and their ids and values.
 const MAGIC: &[u8] = b"gpugrind modules";
+/// Each unit follows as its length and its text.
+const MAGIC_OF_UNITS: &[u8] = b"gpugrind units";
 
 pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
 }
 
-pub fn pack(modules: &[SpirvModule]) -> Vec<u8> {
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    bytes.starts_with(&0x0723_0203u32.to_le_bytes())
+}
+
+pub fn pack(source: &Source) -> Vec<u8> {
+    let modules = match source {
+        Source::Spirv(modules) => modules,
+        Source::Llvm(units) => {
+            let unit = |text: &Arc<str>| [&(text.len() as u64).to_le_bytes(), text.as_bytes()].concat();
+            return [MAGIC_OF_UNITS.to_vec(), units.iter().flat_map(unit).collect()].concat();
+        }
+    };
     let mut packed = MAGIC.to_vec();
     for module in modules {
         packed.extend((module.bytes.len() as u64).to_le_bytes());
@@ -23,9 +38,17 @@ pub fn pack(modules: &[SpirvModule]) -> Vec<u8> {
     packed
 }
 
-pub fn unpack(packed: &[u8]) -> Option<Vec<SpirvModule>> {
-    let mut rest = packed.strip_prefix(MAGIC)?;
+pub fn unpack(packed: &[u8]) -> Option<Source> {
     let number = |rest: &mut &[u8]| rest.split_off(..8).map(little_endian);
+    if let Some(mut rest) = packed.strip_prefix(MAGIC_OF_UNITS) {
+        let mut units = Vec::new();
+        while !rest.is_empty() {
+            let length = number(&mut rest)? as usize;
+            units.push(str::from_utf8(rest.split_off(..length)?).ok()?.into());
+        }
+        return Some(Source::Llvm(units));
+    }
+    let mut rest = packed.strip_prefix(MAGIC)?;
     let mut modules = Vec::new();
     while !rest.is_empty() {
         let length = number(&mut rest)? as usize;
@@ -33,10 +56,10 @@ pub fn unpack(packed: &[u8]) -> Option<Vec<SpirvModule>> {
         let constants = (0..number(&mut rest)?).map(|_| Some((number(&mut rest)? as u32, number(&mut rest)?)));
         modules.push(SpirvModule { bytes, specializations: constants.collect::<Option<_>>()? });
     }
-    Some(modules)
+    Some(Source::Spirv(modules))
 }
 
-/// The bytes of each specialisation constant, by id: the API passes their values without sizes.
+/// The bytes of each specialisation constant, by id: Level Zero passes their values without sizes.
 pub fn constant_sizes(spirv: &[u8]) -> FxHashMap<u32, usize> {
     const HEADER_WORDS: usize = 5;
     const TYPE_BOOL: u32 = 20;
@@ -72,8 +95,8 @@ mod tests {
     #[test]
     fn packed_modules_come_back_and_cut_ones_do_not() {
         let module = SpirvModule { bytes: [1, 2, 3].into(), specializations: vec![(7, u64::MAX)] };
-        let packed = pack(&[module]);
-        let unpacked = unpack(&packed).unwrap();
+        let packed = pack(&Source::Spirv(vec![module]));
+        let Some(Source::Spirv(unpacked)) = unpack(&packed) else { panic!() };
         assert_eq!((&*unpacked[0].bytes, &*unpacked[0].specializations), (&[1, 2, 3][..], &[(7, u64::MAX)][..]));
         assert!((MAGIC.len() + 1..packed.len()).all(|length| unpack(&packed[..length]).is_none()));
     }

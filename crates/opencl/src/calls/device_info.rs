@@ -1,0 +1,182 @@
+//! What a device says about itself.
+
+use runtime::Profile;
+
+use super::memory::ALIGNMENT;
+use super::platform::platform;
+use super::prelude::*;
+use super::queue;
+
+pub const COMMON_EXTENSIONS: &[&str] = &[
+    "cl_khr_icd",
+    "cl_khr_il_program",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_subgroups",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_intel_required_subgroup_size",
+    "cl_intel_unified_shared_memory",
+    "cl_intel_device_attribute_query",
+    "cl_intel_devicelib_assert",
+];
+
+const FEATURES: &[&str] = &[
+    "__opencl_c_int64",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
+
+pub fn extensions(profile: &Profile) -> Vec<&'static str> {
+    let floats = [profile.fp16.then_some("cl_khr_fp16"), profile.fp64.then_some("cl_khr_fp64")];
+    COMMON_EXTENSIONS.iter().copied().chain(floats.into_iter().flatten()).collect()
+}
+
+/// The optional parts of OpenCL C 3.0.
+pub fn features(profile: &Profile) -> Vec<&'static str> {
+    FEATURES.iter().copied().chain(profile.fp64.then_some("__opencl_c_fp64")).collect()
+}
+
+pub fn versioned(names: &[&str], version: u32) -> Info {
+    Info::list(names.iter().map(|name| NameVersion(name, version)))
+}
+
+pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
+    let profile = runtime::get().profile(device.index()?);
+    let answer = identity(profile, name).or_else(|| limit(profile, name)).or_else(|| capability(profile, name));
+    answer.map_or_else(Info::unknown, Ok)
+}
+
+fn identity(profile: &Profile, name: u32) -> Option<Info> {
+    let spirv = (0..=4).map(|minor| NameVersion("SPIR-V", version(1, minor)));
+    Some(match name {
+        CL_DEVICE_TYPE => CL_DEVICE_TYPE_GPU.into(),
+        CL_DEVICE_NAME => profile.name.as_str().into(),
+        CL_DEVICE_VENDOR => "gpugrind".into(),
+        // The SYCL runtime hides other vendors' devices, and drivers whose version has another shape.
+        CL_DEVICE_VENDOR_ID => 0x8086u32.into(),
+        CL_DRIVER_VERSION => "25.1.0".into(),
+        CL_DEVICE_IP_VERSION_INTEL => 0x0300_0000u32.into(),
+        CL_DEVICE_ID_INTEL => 0u32.into(),
+        CL_DEVICE_PROFILE => "FULL_PROFILE".into(),
+        CL_DEVICE_VERSION => "OpenCL 3.0 gpugrind".into(),
+        CL_DEVICE_NUMERIC_VERSION => version(3, 0).into(),
+        CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 gpugrind".into(),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::list(
+            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| NameVersion("OpenCL C", version(major, minor))),
+        ),
+        CL_DEVICE_OPENCL_C_FEATURES => versioned(&features(profile), version(3, 0)),
+        CL_DEVICE_EXTENSIONS => extensions(profile).join(" ").into(),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(&extensions(profile), version(1, 0)),
+        CL_DEVICE_IL_VERSION => "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4".into(),
+        CL_DEVICE_ILS_WITH_VERSION => Info::list(spirv),
+        CL_DEVICE_BUILT_IN_KERNELS => "".into(),
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => Info::Bytes(Vec::new()),
+        CL_DEVICE_PLATFORM => platform().into(),
+        CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
+        CL_DEVICE_REFERENCE_COUNT => 1u32.into(),
+        _ => return None,
+    })
+}
+
+fn limit(profile: &Profile, name: u32) -> Option<Info> {
+    let group = profile.largest_group as usize;
+    Some(match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL => profile.compute_units.into(),
+        CL_DEVICE_NUM_SLICES_INTEL | CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL | CL_DEVICE_NUM_THREADS_PER_EU_INTEL => {
+            1u32.into()
+        }
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => group.into(),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([group; 3]),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => (profile.default_sub_group_size as usize).into(),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => (profile.largest_group / profile.sub_group_sizes.first()?).into(),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::list(profile.sub_group_sizes.iter().map(|size| *size as usize)),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => profile.fp64.into(),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => profile.fp16.into(),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => 1u32.into(),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => 1000u32.into(),
+        CL_DEVICE_ADDRESS_BITS | CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE | CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
+        CL_DEVICE_GLOBAL_MEM_SIZE => profile.global_memory.into(),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => profile.largest_allocation.into(),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => profile.largest_allocation.min(1 << 30).into(),
+        CL_DEVICE_LOCAL_MEM_SIZE => profile.local_memory.into(),
+        CL_DEVICE_MAX_PARAMETER_SIZE => (profile.argument_bytes as usize).into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE
+        | CL_DEVICE_PRINTF_BUFFER_SIZE
+        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
+        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => (4u64 << 20).into(),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * ALIGNMENT as u32).into(),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (ALIGNMENT as u32).into(),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => 0usize.into(),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS
+        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_SAMPLERS
+        | CL_DEVICE_IMAGE_SUPPORT => 0u32.into(),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
+        | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
+        _ => return None,
+    })
+}
+
+fn capability(profile: &Profile, name: u32) -> Option<Info> {
+    let floats =
+        CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+    let all_up_to = |last: u64| 2 * last - 1;
+    Some(match name {
+        CL_DEVICE_SINGLE_FP_CONFIG => (floats | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
+        CL_DEVICE_DOUBLE_FP_CONFIG => (floats * u64::from(profile.fp64)).into(),
+        CL_DEVICE_HALF_FP_CONFIG => (floats * u64::from(profile.fp16)).into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
+        CL_DEVICE_LOCAL_MEM_TYPE => CL_LOCAL.into(),
+        CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => queue::PROPERTIES.into(),
+        CL_DEVICE_SVM_CAPABILITIES => {
+            (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS).into()
+        }
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES | CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+            all_up_to(CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES).into()
+        }
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            all_up_to(CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL).into()
+        }
+        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_FEATURE_CAPABILITIES_INTEL
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
+        CL_DEVICE_ENDIAN_LITTLE
+        | CL_DEVICE_AVAILABLE
+        | CL_DEVICE_COMPILER_AVAILABLE
+        | CL_DEVICE_LINKER_AVAILABLE
+        | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => true.into(),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | CL_DEVICE_HOST_UNIFIED_MEMORY
+        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | CL_DEVICE_PIPE_SUPPORT => false.into(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,224 @@
+//! A kernel's arguments, and its launches.
+
+use engine::{Argument, Geometry, RangeSet};
+use ir::ParameterKind;
+use protocol::{Finding, Kind, Role};
+use runtime::Restriction;
+
+use super::prelude::*;
+use super::queue::Submission;
+use super::{Kernel, mapping};
+
+/// What an argument is set to.
+#[derive(Clone)]
+pub enum Setting {
+    Plain(Argument),
+    /// A kernel does not keep its memory objects alive.
+    Memory(Handle<Memory>),
+}
+
+pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result {
+    let kernel = kernel.get()?;
+    let index = kernel.check_index(index)?;
+    let (parameter, name) = (&kernel.info().parameters[index], || kernel.info().argument_name(index));
+    let setting = match parameter.kind {
+        ParameterKind::Local => {
+            require!(
+                value.is_null(),
+                CL_INVALID_ARG_VALUE,
+                "{} is local memory, which takes a size and a null value",
+                name()
+            );
+            require!(size > 0, CL_INVALID_ARG_SIZE, "{} is local memory, and its size is 0", name());
+            Setting::Plain(Argument::Local(size as u64))
+        }
+        ParameterKind::Pointer => {
+            require!(
+                size == size_of::<Handle<Memory>>(),
+                CL_INVALID_ARG_SIZE,
+                "{} takes a `cl_mem` of 8 bytes, not {size}",
+                name()
+            );
+            match value.cast::<Handle<Memory>>().get(0).and_then(Handle::optional) {
+                Some(memory) => Setting::Memory(memory.get()?.handle),
+                None => Setting::Plain(Argument::Pointer(0)),
+            }
+        }
+        ParameterKind::Value => {
+            require!(
+                size == parameter.size as usize,
+                CL_INVALID_ARG_SIZE,
+                "{} takes {} bytes, not {size}",
+                name(),
+                parameter.size
+            );
+            require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
+            Setting::Plain(Argument::Value(value.bytes(size, "arg_value")?))
+        }
+    };
+    kernel.arguments.lock()[index] = Some(setting);
+    Ok(())
+}
+
+pub fn set_pointer(kernel: Handle<Kernel>, index: u32, address: Address) -> Result {
+    let kernel = kernel.get()?;
+    let index = kernel.check_index(index)?;
+    let argument = match kernel.info().parameters[index] {
+        ir::Parameter { kind: ParameterKind::Pointer, .. } => Argument::Pointer(address),
+        ir::Parameter { kind: ParameterKind::Value, size: 8, .. } => Argument::Value(address.to_ne_bytes().to_vec()),
+        _ => {
+            return Err(CL_INVALID_ARG_VALUE
+                .because(format!("{} is no pointer to global memory", kernel.info().argument_name(index))));
+        }
+    };
+    kernel.arguments.lock()[index] = Some(Setting::Plain(argument));
+    Ok(())
+}
+
+/// A kernel reaches all memory of its context, whatever it is told.
+pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, _size: usize, value: In<u8>) -> Result {
+    kernel.get()?;
+    let first = value.read("param_value")?;
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if first != 0 => {
+            Err(CL_INVALID_OPERATION.because("the device cannot reach the host's ordinary memory"))
+        }
+        CL_KERNEL_EXEC_INFO_SVM_PTRS
+        | CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => Ok(()),
+        _ => Err(CL_INVALID_VALUE.because(format!("{name:#x} is not a kind of execution information"))),
+    }
+}
+
+/// What a kernel must not do through an argument, beyond what the engine knows of the allocation.
+fn restrictions(memory: &Ref<Memory>, argument: Option<&String>) -> Vec<Restriction> {
+    let (allocation, noun) = (&memory.storage.allocation, memory.noun());
+    let rule = |bytes: RangeSet, [reads, writes]: [bool; 2], finding: Finding| Restriction {
+        allocation: allocation.clone(),
+        argument: argument.cloned(),
+        start: memory.range.start,
+        bytes,
+        reads,
+        writes,
+        finding,
+    };
+    let created =
+        |kind, what: String, how: String| Finding::error(kind, what).at(Role::Allocation, memory.created.clone(), how);
+    let whole = || RangeSet::from(vec![memory.range.clone(); 1]);
+    let mut rules = Vec::new();
+    if memory.size() < allocation.size() {
+        let outside = vec![0..memory.range.start, memory.range.end..allocation.size()];
+        let label = format!("a {noun} of {} bytes, created here", memory.size());
+        rules.push(rule(
+            outside.into(),
+            [true, true],
+            created(Kind::OutOfBounds, format!(" outside its {noun}"), label),
+        ));
+    }
+    if memory.flags & CL_MEM_WRITE_ONLY != 0 {
+        let finding =
+            created(Kind::ApiMisuse, format!(", a write-only {noun}"), "created here with CL_MEM_WRITE_ONLY".into());
+        rules.push(rule(whole(), [true, false], finding.help("create it with CL_MEM_READ_WRITE")));
+    }
+    if memory.flags & CL_MEM_READ_ONLY != 0 && !allocation.request.read_only {
+        let finding =
+            created(Kind::ReadOnlyWrite, format!(", a read-only {noun}"), "created here with CL_MEM_READ_ONLY".into());
+        rules.push(rule(whole(), [false, true], finding.help("create it with CL_MEM_READ_WRITE")));
+    }
+    for mapping in memory.storage.mappings.lock().iter() {
+        let finding = Finding::error(Kind::ApiMisuse, format!(" while its {noun} is mapped for {}", mapping.purpose()));
+        let finding = finding.at(Role::Origin, mapping.stack.clone(), "mapped here").help(mapping::HELP);
+        rules.push(rule(mapping.bytes.clone(), [mapping.writes, true], finding));
+    }
+    rules
+}
+
+fn geometry(
+    kernel: &Kernel,
+    device: u32,
+    dimensions: u32,
+    [offset, global, local]: [In<usize>; 3],
+) -> Result<Geometry> {
+    let (profile, info) = (runtime::get().profile(device), kernel.info());
+    require!(
+        (1..=3).contains(&dimensions),
+        CL_INVALID_WORK_DIMENSION,
+        "a range has 1 to 3 dimensions, not {dimensions}"
+    );
+    require!(!global.is_null(), CL_INVALID_GLOBAL_WORK_SIZE, "`global_work_size` is null");
+    let shown = dimensions as usize;
+    let read = |sizes: In<usize>, default: u64| -> [u64; 3] {
+        std::array::from_fn(|axis| {
+            (axis < shown).then(|| sizes.get(axis)).flatten().map_or(default, |size| size as u64)
+        })
+    };
+    let (offset, global) = (read(offset, 0), read(global, 1));
+    let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
+    require!(fits, CL_INVALID_GLOBAL_OFFSET, "the offset and the size of the range add up to more than 64 bits hold");
+    let group_size = match local.is_null() {
+        true => profile.suggest_group_size(info, global.map(|size| size.max(1))),
+        false => read(local, 1).map(|size| u32::try_from(size).unwrap_or(u32::MAX)),
+    };
+    runtime::get().check_group_size(profile, info, group_size)?;
+    let divides = (0..3).all(|axis| global[axis].is_multiple_of(group_size[axis].into()));
+    require!(
+        divides,
+        CL_INVALID_WORK_GROUP_SIZE,
+        "the work-group size {:?} does not divide the global size {:?}",
+        &group_size[..shown],
+        &global[..shown]
+    );
+    let group_count = std::array::from_fn(|axis| global[axis] / u64::from(group_size[axis]));
+    Ok(Geometry { dimensions, group_count, group_size, offset, sub_group_size: profile.sub_group_size(info) })
+}
+
+fn launch(
+    submission: Submission,
+    kernel: Handle<Kernel>,
+    shape: impl FnOnce(&Kernel, u32) -> Result<Geometry>,
+) -> Result {
+    let (kernel, queue) = (kernel.get()?, submission.queue.clone());
+    let (info, device) = (kernel.info(), queue.inner.device);
+    queue.context.owns("kernel", &kernel.program.context)?;
+    let position = kernel.program.devices.iter().position(|own| *own == Handle::of(device));
+    let position = position
+        .ok_or_else(|| CL_INVALID_PROGRAM_EXECUTABLE.because("the program is not built for the queue's device"))?;
+    let (mut arguments, mut rules, mut objects) = (Vec::new(), Vec::new(), Vec::new());
+    let settings = kernel.arguments.lock().clone();
+    for (index, setting) in settings.into_iter().enumerate() {
+        let unset = || CL_INVALID_KERNEL_ARGS.because(format!("{} has not been set", info.argument_name(index)));
+        arguments.push(match setting.ok_or_else(unset)? {
+            Setting::Plain(argument) => argument,
+            Setting::Memory(memory) => {
+                let memory = submission.memory(memory)?;
+                rules.extend(restrictions(&memory, info.parameters[index].name.as_ref()));
+                objects.push(memory.clone());
+                Argument::Pointer(memory.address())
+            }
+        });
+    }
+    let code = kernel.code[position].clone();
+    let command =
+        runtime::get().launch((queue.context.id(), device), code, shape(&kernel, device)?, arguments, None)?;
+    submission.submit(command.restricted(rules))
+}
+
+pub fn range(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: u32,
+    offset: In<usize>,
+    global: In<usize>,
+    local: In<usize>,
+    events: Events,
+) -> Result {
+    let submission = Submission::new(queue, CL_COMMAND_NDRANGE_KERNEL, events)?;
+    launch(submission, kernel, |kernel, device| geometry(kernel, device, dimensions, [offset, global, local]))
+}
+
+pub fn task(queue: Handle<Queue>, kernel: Handle<Kernel>, events: Events) -> Result {
+    launch(Submission::new(queue, CL_COMMAND_TASK, events)?, kernel, |kernel, device| {
+        let sub_group_size = runtime::get().profile(device).sub_group_size(kernel.info());
+        Ok(Geometry { dimensions: 1, group_count: [1; 3], group_size: [1; 3], offset: [0; 3], sub_group_size })
+    })
+}

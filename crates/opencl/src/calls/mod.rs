@@ -1,0 +1,50 @@
+//! The bodies of the entry points, one module for each kind of object.
+
+#![forbid(unsafe_code)]
+// The API fixes the parameters.
+#![allow(clippy::too_many_arguments)]
+
+pub mod build;
+pub mod context;
+pub mod device;
+pub mod device_info;
+pub mod event;
+pub mod image;
+pub mod kernel;
+pub mod launch;
+pub mod mapping;
+pub mod memory;
+pub mod platform;
+pub mod program;
+pub mod queue;
+pub mod shared;
+pub mod transfer;
+
+pub use context::Context;
+pub use device::Device;
+pub use event::Event;
+pub use image::Sampler;
+pub use kernel::Kernel;
+pub use memory::Memory;
+pub use platform::Platform;
+pub use program::Program;
+pub use queue::Queue;
+
+/// What each of the modules needs.
+mod prelude {
+    pub use std::sync::Arc;
+
+    pub use parking_lot::Mutex;
+
+    pub use super::{Context, Device, Event, Memory, Queue};
+    pub use crate::abi::*;
+    pub use crate::failure::Result;
+    pub(crate) use crate::failure::require;
+    pub(crate) use crate::handle::object;
+    pub use crate::handle::{Handle, Ref};
+}
+
+/// The body of a function of an optional feature that the device does not offer.
+pub fn absent<T>(feature: &str) -> prelude::Result<T> {
+    Err(prelude::CL_INVALID_OPERATION.lacking(feature))
+}

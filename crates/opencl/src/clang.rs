@@ -1,0 +1,194 @@
+//! Compiles OpenCL C to LLVM assembly, with a clang that is found at run time.
+
+use std::fs;
+use std::hash::{Hash, Hasher};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use xxhash_rust::xxh3::Xxh3;
+
+/// LLVM reads the assembly of its own and earlier versions. Before 15, pointers had types.
+const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
+const MISSING: &str = "OpenCL C needs clang, and none is on the PATH: install a version from 15 to 22, as with \
+                       `apt install clang`, or name one in GPUGRIND_CLANG";
+
+/// No pass runs, so that every fault stays. At `-O0` an `inline` function would have no body.
+const FIXED: &[&str] = &[
+    "-xcl",
+    "--target=spir64",
+    "-S",
+    "-emit-llvm",
+    "-g",
+    "-O1",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-cl-kernel-arg-info",
+    "-fno-strict-aliasing",
+    "-fno-color-diagnostics",
+    "-fno-discard-value-names",
+    "-fgnu89-inline",
+    "-cl-std=CL1.2",
+    "-D__OPENCL_VERSION__=300",
+    "-U__SPIR__",
+    "-U__SPIR64__",
+    "-U__IMAGE_SUPPORT__",
+];
+const PASSED: &[&str] = &["-w", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"];
+/// They allow an optimisation, or ask for what is done anyway.
+const IGNORED: &[&str] = &[
+    "-g",
+    "-cl-opt-disable",
+    "-cl-strict-aliasing",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-denorms-are-zero",
+    "-cl-unsafe-math-optimizations",
+    "-cl-kernel-arg-info",
+    "-cl-uniform-work-group-size",
+    "-cl-no-subgroup-ifp",
+    "-O0",
+    "-O1",
+    "-O2",
+    "-O3",
+];
+
+pub struct Job<'a> {
+    pub source: &'a str,
+    pub options: &'a str,
+    /// Names and texts.
+    pub headers: &'a [(String, String)],
+    /// The device's extensions and optional features.
+    pub features: &'a [&'a str],
+}
+
+pub struct Compiled {
+    pub assembly: String,
+    pub log: String,
+}
+
+/// Each holds the build log.
+pub enum Error {
+    Option(String),
+    Source(String),
+    /// There is none, or it cannot run.
+    Compiler(String),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error::Compiler(format!("cannot run clang: {error}"))
+    }
+}
+
+fn find() -> Option<&'static Path> {
+    static CLANG: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let mut names = VERSIONS.rev().map(|version| format!("clang-{version}")).chain(["clang".into()]);
+        let on_path =
+            |name: String| std::env::split_paths(&path).map(|place| place.join(&name)).find(|file| file.is_file());
+        std::env::var_os("GPUGRIND_CLANG").map(PathBuf::from).or_else(|| names.find_map(on_path))
+    });
+    CLANG.as_deref()
+}
+
+fn arguments(options: &str) -> Result<Vec<String>, Error> {
+    let options = format!("{options} {}", protocol::settings().build_options);
+    let words =
+        shlex::split(&options).ok_or_else(|| Error::Option("a quotation in the options is not closed".into()))?;
+    let (mut words, mut arguments) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        let is_one_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
+        match word.as_str() {
+            "-D" | "-I" | "-U" | "-include" => {
+                let value = words.next().ok_or_else(|| Error::Option(format!("the option `{word}` needs a value")))?;
+                arguments.extend([word, value]);
+            }
+            "-cl-fast-relaxed-math" => arguments.push("-D__FAST_RELAXED_MATH__=1".into()),
+            "-cl-finite-math-only" => {}
+            "-cl-std=CL1.0" | "-cl-std=CL1.1" | "-cl-std=CL1.2" | "-cl-std=CL2.0" | "-cl-std=CL3.0" => {
+                arguments.push(word)
+            }
+            known if PASSED.contains(&known) || is_one_of(&["-D", "-I", "-U", "-W"]) => arguments.push(word),
+            known if IGNORED.contains(&known) || is_one_of(&["-cl-intel-", "-ze-"]) => {}
+            _ => return Err(Error::Option(format!("`{word}` is not a build option"))),
+        }
+    }
+    Ok(arguments)
+}
+
+fn digest(value: impl Hash) -> String {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// Other threads and processes see the whole file or none.
+fn store(path: &Path, text: &str) -> io::Result<()> {
+    let draft = path.with_added_extension(digest((std::process::id(), std::thread::current().id())));
+    fs::write(&draft, text)?;
+    fs::rename(draft, path)
+}
+
+/// A digest of the files that a compilation has read, which are listed as for `make`.
+fn inputs_digest(rule: &str) -> String {
+    let rule = rule.replace("\\\n", " ").replace("\\ ", "\0");
+    digest(rule.split_whitespace().skip(1).map(|file| fs::read(file.replace('\0', " ")).ok()).collect::<Vec<_>>())
+}
+
+pub fn compile(job: &Job) -> Result<Compiled, Error> {
+    let mut arguments = arguments(job.options)?;
+    let clang = find().ok_or_else(|| Error::Compiler(MISSING.into()))?;
+    let private = || std::env::temp_dir().join(format!("gpugrind-opencl-{}", std::process::id()));
+    let directory = protocol::settings().cache_dir.clone().unwrap_or_else(private);
+    fs::create_dir_all(&directory)?;
+    // Reports quote the source from this file.
+    let source = directory.join(format!("{}.cl", digest(job.source)));
+    if !source.exists() {
+        store(&source, job.source)?;
+    }
+    let headers = directory.join(digest(job.headers));
+    for (name, text) in job.headers.iter().rev() {
+        let is_inside =
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        if !is_inside {
+            return Err(Error::Source(format!("error: the header name `{name}` is not a plain relative path\n")));
+        }
+        let file = headers.join(name);
+        fs::create_dir_all(file.parent().unwrap_or(&headers))?;
+        store(&file, text)?;
+    }
+    arguments.insert(0, format!("-I{}", headers.display()));
+    let features: String = job.features.iter().map(|feature| format!(",+{feature}")).collect();
+    arguments.extend(["-I.".into(), "-Xclang".into(), format!("-cl-ext=-all{features}")]);
+    // clang has no switch for these, and its headers ask for them.
+    let by_macro = ["cl_khr_subgroup_", "cl_intel_required_", "__opencl_c_atomic_scope_", "__opencl_c_work_group_"];
+    let is_new = arguments.iter().any(|word| word == "-cl-std=CL3.0");
+    let named = job.features.iter().filter(|name| by_macro.iter().any(|prefix| name.starts_with(prefix)));
+    arguments.extend(named.filter(|name| is_new || name.starts_with("cl_")).map(|name| format!("-D{name}=1")));
+
+    let place = job.source.contains("include").then(|| std::env::current_dir().ok());
+    let version = fs::metadata(clang).and_then(|file| file.modified()).ok();
+    let cached = directory.join(digest((&source, &arguments, place, clang, version))).with_extension("clang");
+    if let Ok(text) = fs::read_to_string(&cached)
+        && let [rule, inputs, log, assembly] = text.splitn(4, '\x01').collect::<Vec<_>>()[..]
+        && inputs_digest(rule) == inputs
+    {
+        return Ok(Compiled { assembly: assembly.into(), log: log.into() });
+    }
+
+    let rule_file = cached.with_extension(digest(("rule", std::process::id(), std::thread::current().id())));
+    let mut command = Command::new(clang);
+    command.args(FIXED).args(arguments).args(["-o", "-", "-MMD", "-MF"]).arg(&rule_file).arg(&source);
+    let output = command.env_remove("LD_PRELOAD").stdin(Stdio::null()).output()?;
+    let rule = fs::read_to_string(&rule_file).unwrap_or_default();
+    _ = fs::remove_file(rule_file);
+    let log = String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), "<source>");
+    if !output.status.success() {
+        return Err(if output.status.code() == Some(1) { Error::Source(log) } else { Error::Compiler(log) });
+    }
+    let assembly = String::from_utf8_lossy(&output.stdout).into_owned();
+    _ = store(&cached, &[&*rule, &inputs_digest(&rule), &log.replace('\x01', " "), &assembly].join("\x01"));
+    Ok(Compiled { assembly, log })
+}

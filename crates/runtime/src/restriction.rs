@@ -1,0 +1,60 @@
+//! What an API forbids a kernel to do within an allocation, judged by the launch's footprint.
+
+use std::sync::Arc;
+
+use engine::{Allocation, Footprint, Kernel, Launch, RangeSet, TouchKind};
+use protocol::{Finding, Role};
+
+use crate::{Command, Runtime, byte_count};
+
+pub struct Restriction {
+    pub allocation: Arc<Allocation>,
+    /// The argument that it is about. Others may lead to the same allocation, with other rights.
+    pub argument: Option<String>,
+    /// The offset that the argument points at.
+    pub start: u64,
+    pub bytes: RangeSet,
+    /// Which accesses to those bytes are forbidden.
+    pub reads: bool,
+    pub writes: bool,
+    /// Its message is to follow "a kernel reads `name`".
+    pub finding: Finding,
+}
+
+impl Command {
+    /// The allocations whose footprints are needed to judge a launch.
+    pub(crate) fn restricted_allocations(&self, kernel: &dyn Kernel, launch: &Launch) -> Vec<u64> {
+        if self.restrictions.is_empty() || !launch.checks.memory {
+            return Vec::new();
+        }
+        let reach = kernel.reach(launch);
+        let may_break = |rule: &&Restriction| {
+            let mut reached = reach.known.iter().filter(|reached| reached.allocation.id == rule.allocation.id);
+            reached.any(|reached| (reached.reads && rule.reads) || (reached.writes && rule.writes))
+        };
+        self.restrictions.iter().filter(may_break).map(|rule| rule.allocation.id).collect()
+    }
+}
+
+impl Runtime {
+    pub(crate) fn check_restrictions(&self, command: &Command, footprints: &[Footprint]) {
+        for rule in &command.restrictions {
+            let own = footprints.iter().filter(|footprint| footprint.allocation.id == rule.allocation.id);
+            for touch in own.flat_map(|footprint| &footprint.touches) {
+                let (verb, is_forbidden) = match touch.kind {
+                    TouchKind::Read => ("reads", rule.reads),
+                    TouchKind::Write => ("writes", rule.writes),
+                };
+                let applies = is_forbidden && touch.name.is_some() && touch.name == rule.argument;
+                let Some(bytes) = applies.then(|| touch.bytes.first_common(&rule.bytes)).flatten() else { continue };
+                let name = touch.name.as_deref().unwrap_or_default();
+                let message = format!("a kernel {verb} `{name}`{}", rule.finding.message);
+                let finding = Finding { message, stacks: Vec::new(), ..rule.finding.clone() };
+                let mut finding = command.explain(finding, Role::Access, touch);
+                finding.stacks.extend(rule.finding.stacks.iter().cloned());
+                let (count, offset) = (byte_count(bytes.end - bytes.start), bytes.start as i64 - rule.start as i64);
+                self.report_memory(finding.note(format!("it {verb} {count} from offset {offset} on")));
+            }
+        }
+    }
+}
