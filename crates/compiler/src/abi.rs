@@ -69,6 +69,8 @@ pub struct Group {
     pub global_offset: [u64; 3],
     pub dimensions: u32,
     pub items: u32,
+    /// Not zero if the engine has to hear of sub-group operations, since they order accesses that it watches.
+    pub watched: u32,
     /// The address of a byte that, while set, makes every loop visit its [`crate::SiteKind::Loop`].
     pub attention: usize,
 }

@@ -7,6 +7,7 @@ pub mod abi;
 mod checks;
 mod edit;
 mod flow;
+mod identity;
 mod loader;
 mod machine;
 mod prepare;
@@ -18,6 +19,7 @@ mod vectorise;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+pub use identity::identity;
 pub use loader::load;
 pub use machine::Target;
 pub use prepare::{Frame, Needs, Placed, Prepared, prepare};
@@ -25,7 +27,7 @@ pub use races::{Ownership, RaceFacts, Range};
 use serde::{Deserialize, Serialize};
 pub use site::{Access, AccessId, AccessKind, Fault, Root, Site, SiteKind, Source, Use};
 pub use variant::{Layout, Variant};
-pub use vectorise::Routine;
+pub use vectorise::{Routine, irregularity};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

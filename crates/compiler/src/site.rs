@@ -108,7 +108,9 @@ pub enum SiteKind {
         group: Scope,
         fence: Fence,
     },
-    /// value, source, [bits]; value, [bits].
+    /// value, source, [bits]; value, [bits]. For a work-group, only a gang's first running lane speaks: with the
+    /// gang's total in a reduction or a scan, which gives it the total of the gangs before. A visit without lanes
+    /// tells of a sub-group's operation that is done.
     Collective {
         kind: CollectiveKind,
         group: Scope,

@@ -35,19 +35,3 @@ pub fn combine(operation: Combine, ty: Type, a: u64, b: u64) -> u64 {
         (_, Combine::Xor) => a ^ b,
     }
 }
-
-pub fn identity(operation: Combine, ty: Type) -> u64 {
-    let (float, integer) = match operation {
-        Combine::Add | Combine::Or | Combine::Xor | Combine::UMax => (0.0, 0),
-        Combine::Mul => (1.0, 1),
-        Combine::Min => (f64::INFINITY, (1 << (ty.bits() - 1)) - 1),
-        Combine::Max => (f64::NEG_INFINITY, 1 << (ty.bits() - 1)),
-        Combine::UMin | Combine::And => (0.0, u64::MAX),
-    };
-    match ty {
-        Type::F16 => f16::from_f64(float).to_bits().into(),
-        Type::F32 => (float as f32).to_bits().into(),
-        Type::F64 => float.to_bits(),
-        _ => integer,
-    }
-}

@@ -21,6 +21,8 @@ use crate::race::{Class, MOST_ACCESSES};
 const WORTH_COMPILING: Duration = Duration::from_millis(30);
 /// A first launch of this many work-items is taken to be worth it.
 const MANY_ITEMS: u64 = 1 << 12;
+/// A longer kernel would spill more than it gains, and take longer to compile.
+const MOST_ACCESSES_FOR_32_LANES: usize = 32;
 const MOST_VARIANTS: usize = 8;
 
 pub struct CpuKernel {
@@ -38,6 +40,7 @@ pub struct CpuKernel {
     race_facts: OnceLock<RaceFacts>,
     ownership: OnceLock<Ownership>,
     declarations: OnceLock<Vec<Origin>>,
+    gains_from_32: OnceLock<bool>,
     variants: Mutex<Variants>,
     /// In the last launch. Zero before the first.
     picoseconds_for_an_item: AtomicU64,
@@ -102,6 +105,7 @@ impl CpuKernel {
             race_facts: OnceLock::new(),
             ownership: OnceLock::new(),
             declarations: OnceLock::new(),
+            gains_from_32: OnceLock::new(),
             variants: Mutex::default(),
             picoseconds_for_an_item: AtomicU64::new(0),
             prepared,
@@ -149,10 +153,20 @@ impl CpuKernel {
         fits
     }
 
+    /// Two vectors of work-items at a time hide latency and halve the checks, unless that makes them less regular.
     pub fn preferred_lanes(&self, geometry: &Geometry) -> u32 {
-        let own = if self.prepared.needs.sub_groups { geometry.sub_group_size } else { 16 };
-        let single = geometry.global_size() == [1, 1, 1];
-        protocol::settings().lanes.unwrap_or(if single { 1 } else { own })
+        let items: u64 = geometry.global_size().iter().product();
+        let gains_from_32 = || {
+            let layout = |lanes| Layout { lanes, sub_group_size: lanes, rows: true, whole: true, narrow: true };
+            let [narrow, wide] = [16, 32].map(|lanes| compiler::irregularity(&self.prepared, layout(lanes)));
+            wide <= narrow && self.prepared.accesses.len() <= MOST_ACCESSES_FOR_32_LANES
+        };
+        protocol::settings().lanes.unwrap_or_else(|| match items {
+            1 => 1,
+            _ if self.prepared.needs.sub_groups => geometry.sub_group_size,
+            MANY_ITEMS.. if (geometry.group_size[0].is_multiple_of(32) || !self.prepared.needs.groups) && *self.gains_from_32.get_or_init(gains_from_32) => 32,
+            _ => 16,
+        })
     }
 
     pub fn has_run(&self) -> bool {

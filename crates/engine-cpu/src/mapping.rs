@@ -134,6 +134,11 @@ impl Bytes {
         unsafe { (self.slice(offset, size_of::<T>()).start as *mut T).write_unaligned(value) }
     }
 
+    #[inline]
+    pub fn prefetch(self, offset: usize) {
+        prefetch_for_writing(self.start.wrapping_add(offset));
+    }
+
     #[inline(always)]
     pub fn words(self) -> impl Iterator<Item = u64> {
         // SAFETY: each word is in bounds.
@@ -217,6 +222,12 @@ impl Bytes {
         let start = (0..steps).find(differs).unwrap_or(steps) * STEP;
         (start..self.length).find(|offset| self.read::<u8>(*offset) != byte)
     }
+}
+
+#[inline]
+pub fn prefetch_for_writing(address: usize) {
+    // SAFETY: a prefetch has no effect that a program can see, whatever the address.
+    unsafe { std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
 }
 
 /// Types for which any bits are a value.

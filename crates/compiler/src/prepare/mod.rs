@@ -4,6 +4,8 @@ mod arguments;
 mod calls;
 mod copies;
 mod frames;
+mod library;
+mod loops;
 mod origins;
 mod sites;
 
@@ -43,6 +45,7 @@ pub fn prepare(mut kernel: Kernel) -> Result<Prepared, Error> {
     {
         return Err(Error::Unsupported(format!("a private variable of {} bytes", large.size)));
     }
+    library::widen_barriers(&mut kernel);
     let mut tables = sites::Tables::default();
     let mut frames = Vec::new();
     let mut functions = std::mem::take(&mut kernel.functions);

@@ -4,6 +4,7 @@ use ir::{AtomicKind, Binary, Builder, Callee, Compare, Function, Instruction, Lo
 use rustc_hash::FxHashSet;
 
 use super::arguments::Block;
+use super::loops;
 use super::origins::Origins;
 use crate::edit::{self, Definitions};
 use crate::flow::Flow;
@@ -26,10 +27,12 @@ pub fn place(function: &mut Function, variables: &[Variable], block: &Block, tab
     let origins = Origins::trace(function);
     let origin = origins.carry(function);
     let flow = Flow::of(function);
+    let definitions = Definitions::of(function);
+    let counted: Vec<bool> = function.block_ids().map(|block| loops::closes_counted_loop(function, &definitions, &flow, block)).collect();
     let mut placer = Placer {
         roots: &|pointer| origins.roots(pointer, variables, block),
         origin: &origin,
-        definitions: Definitions::of(function),
+        definitions,
         seeds: races::exchange_seeds(function),
         used: used_values(function),
         flow: &flow,
@@ -37,7 +40,7 @@ pub fn place(function: &mut Function, variables: &[Variable], block: &Block, tab
     };
     edit::rewrite(function, |builder, instruction| placer.replace(builder, instruction));
     for header in function.block_ids() {
-        for latch in flow.latches(header) {
+        for latch in flow.latches(header).into_iter().filter(|latch| !counted[latch.index()]) {
             let location = function[latch].location.or_else(|| last_location(function, header.0..latch.0));
             Builder { function, block: latch, location }.effect(tables.site(SiteKind::Loop, location, Vec::new()));
         }
@@ -109,6 +112,12 @@ impl Placer<'_> {
             &Op::Barrier { group, fence } => (SiteKind::Barrier { group, fence }, Vec::new()),
             &Op::Collective(ir::Collective { kind, group, partial, value, source }) => {
                 let source = source.unwrap_or_else(|| builder.constant(Type::I32, 0));
+                if builder.type_of(value) == Type::BOOL && kind != ir::CollectiveKind::Ballot {
+                    let (ty, word) = (Type::I32, builder.resize(value, Type::I32));
+                    let op = self.tables.site(SiteKind::Collective { kind, group, partial, ty }, builder.location, vec![word, source]);
+                    let answer = builder.value(op, ty);
+                    return builder.define(Op::Cast(ir::Cast::Truncate, answer), instruction.results);
+                }
                 (SiteKind::Collective { kind, group, partial, ty: builder.type_of(value) }, vec![value, source])
             }
             Op::Service(service, values) => {

@@ -34,6 +34,21 @@ enum Digit {
     Iteration(BlockId),
 }
 
+impl Digit {
+    /// The quotient and the remainder.
+    fn parts(&self, by: i128) -> [Digit; 2] {
+        [Digit::Quotient, Digit::Remainder].map(|part| part(Box::new(self.clone()), by))
+    }
+
+    /// The digits that this is a part of, each with its divisor.
+    fn splits(&self) -> impl Iterator<Item = (&Digit, i128)> {
+        fn split(digit: &Digit) -> Option<(&Digit, i128)> {
+            if let Digit::Quotient(whole, by) | Digit::Remainder(whole, by) = digit { Some((whole, *by)) } else { None }
+        }
+        std::iter::successors(split(self), |(whole, _)| split(whole))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Sum {
     constant: i128,
@@ -53,12 +68,24 @@ impl Sum {
         self.terms.is_empty().then_some(self.constant)
     }
 
+    fn split_digit(&self) -> Option<(Digit, i128)> {
+        let (whole, by) = self.terms.keys().flat_map(Digit::splits).find(|(whole, _)| self.terms.contains_key(whole))?;
+        Some((whole.clone(), by))
+    }
+
     /// `self + other * factor`.
     fn plus(mut self, other: &Sum, factor: i128) -> Option<Sum> {
         let scaled = |value: i128| value.checked_mul(factor).filter(|product| product.abs() < 1 << 70);
         self.constant += scaled(other.constant)?;
         for (digit, weight) in &other.terms {
             *self.terms.entry(digit.clone()).or_default() += scaled(*weight)?;
+        }
+        // A digit that stands beside a part of itself becomes its two parts, so that all digits are independent.
+        while let Some((whole, by)) = self.split_digit() {
+            let weight = self.terms.remove(&whole)?;
+            let [quotient, remainder] = whole.parts(by);
+            *self.terms.entry(quotient).or_default() += weight.checked_mul(by).filter(|product| product.abs() < 1 << 70)?;
+            *self.terms.entry(remainder).or_default() += weight;
         }
         self.terms.retain(|_, weight| *weight != 0);
         Some(self)
@@ -189,20 +216,10 @@ impl Reader<'_> {
     }
 
     fn follows_from(&self, digit: &Digit, known: &[Digit]) -> bool {
-        let divisors = known.iter().flat_map(|known| {
-            std::iter::successors(Some(known), |part| match part {
-                Digit::Quotient(whole, _) | Digit::Remainder(whole, _) => Some(whole),
-                _ => None,
-            })
-        });
-        let mut divisors = divisors.filter_map(|part| match part {
-            Digit::Quotient(whole, by) | Digit::Remainder(whole, by) if **whole == *digit => Some(*by),
-            _ => None,
-        });
-        let parts = |by| [Digit::Quotient(Box::new(digit.clone()), by), Digit::Remainder(Box::new(digit.clone()), by)];
+        let mut divisors = known.iter().flat_map(Digit::splits).filter(|(whole, _)| *whole == digit);
         known.contains(digit)
             || self.count(digit) <= 1
-            || divisors.any(|by| parts(by).iter().all(|part| self.follows_from(part, known)))
+            || divisors.any(|(_, by)| digit.parts(by).iter().all(|part| self.follows_from(part, known)))
     }
 
     fn learn_bounds(&mut self, mut block: BlockId) {
@@ -399,9 +416,8 @@ impl Reader<'_> {
             return Some((quotient, rest));
         }
         let (digit, _) = rest.terms.first_key_value().filter(|(digit, _)| !matches!(digit, Digit::Iteration(_)))?;
-        let parts = [Digit::Quotient, Digit::Remainder].map(|part| Sum::digit(part(Box::new(digit.clone()), by)));
+        let [high, low] = digit.parts(by).map(Sum::digit);
         (rest == Sum::digit(digit.clone())).then_some(())?;
-        let [high, low] = parts;
         Some((quotient.plus(&high, 1)?, low))
     }
 }

@@ -11,6 +11,8 @@ use crate::{Access, AccessId, Root};
 
 /// A strided load reads everything between its elements, up to this many for each lane.
 const LONGEST_STRIDE: i64 = 4;
+/// A store checks a line as a whole, in bytes up to this stride.
+const LONGEST_STORE_STRIDE: i64 = 64;
 /// More elements than this, each at its own address in each lane, are left to the engine.
 const MOST_SCATTERED: u32 = 16;
 
@@ -46,7 +48,7 @@ impl Emitter<'_> {
             slow,
         };
         let in_line = self.shapes[address].stride().is_some_and(|stride| Self::suits_a_line(&job, stride));
-        let scatters = (!in_line || !self.nearly_always_linear(address, FRESH_DEPTH)) && access.count <= MOST_SCATTERED;
+        let scatters = (!in_line || !self.shapes.nearly_always_linear(self.definitions, address, FRESH_DEPTH)) && access.count <= MOST_SCATTERED;
         let scatter = if scatters { self.text.new_label() } else { job.slow.clone() };
         if in_line {
             let location = self.locate_line(&job.window, access, address, &scatter);
@@ -60,7 +62,8 @@ impl Emitter<'_> {
             self.text.jump(&done);
         }
         self.text.label(&job.slow);
-        self.fill_slots(operands, usize::from(access.fixed_root().is_some()), results.len());
+        self.fill_slots(operands, 2, results.len());
+        self.hand_over_address(access, operands);
         self.visit(site, &self.mask.clone());
         for (position, (result, variable)) in results.iter().zip(&job.results).enumerate() {
             let value = self.read_slot(operands.len() + position, *result);
@@ -78,7 +81,8 @@ impl Emitter<'_> {
         let (element, bytes) = (i64::from(job.access.element.bytes()), i64::from(job.access.bytes()));
         let regular = stride % element.max(job.access.align.into()) == 0;
         let dense = regular && stride.abs() == bytes && job.access.count <= MOST_SCATTERED;
-        let short = regular && job.access.reads() && (bytes..=LONGEST_STRIDE * element).contains(&stride);
+        let longest = if job.access.reads() { LONGEST_STRIDE * element } else { LONGEST_STORE_STRIDE };
+        let short = regular && (bytes..=longest).contains(&stride) && job.access.count <= MOST_SCATTERED;
         stride == 0 || job.window.private.is_none() && (dense || short)
     }
 
@@ -89,8 +93,9 @@ impl Emitter<'_> {
             count: access.count,
             row: window.private.map(|_| self.lanes),
             exclusive: window.exclusive,
+            is_shadow: false,
         };
-        let shadows = Elements { ty: access.element.as_int(), ..elements };
+        let shadows = Elements { ty: access.element.as_int(), is_shadow: !window.always_shadowed, ..elements };
         let written = Form::scalar(shadows.ty).constant(-1);
         if access.writes() {
             let values: Vec<_> = job.values.iter().map(|value| self.storable(*value)).collect();

@@ -7,7 +7,7 @@ use ir::{Binary, Cast, Op, Type, Value};
 use super::Emitter;
 use super::shape::{Proof, Shape};
 use super::site::FRESH_DEPTH;
-use super::text::{Form, value};
+use super::text::{Form, effect, value};
 use crate::prepare::Placed;
 use crate::{Access, AccessId, Root, abi};
 
@@ -34,7 +34,7 @@ pub enum Location {
         first: String,
         stride: i64,
     },
-    /// `first` plus `scale` times each lane's index.
+    /// `first` plus `scale` times each lane's index, which is not negative. Idle lanes have one that is safe to read.
     Scattered {
         first: String,
         scale: i64,
@@ -117,15 +117,14 @@ impl Emitter<'_> {
         value!(self.text, "icmp eq {lanes} {holding}, {}", self.mask)
     }
 
-    /// Whether a likely address is linear in all but rare cases, such as an index that overflows.
-    pub(super) fn nearly_always_linear(&self, address: Value, depth: u32) -> bool {
-        match (self.shapes[address], self.definitions.op(address)) {
-            (Shape::Linear(_), _) => true,
-            (Shape::Likely { proof: Proof::Operands | Proof::NoWrap { .. }, .. }, Some(op)) if depth > 0 => {
-                op.operands().iter().all(|operand| self.nearly_always_linear(*operand, depth - 1))
-            }
-            _ => false,
-        }
+    fn zero_when_idle(&mut self, form: Form, vector: &str) -> String {
+        let running = self.expand(&self.mask.clone());
+        value!(self.text, "select {} {running}, {form} {vector}, {form} zeroinitializer", form.with(Type::BOOL))
+    }
+
+    fn expect_all(&mut self, booleans: &str, otherwise: &str) {
+        let all = value!(self.text, "call i1 @llvm.vector.reduce.and({} {booleans})", self.wide(Type::BOOL));
+        self.text.expect(&all, otherwise);
     }
 
     fn alignment(window: &Window, access: &Access) -> i64 {
@@ -208,6 +207,39 @@ impl Emitter<'_> {
         }
     }
 
+    /// Fills the slots of the origin and the address.
+    pub(super) fn hand_over_address(&mut self, access: &Access, operands: &[Value]) {
+        if access.fixed_root().is_none() {
+            self.fill_slots(&operands[..1], 0, 0);
+        }
+        let (vector, slot) = (self.cold_vector(operands[1], FRESH_DEPTH), self.slot(1));
+        effect!(self.text, "store {} {vector}, ptr {slot}, align 8", self.wide(Type::I64));
+    }
+
+    /// Computes an address from its narrowest parts. They pass through memory, or LLVM would share the work with
+    /// other cold code and so move it into the hot code before both.
+    fn cold_vector(&mut self, value: Value, depth: u32) -> String {
+        let (form, shape) = (self.wide(self.ty(value)), self.shapes[value]);
+        let derived = matches!(shape, Shape::Likely { proof, .. } if proof != Proof::Lanes);
+        match self.definitions.op(value) {
+            _ if shape.is_uniform() => self.vector(value),
+            Some(op @ (Op::Offset(..) | Op::Binary(..) | Op::Cast(..)))
+                if depth > 0 && (derived || shape.stride().is_none() && form.ty.bits() == 64 && is_address_step(op)) =>
+            {
+                let operands: Vec<String> = op.operands().iter().map(|part| self.cold_vector(*part, depth - 1)).collect();
+                self.compute(op, form, &operands)
+            }
+            _ if form.ty.bits() < 8 || form.ty.bits() > 64 => self.vector(value),
+            _ => {
+                let (held, slot) = (if let Shape::Linear(_) = shape { Form::scalar(form.ty) } else { form }, self.slot(1));
+                let input = if held == form { self.fresh_vector(value, depth) } else { self.first(value) };
+                effect!(self.text, "store {held} {input}, ptr {slot}, align 8");
+                let output = value!(self.text, "load volatile {held}, ptr {slot}, align 8");
+                if held == form { output } else { self.line_from(form.ty, &output, shape.stride().unwrap_or(0)) }
+            }
+        }
+    }
+
     fn add_terms(&self, sum: &mut Sum, value: Value, factor: i64, depth: u32) {
         if self.shapes[value].is_uniform() {
             return sum.uniform.push((value, factor));
@@ -262,13 +294,15 @@ impl Emitter<'_> {
             self.text.splat(form, &narrow)
         });
         let indices = value!(self.text, "add {form} {index}, {elements}");
-        let mut inside = value!(self.text, "icmp ult {form} {indices}, {count}");
+        let mut indices = indices;
         if !signed {
-            let small = value!(self.text, "icmp sge {form} {index}, zeroinitializer");
-            inside = value!(self.text, "and {} {inside}, {small}", form.with(Type::BOOL));
+            // An index with its top bit set could wrap around into the window.
+            let top = value!(self.text, "and {form} {index}, {}", form.constant(i32::MIN.into()));
+            indices = value!(self.text, "or {form} {indices}, {top}");
         }
-        let inside = self.in_all_running_lanes(&inside);
-        self.text.expect(&inside, slow);
+        let indices = self.zero_when_idle(form, &indices);
+        let inside = value!(self.text, "icmp ult {form} {indices}, {count}");
+        self.expect_all(&inside, slow);
         Location::Scattered { first, scale, indices, form }
     }
 
@@ -277,13 +311,20 @@ impl Emitter<'_> {
         let [start, limit, aligned] =
             [&window.start, &window.limit, &window.aligned].map(|value| self.text.splat(form, value));
         let indices = value!(self.text, "sub {form} {addresses}, {start}");
+        let indices = self.zero_when_idle(form, &indices);
         let inside = value!(self.text, "icmp ult {form} {indices}, {limit}");
+        self.expect_all(&inside, slow);
         let distance = value!(self.text, "sub {form} {addresses}, {aligned}");
         let excess = value!(self.text, "and {form} {distance}, {}", form.constant(Self::alignment(window, access) - 1));
+        let excess = self.zero_when_idle(form, &excess);
         let aligned = value!(self.text, "icmp eq {form} {excess}, zeroinitializer");
-        let fine = value!(self.text, "and {} {inside}, {aligned}", form.with(Type::BOOL));
-        let fine = self.in_all_running_lanes(&fine);
-        self.text.expect(&fine, slow);
+        self.expect_all(&aligned, slow);
         Location::Scattered { first: "0".into(), scale: 1, indices, form }
     }
+}
+
+fn is_address_step(op: &Op) -> bool {
+    use Binary::{Add, Mul, Shl};
+    use Cast::{SignExtend, ZeroExtend};
+    matches!(op, Op::Offset(..) | Op::Binary(Add | Mul | Shl, ..) | Op::Cast(SignExtend | ZeroExtend, _))
 }

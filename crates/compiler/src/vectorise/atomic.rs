@@ -75,7 +75,7 @@ impl Emitter<'_> {
         });
         self.text.jump(&done);
         self.text.label(&slow);
-        self.fill_slots(&operands[..2], 1, 0);
+        self.hand_over_address(access, operands);
         let mask = value!(self.text, "load {}, ptr {left}", self.mask_form());
         self.visit(site, &mask);
         self.text.jump(&done);

@@ -7,6 +7,7 @@ mod access;
 mod address;
 mod arithmetic;
 mod atomic;
+mod collective;
 mod control;
 mod math;
 mod shape;
@@ -101,9 +102,27 @@ impl Module<'_> {
     }
 }
 
+/// Counts the addresses and branches that differ irregularly between lanes. Fewer lanes may have fewer.
+pub fn irregularity(prepared: &Prepared, layout: Layout) -> usize {
+    let function = &prepared.kernel.functions[0];
+    let (definitions, sites) = (&Definitions::of(function), &prepared.sites);
+    let shapes = Analysis { function, definitions, sites, accesses: &prepared.accesses, layout }.run(&Flow::of(function));
+    let addresses = function.instructions().filter_map(|instruction| match &instruction.op {
+        ir::Op::Site(site, operands) => sites[*site as usize].kind.accesses().next().map(|_| operands[1]),
+        _ => None,
+    });
+    let conditions = function.blocks.iter().flat_map(|block| block.terminator.operands()).copied();
+    addresses.chain(conditions).filter(|value| !shapes.nearly_always_linear(definitions, *value, site::FRESH_DEPTH)).count()
+}
+
 impl Emitter<'_> {
     fn wide(&self, ty: Type) -> Form {
         Form::vector(ty, self.lanes)
+    }
+
+    /// Whether all lanes run the current block.
+    fn is_full(&mut self) -> String {
+        text::value!(self.text, "icmp eq {} {}, {}", self.mask_form(), self.mask, self.mask_form().constant(-1))
     }
 
     fn mask_form(&self) -> Form {

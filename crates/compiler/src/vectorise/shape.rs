@@ -101,6 +101,19 @@ impl std::ops::Index<Value> for Shapes {
     }
 }
 
+impl Shapes {
+    /// Whether a value is linear in all but rare cases, such as an index that overflows.
+    pub fn nearly_always_linear(&self, definitions: &Definitions, value: Value, depth: u32) -> bool {
+        match (self[value], definitions.op(value)) {
+            (Shape::Linear(_), _) => true,
+            (Shape::Likely { proof: Proof::Operands | Proof::NoWrap { .. }, .. }, Some(op)) if depth > 0 => {
+                op.operands().iter().all(|operand| self.nearly_always_linear(definitions, *operand, depth - 1))
+            }
+            _ => false,
+        }
+    }
+}
+
 pub struct Analysis<'a> {
     pub function: &'a Function,
     pub definitions: &'a Definitions,
@@ -239,7 +252,8 @@ impl Analysis<'_> {
                     address => Shape::tested(address.stride().filter(|stride| *stride == 0)),
                 }
             }
-            SiteKind::Collective { kind, partial: false, .. } => match kind {
+            SiteKind::Collective { group: ir::Scope::WorkGroup, kind: ir::CollectiveKind::Shuffle, .. } => Shape::UNIFORM,
+            SiteKind::Collective { kind, .. } => match kind {
                 ir::CollectiveKind::Reduce(_) | ir::CollectiveKind::Ballot | ir::CollectiveKind::First => {
                     Shape::UNIFORM
                 }

@@ -33,12 +33,17 @@ impl Emitter<'_> {
                 let fine = value!(self.text, "icmp eq i8 {wanted}, 0");
                 self.visit_unless(&fine, id, &mask);
             }
+            SiteKind::Collective { kind, group, .. } if self.lanes > 1 => {
+                return self.collective(id, kind, group, operands, results);
+            }
+            SiteKind::Barrier { group: Scope::SubGroup, .. } if self.holds_a_sub_group() => {
+                let (unseen, full) = (self.is_unwatched(), self.is_full());
+                let fine = self.text.both(&unseen, &full);
+                self.visit_unless(&fine, id, &mask);
+            }
             _ if site.kind.gathers() == Some(Scope::WorkGroup) => {
                 self.fill_slots(operands, 0, results.len());
-                let mask = self.mask_word(&mask);
-                self.text.set_field(&format!("i32 {mask}"), "%gang", offset_of!(Gang, mask));
-                self.text.set_field("ptr %slots", "%gang", offset_of!(Gang, slots));
-                self.suspend(id);
+                self.wait_at(id);
             }
             _ => {
                 self.fill_slots(operands, 0, results.len());
@@ -51,7 +56,15 @@ impl Emitter<'_> {
         }
     }
 
-    fn visit_unless(&mut self, fine: &str, id: u32, mask: &str) {
+    /// Suspends at a site whose slots are filled.
+    pub(super) fn wait_at(&mut self, id: u32) {
+        let mask = self.mask_word(&self.mask.clone());
+        self.text.set_field(&format!("i32 {mask}"), "%gang", offset_of!(Gang, mask));
+        self.text.set_field("ptr %slots", "%gang", offset_of!(Gang, slots));
+        self.suspend(id);
+    }
+
+    pub(super) fn visit_unless(&mut self, fine: &str, id: u32, mask: &str) {
         let (visit, done) = (self.text.new_label(), self.text.new_label());
         self.text.expect(fine, &visit);
         self.text.jump(&done);
@@ -66,7 +79,7 @@ impl Emitter<'_> {
         effect!(self.text, "call void @{}(ptr %gang, i32 {id}, i32 {mask}, ptr %slots)", abi::SITE_SYMBOL);
     }
 
-    fn mask_word(&mut self, mask: &str) -> String {
+    pub(super) fn mask_word(&mut self, mask: &str) -> String {
         self.text.cast(Cast::ZeroExtend, self.mask_form(), mask, Form::scalar(Type::I32))
     }
 
@@ -94,10 +107,7 @@ impl Emitter<'_> {
     /// A result in its [`Emitter::form`]. A uniform one is taken from the first running lane.
     pub(super) fn read_slot(&mut self, number: usize, result: Value) -> String {
         let (slot, form) = (self.slot(number), self.form(result));
-        let lane = self.shapes[result].is_uniform().then(|| {
-            let mask = self.mask_word(&self.mask.clone());
-            value!(self.text, "call i32 @llvm.cttz(i32 {mask}, i1 true)")
-        });
+        let lane = self.shapes[result].is_uniform().then(|| self.first_running_lane());
         if self.ty(result) == Type::BOOL {
             let word = value!(self.text, "load i32, ptr {slot}");
             let word = value!(self.text, "lshr i32 {word}, {}", lane.as_deref().unwrap_or("0"));

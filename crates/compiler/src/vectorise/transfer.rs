@@ -4,7 +4,7 @@ use ir::{Cast, Type};
 
 use super::Emitter;
 use super::address::Location;
-use super::text::{Form, effect, value};
+use super::text::{Form, Text, effect, value};
 
 /// What each lane reads or writes.
 #[derive(Clone, Copy)]
@@ -15,6 +15,8 @@ pub struct Elements {
     pub row: Option<u32>,
     /// No other thread can touch the memory, so bytes may be written back unchanged.
     pub exclusive: bool,
+    /// A shadow is written seldom, so short code serves better than fast code.
+    pub is_shadow: bool,
 }
 
 impl Elements {
@@ -46,37 +48,52 @@ impl Emitter<'_> {
                 };
                 (0..elements.count).map(pick).collect()
             }
-            Location::Scattered { ref first, scale, ref indices, form: index_form } => {
-                let (start, running) = (self.text.at(data, first), self.expand(&self.mask.clone()));
+            Location::Scattered { ref first, scale, ref indices, form: index_form } if self.has_instruction_for(form) => {
+                let (start, flags) = (self.text.at(data, first), self.wide(Type::BOOL));
                 let gather = |offset: u32| {
                     let start = self.text.at(&start, offset);
-                    let pointers =
-                        value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {index_form} {indices}");
-                    (form, self.gather(form, &pointers, &running, &start))
+                    let pointers = value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {index_form} {indices}");
+                    let operands = format!("<{} x ptr> align 1 {pointers}, {flags} {}", self.lanes, flags.constant(-1));
+                    (form, value!(self.text, "call {form} @llvm.masked.gather({operands}, {form} poison)"))
                 };
                 elements.offsets().map(gather).collect()
+            }
+            Location::Scattered { .. } => {
+                let mut vectors = vec![(form, "poison".to_owned()); elements.count as usize];
+                self.with_every_lane(data, location, |text, lane, source| {
+                    for ((_, vector), offset) in vectors.iter_mut().zip(elements.offsets()) {
+                        let value = text.field(Form::scalar(form.ty), source, offset as usize);
+                        *vector = value!(text, "insertelement {form} {vector}, {} {value}, i32 {lane}", Form::scalar(form.ty));
+                    }
+                });
+                vectors
             }
         }
     }
 
-    /// Where it loads lane by lane, LLVM would branch for each. Idle lanes read a safe address instead.
-    fn gather(&mut self, form: Form, pointers: &str, running: &str, safe: &str) -> String {
-        let (flags, list) = (self.wide(Type::BOOL), format!("<{} x ptr>", self.lanes));
-        let (mut pointers, mut running) = (pointers.to_owned(), running.to_owned());
-        if form.ty.bytes() < 4 || !self.module.target.gathers_fast {
-            let first = value!(self.text, "insertelement {list} poison, ptr {safe}, i64 0");
-            let safe = value!(
-                self.text,
-                "shufflevector {list} {first}, {list} poison, <{} x i32> zeroinitializer",
-                self.lanes
-            );
-            pointers = value!(self.text, "select {flags} {running}, {list} {pointers}, {list} {safe}");
-            running = flags.constant(-1);
+    fn has_instruction_for(&self, gathered: Form) -> bool {
+        self.module.target.gathers_fast && gathered.ty.bytes() >= 4
+    }
+
+    /// Straight code for each lane and its pointer. Indices come back from memory, which beats extracting them.
+    fn with_every_lane(&mut self, data: &str, location: &Location, mut body: impl FnMut(&mut Text, u32, &str)) {
+        let (Location::Line { first, .. } | Location::Scattered { first, .. }) = location;
+        let (start, slot) = (self.text.at(data, first), self.slot(0));
+        if let Location::Scattered { indices, form, .. } = location {
+            effect!(self.text, "store volatile {form} {indices}, ptr {slot}, align 8");
         }
-        value!(
-            self.text,
-            "call {form} @llvm.masked.gather({list} align 1 {pointers}, {flags} {running}, {form} zeroinitializer)"
-        )
+        for lane in 0..self.lanes {
+            let pointer = match location {
+                Location::Line { stride, .. } => self.text.at(&start, stride * i64::from(lane)),
+                Location::Scattered { scale, form, .. } => {
+                    let (index, at) = (Form::scalar(form.ty), self.text.at(&slot, lane * form.ty.bytes()));
+                    let value = value!(self.text, "load volatile {index}, ptr {at}");
+                    let value = self.text.cast(Cast::ZeroExtend, index, &value, Form::scalar(Type::I64));
+                    value!(self.text, "getelementptr [{scale} x i8], ptr {start}, i64 {value}")
+                }
+            };
+            body(&mut self.text, lane, &pointer);
+        }
     }
 
     /// The lowest address of a strided line, and a vector that covers all its strides.
@@ -95,35 +112,44 @@ impl Emitter<'_> {
             if held.lanes.is_some() { value.clone() } else { self.text.splat(form, value) }
         };
         let vectors: Vec<String> = values.iter().map(widen).collect();
-        let Location::Line { ref first, stride } = *location else {
-            return self.write_each(data, location, elements, &vectors);
-        };
         let (some, done) = (self.text.new_label(), self.text.new_label());
-        let all = value!(self.text, "icmp eq {} {}, {}", self.mask_form(), self.mask, self.mask_form().constant(-1));
-        let columns = elements.form_columns(stride);
+        let all = self.is_full();
         self.text.unless(&all, &some);
-        if columns {
-            let start = self.text.at(data, first);
-            for (vector, offset) in vectors.iter().zip(elements.offsets()) {
-                self.text.set_field(&format!("{form} {vector}"), &start, offset as usize);
-            }
-        } else {
-            let (start, run) = self.run(data, first, stride, elements);
-            let (joined_form, joined) = self.text.concatenate(form, vectors.clone());
-            let (lanes, count) = (self.lanes, elements.count);
-            let source = |at: u32| at % count * lanes + if stride < 0 { lanes - 1 - at / count } else { at / count };
-            let interleaved = self.text.shuffle(joined_form, &joined, "poison", (0..lanes * count).map(source));
-            effect!(self.text, "store {run} {interleaved}, ptr {start}, align 1");
-        }
+        self.write_all_lanes(data, location, elements, &vectors);
         self.text.jump(&done);
         self.text.label(&some);
-        if columns && (elements.exclusive || elements.ty.bytes() >= 4) {
-            self.write_running_lanes(data, first, elements, &vectors);
-        } else {
-            self.write_each(data, location, elements, &vectors);
+        match location {
+            Location::Line { first, stride } if elements.form_columns(*stride) && (elements.exclusive || elements.ty.bytes() >= 4) => {
+                self.write_running_lanes(data, first, elements, &vectors);
+            }
+            _ => self.write_each(data, location, elements, &vectors),
         }
         self.text.jump(&done);
         self.text.label(&done);
+    }
+
+    fn write_all_lanes(&mut self, data: &str, location: &Location, elements: Elements, vectors: &[String]) {
+        let (form, one, lanes, count) = (self.wide(elements.ty), Form::scalar(elements.ty), self.lanes, elements.count);
+        match *location {
+            Location::Line { ref first, stride } if elements.form_columns(stride) => {
+                let start = self.text.at(data, first);
+                for (vector, offset) in vectors.iter().zip(elements.offsets()) {
+                    self.text.set_field(&format!("{form} {vector}"), &start, offset as usize);
+                }
+            }
+            Location::Line { ref first, stride } if stride.unsigned_abs() == u64::from(count * elements.ty.bytes()) => {
+                let (start, run) = self.run(data, first, stride, elements);
+                let (joined_form, joined) = self.text.concatenate(form, vectors.to_vec());
+                let source = |at: u32| at % count * lanes + if stride < 0 { lanes - 1 - at / count } else { at / count };
+                let interleaved = self.text.shuffle(joined_form, &joined, "poison", (0..lanes * count).map(source));
+                effect!(self.text, "store {run} {interleaved}, ptr {start}, align 1");
+            }
+            _ if count > 1 || elements.is_shadow => self.write_each(data, location, elements, vectors),
+            _ => self.with_every_lane(data, location, |text, lane, target| {
+                let value = value!(text, "extractelement {form} {}, i32 {lane}", vectors[0]);
+                text.set_field(&format!("{one} {value}"), target, 0);
+            }),
+        }
     }
 
     fn write_last_lane(&mut self, data: &str, first: &str, elements: Elements, values: &[(Form, String)]) {

@@ -3,12 +3,14 @@
 //! A *simple* cell has a plain write in its first plane and a plain read in its second; whole runs of those are
 //! handled as vectors. A *mixed* cell is a list, with its newest stamp in the second plane.
 
+use std::ops::RangeInclusive;
+
 use ir::Scope;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::stamp::{CLOSED, ITEM_FIELD, ITEM_STEP, MIXED, Stamp, TAGS};
-use super::{Clock, Memory, Planes};
+use super::stamp::{CLOSED, ITEM_FIELD, MIXED, Stamp, TAGS};
+use super::{Clock, Memory, Planes, Probe};
 
 pub const MOST_OF_A_CLASS: usize = 16;
 
@@ -75,38 +77,18 @@ impl<'a> Watcher<'a> {
         *OVERFLOW.lock() = None;
     }
 
-    /// Stamps consecutive cells for consecutive work-items of one sub-group's time, if all is simple and in order.
-    /// The caller holds their stripes.
+    /// For plain accesses by `items`, if it is the same time for all of them.
     #[inline(always)]
-    pub fn try_run(&self, planes: &Planes, memory: Memory, cell: usize, count: usize, item: u32, access: u32) -> bool {
+    pub fn probe(&self, memory: Memory, items: RangeInclusive<u32>, access: u32) -> Option<Probe> {
         let (clock, class) = (&self.clock, self.classes[access as usize]);
-        let own = clock.stamp(item, access).0;
-        if class.atomic.is_some() || clock.now(item) != clock.now(item + count as u32 - 1) {
-            return false;
-        }
-        // Untagged stamps are below 2^62, so they compare as signed numbers, which vector units can do.
-        let (oldest, start) = (clock.oldest(memory) as i64, clock.stamp_at(0) as i64);
-        let ordered = clock.stamp_at(clock.ordered[memory as usize]) as i64;
-        let end = clock.stamp_at(1 << clock.timeline.group_shift) as i64;
-        let [writes, reads] = [0, 1].map(|plane| planes.stamps[plane].slice(cell * 8, count * 8));
-        let (mut in_order, mut any_read) = (true, false);
-        for (step, (write, read)) in writes.words().zip(reads.words()).enumerate() {
-            let own = own + step as u64 * ITEM_STEP;
-            let is_past = |stamp: u64| {
-                let (signed, same_item) = (stamp as i64, (stamp ^ own) & ITEM_FIELD == 0);
-                (signed >= start) & ((signed < ordered) | (signed < end) & same_item)
-            };
-            let is_old = |stamp: u64| ((stamp & !TAGS) as i64) < oldest;
-            in_order &= (is_old(write) | is_past(write)) & (is_old(read) | is_past(read));
-            any_read |= !is_old(read);
-        }
-        if in_order {
-            if class.writes { writes } else { reads }.set_words(|step| own + step as u64 * ITEM_STEP);
-            if class.writes && any_read {
-                reads.set_words(|_| 0);
-            }
-        }
-        in_order
+        (class.atomic.is_none() && clock.is_one_time(items.clone())).then(|| Probe {
+            writes: class.writes,
+            stamp: clock.stamp(*items.start(), access).0 & !ITEM_FIELD,
+            oldest: clock.oldest(memory) as i64,
+            start: clock.stamp_at(0) as i64,
+            ordered: clock.stamp_at(clock.ordered[memory as usize]) as i64,
+            end: clock.stamp_at(1 << clock.timeline.group_shift) as i64,
+        })
     }
 
     /// Whether an access would neither race nor need a stamp. This needs no lock.
@@ -129,7 +111,7 @@ impl<'a> Watcher<'a> {
         access: u32,
         found: &mut impl FnMut(Conflict),
     ) {
-        if !self.try_run(planes, memory, cell, 1, item, access) {
+        if !self.probe(memory, item..=item, access).is_some_and(|probe| probe.try_cell(planes, cell, item)) {
             self.touch_mixed(planes, memory, cell, item, access, found);
         }
     }

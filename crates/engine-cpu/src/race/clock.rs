@@ -94,6 +94,11 @@ impl Clock {
         self.sub_groups[self.sub_group_of(item)].now.max(self.floor)
     }
 
+    #[inline]
+    pub(super) fn is_one_time(&self, items: std::ops::RangeInclusive<u32>) -> bool {
+        self.latest == self.floor || items.clone().all(|item| self.now(item) == self.now(*items.start()))
+    }
+
     /// The lowest stamp of this group at that time.
     pub(super) fn stamp_at(&self, time: u64) -> u64 {
         (self.timeline.first_tick + (self.group << self.timeline.group_shift) + time) << TICK_SHIFT

@@ -15,12 +15,14 @@ mod cells;
 mod clock;
 mod knowledge;
 mod planes;
+mod probe;
 mod stamp;
 mod synchronisation;
 
 pub use cells::{Class, Conflict, Watcher};
 pub use clock::{Clock, Timeline};
 pub use planes::{Arena, Planes, STRIPE, StripeGuard};
+pub use probe::Probe;
 pub use stamp::MOST_ACCESSES;
 pub use synchronisation::Releases;
 

@@ -48,6 +48,16 @@ impl Planes {
         self.shared.then(|| StripeGuard::take(self.lock_number(cell)))
     }
 
+    /// Scattered cells miss the cache, and several misses can be under way at once.
+    #[inline]
+    pub fn prefetch(&self, cell: usize) {
+        self.stamps[0].prefetch(cell * 8);
+        self.stamps[1].prefetch(cell * 8);
+        if self.shared {
+            crate::mapping::prefetch_for_writing(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
+        }
+    }
+
     /// Always in one order, so that two workers cannot wait for each other.
     #[inline]
     pub fn lock_both(&self, first: usize, last: usize) -> [Option<StripeGuard>; 2] {
@@ -67,7 +77,7 @@ impl Planes {
 #[repr(align(64))]
 struct Lock(AtomicBool);
 
-static LOCKS: [Lock; 509] = [const { Lock(AtomicBool::new(false)) }; _];
+static LOCKS: [Lock; 4096] = [const { Lock(AtomicBool::new(false)) }; _];
 
 impl StripeGuard {
     #[inline]

@@ -4,7 +4,7 @@ use compiler::{Access, AccessId};
 use ir::Type;
 
 use super::unwritten::{Marks, WRITTEN};
-use super::{Next, Team, Visit};
+use super::{Next, Team, Visit, lanes_of};
 
 /// The first slot after the origin and the address.
 const VALUES: usize = 2;
@@ -28,14 +28,15 @@ impl<'a> Team<'a> {
         let access = self.access(id);
         let (count, size, ty) = (access.count as usize, access.element.bytes() as usize, access.element);
         if visit.site.tracked {
-            visit.slots.clear(VALUES + count..VALUES + 4 * count);
+            visit.slots.clear(VALUES + count..VALUES + 2 * count);
+            (VALUES + 2 * count..VALUES + 4 * count).for_each(|flags| visit.slots.slot(flags).write(0, 0u32));
         }
         if self.load_densely(visit, id) {
             return self.after_access(visit, access, false);
         }
         let (mut faulty, mut previous) = (false, None);
         let last = visit.mask.ilog2() as usize;
-        for lane in visit.lanes() {
+        for lane in lanes_of(self.access_scattered(visit, id)) {
             let Some(view) = self.view(visit, id, 0, lane, access.bytes().into()) else {
                 (0..count).for_each(|element| visit.slots.set(VALUES + element, lane, ty, 0));
                 faulty = true;
@@ -70,7 +71,7 @@ impl<'a> Team<'a> {
             return Next::Continue;
         }
         let mut faulty = false;
-        for lane in visit.lanes() {
+        for lane in lanes_of(if unwritten == 0 { self.access_scattered(visit, id) } else { visit.mask }) {
             let Some(view) = self.view(visit, id, 0, lane, access.bytes().into()) else {
                 faulty = true;
                 continue;

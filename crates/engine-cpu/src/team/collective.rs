@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use compiler::SiteKind;
+use compiler::{SiteKind, identity};
 use compiler::abi::FINISHED;
 use ir::{CollectiveKind, Fence, Order, Scope, Type};
 use smallvec::SmallVec;
 
 use super::schedule::State;
 use super::{Team, Visit};
-use crate::combine::{combine, identity};
+use crate::combine::combine;
 use crate::faults::{Detail, Elsewhere, What};
 
 /// A value and its unwritten bits.
@@ -21,14 +21,7 @@ impl Team<'_> {
         let (visit, plans) = (self.visit_of(present[0]), self.plans());
         let partial = matches!(visit.site.kind, SiteKind::Collective { partial: true, .. });
         let arrived = |gang: &usize| self.fibers.gang(*gang).mask;
-        let items = match group {
-            Scope::SubGroup => {
-                let size = self.run.tiling.layout.sub_group_size;
-                let first = visit.first_item & !(size - 1);
-                first..(first + size).min(self.group.items)
-            }
-            _ => 0..self.group.items,
-        };
+        let items = self.items_of(group, &visit);
         let complete = if self.run.tiling.layout.whole && present.len() * self.lanes() == items.len() {
             present.iter().fold(plans[0].mask, |all, gang| all & arrived(gang)) == plans[0].mask
         } else {
@@ -38,8 +31,11 @@ impl Team<'_> {
         let fence = match visit.site.kind {
             SiteKind::Collective { kind, ty, .. } => {
                 let visits: SmallVec<[Visit; 16]> = present.iter().map(|gang| self.visit_of(*gang)).collect();
-                diverged |= !exchange(kind, ty, &visits, items.clone());
-                Fence { order: Order::AcquireRelease, scope: group, local: true, global: true }
+                match group {
+                    Scope::SubGroup => diverged |= !exchange(kind, ty, &visits, items.clone()),
+                    _ => self.exchange_in_work_group(kind, ty, visits),
+                }
+                implied_fence(group)
             }
             SiteKind::Barrier { fence, .. } => fence,
             _ => return,
@@ -50,6 +46,38 @@ impl Team<'_> {
         if self.run.watches_any {
             self.watcher.clock.barrier(group, items, fence);
         }
+    }
+
+    fn items_of(&self, group: Scope, visit: &Visit) -> Range<u32> {
+        let size = self.run.tiling.layout.sub_group_size;
+        let first = visit.first_item & !(size - 1);
+        if group == Scope::SubGroup { first..(first + size).min(self.group.items) } else { 0..self.group.items }
+    }
+
+    /// A gang has done its sub-group's operation by itself.
+    pub(super) fn met_already(&mut self, visit: &Visit) {
+        self.watcher.clock.barrier(Scope::SubGroup, self.items_of(Scope::SubGroup, visit), implied_fence(Scope::SubGroup));
+    }
+
+    fn exchange_in_work_group(&self, mut kind: CollectiveKind, ty: Type, mut visits: SmallVec<[Visit; 16]>) {
+        if kind == CollectiveKind::Shuffle {
+            let (first, lane) = (visits[0], visits[0].mask.trailing_zeros() as usize);
+            let source = first.slots.get(1, lane, Type::I32) as u32;
+            let holds = |visit: &&Visit| source.checked_sub(visit.first_item).is_some_and(|lane| lane < 32 && visit.mask >> lane & 1 != 0);
+            if let Some(holder) = visits.iter().find(holds) {
+                for slot in [0, 2].into_iter().take(1 + usize::from(first.site.tracked)) {
+                    first.slots.set(slot, lane, ty, holder.slots.get(slot, (source - holder.first_item) as usize, ty));
+                }
+            }
+            kind = CollectiveKind::First;
+        }
+        if let CollectiveKind::InclusiveScan(operation) = kind
+            && self.lanes() > 1
+        {
+            kind = CollectiveKind::ExclusiveScan(operation);
+        }
+        visits.iter_mut().for_each(|visit| visit.mask &= visit.mask.wrapping_neg());
+        exchange(kind, ty, &visits, 0..self.group.items);
     }
 
     fn diverged(&mut self, visit: &Visit, group: Scope, present: &[usize], expected: Range<usize>, items: Range<u32>) {
@@ -72,6 +100,11 @@ impl Team<'_> {
             }
         }
     }
+}
+
+/// SYCL's group functions and algorithms synchronise as a barrier does.
+fn implied_fence(group: Scope) -> Fence {
+    Fence { order: Order::AcquireRelease, scope: group, local: true, global: true }
 }
 
 /// Gives each work-item its result. Returns false if one reads from a work-item that should be here and is not.

@@ -7,6 +7,7 @@ mod calls;
 mod collective;
 mod print;
 mod regions;
+mod scattered;
 mod schedule;
 mod services;
 mod slots;
@@ -195,6 +196,10 @@ impl<'a> Team<'a> {
                 if self.run.timeline.synchronises {
                     visit.lanes().for_each(|lane| self.watcher.clock.fence(visit.item(lane), fence));
                 }
+                Next::Continue
+            }
+            SiteKind::Collective { .. } if visit.mask == 0 => {
+                self.met_already(visit);
                 Next::Continue
             }
             SiteKind::Barrier { .. } | SiteKind::Collective { .. } if self.run.splits_sub_groups() => Next::Wait,

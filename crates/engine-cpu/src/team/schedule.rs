@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use compiler::SiteKind;
 use compiler::abi::{self, Plan};
 use engine::Ending;
 use ir::Scope;
@@ -149,6 +150,9 @@ impl Team<'_> {
             if self.round(releases) == Next::EndLaunch {
                 return Turn::EndLaunch;
             }
+            if self.members.len() == 1 && self.fibers.gang(0).site == abi::FINISHED {
+                return Turn::Finished;
+            }
             let released = self.run.splits_sub_groups() && self.release_sub_groups();
             if self.members.iter().any(|member| member.state == State::Ready) {
                 rounds += u32::from(!released);
@@ -163,7 +167,7 @@ impl Team<'_> {
 
     /// Runs each ready gang until it waits or yields.
     fn round(&mut self, releases: &mut Releases) -> Next {
-        let mut next = None;
+        let (mut next, everyone) = (None, self.members.iter().all(|member| member.state == State::Ready));
         for gang in (0..self.members.len()).rev() {
             if self.members[gang].state == State::Ready {
                 self.members[gang].state = State::Waiting;
@@ -171,10 +175,16 @@ impl Team<'_> {
                 next = Some(gang);
             }
         }
+        let mut together = everyone && self.run.tiling.layout.whole;
         while let Some(gang) = next {
             // SAFETY: `restart` gave every gang this team's tables and stacks, and `begin` the launch's plans.
-            let Some(visitor) = (unsafe { self.fibers.resume(gang) }) else { break };
-            next = match self.serve(visitor, releases) {
+            let Some(visitor) = (unsafe { self.fibers.resume(gang) }) else {
+                next = (together && self.pass_plain_barrier()).then_some(0);
+                continue;
+            };
+            let outcome = self.serve(visitor, releases);
+            together &= outcome == Next::Continue;
+            next = match outcome {
                 Next::Continue => Some(visitor),
                 Next::EndLaunch => return Next::EndLaunch,
                 Next::Wait => self.fibers.successor(visitor),
@@ -186,6 +196,20 @@ impl Team<'_> {
             };
         }
         Next::Continue
+    }
+
+    /// The commonest end of a round: all lanes of all gangs are at one barrier, and the same round can begin again.
+    #[inline]
+    fn pass_plain_barrier(&mut self) -> bool {
+        let (site, full) = (self.fibers.gang(0).site, self.run.tiling.plans[0].mask);
+        let Some(&SiteKind::Barrier { group: Scope::WorkGroup, fence }) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else {
+            return false;
+        };
+        let all = (0..self.members.len()).map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full));
+        if all && self.run.watches_any {
+            self.watcher.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
+        }
+        all
     }
 
     /// Drops a gang's work-items, and says who runs next.

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
-use compiler::AccessId;
+use compiler::{AccessId, Root};
 
 use super::access::Dense;
 use super::view::{Owner, View};
 use super::{Team, Visit};
 use crate::faults::{Detail, Subject, What};
 use crate::launch::watch::Watch;
-use crate::race::{Conflict, Memory, Planes, STRIPE, StripeGuard, Watcher};
+use crate::race::{Conflict, Memory, STRIPE, StripeGuard};
 
 impl Team<'_> {
     pub(super) fn choose_watched(&mut self, first_group: bool) {
@@ -18,6 +18,9 @@ impl Team<'_> {
             self.watched[id] = *watch == Watch::Always || *watch == Watch::FirstGroup && every_group;
             self.open_window(id as AccessId);
         }
+        let is_local = |access: &compiler::Access| access.roots.iter().any(|root| *root == Root::Unknown || self.run.kernel.prepared.is_local(*root));
+        let local = self.watched.iter().zip(&self.run.kernel.prepared.accesses).any(|(watched, access)| *watched && is_local(access));
+        self.group.watched = u32::from(self.run.watches.any_global() || local && self.run.watches_any);
     }
 
     pub(super) fn begin_watching(&mut self) {
@@ -104,7 +107,8 @@ impl Team<'_> {
                 return false;
             }
             stripes = planes.lock_both(cell, cell + dense.lanes - 1);
-            if !try_run(&self.watcher, planes, region.memory(), (cell, dense.lanes), item, id) {
+            let probe = self.watcher.probe(region.memory(), item..=item + dense.lanes as u32 - 1, id);
+            if !probe.is_some_and(|probe| probe.try_run(planes, cell, dense.lanes, item)) {
                 return false;
             }
         }
@@ -114,32 +118,5 @@ impl Team<'_> {
         perform();
         drop(stripes);
         true
-    }
-}
-
-fn try_run(
-    watcher: &Watcher,
-    planes: &Planes,
-    memory: Memory,
-    cells: (usize, usize),
-    item: u32,
-    access: AccessId,
-) -> bool {
-    #[target_feature(enable = "avx2")]
-    fn with_avx2(
-        watcher: &Watcher,
-        planes: &Planes,
-        memory: Memory,
-        cells: (usize, usize),
-        item: u32,
-        access: AccessId,
-    ) -> bool {
-        watcher.try_run(planes, memory, cells.0, cells.1, item, access)
-    }
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has just said that it can.
-        unsafe { with_avx2(watcher, planes, memory, cells, item, access) }
-    } else {
-        watcher.try_run(planes, memory, cells.0, cells.1, item, access)
     }
 }

@@ -1,0 +1,1 @@
+// These kernels need SYCL's own features, so they are lambdas in workloads.hpp.
