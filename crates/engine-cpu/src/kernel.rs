@@ -34,6 +34,8 @@ pub struct CpuKernel {
     /// By access.
     pub classes: Vec<Class>,
     pub may_spin: bool,
+    /// Overrides the choice of how many work-items share a vector.
+    pub lanes: Option<u32>,
     info: KernelInfo,
     key: Key,
     _variables: Arc<Variables>,
@@ -99,6 +101,7 @@ impl CpuKernel {
                 .map(|access| Class { writes: access.writes(), atomic: access.atomic_scope() })
                 .collect(),
             may_spin: prepared.accesses.iter().any(|access| access.may_spin),
+            lanes: protocol::settings().lanes,
             info,
             key,
             _variables: variables,
@@ -161,10 +164,15 @@ impl CpuKernel {
             let [narrow, wide] = [16, 32].map(|lanes| compiler::irregularity(&self.prepared, layout(lanes)));
             wide <= narrow && self.prepared.accesses.len() <= MOST_ACCESSES_FOR_32_LANES
         };
-        protocol::settings().lanes.unwrap_or_else(|| match items {
+        self.lanes.unwrap_or_else(|| match items {
             1 => 1,
             _ if self.prepared.needs.sub_groups => geometry.sub_group_size,
-            MANY_ITEMS.. if (geometry.group_size[0].is_multiple_of(32) || !self.prepared.needs.groups) && *self.gains_from_32.get_or_init(gains_from_32) => 32,
+            MANY_ITEMS..
+                if (geometry.group_size[0].is_multiple_of(32) || !self.prepared.needs.groups)
+                    && *self.gains_from_32.get_or_init(gains_from_32) =>
+            {
+                32
+            }
             _ => 16,
         })
     }
@@ -244,6 +252,6 @@ impl Kernel for CpuKernel {
     }
 
     fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        crate::launch::run(self, launch, tracked)
+        crate::launch::run(self, launch, tracked, &mut protocol::emit)
     }
 }

@@ -15,6 +15,8 @@ mod memory;
 mod program;
 mod race;
 mod team;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -14,7 +14,8 @@ pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow:
     let body = &function.blocks[header.index()..=latch.index()];
     let changes = |value: Value| {
         let defines = |block: &ir::Block| {
-            block.phis.iter().any(|phi| phi.result == value) || block.instructions.iter().any(|it| it.results.contains(&value))
+            block.phis.iter().any(|phi| phi.result == value)
+                || block.instructions.iter().any(|it| it.results.contains(&value))
         };
         body.iter().any(defines)
     };
@@ -27,8 +28,9 @@ pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow:
     };
     [header, flow.dominator(latch)].into_iter().any(|test| {
         let Terminator::Branch { condition, otherwise, .. } = function[test].terminator else { return false };
-        let Some(&Op::Compare(Compare::SLt | Compare::ULt, counter, bound)) = definitions.op(condition) else { return false };
+        let Some(&Op::Compare(Compare::SLt | Compare::ULt, counter, bound)) = definitions.op(condition) else {
+            return false;
+        };
         otherwise > latch && function.type_of(bound) == Type::I32 && !changes(bound) && counts(counter)
     })
 }
-

@@ -28,7 +28,8 @@ pub fn place(function: &mut Function, variables: &[Variable], block: &Block, tab
     let origin = origins.carry(function);
     let flow = Flow::of(function);
     let definitions = Definitions::of(function);
-    let counted: Vec<bool> = function.block_ids().map(|block| loops::closes_counted_loop(function, &definitions, &flow, block)).collect();
+    let counted: Vec<bool> =
+        function.block_ids().map(|block| loops::closes_counted_loop(function, &definitions, &flow, block)).collect();
     let mut placer = Placer {
         roots: &|pointer| origins.roots(pointer, variables, block),
         origin: &origin,
@@ -114,7 +115,11 @@ impl Placer<'_> {
                 let source = source.unwrap_or_else(|| builder.constant(Type::I32, 0));
                 if builder.type_of(value) == Type::BOOL && kind != ir::CollectiveKind::Ballot {
                     let (ty, word) = (Type::I32, builder.resize(value, Type::I32));
-                    let op = self.tables.site(SiteKind::Collective { kind, group, partial, ty }, builder.location, vec![word, source]);
+                    let op = self.tables.site(
+                        SiteKind::Collective { kind, group, partial, ty },
+                        builder.location,
+                        vec![word, source],
+                    );
                     let answer = builder.value(op, ty);
                     return builder.define(Op::Cast(ir::Cast::Truncate, answer), instruction.results);
                 }

@@ -69,7 +69,8 @@ impl Sum {
     }
 
     fn split_digit(&self) -> Option<(Digit, i128)> {
-        let (whole, by) = self.terms.keys().flat_map(Digit::splits).find(|(whole, _)| self.terms.contains_key(whole))?;
+        let (whole, by) =
+            self.terms.keys().flat_map(Digit::splits).find(|(whole, _)| self.terms.contains_key(whole))?;
         Some((whole.clone(), by))
     }
 
@@ -84,7 +85,8 @@ impl Sum {
         while let Some((whole, by)) = self.split_digit() {
             let weight = self.terms.remove(&whole)?;
             let [quotient, remainder] = whole.parts(by);
-            *self.terms.entry(quotient).or_default() += weight.checked_mul(by).filter(|product| product.abs() < 1 << 70)?;
+            *self.terms.entry(quotient).or_default() +=
+                weight.checked_mul(by).filter(|product| product.abs() < 1 << 70)?;
             *self.terms.entry(remainder).or_default() += weight;
         }
         self.terms.retain(|_, weight| *weight != 0);

@@ -48,7 +48,8 @@ impl Emitter<'_> {
             slow,
         };
         let in_line = self.shapes[address].stride().is_some_and(|stride| Self::suits_a_line(&job, stride));
-        let scatters = (!in_line || !self.shapes.nearly_always_linear(self.definitions, address, FRESH_DEPTH)) && access.count <= MOST_SCATTERED;
+        let scatters = (!in_line || !self.shapes.nearly_always_linear(self.definitions, address, FRESH_DEPTH))
+            && access.count <= MOST_SCATTERED;
         let scatter = if scatters { self.text.new_label() } else { job.slow.clone() };
         if in_line {
             let location = self.locate_line(&job.window, access, address, &scatter);

@@ -224,14 +224,17 @@ impl Emitter<'_> {
         match self.definitions.op(value) {
             _ if shape.is_uniform() => self.vector(value),
             Some(op @ (Op::Offset(..) | Op::Binary(..) | Op::Cast(..)))
-                if depth > 0 && (derived || shape.stride().is_none() && form.ty.bits() == 64 && is_address_step(op)) =>
+                if depth > 0
+                    && (derived || shape.stride().is_none() && form.ty.bits() == 64 && is_address_step(op)) =>
             {
-                let operands: Vec<String> = op.operands().iter().map(|part| self.cold_vector(*part, depth - 1)).collect();
+                let operands: Vec<String> =
+                    op.operands().iter().map(|part| self.cold_vector(*part, depth - 1)).collect();
                 self.compute(op, form, &operands)
             }
             _ if form.ty.bits() < 8 || form.ty.bits() > 64 => self.vector(value),
             _ => {
-                let (held, slot) = (if let Shape::Linear(_) = shape { Form::scalar(form.ty) } else { form }, self.slot(1));
+                let (held, slot) =
+                    (if let Shape::Linear(_) = shape { Form::scalar(form.ty) } else { form }, self.slot(1));
                 let input = if held == form { self.fresh_vector(value, depth) } else { self.first(value) };
                 effect!(self.text, "store {held} {input}, ptr {slot}, align 8");
                 let output = value!(self.text, "load volatile {held}, ptr {slot}, align 8");

@@ -19,12 +19,22 @@ impl Emitter<'_> {
         value!(self.text, "icmp eq i32 {watched}, 0")
     }
 
-    pub(super) fn collective(&mut self, id: u32, kind: CollectiveKind, group: Scope, operands: &[Value], results: &[Value]) {
+    pub(super) fn collective(
+        &mut self,
+        id: u32,
+        kind: CollectiveKind,
+        group: Scope,
+        operands: &[Value],
+        results: &[Value],
+    ) {
         let values = match (group, kind) {
             (Scope::SubGroup, _) => self.of_sub_group(id, kind, operands, results),
-            (_, CollectiveKind::Reduce(operation) | CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation)) => {
-                self.folded(id, kind, operation, operands, results)
-            }
+            (
+                _,
+                CollectiveKind::Reduce(operation)
+                | CollectiveKind::InclusiveScan(operation)
+                | CollectiveKind::ExclusiveScan(operation),
+            ) => self.folded(id, kind, operation, operands, results),
             _ => {
                 self.fill_slots(operands, 0, results.len());
                 self.wait_at(id);
@@ -35,16 +45,28 @@ impl Emitter<'_> {
     }
 
     fn results(&mut self, operands: &[Value], results: &[Value]) -> Vec<String> {
-        results.iter().enumerate().map(|(position, result)| self.read_slot(operands.len() + position, *result)).collect()
+        results
+            .iter()
+            .enumerate()
+            .map(|(position, result)| self.read_slot(operands.len() + position, *result))
+            .collect()
     }
 
-    fn folded(&mut self, id: u32, kind: CollectiveKind, operation: Combine, operands: &[Value], results: &[Value]) -> Vec<String> {
+    fn folded(
+        &mut self,
+        id: u32,
+        kind: CollectiveKind,
+        operation: Combine,
+        operands: &[Value],
+        results: &[Value],
+    ) -> Vec<String> {
         let mut parts = Vec::new();
         for (slot, operation) in [(0, operation), (2, Combine::Or)].into_iter().take(results.len()) {
             let (form, vector) = (self.wide(self.ty(operands[slot])), self.vector(operands[slot]));
             let running = self.expand(&self.mask.clone());
             let identity = form.constant(crate::identity(operation, form.ty) as i64);
-            let own = value!(self.text, "select {} {running}, {form} {vector}, {form} {identity}", form.with(Type::BOOL));
+            let own =
+                value!(self.text, "select {} {running}, {form} {vector}, {form} {identity}", form.with(Type::BOOL));
             let (total, pointer) = (self.reduce(operation, form, &own, self.lanes), self.slot(slot));
             effect!(self.text, "store {form} {total}, ptr {pointer}, align 8");
             parts.push((operation, form, own));
@@ -98,7 +120,11 @@ impl Emitter<'_> {
         let values = self.results(operands, results);
         keep(self, values);
         self.text.label(&done);
-        results.iter().zip(&variables).map(|(result, variable)| value!(self.text, "load {}, ptr {variable}", self.form(*result))).collect()
+        results
+            .iter()
+            .zip(&variables)
+            .map(|(result, variable)| value!(self.text, "load {}, ptr {variable}", self.form(*result)))
+            .collect()
     }
 
     fn within_gang(&mut self, kind: CollectiveKind, operands: &[Value], result: Value) -> String {
@@ -110,8 +136,12 @@ impl Emitter<'_> {
             }
             CollectiveKind::First => vector,
             CollectiveKind::Reduce(operation) => self.reduce(operation, form, &vector, self.lanes),
-            CollectiveKind::ClusteredReduce(operation, size) => self.reduce(operation, form, &vector, size.min(self.lanes)),
-            CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => self.scan(kind, operation, form, &vector),
+            CollectiveKind::ClusteredReduce(operation, size) => {
+                self.reduce(operation, form, &vector, size.min(self.lanes))
+            }
+            CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
+                self.scan(kind, operation, form, &vector)
+            }
             CollectiveKind::Shuffle => self.permute(form, &vector, operands[1]),
         };
         if self.shapes[result].is_uniform() { value!(self.text, "extractelement {form} {all}, i32 0") } else { all }
@@ -150,7 +180,11 @@ impl Emitter<'_> {
             let before = self.text.shuffle(form, &all, &identity, earlier(1 << step));
             all = self.combine(operation, form, &before, &all);
         }
-        if let CollectiveKind::ExclusiveScan(_) = kind { self.text.shuffle(form, &all, &identity, earlier(1)) } else { all }
+        if let CollectiveKind::ExclusiveScan(_) = kind {
+            self.text.shuffle(form, &all, &identity, earlier(1))
+        } else {
+            all
+        }
     }
 
     /// Written register by register, in which form LLVM finds the processor's variable permutes.

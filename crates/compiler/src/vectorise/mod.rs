@@ -106,13 +106,17 @@ impl Module<'_> {
 pub fn irregularity(prepared: &Prepared, layout: Layout) -> usize {
     let function = &prepared.kernel.functions[0];
     let (definitions, sites) = (&Definitions::of(function), &prepared.sites);
-    let shapes = Analysis { function, definitions, sites, accesses: &prepared.accesses, layout }.run(&Flow::of(function));
+    let shapes =
+        Analysis { function, definitions, sites, accesses: &prepared.accesses, layout }.run(&Flow::of(function));
     let addresses = function.instructions().filter_map(|instruction| match &instruction.op {
         ir::Op::Site(site, operands) => sites[*site as usize].kind.accesses().next().map(|_| operands[1]),
         _ => None,
     });
     let conditions = function.blocks.iter().flat_map(|block| block.terminator.operands()).copied();
-    addresses.chain(conditions).filter(|value| !shapes.nearly_always_linear(definitions, *value, site::FRESH_DEPTH)).count()
+    addresses
+        .chain(conditions)
+        .filter(|value| !shapes.nearly_always_linear(definitions, *value, site::FRESH_DEPTH))
+        .count()
 }
 
 impl Emitter<'_> {

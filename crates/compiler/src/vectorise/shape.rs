@@ -252,7 +252,9 @@ impl Analysis<'_> {
                     address => Shape::tested(address.stride().filter(|stride| *stride == 0)),
                 }
             }
-            SiteKind::Collective { group: ir::Scope::WorkGroup, kind: ir::CollectiveKind::Shuffle, .. } => Shape::UNIFORM,
+            SiteKind::Collective { group: ir::Scope::WorkGroup, kind: ir::CollectiveKind::Shuffle, .. } => {
+                Shape::UNIFORM
+            }
             SiteKind::Collective { kind, .. } => match kind {
                 ir::CollectiveKind::Reduce(_) | ir::CollectiveKind::Ballot | ir::CollectiveKind::First => {
                     Shape::UNIFORM

@@ -48,11 +48,14 @@ impl Emitter<'_> {
                 };
                 (0..elements.count).map(pick).collect()
             }
-            Location::Scattered { ref first, scale, ref indices, form: index_form } if self.has_instruction_for(form) => {
+            Location::Scattered { ref first, scale, ref indices, form: index_form }
+                if self.has_instruction_for(form) =>
+            {
                 let (start, flags) = (self.text.at(data, first), self.wide(Type::BOOL));
                 let gather = |offset: u32| {
                     let start = self.text.at(&start, offset);
-                    let pointers = value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {index_form} {indices}");
+                    let pointers =
+                        value!(self.text, "getelementptr [{scale} x i8], ptr {start}, {index_form} {indices}");
                     let operands = format!("<{} x ptr> align 1 {pointers}, {flags} {}", self.lanes, flags.constant(-1));
                     (form, value!(self.text, "call {form} @llvm.masked.gather({operands}, {form} poison)"))
                 };
@@ -63,7 +66,11 @@ impl Emitter<'_> {
                 self.with_every_lane(data, location, |text, lane, source| {
                     for ((_, vector), offset) in vectors.iter_mut().zip(elements.offsets()) {
                         let value = text.field(Form::scalar(form.ty), source, offset as usize);
-                        *vector = value!(text, "insertelement {form} {vector}, {} {value}, i32 {lane}", Form::scalar(form.ty));
+                        *vector = value!(
+                            text,
+                            "insertelement {form} {vector}, {} {value}, i32 {lane}",
+                            Form::scalar(form.ty)
+                        );
                     }
                 });
                 vectors
@@ -119,7 +126,9 @@ impl Emitter<'_> {
         self.text.jump(&done);
         self.text.label(&some);
         match location {
-            Location::Line { first, stride } if elements.form_columns(*stride) && (elements.exclusive || elements.ty.bytes() >= 4) => {
+            Location::Line { first, stride }
+                if elements.form_columns(*stride) && (elements.exclusive || elements.ty.bytes() >= 4) =>
+            {
                 self.write_running_lanes(data, first, elements, &vectors);
             }
             _ => self.write_each(data, location, elements, &vectors),
@@ -140,7 +149,8 @@ impl Emitter<'_> {
             Location::Line { ref first, stride } if stride.unsigned_abs() == u64::from(count * elements.ty.bytes()) => {
                 let (start, run) = self.run(data, first, stride, elements);
                 let (joined_form, joined) = self.text.concatenate(form, vectors.to_vec());
-                let source = |at: u32| at % count * lanes + if stride < 0 { lanes - 1 - at / count } else { at / count };
+                let source =
+                    |at: u32| at % count * lanes + if stride < 0 { lanes - 1 - at / count } else { at / count };
                 let interleaved = self.text.shuffle(joined_form, &joined, "poison", (0..lanes * count).map(source));
                 effect!(self.text, "store {run} {interleaved}, ptr {start}, align 1");
             }

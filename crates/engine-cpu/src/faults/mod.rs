@@ -22,7 +22,7 @@ use crate::memory::Block;
 /// An overflowing stack is shown by this many of its innermost calls, and as many of the outermost.
 const CALLS_AT_EACH_END: usize = 8;
 
-pub fn report(run: &Run, tally: Tally, interruption: Option<&str>) {
+pub fn report(run: &Run, tally: Tally, interruption: Option<&str>, emit: &mut dyn FnMut(Finding)) {
     let mut entries: Vec<(Key, Entry)> = tally.entries.into_iter().collect();
     entries.sort_by_cached_key(|(key, _)| (key.site, format!("{:?}", key.what)));
     let spinning = entries.iter().any(|(key, _)| key.what == What::Interrupted);
@@ -42,11 +42,11 @@ pub fn report(run: &Run, tally: Tally, interruption: Option<&str>) {
         };
         finding.count = entry.work_items;
         finding.discriminator = Some(case.discriminator());
-        protocol::emit(of_launch(run.kernel, run.launch, case.with_counts(finding)));
+        emit(of_launch(run.kernel, run.launch, case.with_counts(finding)));
     }
     if let Some(reason) = interruption.filter(|_| !spinning && run.has_ended()) {
         let finding = Finding::error(Kind::Deadlock, format!("{reason} while this kernel was running"));
-        protocol::emit(of_launch(
+        emit(of_launch(
             run.kernel,
             run.launch,
             finding.note("its work-groups were finishing, so it was slow and not stuck"),
@@ -54,7 +54,7 @@ pub fn report(run: &Run, tally: Tally, interruption: Option<&str>) {
     }
     if tally.ticks_ran_out {
         let message = "a work-group passed more barriers than can be counted, and its later races are not looked for";
-        protocol::emit(of_launch(run.kernel, run.launch, Finding::warning(Kind::Unsupported, message)));
+        emit(of_launch(run.kernel, run.launch, Finding::warning(Kind::Unsupported, message)));
     }
 }
 

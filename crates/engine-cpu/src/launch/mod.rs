@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use bindings::Bindings;
 use engine::{Ending, Footprint, Launch, Outcome};
 use parking_lot::Mutex;
-use protocol::Kind;
+use protocol::{Finding, Kind};
 use rustc_hash::FxHashMap;
 use tiling::Tiling;
 use watch::Watches;
@@ -72,15 +72,15 @@ pub struct Results {
     pub touched: Touched,
 }
 
-pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
+pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64], emit: &mut dyn FnMut(Finding)) -> Outcome {
     let mut cells = CELLS.lock();
     if launch.geometry.global_size().contains(&0) {
         return Outcome { ending: Ending::Completed, footprints: Vec::new() };
     }
     match Run::plan(kernel, launch, tracked, &mut cells) {
-        Ok(run) => run.execute(),
+        Ok(run) => run.execute(emit),
         Err(reason) => {
-            protocol::emit(faults::of_launch(kernel, launch, protocol::Finding::error(Kind::Unsupported, reason)));
+            emit(faults::of_launch(kernel, launch, Finding::error(Kind::Unsupported, reason)));
             Outcome { ending: Ending::NotRun, footprints: Vec::new() }
         }
     }
@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn execute(self) -> Outcome {
+    fn execute(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
         let (started, items) = (Instant::now(), self.tiling.groups() * u64::from(self.tiling.items_in_group()));
         ATTENTION.store(false, Ordering::Relaxed);
         *INTERRUPTION.lock() = Some(None);
@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
         Watcher::forget_overflow();
         self.reached.lock().values().for_each(|(block, _)| block.settle());
         let results = std::mem::take(&mut *self.results.lock());
-        faults::report(&self, results.tally, interruption.as_deref());
+        faults::report(&self, results.tally, interruption.as_deref(), emit);
         let footprints: Vec<Footprint> = results.touched.into_footprints(&self);
         Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
     }

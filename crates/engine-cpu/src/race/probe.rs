@@ -61,7 +61,8 @@ impl Probe {
     #[inline(always)]
     fn run(self, planes: &Planes, cell: usize, count: usize, item: u32) -> bool {
         let own = |step: usize| self.stamp + (u64::from(item) + step as u64) * ITEM_STEP;
-        let (writes, reads) = (planes.stamps[0].slice(cell * 8, count * 8), planes.stamps[1].slice(cell * 8, count * 8));
+        let (writes, reads) =
+            (planes.stamps[0].slice(cell * 8, count * 8), planes.stamps[1].slice(cell * 8, count * 8));
         let (mut refused, mut read_before) = (0, 0);
         for (step, (write, read)) in writes.words().zip(reads.words()).enumerate() {
             refused |= u64::from(!(self.allows(write, own(step)) & self.allows(read, own(step))));

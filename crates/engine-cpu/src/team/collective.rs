@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use compiler::{SiteKind, identity};
 use compiler::abi::FINISHED;
+use compiler::{SiteKind, identity};
 use ir::{CollectiveKind, Fence, Order, Scope, Type};
 use smallvec::SmallVec;
 
@@ -56,14 +56,20 @@ impl Team<'_> {
 
     /// A gang has done its sub-group's operation by itself.
     pub(super) fn met_already(&mut self, visit: &Visit) {
-        self.watcher.clock.barrier(Scope::SubGroup, self.items_of(Scope::SubGroup, visit), implied_fence(Scope::SubGroup));
+        self.watcher.clock.barrier(
+            Scope::SubGroup,
+            self.items_of(Scope::SubGroup, visit),
+            implied_fence(Scope::SubGroup),
+        );
     }
 
     fn exchange_in_work_group(&self, mut kind: CollectiveKind, ty: Type, mut visits: SmallVec<[Visit; 16]>) {
         if kind == CollectiveKind::Shuffle {
             let (first, lane) = (visits[0], visits[0].mask.trailing_zeros() as usize);
             let source = first.slots.get(1, lane, Type::I32) as u32;
-            let holds = |visit: &&Visit| source.checked_sub(visit.first_item).is_some_and(|lane| lane < 32 && visit.mask >> lane & 1 != 0);
+            let holds = |visit: &&Visit| {
+                source.checked_sub(visit.first_item).is_some_and(|lane| lane < 32 && visit.mask >> lane & 1 != 0)
+            };
             if let Some(holder) = visits.iter().find(holds) {
                 for slot in [0, 2].into_iter().take(1 + usize::from(first.site.tracked)) {
                     first.slots.set(slot, lane, ty, holder.slots.get(slot, (source - holder.first_item) as usize, ty));

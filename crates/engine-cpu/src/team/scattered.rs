@@ -20,7 +20,10 @@ impl Team<'_> {
         let (access, writes) = (self.access(id), self.access(id).writes());
         let region = &self.regions.all[self.regions.of_access[id as usize]?];
         let planes = region.cells.filter(|_| self.watched[id as usize])?;
-        let suits = access.fixed_root().is_some() && access.count == 1 && 1 << planes.shift == SIZE && access.align as usize == SIZE;
+        let suits = access.fixed_root().is_some()
+            && access.count == 1
+            && 1 << planes.shift == SIZE
+            && access.align as usize == SIZE;
         if !suits || region.tracked || region.refuses(writes).is_some() {
             return None;
         }

@@ -202,10 +202,14 @@ impl Team<'_> {
     #[inline]
     fn pass_plain_barrier(&mut self) -> bool {
         let (site, full) = (self.fibers.gang(0).site, self.run.tiling.plans[0].mask);
-        let Some(&SiteKind::Barrier { group: Scope::WorkGroup, fence }) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else {
+        let Some(&SiteKind::Barrier { group: Scope::WorkGroup, fence }) =
+            self.run.code.sites.get(site as usize).map(|site| &site.kind)
+        else {
             return false;
         };
-        let all = (0..self.members.len()).map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full));
+        let all = (0..self.members.len())
+            .map(|gang| self.fibers.gang(gang))
+            .all(|gang| (gang.site, gang.mask) == (site, full));
         if all && self.run.watches_any {
             self.watcher.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
         }

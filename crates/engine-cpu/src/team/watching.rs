@@ -18,8 +18,14 @@ impl Team<'_> {
             self.watched[id] = *watch == Watch::Always || *watch == Watch::FirstGroup && every_group;
             self.open_window(id as AccessId);
         }
-        let is_local = |access: &compiler::Access| access.roots.iter().any(|root| *root == Root::Unknown || self.run.kernel.prepared.is_local(*root));
-        let local = self.watched.iter().zip(&self.run.kernel.prepared.accesses).any(|(watched, access)| *watched && is_local(access));
+        let is_local = |access: &compiler::Access| {
+            access.roots.iter().any(|root| *root == Root::Unknown || self.run.kernel.prepared.is_local(*root))
+        };
+        let local = self
+            .watched
+            .iter()
+            .zip(&self.run.kernel.prepared.accesses)
+            .any(|(watched, access)| *watched && is_local(access));
         self.group.watched = u32::from(self.run.watches.any_global() || local && self.run.watches_any);
     }
 
