@@ -13,7 +13,8 @@ using es::atomic_op;
 using es::simd;
 using u32 = uint32_t;
 using Offsets = simd<u32, 8>;
-constexpr es::properties cached{es::cache_hint_L1<es::cache_hint::uncached>, es::cache_hint_L2<es::cache_hint::uncached>};
+constexpr es::properties kept{es::cache_hint_L1<es::cache_hint::cached>, es::cache_hint_L2<es::cache_hint::cached>};
+constexpr es::properties uncached{es::cache_hint_L1<es::cache_hint::uncached>, es::cache_hint_L2<es::cache_hint::uncached>};
 
 #define EXPECT_EACH(count, condition)                                                                                  \
   for (int i = 0; i < (count); ++i) EXPECT(condition)
@@ -32,8 +33,8 @@ template <class T> void gather_scatter(sycl::queue &q) {
      es::simd_mask<8> live = Offsets(0, 1) < u32(in[4]);
      Offsets from(0, 3 * sizeof(T)), to(0, sizeof(T));
      es::scatter<T, 8>(out + 16, to, es::gather<T, 8>(in, from, live), live);
-     es::scatter<T, 8>(out, to, es::gather<T, 8>(in, from, live, simd<T, 8>(99), cached), cached);
-     es::prefetch<T, 8>(in, from, cached);
+     es::scatter<T, 8>(out, to, es::gather<T, 8>(in, from, live, simd<T, 8>(99), uncached), uncached);
+     es::prefetch<T, 8>(in, from, kept);
    }).wait();
   EXPECT_EACH(8, out[i] == (i < 5 ? 3 * i + 1 : 99));
   EXPECT_EACH(5, out[16 + i] == 3 * i + 1);
@@ -45,8 +46,8 @@ void gathers(sycl::queue &q) {
   Shared<int> out(q, 128);
   q.single_task([in = in.data, out = out.data]() SYCL_ESIMD_KERNEL {
      es::block_store(out, es::gather<int, 16, 2>(in, Offsets(0, 16)));
-     es::block_store(out + 16, es::gather_rgba<es::rgba_channel_mask::AG>(in, Offsets(0, 16)), cached);
-     es::scatter_rgba<es::rgba_channel_mask::GR>(out + 32, Offsets(0, 8), es::block_load<int, 16>(in, cached));
+     es::block_store(out + 16, es::gather_rgba<es::rgba_channel_mask::AG>(in, Offsets(0, 16)), uncached);
+     es::scatter_rgba<es::rgba_channel_mask::GR>(out + 32, Offsets(0, 8), es::block_load<int, 16>(in, uncached));
      es::block_store(out + 48, es::block_load<int, 8>(in + 64, es::simd_mask<1>(in[0] == 0), simd<int, 8>(-1)));
      es::scatter<int, 16, 2>(out + 64, Offsets(0, 8), simd<int, 16>(in));
    }).wait();
@@ -79,7 +80,7 @@ void blocks_2d(sycl::queue &q) {
   Shared<short> out(q, 256);
   Shared<int> turned(q, 128), surface(q, Width * Height);
   q.single_task([in = in.data, words = words.data, out = out.data, turned = turned.data, surface = surface.data]() SYCL_ESIMD_KERNEL {
-     es::prefetch_2d<short, 8, 4>(in, 63, Height - 1, 63, 0, 0, cached);
+     es::prefetch_2d<short, 8, 4>(in, 63, Height - 1, 63, 0, 0, kept);
      es::load_2d<short, 8, 4, 2>(in, 63, Height - 1, 63, 20, 3).copy_to(out);
      es::load_2d<short, 16, 4, 1, false, true>(in, 63, Height - 1, 63, 2, -1).copy_to(out + 64);
      es::load_2d<int, 4, 8, 1, true>(words, 127, Height - 1, 127, 1, 0).copy_to(turned);
@@ -139,7 +140,7 @@ template <atomic_op Op, class T, class... Operands> void update(sycl::queue &q, 
      es::simd_mask<8> first = Offsets(0, 1) == 0;
      Offsets at(0, 4096);
      p[1] = es::atomic_update<Op, T, 8>(p, at, simd<T, 8>(T(operands))..., first)[0];
-     p[3] = es::atomic_update<Op, T, 8>(p + 2, at, simd<T, 8>(T(operands))..., first, cached)[0];
+     p[3] = es::atomic_update<Op, T, 8>(p + 2, at, simd<T, 8>(T(operands))..., first, uncached)[0];
      es::slm_scalar_store<T>(0, 12);
      p[5] = es::slm_atomic_update<Op, T, 8>(at, simd<T, 8>(T(operands))..., first)[0];
      p[4] = es::slm_scalar_load<T>(0);
@@ -150,7 +151,7 @@ template <atomic_op Op, class T, class... Operands> void update(sycl::queue &q, 
 
 void atomics(sycl::queue &q) {
   UPDATE(inc, u32, 13), UPDATE(dec, u32, 11), UPDATE(load, u32, 12);
-  UPDATE(add, int, 17, 5), UPDATE(sub, uint16_t, 7, 5), UPDATE(xchg, u32, 5, 5);
+  UPDATE(add, int, 17, 5), UPDATE(sub, uint16_t, 7, 5), UPDATE(store, u32, 5, 5);
   UPDATE(smin, int, -1, -1), UPDATE(smax, int, 12, -1), UPDATE(umin, u32, 12, -1), UPDATE(umax, u32, -1, -1);
   UPDATE(bit_and, u32, 4, 5), UPDATE(bit_or, u32, 13, 5), UPDATE(bit_xor, u32, 9, 5);
   UPDATE(cmpxchg, u32, 5, 5, 12), UPDATE(cmpxchg, uint16_t, 12, 12, 5);
@@ -171,7 +172,7 @@ template <Wait How> void exchange(sycl::queue &q) {
   q.parallel_for(sycl::nd_range<1>(8, 4), [out = out.data](sycl::nd_item<1> item) SYCL_ESIMD_KERNEL {
      es::slm_init<128>();
      if constexpr (How == Wait::named || How == Wait::signal_only) es::named_barrier_init<2>();
-     auto wait = [](int id) {
+     auto wait = [](int id) SYCL_ESIMD_FUNCTION {
        if constexpr (How == Wait::barrier) es::barrier();
        if constexpr (How == Wait::named || How == Wait::signal_only) es::named_barrier_signal(id, 0, 4, 4);
        if constexpr (How == Wait::named) es::named_barrier_wait(id);
@@ -219,7 +220,7 @@ FAULTY(block_misaligned, es::block_store<int, 8>(p + 1, simd<int, 8>(0)))
 FAULTY(slm_past_end, es::slm_init<32>(); es::slm_block_store(16, simd<int, 8>(p)))
 FAULTY(slm_unwritten, es::slm_init<32>(); (es::slm_block_load<int, 8>(0) + 1).copy_to(p))
 FAULTY(region_past_end, simd<int, 8> v(p); v.select<4, 1>(p[5]).read().copy_to(p))
-FAULTY(raw_send, es::raw_send<0, 15, 1>(simd<int, 8>(p), 0, 0))
+FAULTY(raw_send, es::raw_send<1, 15, 1>(simd<int, 8>(p), 0, 0))
 
 int main(int argc, char **argv) {
   return run_case(argc, argv, {

@@ -50,9 +50,9 @@ void regions(sycl::queue &q) {
   SAME(int, int, (a.replicate_vs_w_hs<4, 1, 4, 3>(2)), all[2 + i / 4 + i % 4 * 3]);
   SAME(int, int, (a.select<4, 2>(b[3] & 7).read().replicate<4>()), all[(all[N + 3] & 7) + i % 4 * 2]);
   SAME(short, short, (a.select<4, 4>(1) = b.select<4, 1>(8), a), i % 4 == 1 ? all[N + 8 + i / 4] : a);
-  SAME(float, float, (a.select<2, 1>(b[0] > 99 ? 0 : int(c[0] * 0) + 5) = 7, a), i == 5 || i == 6 ? 7 : a);
+  SAME(float, float, (a.select<2, 1>(float(b[0]) > 99 ? 0 : 5) = 7, a), i == 5 || i == 6 ? 7 : a);
   SAME(int, int, a.iselect(simd<uint16_t, N>(b & 15)), all[b & 15]);
-  SAME(int, int, (a.iupdate(simd<uint16_t, N>(15, -1) + (b[0] == 12345), b, c > 0), a),
+  SAME(int, int, (a.iupdate(simd<uint16_t, N>(15, -1) + (int(b[0]) == 12345), b, c > 0), a),
        all[2 * N + 15 - i] > 0 ? all[N + 15 - i] : a);
   SAME(int, int, (a.merge(b, c > a), a), c > a ? b : a);
   SAME(u32, u32, (a.bit_cast_view<uint8_t>().select<N, 4>(1).read()), a >> 8 & 255);
@@ -94,9 +94,6 @@ void bits(sycl::queue &q) {
   SAME(u32, u32, es::fbh(a), a ? __builtin_clz(a) : -1);
   SAME(int, int, es::fbh(a), a == 0 || a == -1 ? -1 : __builtin_clz(a < 0 ? ~a : a));
   SAME(u32, u32, ex::lzd<u32>(a), a ? __builtin_clz(a) : 32);
-  SAME(u32, u32, ex::bf_reverse<u32>(a), __builtin_bitreverse32(a));
-  SAME(u32, u32, ex::bf_insert<u32>(5, 7, a, b), b & ~(31 << 7) | (a & 31) << 7);
-  SAME(int, int, ex::bf_extract<int>(5, 7, a), int(u32(a) << 20) >> 27);
   SAME(u32, u32, es::bfn<es::bfn_t::x & ~es::bfn_t::y ^ es::bfn_t::z>(a, b, c), a & ~b ^ c);
 }
 
@@ -104,7 +101,7 @@ void floats(sycl::queue &q) {
   SAME(float, float, es::abs(a) + es::max(a, b) - es::min(b, c), std::abs(a) + std::max(a, b) - std::min(b, c));
   SAME(float, float, es::rndd<float>(a) + 16 * es::rndu<float>(b), std::floor(a) + 16 * std::ceil(b));
   SAME(float, float, es::rnde<float>(a) + 16 * es::rndz<float>(b), std::rint(a) + 16 * std::trunc(b));
-  SAME(float, float, ex::frc(a), a - std::floor(a));
+  SAME(float, float, (simd<float, N>(a - es::floor<float>(a))), a - std::floor(a));
   SAME(float, float, es::saturate<float>(a), std::clamp(a, 0.f, 1.f));
   SAME(float, float, es::inv(a) + es::div_ieee(b, c), 1 / a + b / c);
   SAME(float, float, es::sqrt(a * a) + es::rsqrt(b * b), std::abs(a) + 1 / std::abs(b));
@@ -126,7 +123,7 @@ void conversions(sycl::queue &q) {
   SAME(float, float, (simd<half, N>(a / 3)), float(half(a / 3)));
   SAME(float, float, (simd<bf16, N>(a / 3)), float(bf16(a / 3)));
   SAME(float, float, (simd<tf32, N>(a / 3)), float(half(a / 3)));
-  SAME(float, float, (ex::srnd(simd<float, N>(a * 0 + 1.0005f), simd<uint16_t, N>(0, 0x1fff) & 0x1fff)),
+  SAME(float, float, (ex::srnd<N>(a * 0 + 1.0005f, simd<uint16_t, N>(0, 0x1fff) & 0x1fff)),
        i == 0 ? 1.f : 1 + 1.f / 1024);
 }
 

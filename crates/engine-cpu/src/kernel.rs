@@ -158,6 +158,10 @@ impl CpuKernel {
 
     /// Two vectors of work-items at a time hide latency and halve the checks, unless that makes them less regular.
     pub fn preferred_lanes(&self, geometry: &Geometry) -> u32 {
+        // An ESIMD thread brings its own vectors.
+        if geometry.sub_group_size == 1 {
+            return 1;
+        }
         let items: u64 = geometry.global_size().iter().product();
         let gains_from_32 = || {
             let layout = |lanes| Layout { lanes, sub_group_size: lanes, rows: true, whole: true, narrow: true };

@@ -21,6 +21,8 @@ pub struct Form {
     pub declarations: Vec<Declaration>,
     /// By the names of the module's variables and functions.
     pub meanings: FxHashMap<String, Meaning>,
+    /// Set for an ESIMD kernel: the bytes of local memory that it reaches by offsets.
+    pub esimd_local_bytes: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +57,7 @@ pub enum Meaning {
 pub enum Intrinsic {
     Core(Op),
     OpenCl(OpenClOp),
+    Esimd(crate::lift::EsimdOperation),
     /// A reduction or a scan.
     Group(Op, GroupOperation),
     Convert(Conversion),

@@ -90,7 +90,8 @@ fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch) -> Optio
     let group_count = launch.geometry.group_count;
     let sub_group_size = kernel.required_sub_group_size.unwrap_or(profile.default_sub_group_size);
     let items = u64::from(launch.geometry.items_in_group());
-    let message = if !profile.sub_group_sizes.contains(&sub_group_size) {
+    // Each thread of an ESIMD kernel is a sub-group of one.
+    let message = if sub_group_size != 1 && !profile.sub_group_sizes.contains(&sub_group_size) {
         format!("the kernel requires sub-groups of {sub_group_size}, but the device has {:?}", profile.sub_group_sizes)
     } else if kernel.features.fp64 && !profile.fp64 {
         "the kernel computes with `double`, but the device has no fp64".to_owned()

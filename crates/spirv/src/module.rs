@@ -54,6 +54,8 @@ pub struct Module {
     pub variables: Vec<Id>,
     /// Functions whose address is taken.
     pub addressed_functions: Vec<Id>,
+    /// Whether its kernels use explicit SIMD.
+    pub is_esimd: bool,
     /// The debug records of variables outside functions, by variable.
     pub(crate) variable_records: FxHashMap<Id, Id>,
 }
@@ -95,6 +97,7 @@ impl Module {
         let position = instruction.position as u32;
         let Some(op) = instruction.op() else { return Ok(()) };
         match op {
+            Op::Capability => self.is_esimd |= instruction.word(0)? == grammar::Capability::VectorComputeINTEL as u32,
             Op::Name => drop(self.names.insert(instruction.word(0)?, position)),
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
                 self.decorations.entry(instruction.word(0)?).or_default().push(position);

@@ -67,6 +67,7 @@ impl Lifter<'_, '_> {
         match intrinsic {
             Intrinsic::Core(op) => self.core(op, None, call),
             Intrinsic::Group(op, operation) => self.core(op, Some(operation), call),
+            Intrinsic::Esimd(operation) => self.esimd(operation, call),
             Intrinsic::OpenCl(op) => self.opencl(op, call),
             Intrinsic::Convert(conversion) => {
                 let ty = call.ty()?;

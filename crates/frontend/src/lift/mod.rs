@@ -5,6 +5,7 @@
 mod atomics;
 mod convert;
 mod core;
+mod esimd;
 mod floats;
 mod groups;
 mod instruction;
@@ -23,6 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use self::core::{Subject, subject};
+pub use self::esimd::Operation as EsimdOperation;
 use crate::form::{Declaration, ENTRY, Form, Meaning};
 use crate::llvm::{self, Opcode};
 use crate::{Result, invalid, unsupported};
@@ -41,6 +43,8 @@ struct Tables<'a> {
     interned: FxHashMap<ir::Location, LocationId>,
     /// By declaration: local variables, and private ones that are only named.
     variables: FxHashMap<usize, VariableId>,
+    /// The local memory that ESIMD reaches by offsets.
+    slm: Option<VariableId>,
 }
 
 struct Lifter<'a, 't> {
@@ -52,6 +56,7 @@ struct Lifter<'a, 't> {
     frame: FxHashMap<llvm::Value, VariableId>,
     /// Stand for symbols that have no address, and must end up unused.
     placeholders: Vec<ir::Value>,
+    esimd: esimd::State,
 }
 
 pub fn run(form: &Form) -> Result<ir::Kernel> {
@@ -64,6 +69,7 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
         locations: FxHashMap::default(),
         interned: FxHashMap::default(),
         variables: FxHashMap::default(),
+        slm: None,
     };
 
     for source in functions {
@@ -82,9 +88,13 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
             values: FxHashMap::default(),
             frame: FxHashMap::default(),
             placeholders: Vec::new(),
+            esimd: esimd::State::default(),
         };
         lifter.function(source)?;
         let placeholders = lifter.placeholders;
+        if form.esimd_local_bytes.is_some() {
+            esimd::restore_origins(&mut function);
+        }
         let used = prune::values(&mut function);
         if placeholders.iter().any(|placeholder| used[placeholder.index()]) {
             return unsupported("taking the address of a built-in variable");

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp};
+use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
 
 use super::Translator;
 use super::function::{Operand, Writer};
@@ -94,6 +94,17 @@ impl Writer<'_, '_> {
         let result = self.result_type(instruction)?;
         let call = self.intrinsic_call(intrinsic, &result, arguments, pure);
         self.finish_call(instruction, &result, &call)
+    }
+
+    /// A pointer that is about to be accessed. In ESIMD, one to local memory may be no more than an offset.
+    pub fn accessed(&mut self, instruction: Instruction, index: usize) -> Result<Operand> {
+        let mut pointer = self.operand_at(instruction, index)?;
+        if self.module.is_esimd && matches!(pointer.ty.kind, Kind::Pointer { class: StorageClass::Workgroup, .. }) {
+            let intrinsic = Intrinsic::Esimd(lift::EsimdOperation::LocalPointer);
+            let call = self.intrinsic_call(intrinsic, "ptr", &[pointer.to_string()], true);
+            pointer.text = self.temporary(format_args!("{call}"));
+        }
+        Ok(pointer)
     }
 
     fn arguments(&mut self, ids: &[spirv::Id]) -> Result<Vec<String>> {
@@ -198,6 +209,9 @@ impl Writer<'_, '_> {
             let name = name.unwrap_or_default();
             if let Some(replacement) = replacement(&name) {
                 return self.replace_call(instruction, replacement, &arguments);
+            }
+            if let Some(operation) = lift::EsimdOperation::named(&name) {
+                return self.intrinsic(instruction, Intrinsic::Esimd(operation), &arguments, operation.is_pure());
             }
             let callee = match linked.resolve(callee) {
                 Err(_) if supplies(&name) => return unsupported(format!("the intrinsic {name}")),

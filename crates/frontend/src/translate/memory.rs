@@ -47,13 +47,13 @@ impl Writer<'_, '_> {
             Op::Variable | Op::UntypedVariableKHR => self.variable(instruction)?,
             Op::LifetimeStart => self.unwrite(self.root(instruction.word(0)?)),
             Op::Load => {
-                let (ty, pointer) = (self.ty(instruction.word(0)?)?, self.operand_at(instruction, 2)?);
+                let (ty, pointer) = (self.ty(instruction.word(0)?)?, self.accessed(instruction, 2)?);
                 let access = Access::read(instruction, 3).unwrap_or_default();
                 let align = access.align.unwrap_or(ty.layout.align);
                 self.define(instruction, format_args!("load {}{ty}, {pointer}, align {align}", access.keyword()))?;
             }
             Op::Store => {
-                let (pointer, value) = (self.operand_at(instruction, 0)?, self.operand_at(instruction, 1)?);
+                let (pointer, value) = (self.accessed(instruction, 0)?, self.operand_at(instruction, 1)?);
                 let access = Access::read(instruction, 2).unwrap_or_default();
                 let align = access.align.unwrap_or(value.ty.layout.align);
                 self.emit(format_args!("store {}{value}, {pointer}, align {align}", access.keyword()));

@@ -65,7 +65,10 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str) -> Result<Form> {
     let module = llvm::Module::parse(&text)
         .map_err(|problem| Error::Invalid(format!("the code of {name} is malformed: {}", problem.trim())))?;
     kernel.globals = globals.list;
-    Ok(Form { module, kernel, globals_declared: globals.declared, declarations, meanings })
+    let source = linked.module(entry);
+    let sized = source.execution_mode(entry.id, spirv::ExecutionMode::SharedLocalMemorySizeINTEL);
+    let esimd_local_bytes = source.is_esimd.then(|| sized.and_then(|size| size.first().copied()).unwrap_or(0));
+    Ok(Form { module, kernel, globals_declared: globals.declared, declarations, meanings, esimd_local_bytes })
 }
 
 pub fn global(linked: &Linked, variable: Item) -> Option<(ir::GlobalId, Vec<ir::Global>)> {

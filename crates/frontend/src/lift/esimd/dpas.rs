@@ -1,0 +1,125 @@
+//! The matrix product `C + A * B`, as loops, since thousands of multiplications in a row are slow to compile.
+//!
+//! A is packed row by row. Each word of B holds consecutive elements of one column.
+
+use ir::{Binary, Builder, Cast, Math, Type, Value};
+
+use super::lanewise::from_bfloat16;
+use super::{Call, Leaves, Lifter, Place, Scalars, leaves_at, malformed};
+use crate::lift::convert::to_bfloat16;
+use crate::{Result, unsupported};
+
+#[derive(Clone, Copy)]
+enum Precision {
+    Integer { bits: u16, signed: bool },
+    Bfloat16,
+    Half,
+    TensorFloat,
+}
+
+impl Precision {
+    fn numbered(number: usize) -> Result<Precision> {
+        Ok(match number {
+            3..=8 => Precision::Integer { bits: 1 << ((number - 1) / 2), signed: number.is_multiple_of(2) },
+            9 => Precision::Bfloat16,
+            10 => Precision::Half,
+            12 => Precision::TensorFloat,
+            _ => return unsupported(format!("`dpas` with the precision {number}")),
+        })
+    }
+
+    fn in_a_word(self) -> usize {
+        match self {
+            Precision::Integer { bits, .. } => 32 / usize::from(bits),
+            Precision::Bfloat16 | Precision::Half => 2,
+            Precision::TensorFloat => 1,
+        }
+    }
+
+    /// The element in the low bits of a word, as a 32-bit integer or float.
+    fn widen(self, b: &mut Builder, word: Value) -> Value {
+        match self {
+            Precision::Integer { bits, signed } => {
+                let top = b.binary_with(Binary::Shl, word, (32 - bits).into());
+                b.binary_with(if signed { Binary::AShr } else { Binary::LShr }, top, (32 - bits).into())
+            }
+            Precision::Bfloat16 => {
+                let bits = b.resize(word, Type::I16);
+                from_bfloat16(b, bits)
+            }
+            Precision::Half => {
+                let half = b.repack(&[word], &[Type::F16])[0];
+                b.cast(Cast::FloatResize, half, Type::F32)
+            }
+            Precision::TensorFloat => {
+                let kept = b.binary_with(Binary::And, word, -1 << 13);
+                b.reinterpret(kept, Type::F32)
+            }
+        }
+    }
+}
+
+/// Between a sum and the type in which it is passed. Among floats, a 16-bit integer is a bfloat16.
+fn convert_sum(b: &mut Builder, sum: Value, to: Type) -> Value {
+    match (b.type_of(sum), to) {
+        (Type::I16, Type::F32) => from_bfloat16(b, sum),
+        (Type::F32, Type::I16) => to_bfloat16(b, sum),
+        _ => b.cast(Cast::FloatResize, sum, to),
+    }
+}
+
+impl Lifter<'_, '_> {
+    /// Element number `index` of each of `columns` interleaved sequences.
+    fn unpack(&mut self, words: Place, precision: Precision, index: Value, columns: usize) -> Leaves {
+        let packed = precision.in_a_word() as i64;
+        let [word, within] = [Binary::UDiv, Binary::URem].map(|kind| self.b.binary_with(kind, index, packed));
+        let shift = self.b.binary_with(Binary::Mul, within, 32 / packed);
+        let place = self.element_at(words.address, word, columns as u32, Type::I32);
+        let words = self.load(place, Type::I32, columns);
+        let element = |word| {
+            let low = self.b.binary(Binary::LShr, word, shift);
+            precision.widen(&mut self.b, low)
+        };
+        words.into_iter().map(element).collect()
+    }
+
+    pub(super) fn dpas(&mut self, accumulates: bool, call: &Call) -> Result<Leaves> {
+        let [of_b, of_a, depth, rows] = match (accumulates, call.constant(2)) {
+            (true, _) => [call.immediate(3)?, call.immediate(4)?, call.immediate(5)?, call.immediate(6)?],
+            (false, Some(packed)) => (packed as u32).to_le_bytes().map(usize::from),
+            (false, None) => return malformed(),
+        };
+        let (of_a, of_b, first) = (Precision::numbered(of_a)?, Precision::numbered(of_b)?, usize::from(accumulates));
+        let depth = depth * of_a.in_a_word().min(of_b.in_a_word()).min(8);
+        let Some(columns) = call.types.len().checked_div(rows).filter(|columns| columns * depth > 0) else {
+            return malformed();
+        };
+        let wide = if matches!(of_a, Precision::Integer { .. }) { Type::I32 } else { Type::F32 };
+        let sums: Leaves = match accumulates {
+            true => leaves_at(call.operands, 0)?.iter().map(|&sum| convert_sum(&mut self.b, sum, wide)).collect(),
+            false => smallvec::smallvec![self.b.constant(wide, 0); call.types.len()],
+        };
+        let (matrix_b, matrix_a) = (leaves_at(call.operands, first)?, leaves_at(call.operands, first + 1)?);
+        let (matrix_a, matrix_b, sums) = (self.spill(matrix_a), self.spill(matrix_b), self.spill(&sums));
+        self.repeat(rows, &[], |lifter, row, _| {
+            let place = lifter.element_at(sums.address, row, columns as u32, wide);
+            let (before, start) = (lifter.load(place, wide, columns), lifter.b.binary_with(Binary::Mul, row, depth as i64));
+            let after = lifter.repeat(depth, &before, |lifter, step, sums| {
+                let index = lifter.b.add(start, step);
+                let (x, ys) = (lifter.unpack(matrix_a, of_a, index, 1)[0], lifter.unpack(matrix_b, of_b, step, columns));
+                let add_product = |(y, &sum): (Value, &Value)| match wide {
+                    Type::F32 => lifter.b.math(Math::Mad, &[x, y, sum]),
+                    _ => {
+                        let product = lifter.b.mul(x, y);
+                        lifter.b.add(sum, product)
+                    }
+                };
+                ys.into_iter().zip(sums).map(add_product).collect()
+            });
+            lifter.store(place, &after);
+            Leaves::new()
+        });
+        let (sums, ty) = (self.load(sums, wide, call.types.len()), call.ty()?);
+        Ok(sums.into_iter().map(|sum| convert_sum(&mut self.b, sum, ty)).collect())
+    }
+}
