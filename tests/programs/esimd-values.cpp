@@ -52,7 +52,7 @@ void regions(sycl::queue &q) {
   SAME(short, short, (a.select<4, 4>(1) = b.select<4, 1>(8), a), i % 4 == 1 ? all[N + 8 + i / 4] : a);
   SAME(float, float, (a.select<2, 1>(float(b[0]) > 99 ? 0 : 5) = 7, a), i == 5 || i == 6 ? 7 : a);
   SAME(int, int, a.iselect(simd<uint16_t, N>(b & 15)), all[b & 15]);
-  SAME(int, int, (a.iupdate(simd<uint16_t, N>(15, -1) + (int(b[0]) == 12345), b, c > 0), a),
+  SAME(int, int, (a.iupdate<N>(simd<uint16_t, N>(15 + (int(b[0]) == 12345), -1), b, c > 0), a),
        all[2 * N + 15 - i] > 0 ? all[N + 15 - i] : a);
   SAME(int, int, (a.merge(b, c > a), a), c > a ? b : a);
   SAME(u32, u32, (a.bit_cast_view<uint8_t>().select<N, 4>(1).read()), a >> 8 & 255);
@@ -94,6 +94,10 @@ void bits(sycl::queue &q) {
   SAME(u32, u32, es::fbh(a), a ? __builtin_clz(a) : -1);
   SAME(int, int, es::fbh(a), a == 0 || a == -1 ? -1 : __builtin_clz(a < 0 ? ~a : a));
   SAME(u32, u32, ex::lzd<u32>(a), a ? __builtin_clz(a) : 32);
+  // The headers' wrappers of these three, and of `frc`, do not compile.
+  SAME(u32, u32, (__esimd_bfrev<u32, u32, N>(a.data())), __builtin_bitreverse32(a));
+  SAME(u32, u32, (__esimd_bfi<u32, N>(5, 7, a.data(), b.data())), b & ~(31 << 7) | (a & 31) << 7);
+  SAME(int, int, (__esimd_sbfe<int, N>(5, 7, a.data())), int(u32(a) << 20) >> 27);
   SAME(u32, u32, es::bfn<es::bfn_t::x & ~es::bfn_t::y ^ es::bfn_t::z>(a, b, c), a & ~b ^ c);
 }
 
@@ -101,7 +105,7 @@ void floats(sycl::queue &q) {
   SAME(float, float, es::abs(a) + es::max(a, b) - es::min(b, c), std::abs(a) + std::max(a, b) - std::min(b, c));
   SAME(float, float, es::rndd<float>(a) + 16 * es::rndu<float>(b), std::floor(a) + 16 * std::ceil(b));
   SAME(float, float, es::rnde<float>(a) + 16 * es::rndz<float>(b), std::rint(a) + 16 * std::trunc(b));
-  SAME(float, float, (simd<float, N>(a - es::floor<float>(a))), a - std::floor(a));
+  SAME(float, float, (__esimd_frc<N>(a.data())), a - std::floor(a));
   SAME(float, float, es::saturate<float>(a), std::clamp(a, 0.f, 1.f));
   SAME(float, float, es::inv(a) + es::div_ieee(b, c), 1 / a + b / c);
   SAME(float, float, es::sqrt(a * a) + es::rsqrt(b * b), std::abs(a) + 1 / std::abs(b));

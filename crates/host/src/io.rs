@@ -103,8 +103,8 @@ fn open(address: u64, bytes: u64, write: bool) -> Option<Opening> {
     if bytes == 0 {
         return None;
     }
-    let is_opened = observer().system_call(address, bytes, write, &HostStack::capture);
-    let observed = is_opened.then(|| HostFault { address, bytes, write, stack: HostStack::capture() });
+    let is_opened = observer().system_call(address, bytes, write, &HostStack::capture_native);
+    let observed = is_opened.then(|| HostFault { address, bytes, write, stack: HostStack::capture_native() });
     let guarded = guard::open(address..address.saturating_add(bytes));
     (is_opened || guarded.is_some()).then_some(Opening { observed, _guarded: guarded })
 }

@@ -94,7 +94,11 @@ fn hold(address: usize, caller: usize) -> bool {
     let Some(size) = size_of_block(address) else { return false };
     let (start, end) = (address as u64, (address + size) as u64);
     if guard::is_guarded(&(start..end)) {
-        observer().freeing_guarded(&FreedBlock { address: start, size: size as u64, stack: HostStack::capture() });
+        observer().freeing_guarded(&FreedBlock {
+            address: start,
+            size: size as u64,
+            stack: HostStack::capture_native(),
+        });
     }
     let is_runtime = RUNTIME_CODE.get().is_some_and(|code| code.iter().any(|range| range.contains(&caller)));
     if is_runtime || !protocol::settings().checks.memory {

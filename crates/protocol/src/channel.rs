@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::Record;
-use crate::{Address, Finding, Severity, settings};
+use crate::{Address, Finding, HostStack, Severity, Trace, settings};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message<'a> {
@@ -40,7 +40,14 @@ pub enum Message<'a> {
 static ERRORS: AtomicU64 = AtomicU64::new(0);
 
 /// Hands a finding to the launcher, which merges repeats. It is safe from a crash once this returns.
-pub fn emit(finding: Finding) {
+pub fn emit(mut finding: Finding) {
+    for stack in &mut finding.stacks {
+        if let Trace::Host(host) = &stack.trace
+            && let Some((addresses, frames)) = crate::python::split(&host.0)
+        {
+            stack.trace = Trace::Python(HostStack(addresses.into()), frames);
+        }
+    }
     let is_error = finding.severity == Severity::Error;
     let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
     if send(&Message::Finding(Box::new(finding))).is_err() {

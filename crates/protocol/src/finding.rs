@@ -36,6 +36,8 @@ pub enum Trace {
     /// Frames of a kernel, from the innermost outwards. Without `-g` there are none.
     Source(Vec<Frame>),
     Host(HostStack),
+    /// What a host stack with Python calls is sent as.
+    Python(HostStack, Vec<Frame>),
 }
 
 impl From<HostStack> for Trace {

@@ -6,6 +6,7 @@ mod finding;
 pub mod inspection;
 mod kind;
 mod limits;
+mod python;
 mod settings;
 mod signal;
 mod stack;

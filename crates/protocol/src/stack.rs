@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use unwind::Position;
 
-/// Return addresses, from the innermost outwards. Cheap to clone.
+/// Return addresses, from the innermost outwards, and then the places of any Python calls. Cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct HostStack(pub Arc<[usize]>);
 
@@ -15,6 +15,14 @@ impl HostStack {
 
     #[inline(never)]
     pub fn capture() -> HostStack {
+        let room = &mut [0; HostStack::DEPTH];
+        let (addresses, places) = (Position::here().walk(room), crate::python::places());
+        HostStack(if places.is_empty() { addresses.into() } else { [addresses, &places].concat().into() })
+    }
+
+    /// For calls that an interpreter may make while it is in no state to be asked.
+    #[inline(never)]
+    pub fn capture_native() -> HostStack {
         HostStack(Position::here().walk(&mut [0; HostStack::DEPTH]).into())
     }
 }

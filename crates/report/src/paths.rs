@@ -43,11 +43,23 @@ pub fn is_system_source(path: &str) -> bool {
         let directory = Path::new(prefix).join("include/sycl");
         return directory.join("sycl.hpp").exists() || !directory.exists();
     }
-    SYSTEM_ROOTS.iter().any(|root| path.starts_with(root)) || SYSTEM_DIRECTORIES.iter().any(|part| path.contains(part))
+    is_in_python_package(path)
+        || SYSTEM_ROOTS.iter().any(|root| path.starts_with(root))
+        || SYSTEM_DIRECTORIES.iter().any(|part| path.contains(part))
 }
 
 pub fn is_system_library(path: &str) -> bool {
-    SYSTEM_LIBRARIES.iter().any(|start| file_name(path).starts_with(start))
+    is_interpreter(path) || SYSTEM_LIBRARIES.iter().any(|start| file_name(path).starts_with(start))
+}
+
+pub fn is_interpreter(path: &str) -> bool {
+    let name = file_name(path);
+    name.strip_prefix("lib").unwrap_or(name).starts_with("python3")
+}
+
+/// Installed packages, and Python's own library.
+pub fn is_in_python_package(path: &str) -> bool {
+    ["/site-packages/", "/dist-packages/", "/lib/python3."].iter().any(|part| path.contains(part))
 }
 
 pub fn file_name(path: &str) -> &str {

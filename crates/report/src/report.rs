@@ -73,6 +73,11 @@ impl Report {
             let frames = match stack.trace {
                 Trace::Source(frames) => frames.into_iter().map(Frame::from).collect(),
                 Trace::Host(stack) => symbolize(&stack.0),
+                Trace::Python(stack, calls) => {
+                    let in_extension = |frame: &Frame| !frame.object.as_deref().is_some_and(paths::is_interpreter);
+                    let native = symbolize(&stack.0).into_iter().take_while(in_extension);
+                    native.chain(calls.into_iter().map(Frame::from)).collect()
+                }
             };
             Stack { role: stack.role, label: names::readable_within(&stack.label), frames }
         });
@@ -101,6 +106,12 @@ impl Report {
 
     /// Whether building with `-g` would have told more.
     pub fn lacks_lines(&self) -> bool {
+        let is_python = |frame: &Frame| frame.file.as_deref().is_some_and(|file| file.ends_with(".py"));
+        let in_package = |frame: &Frame| frame.object.as_deref().is_some_and(paths::is_in_python_package);
+        let frames = || self.stacks.iter().flat_map(|stack| &stack.frames);
+        if frames().any(is_python) && frames().any(in_package) {
+            return false;
+        }
         self.stacks.first().is_some_and(|stack| {
             let names_user_code = stack.frames.is_empty() || stack.frames.iter().any(Frame::is_users);
             names_user_code && stack.site().is_none()

@@ -42,6 +42,14 @@ enum Pattern {
 type Line<'a> = (&'a str, usize);
 
 impl Suppressions {
+    /// The entries for known faults of libraries. None counts as unused.
+    pub fn built_in() -> Suppressions {
+        let mut all = Suppressions::default();
+        all.load("built-in", include_str!("built-in.supp")).expect("the built-in entries are well-formed");
+        all.0.iter_mut().for_each(|entry| entry.used = true);
+        all
+    }
+
     /// Adds the entries of one file. Those for other tools are skipped.
     pub fn load(&mut self, file: &str, text: &str) -> Result<(), SyntaxError> {
         let error = |(reason, line): (String, usize)| SyntaxError { file: file.to_owned(), line, reason };

@@ -28,7 +28,7 @@ pub struct Outputs<'a> {
 impl<'a> Outputs<'a> {
     /// Fails early, before a long run, if something cannot be read or written.
     pub fn open(options: &'a Output, text: TextGoesTo, is_for_ctest: bool) -> Result<Outputs<'a>> {
-        let mut suppressions = Suppressions::default();
+        let mut suppressions = Suppressions::built_in();
         for path in &options.suppressions {
             let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
             suppressions.load(&path.to_string_lossy(), &text)?;

@@ -25,7 +25,8 @@ pub struct Counters {
 impl Lifter<'_, '_> {
     pub(super) fn thread_synchronization(&mut self, operation: Operation, call: &Call) -> Result<()> {
         let word = |lifter: &mut Self, index| scalar_at(call.operands, index).map(|x| lifter.b.resize(x, Type::I32));
-        let fence = |group_only| Fence { scope: if group_only { Scope::WorkGroup } else { Scope::System }, ..WORK_GROUP };
+        let fence =
+            |group_only| Fence { scope: if group_only { Scope::WorkGroup } else { Scope::System }, ..WORK_GROUP };
         match operation {
             Operation::Fence => {
                 const COHERENT: i64 = 1;
@@ -52,7 +53,9 @@ impl Lifter<'_, '_> {
                 let (weight, total) = (self.b.binary_with(Binary::Add, extra, 1), self.b.add(producers, consumers));
                 self.arrive_at(id, weight, total);
             }
-            Operation::NamedWait if call.constant(0) != Some(0) => return unsupported("llvm.genx.nbarrier as a signal"),
+            Operation::NamedWait if call.constant(0) != Some(0) => {
+                return unsupported("llvm.genx.nbarrier as a signal");
+            }
             Operation::NamedWait => {
                 let id = word(self, 1)?;
                 self.wait_at(id);

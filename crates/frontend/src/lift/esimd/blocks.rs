@@ -49,7 +49,8 @@ impl Layout {
     fn index(&self, b: &mut Builder, column: Value, row: Value) -> Value {
         let mut split = |x, by: usize| [Binary::UDiv, Binary::URem].map(|kind| b.binary_with(kind, x, by as i64));
         let ([block, column], [row, layer]) = (split(column, self.width), split(row, self.packing));
-        let (column_step, row_step) = if self.transposed { (self.row_pitch, 1) } else { (self.packing, self.row_pitch) };
+        let (column_step, row_step) =
+            if self.transposed { (self.row_pitch, 1) } else { (self.packing, self.row_pitch) };
         [(block, self.block_pitch), (column, column_step), (row, row_step)].into_iter().fold(layer, |sum, (x, step)| {
             let term = b.binary_with(Binary::Mul, x, step as i64);
             b.add(sum, term)

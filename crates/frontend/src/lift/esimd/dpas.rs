@@ -103,10 +103,12 @@ impl Lifter<'_, '_> {
         let (matrix_a, matrix_b, sums) = (self.spill(matrix_a), self.spill(matrix_b), self.spill(&sums));
         self.repeat(rows, &[], |lifter, row, _| {
             let place = lifter.element_at(sums.address, row, columns as u32, wide);
-            let (before, start) = (lifter.load(place, wide, columns), lifter.b.binary_with(Binary::Mul, row, depth as i64));
+            let (before, start) =
+                (lifter.load(place, wide, columns), lifter.b.binary_with(Binary::Mul, row, depth as i64));
             let after = lifter.repeat(depth, &before, |lifter, step, sums| {
                 let index = lifter.b.add(start, step);
-                let (x, ys) = (lifter.unpack(matrix_a, of_a, index, 1)[0], lifter.unpack(matrix_b, of_b, step, columns));
+                let (x, ys) =
+                    (lifter.unpack(matrix_a, of_a, index, 1)[0], lifter.unpack(matrix_b, of_b, step, columns));
                 let add_product = |(y, &sum): (Value, &Value)| match wide {
                     Type::F32 => lifter.b.math(Math::Mad, &[x, y, sum]),
                     _ => {

@@ -159,7 +159,14 @@ impl Lifter<'_, '_> {
         Ok(self.b.repack(&slots, call.types))
     }
 
-    fn update_lanes(&mut self, lanes: &Lanes, update: Update, ty: Type, data: &[Leaves], call: &Call) -> Result<Leaves> {
+    fn update_lanes(
+        &mut self,
+        lanes: &Lanes,
+        update: Update,
+        ty: Type,
+        data: &[Leaves],
+        call: &Call,
+    ) -> Result<Leaves> {
         let (kind, sources): (_, &[usize]) = match update {
             Update::Plain(kind @ AtomicKind::Load) => (kind, &[]),
             Update::Plain(kind @ AtomicKind::CompareExchange(_)) => (kind, &[0, 1]),
@@ -175,7 +182,8 @@ impl Lifter<'_, '_> {
         let zero = self.b.constant(result, 0);
         let apply = |lane: usize| {
             self.when(lanes.mask[lane], &[zero], |lifter| {
-                let mut operands: Leaves = sources.iter().map(|&source| lifter.recast(data[source][lane], ty)).collect();
+                let mut operands: Leaves =
+                    sources.iter().map(|&source| lifter.recast(data[source][lane], ty)).collect();
                 let (address, b) = (lifter.lane_address(lanes, lane), &mut lifter.b);
                 match update {
                     Update::Step(by) => operands.push(b.constant(ty, by.into())),
