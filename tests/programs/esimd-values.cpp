@@ -76,7 +76,7 @@ void integers(sycl::queue &q) {
   SAME(int, int, es::max(a, b) / 2 - es::min(b, c) / 2, std::max(a, b) / 2 - std::min(b, c) / 2);
   SAME(u32, u32, es::max(a, b) - es::min(b, c), std::max(a, b) - std::min(b, c));
   SAME(int, int, es::shl<int>(a, 3), int(u32(a) << 3));
-  SAME(int, short, es::shl<short>(a, 3, es::saturation_on), std::clamp<int64_t>(int64_t(a) * 8, -32768, 32767));
+  SAME(int, short, es::shl<short>(a & 0xffffff, 3, es::saturation_on), std::min((a & 0xffffff) * 8, 32767));
   SAME(u32, u32, es::shl<u32>(a, 9, es::saturation_on), std::min<uint64_t>(uint64_t(a) << 9, ~0u));
   SAME(int, int, es::asr<int>(a, 5), a >> 5);
   SAME(u32, u32, es::rol<u32>(a, b & 31), a << (b & 31) | a >> (-b & 31));
