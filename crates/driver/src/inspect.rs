@@ -33,8 +33,8 @@ fn inspect(module: &[u8]) -> Inspection {
 fn describe(kernel: &KernelInfo) -> Kernel {
     let parameter = |parameter: &ir::Parameter| {
         let kind = match parameter.kind {
-            ParameterKind::Value => Parameter::Value { bytes: parameter.size },
-            ParameterKind::Pointer => Parameter::Pointer,
+            ParameterKind::Value | ParameterKind::Sampler => Parameter::Value { bytes: parameter.size },
+            ParameterKind::Pointer | ParameterKind::Image => Parameter::Pointer,
             ParameterKind::Local => Parameter::Local,
         };
         (parameter.name.clone(), kind)

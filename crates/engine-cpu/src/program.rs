@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use engine::{Allocation, BuildError, ContextId, Kernel, MemoryKind, Program, Request, Source};
+use engine::{
+    Allocation, BuildError, ContextId, Declaration, DeclaredParameter, Kernel, MemoryKind, Program, Request, Source,
+};
 use ir::{Global, Pointee};
 use parking_lot::Mutex;
 use protocol::HostStack;
@@ -14,10 +16,15 @@ use crate::kernel::CpuKernel;
 use crate::memory::{Block, Memory};
 
 pub struct CpuProgram {
-    source: frontend::Program,
+    source: Code,
     key: Key,
     variables: Arc<Variables>,
     kernels: Mutex<FxHashMap<String, Result<Arc<CpuKernel>, BuildError>>>,
+}
+
+enum Code {
+    Spirv(frontend::Program),
+    C(frontend::CProgram),
 }
 
 /// A program's global and constant variables, by key. They are freed when the program and its kernels are gone.
@@ -41,7 +48,19 @@ fn from_compiler(error: compiler::Error) -> BuildError {
 
 impl CpuProgram {
     pub fn build(source: Source, memory: Memory, context: ContextId, device: u32) -> Result<CpuProgram, BuildError> {
-        let Source::Spirv(modules) = source else { return Err(BuildError::Unsupported("OpenCL C".into())) };
+        let variables = Variables::new(memory, context, device);
+        let modules = match source {
+            Source::Spirv(modules) => modules,
+            Source::Llvm(units) => {
+                let source = Code::C(frontend::CProgram::new(&units).map_err(from_frontend)?);
+                return Ok(CpuProgram {
+                    source,
+                    key: Key::default().with(&units),
+                    variables,
+                    kernels: Mutex::default(),
+                });
+            }
+        };
         let key =
             modules.iter().fold(Key::default(), |key, module| key.with(&(&module.bytes, &module.specializations)));
         let module = |module: engine::SpirvModule| frontend::Module {
@@ -49,12 +68,16 @@ impl CpuProgram {
             specializations: module.specializations,
         };
         let source = frontend::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(from_frontend)?;
-        Ok(CpuProgram { source, key, variables: Variables::new(memory, context, device), kernels: Mutex::default() })
+        Ok(CpuProgram { source: Code::Spirv(source), key, variables, kernels: Mutex::default() })
     }
 
     fn make_kernel(&self, name: &str) -> Result<Arc<CpuKernel>, BuildError> {
         let key = self.key.with(&name);
-        let prepare = || compiler::prepare(self.source.kernel(name).map_err(from_frontend)?).map_err(from_compiler);
+        let lift = || match &self.source {
+            Code::Spirv(source) => source.kernel(name),
+            Code::C(source) => source.kernel(name),
+        };
+        let prepare = || compiler::prepare(lift().map_err(from_frontend)?).map_err(from_compiler);
         let prepared = cache::get_or_make(key, || compiling(prepare).map_err(from_compiler)?)?;
         CpuKernel::new(prepared, key, self.variables.clone()).map(Arc::new)
     }
@@ -62,11 +85,25 @@ impl CpuProgram {
 
 impl Program for CpuProgram {
     fn kernel_names(&self) -> Vec<String> {
-        self.source.kernel_names()
+        match &self.source {
+            Code::Spirv(source) => source.kernel_names(),
+            Code::C(source) => source.kernel_names(),
+        }
     }
 
     fn missing_imports(&self) -> Vec<String> {
-        self.source.missing_imports()
+        match &self.source {
+            Code::Spirv(source) => source.missing_imports(),
+            Code::C(source) => source.missing_imports(),
+        }
+    }
+
+    fn declaration(&self, kernel: &str) -> Option<Declaration> {
+        let Code::C(source) = &self.source else { return None };
+        let declared = |frontend::SourceParameter { name, type_name, qualifiers, access, space, .. }| {
+            DeclaredParameter { name, type_name, qualifiers, access, space }
+        };
+        Some(Declaration { parameters: source.parameters(kernel)?.iter().cloned().map(declared).collect() })
     }
 
     fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>, BuildError> {
@@ -74,7 +111,8 @@ impl Program for CpuProgram {
     }
 
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {
-        let (id, globals) = self.source.global(name)?;
+        let Code::Spirv(source) = &self.source else { return None };
+        let (id, globals) = source.global(name)?;
         Some(self.variables.place(&globals, &[]).ok()?[id.index()].allocation.clone())
     }
 }

@@ -65,6 +65,7 @@ pub enum Intrinsic {
     CastTo(ir::Space),
     /// Takes the operands of [`ir::Service::AssertionFailed`].
     AssertionFailed,
+    Image(ir::image::Step),
 }
 
 /// Between integers and floats of any width. The signs matter only for integers.

@@ -1,14 +1,16 @@
-//! Turns SPIR-V into the scalar kernel form.
+//! Turns SPIR-V and compiled OpenCL C into the scalar kernel form.
 //!
 //! A kernel takes three steps, of which only the first knows the source language:
 //!
 //! 1. `translate` writes what the kernel reaches as LLVM assembly. With a table of what its symbols mean, that is a
-//!    `Form`.
+//!    `Form`. For OpenCL C, `clang` makes one from that compiler's assembly.
 //! 2. `clean` inlines, and turns private variables into values, without losing any fault of the program.
 //! 3. `lift` reads the result into an [`ir::Kernel`].
 
+mod clang;
 mod clean;
 mod form;
+mod images;
 mod layout;
 mod lift;
 mod link;
@@ -17,6 +19,7 @@ mod translate;
 
 use std::sync::Arc;
 
+pub use clang::SourceParameter;
 use link::Linked;
 
 /// One SPIR-V binary.
@@ -52,6 +55,34 @@ fn invalid<T>(problem: impl ToString) -> Result<T> {
 
 fn unsupported<T>(feature: impl std::fmt::Display) -> Result<T> {
     Err(Error::Unsupported(format!("{feature} is not supported")))
+}
+
+/// Units of OpenCL C that are linked together.
+pub struct CProgram(clang::Linked);
+
+impl CProgram {
+    /// Each unit is the assembly that clang makes for `spir64`, with debug information and before any pass.
+    pub fn new(units: &[Arc<str>]) -> Result<CProgram> {
+        clang::Linked::new(units).map(CProgram)
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        self.0.kernel_names()
+    }
+
+    pub fn missing_imports(&self) -> Vec<String> {
+        self.0.missing_imports()
+    }
+
+    pub fn parameters(&self, kernel: &str) -> Option<&[SourceParameter]> {
+        self.0.parameters(kernel)
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
+        let form = self.0.form(name)?;
+        clean::run(&form)?;
+        lift::run(&form)
+    }
 }
 
 /// Modules that are linked together.

@@ -59,6 +59,10 @@ pub enum ParameterKind {
     Pointer,
     /// A pointer to local memory whose size the launch gives.
     Local,
+    /// Passed as the bytes of its description; see [`crate::image::Word`].
+    Image,
+    /// Passed as its 64 bits.
+    Sampler,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

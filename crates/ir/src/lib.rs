@@ -15,6 +15,7 @@
 mod builder;
 mod features;
 mod function;
+pub mod image;
 mod kernel;
 mod math;
 mod op;

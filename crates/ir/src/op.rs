@@ -293,6 +293,7 @@ pub enum Service {
     /// The addresses of the expression and of the file's name, the line, the address of the function's name.
     /// No result.
     AssertionFailed,
+    Image(crate::image::Step),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

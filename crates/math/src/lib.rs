@@ -6,6 +6,7 @@ mod composite;
 mod libm;
 mod scalar;
 #[cfg(target_arch = "x86_64")]
+pub mod texel;
 mod vector;
 
 use ir::{Math, Type};

@@ -28,12 +28,8 @@ const FIXED: &[&str] = &[
     "-fno-strict-aliasing",
     "-fno-color-diagnostics",
     "-fno-discard-value-names",
-    "-fgnu89-inline",
     "-cl-std=CL1.2",
     "-D__OPENCL_VERSION__=300",
-    "-U__SPIR__",
-    "-U__SPIR64__",
-    "-U__IMAGE_SUPPORT__",
 ];
 const PASSED: &[&str] = &["-w", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"];
 /// They allow an optimisation, or ask for what is done anyway.

@@ -34,9 +34,9 @@ pub(crate) enum Action {
         from_context: Option<ContextId>,
     },
     Fill {
-        to: u64,
+        to: Region,
         pattern: Vec<u8>,
-        bytes: u64,
+        extent: Extent,
     },
     Clock {
         to: u64,
@@ -141,7 +141,11 @@ impl Command {
     }
 
     pub fn fill(to: u64, pattern: Vec<u8>, bytes: u64) -> Command {
-        Command::here(Action::Fill { to, pattern, bytes })
+        Command::fill_region(Region::linear(to), pattern, Extent::linear(bytes))
+    }
+
+    pub fn fill_region(to: Region, pattern: Vec<u8>, extent: Extent) -> Command {
+        Command::here(Action::Fill { to, pattern, extent })
     }
 
     /// Writes the eight bytes of [`now`](crate::now).

@@ -83,7 +83,8 @@ impl Runtime {
             Action::Copy { to, from, extent, .. } => {
                 (*extent, [Some((*to, TouchKind::Write)), Some((*from, TouchKind::Read))])
             }
-            Action::Fill { to, bytes, .. } | Action::Times { to, bytes, .. } => write(*to, *bytes),
+            Action::Fill { to, extent, .. } => (*extent, [Some((*to, TouchKind::Write)), None]),
+            Action::Times { to, bytes, .. } => write(*to, *bytes),
             Action::Clock { to } => write(*to, 8),
             Action::Launch { counts: Some(from), .. } => {
                 (Extent::linear(12), [Some((Region::linear(*from), TouchKind::Read)), None])
@@ -215,7 +216,11 @@ impl Runtime {
             if !operands.iter().all(|end| self.is_still_allocated(command, end) && self.is_mapped(command, end)) {
                 return false;
             }
-            let fill = |pattern: &[u8]| self.engine.fill(to.place(to.region.address), pattern, to.extent.width);
+            let fill = |pattern: &[u8]| {
+                to.region
+                    .rows(to.extent)
+                    .for_each(|row| self.engine.fill(to.place(row.start), pattern, to.extent.width))
+            };
             match &command.action {
                 Action::Fill { pattern, .. } => fill(pattern),
                 Action::Clock { .. } => fill(&crate::now().to_ne_bytes()),

@@ -1,6 +1,7 @@
-//! What kernels ask of the engine: printing and assertions.
+//! What kernels ask of the engine: printing, assertions and the arithmetic of images.
 
 use engine::Ending;
+use ir::image::Step;
 use ir::{Service, Type};
 
 use super::print::{self, Argument};
@@ -30,6 +31,18 @@ impl Team<'_> {
                         .map(|text| String::from_utf8_lossy(&string(text.bits).unwrap_or_default()).into_owned());
                     let detail = || Detail::Assertion { expression, file, line: line.bits as u32, function };
                     self.note(visit, lane, What::Assertion, detail);
+                }
+                (Service::Image(step), _) => {
+                    let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
+                    let results: &[Type] = match step {
+                        Step::Locate => &[Type::I64, Type::F32, Type::I32],
+                        Step::Decode => &[Type::I32; 4],
+                        Step::Encode => &[Type::I64; 2],
+                    };
+                    let values = math::texel::compute(*step, &operands).unwrap_or_default();
+                    for (index, (ty, bits)) in results.iter().zip(values).enumerate() {
+                        visit.slots.set(types.len() + index, lane, *ty, bits);
+                    }
                 }
                 _ => {}
             }

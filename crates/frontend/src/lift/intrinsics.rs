@@ -77,6 +77,10 @@ impl Lifter<'_, '_> {
                 let (inside, null) = (b.value(Op::InSpace(space, pointer), Type::BOOL), b.constant(Type::Pointer, 0));
                 b.select(inside, pointer, null)
             }),
+            Intrinsic::Image(step) => {
+                let service = Op::Service(Service::Image(step), call.operands.iter().flatten().copied().collect());
+                Ok(self.b.values(service, call.types.iter().copied()).into_iter().collect())
+            }
             Intrinsic::AssertionFailed => {
                 let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<_>>()?;
                 self.b.effect(Op::Service(Service::AssertionFailed, operands));

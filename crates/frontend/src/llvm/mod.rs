@@ -104,6 +104,14 @@ impl Module {
         all.filter(|function| function.is_defined_function()).collect()
     }
 
+    /// The initial value of a variable that the module defines.
+    pub fn initializer(&self, name: &str) -> Option<Value> {
+        // SAFETY: the module is live, and the name has that length.
+        let variable = Value::new(unsafe { LLVMGetNamedGlobalWithLength(self.raw, name.as_ptr().cast(), name.len()) })?;
+        // SAFETY: it is a variable.
+        Value::new(unsafe { LLVMGetInitializer(variable.0) })
+    }
+
     fn layout(&self) -> LLVMTargetDataRef {
         // SAFETY: the module is live, and owns the result.
         unsafe { LLVMGetModuleDataLayout(self.raw) }

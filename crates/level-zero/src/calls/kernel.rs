@@ -106,6 +106,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
         ParameterKind::Value => Argument::Value(bytes()?),
         ParameterKind::Pointer if value.is_null() => Argument::Pointer(0),
         ParameterKind::Pointer => Argument::Pointer(runtime::binary::little_endian(&bytes()?)),
+        ParameterKind::Image | ParameterKind::Sampler => return Err(Failure::unsupported()),
         ParameterKind::Local => {
             let message = || {
                 format!(

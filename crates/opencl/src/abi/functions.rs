@@ -226,6 +226,17 @@ functions! {
         num_input_programs: u32, input_programs: In<Handle<Program>>, pfn_notify: Notify<Program>, user_data: Address,
         errcode_ret: Out<Code>
     ) -> Handle<Program> = build::link;
+    status clGetDeviceGlobalVariablePointerINTEL(
+        device: Handle<Device>, program: Handle<Program>, name: In<u8>, size_ret: Out<u64>, pointer_ret: Out<u64>
+    ) = variable::address;
+    enqueue clEnqueueReadGlobalVariableINTEL(
+        command_queue: Handle<Queue>, program: Handle<Program>, name: In<u8>, blocking: u32, size: u64, offset: u64,
+        ptr: Address
+    ) = variable::read;
+    enqueue clEnqueueWriteGlobalVariableINTEL(
+        command_queue: Handle<Queue>, program: Handle<Program>, name: In<u8>, blocking: u32, size: u64, offset: u64,
+        ptr: Address
+    ) = variable::write;
 
     create clCreateKernel(program: Handle<Program>, kernel_name: In<u8>) -> Handle<Kernel> = kernel::create;
     status clCreateKernelsInProgram(
@@ -269,56 +280,56 @@ functions! {
     create clCreateImage(
         context: Handle<Context>, flags: u64, image_format: In<ImageFormat>, image_desc: In<ImageDesc>,
         host_ptr: Address
-    ) -> Handle<Memory> = |_, _, _, _, _| absent("images");
+    ) -> Handle<Memory> = image::create;
     create clCreateImageWithProperties(
         context: Handle<Context>, properties: In<u64>, flags: u64, image_format: In<ImageFormat>,
         image_desc: In<ImageDesc>, host_ptr: Address
-    ) -> Handle<Memory> = |_, _, _, _, _, _| absent("images");
+    ) -> Handle<Memory> = image::create_with_properties;
     create clCreateImage2D(
         context: Handle<Context>, flags: u64, image_format: In<ImageFormat>, image_width: usize, image_height: usize,
         image_row_pitch: usize, host_ptr: Address
-    ) -> Handle<Memory> = |_, _, _, _, _, _, _| absent("images");
+    ) -> Handle<Memory> = image::create_2d;
     create clCreateImage3D(
         context: Handle<Context>, flags: u64, image_format: In<ImageFormat>, image_width: usize, image_height: usize,
         image_depth: usize, image_row_pitch: usize, image_slice_pitch: usize, host_ptr: Address
-    ) -> Handle<Memory> = |_, _, _, _, _, _, _, _, _| absent("images");
-    query clGetImageInfo(image: Handle<Memory>, param_name: u32) = |_, _| absent::<Info>("images");
+    ) -> Handle<Memory> = image::create_3d;
+    query clGetImageInfo(image: Handle<Memory>, param_name: u32) = image::info;
     enqueue clEnqueueReadImage(
         command_queue: Handle<Queue>, image: Handle<Memory>, blocking_read: u32, origin: In<usize>, region: In<usize>,
         row_pitch: usize, slice_pitch: usize, ptr: Address
-    ) = |_, _, _, _, _, _, _, _, _| absent("images");
+    ) = image_transfer::read;
     enqueue clEnqueueWriteImage(
         command_queue: Handle<Queue>, image: Handle<Memory>, blocking_write: u32, origin: In<usize>, region: In<usize>,
         input_row_pitch: usize, input_slice_pitch: usize, ptr: Address
-    ) = |_, _, _, _, _, _, _, _, _| absent("images");
+    ) = image_transfer::write;
     enqueue clEnqueueCopyImage(
         command_queue: Handle<Queue>, src_image: Handle<Memory>, dst_image: Handle<Memory>, src_origin: In<usize>,
         dst_origin: In<usize>, region: In<usize>
-    ) = |_, _, _, _, _, _, _| absent("images");
+    ) = image_transfer::copy;
     enqueue clEnqueueCopyImageToBuffer(
         command_queue: Handle<Queue>, src_image: Handle<Memory>, dst_buffer: Handle<Memory>, src_origin: In<usize>,
         region: In<usize>, dst_offset: usize
-    ) = |_, _, _, _, _, _, _| absent("images");
+    ) = image_transfer::copy_to_buffer;
     enqueue clEnqueueCopyBufferToImage(
         command_queue: Handle<Queue>, src_buffer: Handle<Memory>, dst_image: Handle<Memory>, src_offset: usize,
         dst_origin: In<usize>, region: In<usize>
-    ) = |_, _, _, _, _, _, _| absent("images");
+    ) = image_transfer::copy_from_buffer;
     enqueue clEnqueueFillImage(
         command_queue: Handle<Queue>, image: Handle<Memory>, fill_color: In<u8>, origin: In<usize>, region: In<usize>
-    ) = |_, _, _, _, _, _| absent("images");
+    ) = image_transfer::fill;
     map clEnqueueMapImage(
         command_queue: Handle<Queue>, image: Handle<Memory>, blocking_map: u32, map_flags: u64, origin: In<usize>,
         region: In<usize>, image_row_pitch: Out<usize>, image_slice_pitch: Out<usize>
-    ) -> Address = |_, _, _, _, _, _, _, _, _| absent("images");
+    ) -> Address = image_transfer::map;
     create clCreateSampler(
         context: Handle<Context>, normalized_coords: u32, addressing_mode: u32, filter_mode: u32
-    ) -> Handle<Sampler> = |_, _, _, _| absent("images");
+    ) -> Handle<Sampler> = sampler::create;
     create clCreateSamplerWithProperties(
         context: Handle<Context>, sampler_properties: In<u64>
-    ) -> Handle<Sampler> = |_, _| absent("images");
+    ) -> Handle<Sampler> = sampler::create_with_properties;
     status clRetainSampler(sampler: Handle<Sampler>) = Handle::retain;
     status clReleaseSampler(sampler: Handle<Sampler>) = Handle::release;
-    query clGetSamplerInfo(sampler: Handle<Sampler>, param_name: u32) = |_, _| absent::<Info>("images");
+    query clGetSamplerInfo(sampler: Handle<Sampler>, param_name: u32) = sampler::info;
 
     status clSetCommandQueueProperty(
         command_queue: Handle<Queue>, properties: u64, enable: u32, old_properties: Out<u64>

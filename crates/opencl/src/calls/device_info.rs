@@ -1,6 +1,6 @@
 //! What a device says about itself.
 
-use runtime::Profile;
+use runtime::{Profile, image};
 
 use super::memory::ALIGNMENT;
 use super::platform::platform;
@@ -17,6 +17,7 @@ pub const COMMON_EXTENSIONS: &[&str] = &[
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_3d_image_writes",
     "cl_khr_subgroups",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
@@ -28,6 +29,9 @@ pub const COMMON_EXTENSIONS: &[&str] = &[
 
 const FEATURES: &[&str] = &[
     "__opencl_c_int64",
+    "__opencl_c_images",
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_read_write_images",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_device",
@@ -122,14 +126,14 @@ fn limit(profile: &Profile, name: u32) -> Option<Info> {
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * ALIGNMENT as u32).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (ALIGNMENT as u32).into(),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => 0usize.into(),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => image::LARGEST_2D.into(),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => image::LARGEST_3D.into(),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => image::LARGEST_IN_BUFFER.into(),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => image::MOST_LAYERS.into(),
         CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_SUPPORT => 0u32.into(),
+        | CL_DEVICE_MAX_SAMPLERS => image::MOST_ARGUMENTS.into(),
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT
         | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
@@ -167,6 +171,7 @@ fn capability(profile: &Profile, name: u32) -> Option<Info> {
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
         CL_DEVICE_ENDIAN_LITTLE
         | CL_DEVICE_AVAILABLE
+        | CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_COMPILER_AVAILABLE
         | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC

@@ -7,7 +7,7 @@ use runtime::Restriction;
 
 use super::prelude::*;
 use super::queue::Submission;
-use super::{Kernel, mapping};
+use super::{Kernel, Sampler, mapping};
 
 /// What an argument is set to.
 #[derive(Clone)]
@@ -40,9 +40,52 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 name()
             );
             match value.cast::<Handle<Memory>>().get(0).and_then(Handle::optional) {
-                Some(memory) => Setting::Memory(memory.get()?.handle),
+                Some(memory) => {
+                    require!(
+                        memory.get()?.image.is_none(),
+                        CL_INVALID_MEM_OBJECT,
+                        "{} takes a buffer, and not an image",
+                        name()
+                    );
+                    Setting::Memory(memory)
+                }
                 None => Setting::Plain(Argument::Pointer(0)),
             }
+        }
+        ParameterKind::Image => {
+            require!(
+                size == size_of::<Handle<Memory>>(),
+                CL_INVALID_ARG_SIZE,
+                "{} takes a `cl_mem` of 8 bytes, not {size}",
+                name()
+            );
+            require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
+            let memory = value.cast::<Handle<Memory>>().read("arg_value")?.get()?;
+            memory.as_image()?;
+            let access = kernel.declaration.as_ref().map_or("", |declaration| &declaration.parameters[index].access);
+            let forbidding = match access {
+                "read_only" => CL_MEM_WRITE_ONLY,
+                "write_only" => CL_MEM_READ_ONLY,
+                _ => 0,
+            };
+            require!(
+                memory.flags & forbidding == 0,
+                CL_INVALID_ARG_VALUE,
+                "{} is `{access}`, which the image's flags forbid",
+                name()
+            );
+            Setting::Memory(memory.handle)
+        }
+        ParameterKind::Sampler => {
+            require!(
+                size == size_of::<Handle<Sampler>>(),
+                CL_INVALID_ARG_SIZE,
+                "{} takes a `cl_sampler` of 8 bytes, not {size}",
+                name()
+            );
+            require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
+            let sampler = value.cast::<Handle<Sampler>>().read("arg_value")?.get()?;
+            Setting::Plain(Argument::Value(sampler.bits().to_ne_bytes().to_vec()))
         }
         ParameterKind::Value => {
             require!(
@@ -180,9 +223,7 @@ fn launch(
     let (kernel, queue) = (kernel.get()?, submission.queue.clone());
     let (info, device) = (kernel.info(), queue.inner.device);
     queue.context.owns("kernel", &kernel.program.context)?;
-    let position = kernel.program.devices.iter().position(|own| *own == Handle::of(device));
-    let position = position
-        .ok_or_else(|| CL_INVALID_PROGRAM_EXECUTABLE.because("the program is not built for the queue's device"))?;
+    let position = kernel.program.position(Handle::of(device))?;
     let (mut arguments, mut rules, mut objects) = (Vec::new(), Vec::new(), Vec::new());
     let settings = kernel.arguments.lock().clone();
     for (index, setting) in settings.into_iter().enumerate() {
@@ -193,7 +234,7 @@ fn launch(
                 let memory = submission.memory(memory)?;
                 rules.extend(restrictions(&memory, info.parameters[index].name.as_ref()));
                 objects.push(memory.clone());
-                Argument::Pointer(memory.address())
+                memory.image.map_or(Argument::Pointer(memory.address()), |image| image.argument(memory.address()))
             }
         });
     }

@@ -6,6 +6,7 @@ use engine::{Allocation, MemoryKind, Request};
 use protocol::HostStack;
 use runtime::Command;
 
+use super::image::Image;
 use super::mapping::Mapping;
 use super::prelude::*;
 use super::queue::{Submission, run_at_once};
@@ -27,6 +28,7 @@ pub struct Memory {
     /// With `CL_MEM_USE_HOST_PTR`, where the program sees the first byte.
     pub host_pointer: Address,
     pub parent: Option<Ref<Memory>>,
+    pub image: Option<Image>,
     pub properties: Vec<u64>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
@@ -70,7 +72,17 @@ impl Memory {
         };
         let storage = Arc::new(Storage { allocation, is_borrowed, mappings: Mutex::default() });
         let (range, destructors) = (start..start + size, Mutex::default());
-        Ok(Memory { context, flags, storage, range, host_pointer, parent: None, properties: Vec::new(), destructors })
+        Ok(Memory {
+            context,
+            flags,
+            storage,
+            range,
+            host_pointer,
+            parent: None,
+            image: None,
+            properties: Vec::new(),
+            destructors,
+        })
     }
 
     /// An object that shares some of another's bytes, and inherits the flags that it does not set.
@@ -91,13 +103,18 @@ impl Memory {
             range: parent.range.start + part.start..parent.range.start + part.end,
             host_pointer: if parent.host_pointer == 0 { 0 } else { parent.host_pointer + part.start },
             parent: Some(parent),
+            image: None,
             properties: Vec::new(),
             destructors: Mutex::default(),
         })
     }
 
     pub fn noun(&self) -> &'static str {
-        if self.parent.is_some() { "sub-buffer" } else { "buffer" }
+        match (&self.image, &self.parent) {
+            (Some(_), _) => "image",
+            (_, Some(_)) => "sub-buffer",
+            _ => "buffer",
+        }
     }
 
     pub fn size(&self) -> u64 {
@@ -213,7 +230,7 @@ pub fn info(handle: Handle<Memory>, name: u32) -> Result<Info> {
     let memory = handle.get()?;
     let parent = memory.parent.as_ref();
     Ok(match name {
-        CL_MEM_TYPE => CL_MEM_OBJECT_BUFFER.into(),
+        CL_MEM_TYPE => memory.image.map_or(CL_MEM_OBJECT_BUFFER, |image| image.kind).into(),
         CL_MEM_FLAGS => if memory.flags == 0 { CL_MEM_READ_WRITE } else { memory.flags }.into(),
         CL_MEM_SIZE => memory.size().into(),
         CL_MEM_HOST_PTR => memory.host_pointer.into(),

@@ -10,6 +10,7 @@ pub mod device;
 pub mod device_info;
 pub mod event;
 pub mod image;
+pub mod image_transfer;
 pub mod kernel;
 pub mod launch;
 pub mod mapping;
@@ -17,18 +18,20 @@ pub mod memory;
 pub mod platform;
 pub mod program;
 pub mod queue;
+pub mod sampler;
 pub mod shared;
 pub mod transfer;
+pub mod variable;
 
 pub use context::Context;
 pub use device::Device;
 pub use event::Event;
-pub use image::Sampler;
 pub use kernel::Kernel;
 pub use memory::Memory;
 pub use platform::Platform;
 pub use program::Program;
 pub use queue::Queue;
+pub use sampler::Sampler;
 
 /// What each of the modules needs.
 mod prelude {

@@ -47,6 +47,11 @@ impl Program {
         Ok(state.executables.clone())
     }
 
+    pub fn position(&self, device: Handle<Device>) -> Result<usize> {
+        let position = self.devices.iter().position(|own| *own == device);
+        position.ok_or_else(|| CL_INVALID_PROGRAM_EXECUTABLE.because("the program is not built for the device"))
+    }
+
     pub fn spirv_source(&self) -> Option<Source> {
         let specializations = self.state.lock().specializations.clone();
         Some(Source::Spirv(vec![SpirvModule { bytes: self.spirv.clone()?, specializations }]))

@@ -53,6 +53,7 @@ impl End {
     /// The region's address is an offset in the buffer.
     pub fn buffer(submission: &Submission, buffer: Handle<Memory>, region: Region, extent: Extent) -> Result<End> {
         let memory = submission.memory(buffer)?;
+        require!(memory.image.is_none(), CL_INVALID_MEM_OBJECT, "the memory object is an image, and not a buffer");
         let (span, size, noun) = (region.span(extent), memory.size(), memory.noun());
         if span.end > size {
             let (bytes, offset) = (span.end - span.start, span.start);

@@ -1,0 +1,76 @@
+//! Images, which lie row by row in device memory.
+
+use engine::Argument;
+use ir::image::{Format, Word};
+
+use crate::{Extent, Region};
+
+/// The most texels along an axis of one or two, of three, and of an image in a buffer.
+pub const LARGEST_2D: u64 = 16384;
+pub const LARGEST_3D: u64 = 2048;
+pub const LARGEST_IN_BUFFER: u64 = 1 << 27;
+pub const MOST_LAYERS: u64 = 2048;
+/// Images, and samplers, among one kernel's arguments.
+pub const MOST_ARGUMENTS: u32 = 128;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub format: Format,
+    /// Not counting the layers.
+    pub dimensions: u32,
+    /// The layers of an array are the axis after the image's own. Unused axes have a size of 1.
+    pub size: [u64; 3],
+}
+
+impl Image {
+    pub fn extent(&self, [width, rows, slices]: [u64; 3]) -> Extent {
+        Extent { width: width.saturating_mul(self.format.texel_bytes()), rows, slices }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.extent(self.size).bytes()
+    }
+
+    /// The rows from a texel on, if the image lies at `address`.
+    pub fn region(&self, address: u64, origin: [u64; 3]) -> Region {
+        let Extent { width, rows, .. } = self.extent(self.size);
+        self.region_with_pitches(address, [width, width * rows], origin)
+    }
+
+    pub fn region_with_pitches(&self, address: u64, [row_pitch, slice_pitch]: [u64; 2], [x, y, z]: [u64; 3]) -> Region {
+        Region {
+            address: address + x * self.format.texel_bytes() + y * row_pitch + z * slice_pitch,
+            row_pitch,
+            slice_pitch,
+        }
+    }
+
+    /// What is wrong with a box of texels, if it is not within the image.
+    pub fn check_box(&self, origin: [u64; 3], size: [u64; 3]) -> Result<(), String> {
+        let fits = (0..3).all(|axis| size[axis] > 0 && origin[axis].saturating_add(size[axis]) <= self.size[axis]);
+        if fits {
+            Ok(())
+        } else {
+            Err(format!("a region of {size:?} texels from {origin:?} does not fit in an image of {:?}", self.size))
+        }
+    }
+
+    /// What a kernel gets for the image at `address`.
+    pub fn argument(&self, address: u64) -> Argument {
+        let (region, format) = (self.region(address, [0; 3]), self.format);
+        let value = |word| match word {
+            Word::Data => address,
+            Word::Width => self.size[0],
+            Word::Height => self.size[1],
+            Word::Depth => self.size[2],
+            Word::TexelBytes => format.texel_bytes(),
+            Word::RowPitch => region.row_pitch,
+            Word::SlicePitch => region.slice_pitch,
+            Word::Dimensions => self.dimensions.into(),
+            Word::Order => format.order.into(),
+            Word::DataType => format.data_type.into(),
+            Word::Channels => format.channels.iter().map(|channel| 1 << channel).sum(),
+        };
+        Argument::Value(Word::ALL.map(value).map(u64::to_ne_bytes).concat())
+    }
+}
