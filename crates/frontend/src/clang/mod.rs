@@ -110,8 +110,14 @@ impl Linked {
         let module = parse(&format!("{}{entry}", self.text))?;
         let mut meanings = self.meanings.clone();
         meanings.insert("gpugrind.arguments".into(), Meaning::Arguments);
-        let mut form =
-            Form { module, kernel, globals_declared: Vec::new(), declarations: self.declarations.clone(), meanings };
+        let mut form = Form {
+            esimd_local_bytes: Default::default(),
+            module,
+            kernel,
+            globals_declared: Vec::new(),
+            declarations: self.declarations.clone(),
+            meanings,
+        };
         variables::read(&self.variables, &mut form)?;
         form.module.run("globaldce").map_err(Error::Unsupported)?;
         functions::fill_in_sizes(&mut form);
