@@ -1,6 +1,7 @@
 //! The library that a checked program loads as its GPU driver. It joins the APIs to an engine.
 
 mod inspect;
+mod pool;
 
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;

@@ -65,6 +65,10 @@ impl Engine for CpuEngine {
         self.memory.fill(to, pattern, bytes);
     }
 
+    fn mark_unwritten(&self, allocation: &Allocation, offset: u64, bytes: u64) {
+        self.memory.mark_unwritten(allocation, offset as usize, bytes as usize);
+    }
+
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
         Ok(Arc::new(program::CpuProgram::build(source, self.memory, context, device)?))
     }

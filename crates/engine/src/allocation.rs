@@ -64,6 +64,7 @@ pub struct Allocation {
     pub request: Request,
     /// Where it was freed.
     pub freed: OnceLock<HostStack>,
+    pub parts: crate::Parts,
 }
 
 impl Allocation {

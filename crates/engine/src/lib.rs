@@ -8,6 +8,7 @@
 mod allocation;
 mod footprint;
 mod launch;
+mod parts;
 mod program;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use allocation::{Allocation, ContextId, HostAccess, MemoryKind, OutOfMemory, Request};
 pub use footprint::{Footprint, RangeSet, Touch, TouchKind};
 pub use launch::{Argument, Ending, Geometry, Launch, Outcome, Reach, Reached};
+pub use parts::{Division, Part, Parts, Trespass};
 pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
 };
@@ -40,6 +42,9 @@ pub trait Engine: Send + Sync {
 
     /// Repeats `pattern` over a range that the caller has checked.
     fn fill(&self, to: Place, pattern: &[u8], bytes: u64);
+
+    /// Makes a range inside a live allocation count as never written, if the engine keeps track of that.
+    fn mark_unwritten(&self, _allocation: &Allocation, _offset: u64, _bytes: u64) {}
 
     /// Reads and links modules. Kernels are compiled only when they are asked for.
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError>;

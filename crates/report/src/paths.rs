@@ -15,6 +15,7 @@ const SYSTEM_DIRECTORIES: &[&str] = &[
     "/lib/gcc/",
     "/libdevice/",
     "/sysroot/usr/",
+    "/gpugrind.h",
     // The headers that the compiler generates for each source file.
     "/icpx-",
 ];

@@ -10,9 +10,11 @@ mod error;
 pub mod image;
 mod launch;
 mod memory;
+mod pool;
 mod process;
 mod profile;
 mod program;
+mod reservation;
 mod restriction;
 mod schedule;
 mod selection;
@@ -33,6 +35,7 @@ pub use process::{finish, get, install};
 pub use profile::Profile;
 pub use protocol::activity::now;
 use protocol::{Checks, Finding};
+pub use reservation::{Physical, VIRTUAL_PAGE};
 pub use restriction::Restriction;
 use schedule::Schedule;
 pub use schedule::{Event, Order, Patience, Queue, Times};
@@ -44,6 +47,7 @@ pub struct Runtime {
     emit: Box<dyn Fn(Finding) + Send + Sync>,
     /// Never held while the schedule is being locked.
     allocations: RwLock<Allocations>,
+    mappings: Mutex<reservation::Mappings>,
     schedule: Mutex<Schedule>,
     /// Tells waiting threads that a command has run, or that an event has got somebody to signal it.
     progress: Condvar,
@@ -68,6 +72,7 @@ impl Runtime {
             allocations: RwLock::default(),
             schedule: Mutex::default(),
             progress: Condvar::new(),
+            mappings: Mutex::default(),
             refused_binary: Mutex::default(),
             selector: Mutex::default(),
         }))

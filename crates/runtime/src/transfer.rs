@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use engine::{Allocation, ContextId, Place, RangeSet, Touch, TouchKind};
+use engine::{Allocation, ContextId, Division, Parts, Place, RangeSet, Touch, TouchKind};
 use protocol::{Finding, Kind, Role};
 use smallvec::SmallVec;
 
@@ -155,6 +155,15 @@ impl Runtime {
             let distance = byte_count(span.end - end);
             report(Kind::OutOfBounds, &format!(", ending {distance} past the end of an allocation"));
             return Ok(end.saturating_sub(span.start));
+        }
+        let trespass = allocation.parts.judge(span.start, span.clone(), operand.kind == TouchKind::Write);
+        // A pool may be cleared or saved as a whole.
+        let is_whole_pool =
+            span == (allocation.address..end) && allocation.parts.division.get() == Some(&Division::Pool);
+        if let Some(trespass) = trespass.filter(|_| !is_whole_pool) {
+            let (kind, words) = Parts::describe(trespass, &span);
+            let finding = Operand { allocation: None, ..operand.clone() }.fault(command, kind, words);
+            self.report_memory(allocation.parts.explain(finding, trespass, &span));
         }
         Ok(u64::MAX)
     }

@@ -52,6 +52,8 @@ pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Ch
         ("ZEL_LIBRARY_PATH", libraries.into()),
         ("LD_LIBRARY_PATH", joined(libraries, inherited("LD_LIBRARY_PATH"))),
         ("ZE_ENABLE_ALT_DRIVERS", libraries.join(DRIVER).into()),
+        // For `gpugrind.h`.
+        ("GPUGRIND_DRIVER", libraries.join(DRIVER).into()),
         ("OCL_ICD_VENDORS", libraries.into()),
         ("LD_PRELOAD", joined(libraries.join(PRELOAD), others.join(":"))),
         // AddressSanitizer refuses to start behind a preloaded library.

@@ -10,6 +10,12 @@ impl Case<'_> {
         let Detail::Access { ref subject, address, offset, bytes } = self.entry.detail else { unreachable!() };
         let (access, size) = (self.access(id), self.size_of(subject));
         let (what, target) = (format!("{} of {}", verb(access), plural(bytes, "byte")), self.call(access, subject));
+        if let (Problem::Trespass(trespass), Subject::Block(block)) = (problem, subject) {
+            let (bytes, parts) = (address..address.saturating_add(bytes), &block.allocation.parts);
+            let (kind, words) = engine::Parts::describe(trespass, &bytes);
+            let finding = self.finding(kind, format!("{what} through {target}{words}"), "");
+            return parts.explain(finding, trespass, &bytes);
+        }
         let named = self.name(access, subject).is_some() || access.fixed_root().is_some();
         let through = if named { format!(" through {target}") } else { String::new() };
         let (kind, message, help) = match problem {
@@ -41,6 +47,7 @@ impl Case<'_> {
                 format!("{what}{through} in memory that the device cannot reach"),
                 Some("kernels cannot use memory from new, malloc, std::vector or the host's stack; use sycl::malloc_shared, or copy it to the device".into()),
             ),
+            Problem::Divided | Problem::Trespass(_) => unreachable!("only allocations have parts"),
             Problem::Returned => (Kind::UseAfterFree, format!("{what} in a variable of a function that has returned"), None),
         };
         let label = match (problem, self.name(access, subject)) {

@@ -44,6 +44,9 @@ pub enum Problem {
     Foreign,
     /// In a variable of a call that has ended.
     Returned,
+    /// The program has divided the allocation, so each access has to be judged against the parts.
+    Divided,
+    Trespass(engine::Trespass),
 }
 
 /// What an access was meant for.

@@ -66,7 +66,13 @@ impl Memory {
         let arena = &arenas().ok_or(OutOfMemory(size))?[usize::from(request.kind.host_can_access())];
         let make = |placement: Placement| {
             let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-            let allocation = Arc::new(Allocation { id, address: placement.address, request, freed: OnceLock::new() });
+            let allocation = Arc::new(Allocation {
+                id,
+                address: placement.address,
+                request,
+                freed: OnceLock::new(),
+                parts: Default::default(),
+            });
             Block { allocation, placement, name, arena, written: Written::default() }
         };
         let block = arena.insert(size, align, make).ok_or(OutOfMemory(size))?;
@@ -97,6 +103,13 @@ impl Memory {
     pub fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
         if let Some(block) = self.live_block(allocation) {
             block.arena.set_host_access(&block.placement, access);
+        }
+    }
+
+    pub fn mark_unwritten(&self, allocation: &Allocation, offset: usize, length: usize) {
+        if let Some(block) = self.live_block(allocation).filter(|_| self.tracks_written) {
+            block.shadow_for_unwritten().slice(offset, length).fill(0);
+            block.received_unwritten(offset, length, &Origin::Allocation(block.allocation.clone()));
         }
     }
 

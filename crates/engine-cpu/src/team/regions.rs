@@ -120,6 +120,7 @@ impl Regions {
                 _ if allocation.request.context != launch.context && !is_variable && launch.checks.memory => {
                     Some(Problem::OtherContext)
                 }
+                _ if allocation.parts.division.get().is_some() => Some(Problem::Divided),
                 _ => allocation.request.read_only.then_some(Problem::ReadOnly),
             };
             self.all.push(Region {
@@ -190,6 +191,15 @@ impl Team<'_> {
             Some(region) => self.region_view(region, access.writes()),
             None => self.view_without_region(visit, id, slot, lane)?,
         };
+        let refusal = match (refusal, view.owner) {
+            (Some(Problem::Divided), Owner::Region(region)) => {
+                let fixed = access.fixed_root().and_then(|root| self.run.bindings.pointer(root));
+                let origin = fixed.unwrap_or_else(|| visit.slots.address(slot, lane));
+                let parts = &self.regions.all[region].block()?.allocation.parts;
+                parts.judge(origin, address..address.saturating_add(bytes), access.writes()).map(Problem::Trespass)
+            }
+            _ => refusal,
+        };
         let offset = address.wrapping_sub(start);
         let inside = offset.checked_add(bytes).is_some_and(|end| end <= view.size as u64);
         let misaligned = address & u64::from(access.align - 1) != 0
@@ -213,7 +223,7 @@ impl Team<'_> {
     pub(super) fn readable_view(&mut self, pointer: u64) -> Option<(u64, View)> {
         let region = self.regions.at(self.run, pointer)?;
         let (start, view, refusal) = self.region_view(region, false);
-        refusal.is_none().then_some((start, view))
+        refusal.is_none_or(|problem| problem == Problem::Divided).then_some((start, view))
     }
 
     /// Private memory, or a pointer whose origin is in no allocation, which is then judged by its address.

@@ -13,6 +13,7 @@ use crate::link::Item;
 use crate::{Result, invalid, unsupported};
 
 const MAX_INITIAL_BYTES: u64 = 1 << 30;
+const SCRATCH_POINTER: &str = "__sycl_dynamicLocalMemoryPlaceholder";
 const MAX_ALIGN: u32 = 1 << 16;
 
 #[derive(Default)]
@@ -79,8 +80,12 @@ impl Translator<'_> {
         if number == self.declarations.len() {
             let (name, declared) = self.describe_global(item);
             let (size, align) = (variable.ty.layout.size, variable.align);
-            // A hierarchical kernel keeps its lambda here.
-            let is_closure = self.linked.module(item).name(item.id).is_some_and(|symbol| symbol.contains(CLOSURE));
+            // A hierarchical kernel keeps its lambda here, and one with scratch memory a pointer to that.
+            let is_closure = self
+                .linked
+                .module(item)
+                .name(item.id)
+                .is_some_and(|symbol| symbol.contains(CLOSURE) || symbol.contains(SCRATCH_POINTER));
             self.declarations.push(Declaration { name, size, align, declared, is_closure });
         }
         Ok(self.symbol(format!("local.{number}"), Meaning::Local(number)))

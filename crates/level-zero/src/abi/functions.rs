@@ -415,22 +415,25 @@ functions! {
         0 zeSamplerDestroy(hSampler: Address);
     }
     zeGetPhysicalMemProcAddrTable {
-        0 zePhysicalMemCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<Opaque>,
-            phPhysicalMemory: Out<Address>);
-        0 zePhysicalMemDestroy(hContext: Handle<Context>, hPhysicalMemory: Address);
+        0 zePhysicalMemCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<PhysicalMemDesc>,
+            phPhysicalMemory: Out<Handle<PhysicalMemory>>) => reservation::create_physical;
+        0 zePhysicalMemDestroy(hContext: Handle<Context>, hPhysicalMemory: Handle<PhysicalMemory>)
+            => reservation::destroy_physical;
         15 zePhysicalMemGetProperties(hContext: Handle<Context>, hPhysicalMem: Address, pMemProperties: Out<Opaque>);
     }
     zeGetVirtualMemProcAddrTable {
-        0 zeVirtualMemReserve(hContext: Handle<Context>, pStart: Address, size: usize, pptr: Out<Address>);
-        0 zeVirtualMemFree(hContext: Handle<Context>, ptr: Address, size: usize);
+        0 zeVirtualMemReserve(hContext: Handle<Context>, pStart: Address, size: usize, pptr: Out<Address>)
+            => reservation::reserve;
+        0 zeVirtualMemFree(hContext: Handle<Context>, ptr: Address, size: usize) => reservation::free;
         0 zeVirtualMemQueryPageSize(hContext: Handle<Context>, hDevice: Handle<Device>, size: usize,
-            pagesize: Out<usize>);
-        0 zeVirtualMemMap(hContext: Handle<Context>, ptr: Address, size: usize, hPhysicalMemory: Address, offset: usize,
-            access: u32);
-        0 zeVirtualMemUnmap(hContext: Handle<Context>, ptr: Address, size: usize);
-        0 zeVirtualMemSetAccessAttribute(hContext: Handle<Context>, ptr: Address, size: usize, access: u32);
+            pagesize: Out<usize>) => reservation::page_size;
+        0 zeVirtualMemMap(hContext: Handle<Context>, ptr: Address, size: usize, hPhysicalMemory: Handle<PhysicalMemory>,
+            offset: usize, access: u32) => reservation::map;
+        0 zeVirtualMemUnmap(hContext: Handle<Context>, ptr: Address, size: usize) => reservation::unmap;
+        0 zeVirtualMemSetAccessAttribute(hContext: Handle<Context>, ptr: Address, size: usize, access: u32)
+            => reservation::set_access;
         0 zeVirtualMemGetAccessAttribute(hContext: Handle<Context>, ptr: Address, size: usize, access: Out<u32>,
-            outSize: Out<usize>);
+            outSize: Out<usize>) => reservation::get_access;
     }
     zeGetFabricVertexExpProcAddrTable {
         4 zeFabricVertexGetExp(hDriver: Handle<Driver>, pCount: Out<u32>, phVertices: Out<Address>);

@@ -14,6 +14,7 @@ pub mod list;
 pub mod memory;
 pub mod module;
 pub mod queue;
+pub mod reservation;
 
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ pub use kernel::Kernel;
 pub use list::List;
 pub use module::{BuildLog, Module};
 pub use queue::{Fence, Queue};
+pub use reservation::PhysicalMemory;
 use runtime::Patience;
 
 use crate::abi::Code;

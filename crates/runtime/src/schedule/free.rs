@@ -24,6 +24,14 @@ impl Runtime {
         self.retire_fired(&mut schedule, &ends);
     }
 
+    /// Runs the pending commands that may use an allocation. That does not count as waiting for them.
+    pub(crate) fn run_users_early(&self, allocation: &Allocation) {
+        let mut schedule = self.lock();
+        let users = schedule.users.get(&allocation.id).map(|users| users.all.clone()).unwrap_or_default();
+        let pending = schedule.ends(&users.or(&schedule.roaming));
+        self.advance(&mut schedule, &pending, Need::Early, None);
+    }
+
     /// Frees memory as soon as no unfinished command uses it.
     pub fn free_when_idle(&self, allocation: &Arc<Allocation>) {
         self.forget(allocation);

@@ -25,7 +25,13 @@ impl Engine for Log {
     fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
         let mut allocations = self.allocations.lock().unwrap();
         let id = allocations.len() as u64 + 1;
-        allocations.push(Arc::new(Allocation { id, address: id * SPACING, request, freed: OnceLock::new() }));
+        allocations.push(Arc::new(Allocation {
+            id,
+            address: id * SPACING,
+            request,
+            freed: OnceLock::new(),
+            parts: Default::default(),
+        }));
         Ok(allocations.last().unwrap().clone())
     }
 

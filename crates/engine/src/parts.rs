@@ -1,0 +1,122 @@
+//! The parts of an allocation that a program manages itself: a pool's blocks, or the mappings in reserved addresses.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+
+use protocol::{Finding, HostStack, Kind, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Division {
+    /// An access has to stay in the block that its pointer started from.
+    Pool,
+    /// An access may span mappings, but no gap between them.
+    Reservation,
+}
+
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub addresses: Range<u64>,
+    pub readable: bool,
+    pub writable: bool,
+    pub made: HostStack,
+    pub freed: Option<HostStack>,
+}
+
+/// What is wrong with an access. A block is given by its first address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trespass {
+    OutsideBlock(u64),
+    FreedBlock(u64),
+    Unmapped,
+    ReadOnly,
+}
+
+#[derive(Debug, Default)]
+pub struct Parts {
+    pub division: OnceLock<Division>,
+    /// By first address. None overlaps another.
+    all: RwLock<BTreeMap<u64, Part>>,
+}
+
+fn holding(all: &BTreeMap<u64, Part>, address: u64) -> Option<&Part> {
+    all.range(..=address).next_back().map(|(_, part)| part).filter(|part| address < part.addresses.end)
+}
+
+impl Parts {
+    fn read(&self) -> RwLockReadGuard<'_, BTreeMap<u64, Part>> {
+        self.all.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn at(&self, address: u64) -> Option<Part> {
+        holding(&self.read(), address).cloned()
+    }
+
+    /// From the last to the first.
+    pub fn overlapping(&self, addresses: &Range<u64>) -> Vec<Part> {
+        let all = self.read();
+        let before_end = all.range(..addresses.end).rev().map(|(_, part)| part);
+        before_end.take_while(|part| part.addresses.end > addresses.start).cloned().collect()
+    }
+
+    /// Drops whatever it overlaps.
+    pub fn put(&self, part: Part) {
+        let replaced = self.overlapping(&part.addresses);
+        let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
+        replaced.iter().for_each(|old| drop(all.remove(&old.addresses.start)));
+        all.insert(part.addresses.start, part);
+    }
+
+    /// Judges an access through a pointer that was derived from `origin`.
+    pub fn judge(&self, origin: u64, bytes: Range<u64>, writes: bool) -> Option<Trespass> {
+        let (division, all) = (*self.division.get()?, self.read());
+        if division == Division::Reservation {
+            let mut next = bytes.start;
+            while next < bytes.end {
+                match holding(&all, next).filter(|part| part.readable && part.freed.is_none()) {
+                    None => return Some(Trespass::Unmapped),
+                    Some(part) if writes && !part.writable => return Some(Trespass::ReadOnly),
+                    Some(part) => next = part.addresses.end,
+                }
+            }
+            return None;
+        }
+        let holds = |part: &Part| part.addresses.start <= bytes.start && bytes.end <= part.addresses.end;
+        // The origin may be the end of one block and the start of the next.
+        let ending_there = || holding(&all, origin.wrapping_sub(1)).filter(|part| part.freed.is_none() && holds(part));
+        let block = holding(&all, origin)?;
+        match block.freed {
+            None if holds(block) => None,
+            _ if ending_there().is_some() => None,
+            None => Some(Trespass::OutsideBlock(block.addresses.start)),
+            Some(_) => Some(Trespass::FreedBlock(block.addresses.start)),
+        }
+    }
+
+    /// The kind of finding, and the words that follow "write of 4 bytes".
+    pub fn describe(trespass: Trespass, bytes: &Range<u64>) -> (Kind, &'static str) {
+        match trespass {
+            Trespass::OutsideBlock(start) if bytes.start < start => {
+                (Kind::OutOfBounds, ", beginning before the start of a pool's block")
+            }
+            Trespass::OutsideBlock(_) => (Kind::OutOfBounds, ", ending past the end of a pool's block"),
+            Trespass::FreedBlock(_) => (Kind::UseAfterFree, " in a block that has gone back to its pool"),
+            Trespass::Unmapped => (Kind::InaccessibleMemory, ", at reserved addresses that are not mapped for access"),
+            Trespass::ReadOnly => (Kind::ReadOnlyWrite, " in memory that is mapped read-only"),
+        }
+    }
+
+    /// Adds where the part in question was made and freed.
+    #[must_use]
+    pub fn explain(&self, finding: Finding, trespass: Trespass, bytes: &Range<u64>) -> Finding {
+        let (address, made, freed) = match trespass {
+            Trespass::OutsideBlock(start) | Trespass::FreedBlock(start) => (start, "taken from the pool", "given back"),
+            Trespass::Unmapped | Trespass::ReadOnly => (bytes.end - 1, "mapped", "unmapped"),
+        };
+        let Some(part) = self.at(address) else { return finding };
+        let (start, size) = (part.addresses.start, part.addresses.end - part.addresses.start);
+        let finding = finding.at(Role::Allocation, part.made, format!("{size} bytes, {made} here"));
+        let finding = finding.extent(bytes.start.wrapping_sub(start) as i64, bytes.end - bytes.start, size);
+        part.freed.into_iter().fold(finding, |finding, stack| finding.at(Role::Free, stack, format!("{freed} here")))
+    }
+}

@@ -1,0 +1,64 @@
+//! The blocks that a program's own pool declares.
+
+use engine::{Division, Part};
+use protocol::{Finding, HostStack, Kind, Role};
+
+use crate::{Cause, Runtime};
+
+impl Runtime {
+    pub fn declare_block(&self, address: u64, bytes: u64) {
+        if bytes == 0 || !self.checks.memory {
+            return;
+        }
+        let (stack, addresses) = (HostStack::capture(), address..address.saturating_add(bytes));
+        let pool = self.engine.locate(address).filter(|pool| pool.freed.get().is_none());
+        let Some((offset, pool)) = pool.and_then(|pool| Some((pool.offset_of(address, bytes)?, pool))) else {
+            self.misuse(Cause::InvalidArgument, &stack, "a pool's block does not lie in one USM allocation".into());
+            return;
+        };
+        // In reserved addresses it is the mappings that count.
+        if *pool.parts.division.get_or_init(|| Division::Pool) != Division::Pool {
+            return;
+        }
+        if let Some(live) = pool.parts.overlapping(&addresses).into_iter().find(|part| part.freed.is_none()) {
+            let finding = Finding::error(Kind::ApiMisuse, "a pool hands out a block that overlaps one in use");
+            self.report(finding.at(Role::Call, stack.clone(), "taken here").at(
+                Role::Allocation,
+                live.made,
+                "still in use",
+            ));
+        }
+        self.run_users_early(&pool);
+        self.engine.mark_unwritten(&pool, offset, bytes);
+        pool.parts.put(Part { addresses, readable: true, writable: true, made: stack, freed: None });
+    }
+
+    pub fn free_block(&self, address: u64) {
+        if address == 0 || !self.checks.memory {
+            return;
+        }
+        let (stack, pool) = (HostStack::capture(), self.engine.locate(address));
+        if pool.as_ref().is_some_and(|pool| pool.parts.division.get() == Some(&Division::Reservation)) {
+            return;
+        }
+        let block =
+            pool.as_ref().and_then(|pool| pool.parts.at(address)).filter(|part| part.addresses.start == address);
+        let invalid =
+            |message| Finding::error(Kind::InvalidFree, message).at(Role::Call, stack.clone(), "given back here");
+        match pool.zip(block) {
+            None => self.report(invalid("a pool takes back a pointer that is not the start of one of its blocks")),
+            Some((_, Part { freed: Some(first), .. })) => {
+                self.report(invalid("a block goes back to its pool twice").at(
+                    Role::Free,
+                    first,
+                    "first given back here",
+                ));
+            }
+            Some((pool, block)) => {
+                // Pools reuse blocks in the order of a queue, so what is submitted already is in time.
+                self.run_users_early(&pool);
+                pool.parts.put(Part { freed: Some(stack), ..block });
+            }
+        }
+    }
+}
