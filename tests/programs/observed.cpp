@@ -1,5 +1,6 @@
 // What logs, timings, traces, filters, profiles and kernel queries are tried on.
 // silent: pipeline queries
+// silent: pipeline queries --api=opencl
 // silent: pipeline_fixed_shape --device=arc-b580
 // silent: halves doubles --device=max-1550
 // silent: single_items --device=minimum

@@ -79,6 +79,9 @@ pub struct Run {
     /// Stop after this long, and show where a kernel was
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// Start the program in gdb, which sees into kernels and stops at findings
+    #[arg(long)]
+    pub gdb: bool,
 
     /// The back end that a SYCL program sees
     #[arg(long, default_value = "level-zero", help_heading = "Device")]
@@ -211,8 +214,9 @@ impl Run {
             profiles: profiles::built_in()?,
             selection: self.filter.selection(),
             tracing: self.trace.tracing(),
-            num_threads: self.num_threads,
-            lanes: self.lanes,
+            num_threads: if self.gdb { Some(1) } else { self.num_threads },
+            lanes: if self.gdb { Some(1) } else { self.lanes },
+            debugger: self.gdb,
             build_options: self.build_options.clone().unwrap_or_default(),
             ..Settings::default()
         })

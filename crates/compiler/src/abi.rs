@@ -15,6 +15,9 @@ pub const SITE_SYMBOL: &str = "gpugrind.site";
 /// The site at which a gang waits when its plans are done.
 pub const FINISHED: u32 = u32::MAX;
 
+/// Visited, in code for a debugger, when a work-item starts and when it may have changed memory.
+pub const OBSERVE: u32 = u32::MAX - 1;
+
 /// A suspended stack. Switching keeps no other register.
 #[repr(C)]
 #[derive(Debug, Default)]

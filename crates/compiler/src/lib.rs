@@ -5,6 +5,7 @@
 
 pub mod abi;
 mod checks;
+mod dwarf;
 mod edit;
 mod flow;
 mod identity;
@@ -64,10 +65,14 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Resul
     });
     let keeps_shadows = variant.tracked_loads.is_some();
     let module = vectorise::Module { prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
-    let (text, routines) = module.emit(&functions);
+    let (mut text, routines) = module.emit(&functions);
+    let view = prepared.kernel.source_view.as_ref();
+    if let Some(view) = view {
+        text = dwarf::annotate(&text, prepared, view);
+    }
     dump.write("vector.ll", || &text);
     let symbol = format!("{}.{:032x}", abi::KERNEL_SYMBOL, xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
-    let object = target.object(&text.replacen(abi::KERNEL_SYMBOL, &symbol, 1), &dump)?;
+    let object = target.object(&text.replacen(abi::KERNEL_SYMBOL, &symbol, 1), view.is_none(), &dump)?;
     Ok(Compiled { object, symbol, routines, sites })
 }
 

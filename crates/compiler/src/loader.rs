@@ -19,10 +19,14 @@ struct Jit {
 // SAFETY: LLVM's JIT may be used from any thread.
 unsafe impl Send for Jit {}
 
-/// Gives the address of the kernel.
-pub fn load(compiled: &Compiled, imports: impl Iterator<Item = (String, usize)>) -> Result<usize, Error> {
+/// Gives the address of the kernel. The first call decides whether objects are announced to a debugger.
+pub fn load(
+    compiled: &Compiled,
+    for_debugger: bool,
+    imports: impl Iterator<Item = (String, usize)>,
+) -> Result<usize, Error> {
     static JIT: OnceLock<Result<Mutex<Jit>, Error>> = OnceLock::new();
-    let jit = JIT.get_or_init(|| Jit::new().map(Mutex::new)).as_ref().map_err(Error::clone)?;
+    let jit = JIT.get_or_init(|| Jit::new(for_debugger).map(Mutex::new)).as_ref().map_err(Error::clone)?;
     let mut jit = jit.lock().unwrap_or_else(PoisonError::into_inner);
     for (symbol, address) in imports {
         if jit.defined.insert(symbol.clone()) {
@@ -36,10 +40,14 @@ pub fn load(compiled: &Compiled, imports: impl Iterator<Item = (String, usize)>)
 }
 
 impl Jit {
-    fn new() -> Result<Jit, Error> {
+    fn new(for_debugger: bool) -> Result<Jit, Error> {
         let mut handle = std::ptr::null_mut();
         // SAFETY: a null builder asks for the defaults.
         checked(unsafe { lljit::LLVMOrcCreateLLJIT(&mut handle, std::ptr::null_mut()) })?;
+        if for_debugger {
+            // SAFETY: the JIT has just been made.
+            checked(unsafe { lljit::LLVMOrcLLJITEnableDebugSupport(handle) })?;
+        }
         Ok(Jit { handle, defined: HashSet::new() })
     }
 

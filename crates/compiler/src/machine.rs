@@ -49,10 +49,11 @@ impl Target {
     }
 
     /// `dump` is shown the optimised module and its assembly.
-    pub(crate) fn object(&self, text: &str, dump: &crate::Dump) -> Result<Vec<u8>, Error> {
+    pub(crate) fn object(&self, text: &str, optimises: bool, dump: &crate::Dump) -> Result<Vec<u8>, Error> {
         let internal = |message: inkwell::support::LLVMString| Error::Internal(message.to_string());
         let triple = TargetMachine::get_default_triple();
-        let (level, model) = (OptimizationLevel::Default, CodeModel::Small);
+        let (level, model) =
+            (if optimises { OptimizationLevel::Default } else { OptimizationLevel::None }, CodeModel::Small);
         let machine = inkwell::targets::Target::from_triple(&triple)
             .map_err(internal)?
             .create_target_machine(&triple, &self.processor, &self.features, level, RelocMode::PIC, model)
@@ -63,7 +64,9 @@ impl Target {
         module.set_triple(&triple);
         module.set_data_layout(&machine.get_target_data().get_data_layout());
         module.verify().map_err(internal)?;
-        module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(internal)?;
+        module
+            .run_passes(if optimises { PASSES } else { "globaldce" }, &machine, PassBuilderOptions::create())
+            .map_err(internal)?;
         dump.write("optimised.ll", || module.to_string());
         let object = machine.write_to_memory_buffer(&module, FileType::Object).map_err(internal)?;
         dump.write("o", || object.as_slice().to_vec());

@@ -40,7 +40,11 @@ impl Code {
             let compiled: Compiled = cache::get_or_make(key, || compiler::compile(prepared, &variant, target()))?;
             let routines =
                 compiled.routines.iter().filter_map(|routine| Some((routine.symbol(), (target().routine)(*routine)?)));
-            let entry = compiler::load(&compiled, routines.chain([crate::fiber::site_import()]))?;
+            let entry = compiler::load(
+                &compiled,
+                prepared.kernel.source_view.is_some(),
+                routines.chain([crate::fiber::site_import()]),
+            )?;
             Ok((entry, compiled.sites))
         };
         let (entry, sites) = compiling(build)??;

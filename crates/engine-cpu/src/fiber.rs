@@ -119,10 +119,24 @@ impl Fibers {
     }
 }
 
+/// A debugger's backtrace ends here.
 #[unsafe(naked)]
+#[unsafe(export_name = "gpugrind_work_item_begins")]
 extern "C" fn begin() {
-    naked_asm!("mov rsi, [rsp + 8]", "mov rdx, [rsp + 16]", "mov rcx, [rsp + 24]", "call [rsp]", "ud2")
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined rip",
+        "mov rsi, [rsp + 8]",
+        "mov rdx, [rsp + 16]",
+        "mov rcx, [rsp + 24]",
+        "call [rsp]",
+        "ud2",
+        ".cfi_endproc"
+    )
 }
+
+/// What a visit leaves on its gang's stack: the return address and four registers.
+pub const VISIT_BYTES: usize = 40;
 
 /// What compiled code calls as [`abi::SITE_SYMBOL`].
 #[unsafe(naked)]

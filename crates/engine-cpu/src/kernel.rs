@@ -89,7 +89,7 @@ impl CpuKernel {
             private_bytes: prepared.frames.iter().map(|frame| frame.bytes).sum(),
             required_group_size: kernel.required_group_size,
             required_sub_group_size: kernel.required_sub_group_size,
-            features: kernel.features(),
+            features: prepared.features,
         };
         Ok(CpuKernel {
             memory: variables.memory,

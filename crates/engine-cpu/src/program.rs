@@ -72,8 +72,10 @@ impl CpuProgram {
     }
 
     fn make_kernel(&self, name: &str) -> Result<Arc<CpuKernel>, BuildError> {
-        let key = self.key.with(&name);
+        let for_debugger = protocol::settings().debugger;
+        let key = self.key.with(&(name, for_debugger));
         let lift = || match &self.source {
+            Code::Spirv(source) if for_debugger => source.kernel_for_debugger(name),
             Code::Spirv(source) => source.kernel(name),
             Code::C(source) => source.kernel(name),
         };

@@ -11,6 +11,9 @@ use crate::llvm::{Module, Value};
 /// The function that loads the arguments and calls the kernel.
 pub const ENTRY: &str = "gpugrind.entry";
 
+/// Takes the address of a variable and its number in [`Form::described`], and does nothing.
+pub const DESCRIBE: &str = "gpugrind.describe";
+
 pub struct Form {
     pub module: Module,
     /// Complete but for its functions, variables and locations, and the places where its globals are declared.
@@ -23,6 +26,15 @@ pub struct Form {
     pub meanings: FxHashMap<String, Meaning>,
     /// Set for an ESIMD kernel: the bytes of local memory that it reaches by offsets.
     pub esimd_local_bytes: Option<u32>,
+    pub described: Vec<Described>,
+}
+
+/// What all copies of an [`ir::SourceVariable`] share.
+pub struct Described {
+    pub name: String,
+    pub ty: ir::SourceTypeId,
+    pub is_parameter: bool,
+    pub lines: std::ops::RangeInclusive<u32>,
 }
 
 #[derive(Clone, Debug)]

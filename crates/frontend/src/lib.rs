@@ -106,8 +106,17 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
+        self.lift(name, false)
+    }
+
+    /// The user's variables stay in memory, and have a [`ir::SourceView`].
+    pub fn kernel_for_debugger(&self, name: &str) -> Result<ir::Kernel> {
+        self.lift(name, true)
+    }
+
+    fn lift(&self, name: &str, for_debugger: bool) -> Result<ir::Kernel> {
         let Some(entry) = self.linked.kernel(name) else { return invalid(format!("no kernel is named {name}")) };
-        let form = translate::kernel(&self.linked, entry, name)?;
+        let form = translate::kernel(&self.linked, entry, name, for_debugger)?;
         clean::run(&form)?;
         lift::run(&form)
     }

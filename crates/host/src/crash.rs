@@ -36,6 +36,9 @@ pub fn report(number: i32, info: &siginfo_t, context: &ucontext_t) -> ! {
         Err(first) if first != thread => std::thread::sleep(Duration::from_secs(60)),
         _ => {}
     }
+    if protocol::settings().debugger {
+        protocol::debugger::stop();
+    }
     signals::die_of(number)
 }
 

@@ -12,6 +12,9 @@ use crate::{HostFault, Verdict, guard, observer, signals, stacks};
 
 const TRAP_FLAG: u64 = 1 << 8;
 
+/// As many pages as one gather can touch.
+const MOST_HELD: usize = 16;
+
 /// The code of a fault on a page that is mapped.
 const SEGV_ACCERR: i32 = 2;
 
@@ -45,6 +48,7 @@ struct Step {
 thread_local! {
     // Without a destructor it stays usable while the thread or the process ends.
     static STEP: ManuallyDrop<RefCell<Option<Step>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+    static HELD: ManuallyDrop<RefCell<Vec<Opening>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     static IS_JUDGING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -83,12 +87,34 @@ fn judge(address: u64, context: &mut ucontext_t, mut openings: Vec<Opening>) -> 
         }
     }
     if !openings.is_empty() && !faulted.emulate_repeats(context) {
+        if protocol::settings().debugger {
+            hold_open(openings);
+            return Handled::Yes;
+        }
         let mask = signals::bits(&mut context.uc_sigmask);
         let signal_mask = std::mem::replace(mask, !signals::NEVER_BLOCKED);
         set_register(context, REG_EFL, register(context, REG_EFL) | TRAP_FLAG);
         STEP.with(|step| step.replace(Some(Step { openings, signal_mask })));
     }
     Handled::Yes
+}
+
+/// A debugger would take the trap that ends a step for itself. So under one, the pages of a thread's last few accesses
+/// stay open until [`close_held_pages`].
+fn hold_open(openings: Vec<Opening>) {
+    let oldest: Vec<Opening> = HELD.with(|held| {
+        let mut held = held.borrow_mut();
+        held.extend(openings);
+        let surplus = held.len().saturating_sub(MOST_HELD);
+        held.drain(..surplus).collect()
+    });
+    drop(oldest);
+}
+
+pub fn close_held_pages() {
+    if protocol::settings().debugger {
+        drop(HELD.with(|held| held.take()));
+    }
 }
 
 /// Returns whether the trap ends a step of ours.

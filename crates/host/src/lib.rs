@@ -21,6 +21,7 @@ mod sycl;
 use std::sync::{Arc, Once, OnceLock};
 
 pub use crash::abort;
+pub use fault::close_held_pages;
 pub use guard::{CopyEnd, Guard, unguarded};
 pub use heap::shorter_block;
 pub use interrupt::end_interrupted;

@@ -50,8 +50,10 @@ pub fn emit(mut finding: Finding) {
     }
     let is_error = finding.severity == Severity::Error;
     let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
-    if send(&Message::Finding(Box::new(finding))).is_err() {
-        let _ = io::stderr().write_all(headline.as_bytes());
+    match ask(&Message::Finding(Box::new(finding))) {
+        Ok(true) if settings().debugger => crate::debugger::ask_to_stop(),
+        Ok(_) => {}
+        Err(_) => drop(io::stderr().write_all(headline.as_bytes())),
     }
     ERRORS.fetch_add(u64::from(is_error), Ordering::Relaxed);
 }

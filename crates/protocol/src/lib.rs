@@ -2,6 +2,7 @@
 
 pub mod activity;
 mod channel;
+pub mod debugger;
 mod finding;
 pub mod inspection;
 mod kind;

@@ -3,14 +3,17 @@
 use crate::{Id, Instruction, InstructionSet, Module, Op};
 
 // The numbers of the records, which all encodings share.
-const TYPE_POINTER: u32 = 3;
-const TYPE_QUALIFIER: u32 = 4;
-const TYPE_ARRAY: u32 = 5;
-const TYPEDEF: u32 = 7;
-const TYPE_COMPOSITE: u32 = 10;
+pub const TYPE_BASIC: u32 = 2;
+pub const TYPE_POINTER: u32 = 3;
+pub const TYPE_QUALIFIER: u32 = 4;
+pub const TYPE_ARRAY: u32 = 5;
+pub const TYPE_VECTOR: u32 = 6;
+pub const TYPEDEF: u32 = 7;
+pub const TYPE_ENUM: u32 = 9;
+pub const TYPE_COMPOSITE: u32 = 10;
 const TYPE_MEMBER: u32 = 11;
 const TYPE_INHERITANCE: u32 = 12;
-const TYPE_TEMPLATE: u32 = 14;
+pub const TYPE_TEMPLATE: u32 = 14;
 const GLOBAL_VARIABLE: u32 = 18;
 const FUNCTION: u32 = 20;
 const LEXICAL_BLOCK: u32 = 21;
@@ -97,6 +100,9 @@ pub struct Member {
     pub offset: u64,
     /// Zero where it is not given.
     pub bytes: u64,
+    /// The same place, exactly.
+    pub bits: std::ops::Range<u32>,
+    pub is_base: bool,
 }
 
 /// The variable that an instruction describes, if it is such a record.
@@ -105,25 +111,25 @@ pub(crate) fn described_variable(instruction: Instruction) -> Option<Id> {
 }
 
 #[derive(Clone, Copy)]
-struct Record<'m> {
+pub struct Record<'m> {
     module: &'m Module,
     set: &'m InstructionSet,
-    kind: u32,
-    operands: &'m [u32],
+    pub kind: u32,
+    pub operands: &'m [u32],
 }
 
 impl Record<'_> {
-    fn id(&self, index: usize) -> Option<Id> {
+    pub fn id(&self, index: usize) -> Option<Id> {
         self.operands.get(index).copied()
     }
 
     /// An operand that is the id of a constant in every encoding.
-    fn constant(&self, index: usize) -> Option<u32> {
+    pub fn constant(&self, index: usize) -> Option<u32> {
         let constant = self.module.find(self.id(index)?)?;
         if constant.is(Op::Constant) { constant.get(2) } else { constant.is(Op::ConstantNull).then_some(0) }
     }
 
-    fn number(&self, index: usize) -> Option<u32> {
+    pub fn number(&self, index: usize) -> Option<u32> {
         if *self.set == InstructionSet::OpenClDebug { self.id(index) } else { self.constant(index) }
     }
 
@@ -131,7 +137,7 @@ impl Record<'_> {
         self.constant(index).map(|bits| u64::from(bits / 8))
     }
 
-    fn text(&self, index: usize) -> String {
+    pub fn text(&self, index: usize) -> String {
         self.id(index).and_then(|id| self.module.text(id)).unwrap_or_default()
     }
 
@@ -152,7 +158,7 @@ impl Module {
         matches!(set, OpenClDebug | ShaderDebug100 | ShaderDebug200).then_some(record)
     }
 
-    fn record(&self, id: Id) -> Option<Record<'_>> {
+    pub fn record(&self, id: Id) -> Option<Record<'_>> {
         self.decode(self.find(id)?)
     }
 
@@ -186,20 +192,27 @@ impl Module {
         })
     }
 
-    pub fn scope(&self, mut id: Id) -> Option<Scope> {
-        let mut file = None;
-        for _ in 0..MAX_CHAIN {
-            let record = self.record(id)?;
-            let parent = match record.kind {
-                FUNCTION => return Some(Scope { function: id, file: file.or(record.id(2))? }),
-                LEXICAL_BLOCK => 3,
-                DISCRIMINATOR => 2,
-                _ => return None,
-            };
-            file = file.or(record.id(0));
-            id = record.id(parent)?;
-        }
-        None
+    /// Whether a [`Note::Variable`] gives the place of a pointer to the variable.
+    pub fn is_indirect(&self, note: Instruction) -> bool {
+        const DEREFERENCE: u32 = 0;
+        let last_step = || self.record(*self.record(self.decode(note)?.id(2)?)?.operands.last()?)?.number(0);
+        last_step() == Some(DEREFERENCE)
+    }
+
+    /// A scope and the blocks around it, up to their function.
+    pub fn scopes_around(&self, innermost: Id) -> impl Iterator<Item = Id> {
+        let parent = |id: &Id| match self.record(*id)? {
+            block @ Record { kind: LEXICAL_BLOCK, .. } => block.id(3),
+            part @ Record { kind: DISCRIMINATOR, .. } => part.id(2),
+            _ => None,
+        };
+        std::iter::successors(Some(innermost), parent).take(MAX_CHAIN)
+    }
+
+    pub fn scope(&self, id: Id) -> Option<Scope> {
+        let function =
+            self.scopes_around(id).last().filter(|id| self.record(*id).is_some_and(|it| it.kind == FUNCTION))?;
+        Some(Scope { function, file: self.record(id)?.id(if id == function { 2 } else { 0 })? })
     }
 
     /// The name and the position of a [`Scope::function`].
@@ -251,7 +264,7 @@ impl Module {
         None
     }
 
-    fn member(&self, id: Id) -> Option<Member> {
+    pub fn member(&self, id: Id) -> Option<Member> {
         const STATIC: u32 = 1 << 9;
         let record = self.record(id)?;
         // The OpenCL encoding also names the class that a member or a base belongs to.
@@ -262,6 +275,9 @@ impl Module {
             _ => return None,
         };
         let bytes = record.bytes(offset + 1).unwrap_or(0);
-        Some(Member { name, ty: record.id(ty)?, offset: record.bytes(offset)?, bytes })
+        let first_bit = record.constant(offset)?;
+        let bits = first_bit..first_bit.saturating_add(record.constant(offset + 1).unwrap_or(0));
+        let is_base = record.kind == TYPE_INHERITANCE;
+        Some(Member { name, ty: record.id(ty)?, offset: record.bytes(offset)?, bytes, bits, is_base })
     }
 }

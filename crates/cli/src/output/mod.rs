@@ -53,9 +53,12 @@ impl<'a> Outputs<'a> {
         self.log.set_main_process(pid);
     }
 
-    /// Adds a finding and, if it is new, shows it at once. Returns whether it was shown.
+    /// Adds a finding and, if it is new, shows it at once. Returns false if it is suppressed.
     pub fn publish(&mut self, report: Report) -> bool {
-        let Added::New(report) = self.findings.add(report) else { return false };
+        let report = match self.findings.add(report) {
+            Added::New(report) => report,
+            other => return !matches!(other, Added::Suppressed),
+        };
         let report = report.clone();
         self.show(&report);
         if let Some(json) = &mut self.json {

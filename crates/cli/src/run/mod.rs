@@ -3,6 +3,7 @@
 mod advice;
 mod environment;
 mod filter;
+mod gdb;
 mod process;
 mod server;
 mod session;
@@ -48,8 +49,10 @@ pub fn run(options: &Run) -> Result<u8> {
         ..chosen
     };
     let signals = Signals::take_over()?;
-    let mut child =
-        start::start(&options.program, environment::changes(&cache.libraries(), &settings, options.api)?, &signals)?;
+    let changes = environment::changes(&cache.libraries(), &settings, options.api)?;
+    let (words, changes) =
+        if options.gdb { gdb::around(&options.program, &changes)? } else { (options.program.clone(), changes) };
+    let mut child = start::start(&words, changes, &signals)?;
     outputs.set_main_process(child.id());
     let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options);
 

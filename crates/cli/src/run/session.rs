@@ -1,6 +1,6 @@
 //! Makes reports of what the checked processes send, and of how the program ends.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -30,6 +30,7 @@ pub struct Session<'a> {
     /// The processes that have loaded the driver, and their forks that have spoken.
     checked: HashMap<u32, Checked>,
     has_loaded_driver: bool,
+    is_under_debugger: bool,
     /// Launches that did not go through the shared counter.
     sent_launches: i64,
     /// The kinds of error that any process has had, suppressed ones too.
@@ -40,6 +41,8 @@ struct Checked {
     process: Process,
     map: MemoryMap,
     is_ahead_of_time: bool,
+    /// The ids of those that it has had.
+    findings: HashSet<String>,
 }
 
 impl<'a> Session<'a> {
@@ -55,6 +58,7 @@ impl<'a> Session<'a> {
             main: Process { pid, program, rank: None },
             checked: HashMap::new(),
             has_loaded_driver: false,
+            is_under_debugger: options.gdb,
             sent_launches: 0,
             errors: Vec::new(),
         }
@@ -80,7 +84,7 @@ impl<'a> Session<'a> {
                 Message::Activity(record) => self.observe(call.pid, record),
                 Message::Kernel(name) => call.answer = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
-                Message::Finding(finding) => self.publish(call.pid, *finding),
+                Message::Finding(finding) => call.answer = self.publish(call.pid, *finding),
                 // The runtime throws when it finds no kernel for the device, and that has been explained.
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
                 Message::Crash { message, label, stack } => {
@@ -93,22 +97,28 @@ impl<'a> Session<'a> {
 
     fn welcome(&mut self, pid: u32) {
         self.has_loaded_driver = true;
+        if self.is_under_debugger {
+            self.outputs.set_main_process(pid);
+        }
         let mut checked = Checked::new(pid);
         let finding = advice::ahead_of_time(&checked.process.program);
         checked.is_ahead_of_time = finding.is_some();
         self.checked.insert(pid, checked);
-        finding.into_iter().for_each(|finding| self.publish(pid, finding));
+        finding.into_iter().for_each(|finding| _ = self.publish(pid, finding));
     }
 
-    fn publish(&mut self, pid: u32, finding: Finding) {
+    /// Returns whether a debugger is to stop: at an error that is new to its process.
+    fn publish(&mut self, pid: u32, finding: Finding) -> bool {
         if finding.severity == Severity::Error && !self.errors.contains(&finding.kind) {
             self.errors.push(finding.kind);
         }
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
         let report = Report::new(finding, checked.process.clone(), |stack| checked.frames(&mut self.symbolizer, stack));
-        if self.outputs.publish(report.clone()) {
+        let is_new = self.outputs.publish(report.clone()) && checked.findings.insert(report.id.clone());
+        if is_new {
             self.tracer.mark(pid, &report);
         }
+        is_new && report.severity == Severity::Error
     }
 
     fn observe(&mut self, pid: u32, record: Record) {
@@ -129,7 +139,7 @@ impl<'a> Session<'a> {
 
     /// Whole lines, since a line that is redrawn would garble the program's own output.
     pub fn show_progress(&mut self, elapsed: Duration) {
-        if self.outputs.log.is_terminal() && self.has_loaded_driver {
+        if self.outputs.log.is_terminal() && self.has_loaded_driver && !self.is_under_debugger {
             let (seconds, summary) = (elapsed.as_secs(), self.outputs.summary(Some(self.launches())));
             self.outputs.log.write(&format!(
                 "\x1b[2mgpugrind: after {}:{:02}, {summary}\x1b[0m\n",
@@ -183,6 +193,11 @@ impl Checked {
     }
 
     fn new(pid: u32) -> Checked {
-        Checked { process: process::describe(pid), map: MemoryMap::default(), is_ahead_of_time: false }
+        Checked {
+            process: process::describe(pid),
+            map: MemoryMap::default(),
+            is_ahead_of_time: false,
+            findings: HashSet::new(),
+        }
     }
 }

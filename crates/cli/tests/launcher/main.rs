@@ -5,6 +5,7 @@ mod clients;
 mod commands;
 mod devices;
 mod formats;
+mod gdb;
 mod kernels;
 mod observing;
 mod packages;
@@ -12,6 +13,7 @@ mod processes;
 #[path = "../support/mod.rs"]
 mod support;
 mod suppressions;
+mod tutorial;
 mod usage;
 
 use std::path::Path;

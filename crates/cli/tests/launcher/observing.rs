@@ -68,6 +68,22 @@ fn the_call_log_explains_a_refused_launch() {
 }
 
 #[test]
+fn the_call_log_covers_opencl() {
+    let run = run(&["--api=opencl", "--call-logging", "--host-timing", "--tid"], "whole_range_tile");
+    assert_has(
+        &run,
+        r"^>>>> \[\d+\] <TID:\d+> clEnqueueNDRangeKernel: .*Tiled\) work_dim = 1 .*\{163850\} local_work_size = 0x[0-9a-f]+ \{10\} ",
+    );
+    assert_has(
+        &run,
+        r"clEnqueueNDRangeKernel \[\d+ ns\] -> CL_OUT_OF_RESOURCES \(-5\)\n +called from `main` at observed.cpp",
+    );
+    assert_has(&run, r"clGetDeviceInfo: .* param_name = 4139 \(CL_DEVICE_NAME\)");
+    assert_has(&run, r"clCreateContext \[\d+ ns\] result = 0x[0-9a-f]+ -> CL_SUCCESS \(0\)$");
+    assert_has(&run, "^== CL Backend ==$");
+}
+
+#[test]
 fn timings_count_each_call_and_command() {
     let run = run(&["--host-timing", "--device-timing", "--device-timeline"], "pipeline");
     run.assert_silent();
@@ -105,7 +121,7 @@ fn a_trace_marks_findings_and_is_whole_after_a_crash() {
     assert_eq!(span_around(&events, finding), Some("main::Overrun"));
     let events = trace(&["--chrome-call-logging"], "whole_range_tile");
     assert!(
-        ["zeCommandListAppendLaunchKernel", "host-crash"]
+        ["zeCommandListAppendLaunchKernel", "resource-limit"]
             .iter()
             .all(|name| events.iter().any(|it| it["name"] == *name))
     );

@@ -5,6 +5,7 @@
 
 mod build;
 mod run;
+pub mod transcript;
 
 use std::path::{Path, PathBuf};
 

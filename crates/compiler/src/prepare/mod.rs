@@ -25,6 +25,7 @@ pub struct Prepared {
     /// The private memory of each function.
     pub frames: Vec<Frame>,
     pub needs: Needs,
+    pub features: ir::Features,
 }
 
 /// What a kernel asks of the way it is run.
@@ -45,6 +46,7 @@ pub fn prepare(mut kernel: Kernel) -> Result<Prepared, Error> {
     {
         return Err(Error::Unsupported(format!("a private variable of {} bytes", large.size)));
     }
+    let features = kernel.features();
     library::widen_barriers(&mut kernel);
     let mut tables = sites::Tables::default();
     let mut frames = Vec::new();
@@ -66,7 +68,7 @@ pub fn prepare(mut kernel: Kernel) -> Result<Prepared, Error> {
     kernel.functions = functions;
     kernel.argument_bytes = block.bytes;
     let needs = needs(&kernel, &tables);
-    Ok(Prepared { kernel, accesses: tables.accesses, sites: tables.sites, frames, needs })
+    Ok(Prepared { kernel, accesses: tables.accesses, sites: tables.sites, frames, needs, features })
 }
 
 impl Prepared {

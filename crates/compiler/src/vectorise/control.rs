@@ -96,6 +96,7 @@ impl Emitter<'_> {
         let mut masks: Vec<String> = Vec::new();
         for id in function.block_ids() {
             self.text.label(&format!("b{}", id.0));
+            self.mark_block(id);
             self.mask = match schedule.same_lanes_as[id.index()] {
                 _ if schedule.runs_all_lanes(id) => all_lanes.clone(),
                 Some(earlier) => masks[earlier.index()].clone(),
@@ -109,6 +110,7 @@ impl Emitter<'_> {
                 self.text.label(&run);
             }
             self.block(id);
+            self.mark_terminator(id);
             match &function[id].terminator {
                 &Terminator::Jump(target) => self.go(id, target),
                 &Terminator::Branch { condition, then, otherwise } => self.branch(id, condition, then, otherwise),
@@ -125,6 +127,7 @@ impl Emitter<'_> {
             self.hold(phi.result, value);
         }
         for instruction in &block.instructions {
+            self.mark_instruction(instruction);
             match &instruction.op {
                 Op::Site(site, operands) => self.site(*site, operands, &instruction.results),
                 Op::Call(Callee::Direct(callee), arguments) => {
@@ -132,6 +135,7 @@ impl Emitter<'_> {
                 }
                 op => self.pure(op, instruction.results[0]),
             }
+            self.observe_after(instruction);
         }
     }
 

@@ -9,6 +9,7 @@ mod arithmetic;
 mod atomic;
 mod collective;
 mod control;
+mod debugger;
 mod math;
 mod shape;
 mod site;
@@ -83,6 +84,7 @@ impl Module<'_> {
                 mask: String::new(),
                 slots: 0,
             };
+            module += &format!("{}{number}\n", crate::dwarf::FUNCTION);
             module += &if number == 0 { emitter.kernel() } else { emitter.callee(number) };
         }
         module.extend(support.definitions.into_values());

@@ -41,7 +41,7 @@ impl Emitter<'_> {
                 let fine = self.text.both(&unseen, &full);
                 self.visit_unless(&fine, id, &mask);
             }
-            _ if site.kind.gathers() == Some(Scope::WorkGroup) => {
+            _ if site.kind.gathers() == Some(Scope::WorkGroup) && !self.is_for_debugger() => {
                 self.fill_slots(operands, 0, results.len());
                 self.wait_at(id);
             }
@@ -76,7 +76,7 @@ impl Emitter<'_> {
 
     pub(super) fn visit(&mut self, id: u32, mask: &str) {
         let mask = self.mask_word(mask);
-        effect!(self.text, "call void @{}(ptr %gang, i32 {id}, i32 {mask}, ptr %slots)", abi::SITE_SYMBOL);
+        effect!(self.text, "call void @{}(ptr %gang, i32 {}, i32 {mask}, ptr %slots)", abi::SITE_SYMBOL, id as i32);
     }
 
     pub(super) fn mask_word(&mut self, mask: &str) -> String {

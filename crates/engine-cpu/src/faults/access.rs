@@ -69,7 +69,7 @@ impl Case<'_> {
 
     fn bounds_help(&self, subject: &Subject, offset: i64, bytes: u64, target: &str) -> Option<String> {
         let (geometry, size) = (&self.run.launch.geometry, self.size_of(subject));
-        let [global, local, _] = self.ids(self.entry.first);
+        let [global, local, _] = super::ids(self.run, self.entry.first);
         let indexed_by = |id: u64| offset >= 0 && id.checked_mul(bytes) == Some(offset as u64) && offset as u64 >= size;
         match subject {
             Subject::Block(_) if indexed_by(global[0]) && geometry.global_size()[1..] == [1, 1] => Some(format!(

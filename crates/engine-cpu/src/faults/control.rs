@@ -35,7 +35,7 @@ impl Case<'_> {
         let label = format!(
             "local ids {} of group {} arrived",
             runs(arrived.iter().copied()),
-            list(self.ids(self.entry.first)[2])
+            list(super::ids(self.run, self.entry.first)[2])
         );
         let finding = Finding::error(Kind::BarrierDivergence, message).at(Role::Access, self.trace(), label);
         let absent = runs(expected.clone().filter(|item| !arrived.contains(item)));
@@ -56,7 +56,7 @@ impl Case<'_> {
 
     pub(super) fn assertion(&self) -> Finding {
         let Detail::Assertion { expression, file, line, function } = &self.entry.detail else { unreachable!() };
-        let [global, local, _] = self.ids(self.entry.first).map(list);
+        let [global, local, _] = super::ids(self.run, self.entry.first).map(list);
         let usual = format!(
             "{file}:{line}: {function}: global id: {global}, local id: {local} Assertion `{expression}` failed.\n"
         );

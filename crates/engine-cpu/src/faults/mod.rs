@@ -93,6 +93,17 @@ struct Case<'a> {
     entry: &'a Entry,
 }
 
+/// The global, local and group id, in the program's own groups, which are not always the ones that ran.
+pub fn ids(run: &Run, (group, item): Item) -> [[u64; 3]; 3] {
+    let (global, geometry) = (run.tiling.global_id(group, item), &run.launch.geometry);
+    let (from_start, size) = (|axis: usize| global[axis] - geometry.offset[axis], geometry.group_size.map(u64::from));
+    [
+        global,
+        std::array::from_fn(|axis| from_start(axis) % size[axis]),
+        std::array::from_fn(|axis| from_start(axis) / size[axis]),
+    ]
+}
+
 fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -139,25 +150,13 @@ impl Case<'_> {
         )
     }
 
-    /// In the program's own groups, which are not always the ones that ran.
-    fn ids(&self, (group, item): Item) -> [[u64; 3]; 3] {
-        let (global, geometry) = (self.run.tiling.global_id(group, item), &self.run.launch.geometry);
-        let (from_start, size) =
-            (|axis: usize| global[axis] - geometry.offset[axis], geometry.group_size.map(u64::from));
-        [
-            global,
-            std::array::from_fn(|axis| from_start(axis) % size[axis]),
-            std::array::from_fn(|axis| from_start(axis) / size[axis]),
-        ]
-    }
-
     fn who(&self, item: Item) -> String {
-        let [global, local, _] = self.ids(item);
+        let [global, local, _] = ids(self.run, item);
         format!("global id {}, local id {}", list(global), list(local))
     }
 
     fn with_counts(&self, mut finding: Finding) -> Finding {
-        let ([first, ..], [last, ..]) = (self.ids(self.entry.first), self.ids(self.entry.last));
+        let ([first, ..], [last, ..]) = (ids(self.run, self.entry.first), ids(self.run, self.entry.last));
         let is_flat = self.run.launch.geometry.global_size()[1..] == [1, 1];
         if self.entry.work_items > 1 && self.key.what != What::Divergence {
             let id = |id: [u64; 3]| if is_flat { id[0].to_string() } else { list(id) };
@@ -271,8 +270,15 @@ impl Run<'_> {
         };
         let name =
             |root: &Root| if let Root::Argument(offset) = root { self.kernel.pointer_name(*offset) } else { None };
+        // Under a debugger, captures stay in memory and are no roots.
+        let captured = || {
+            let kernel = Some(&self.kernel.prepared.kernel).filter(|kernel| kernel.source_view.is_some())?;
+            let roots: Vec<_> = kernel.pointer_names.iter().map(|(offset, _)| Root::Argument(*offset)).collect();
+            roots.iter().filter(leads_there).find_map(name)
+        };
         let own = block.and_then(|block| block.name.clone());
         own.or_else(|| access.roots.iter().chain(&self.kernel.roots).filter(leads_there).find_map(name))
+            .or_else(captured)
     }
 }
 

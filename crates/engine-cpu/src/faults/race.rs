@@ -50,7 +50,7 @@ impl Case<'_> {
             trace,
             format!("{}, {}", verb(other), self.who(partner)),
         );
-        let other_group = self.ids(self.entry.first)[2] != self.ids(partner)[2];
+        let other_group = super::ids(self.run, self.entry.first)[2] != super::ids(self.run, partner)[2];
         let distance = if other_group { Scope::Device } else { conflict.distance.min(Scope::WorkGroup) };
         let (reason, help) = self.reason([own, other], distance, conflict.unfenced_barrier, subject);
         let finding = self.explain(finding.note(reason), subject).extent(

@@ -134,6 +134,13 @@ impl Tally {
         *word |= bit;
     }
 
+    /// Takes out the entries that are not `known`, which they then become.
+    pub fn take_new(&mut self, known: &mut Vec<Key>) -> Tally {
+        let entries: FxHashMap<Key, Entry> = self.entries.extract_if(|key, _| !known.contains(key)).collect();
+        known.extend(entries.keys());
+        Tally { entries, ..Tally::default() }
+    }
+
     pub fn absorb(&mut self, other: Tally) {
         self.retired |= other.retired;
         self.ticks_ran_out |= other.ticks_ran_out;

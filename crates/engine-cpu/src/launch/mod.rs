@@ -56,6 +56,8 @@ pub struct Run<'a> {
     pub tracked: &'a [u64],
     /// A race in the first group's local memory makes all groups worth watching.
     pub raced_locally: AtomicBool,
+    /// The faults that have been reported at once, for a debugger.
+    pub shown_early: Mutex<Vec<faults::Key>>,
     workers: usize,
     next_group: AtomicU64,
     ending: Mutex<Option<Ending>>,
@@ -132,6 +134,7 @@ impl<'a> Run<'a> {
             watches,
             tracked,
             raced_locally: AtomicBool::new(false),
+            shown_early: Mutex::default(),
             next_group: AtomicU64::new(0),
             ending: Mutex::new(None),
             reached: Mutex::default(),

@@ -58,6 +58,11 @@ impl Arena {
         let length = CLASSES << CLASS_BITS;
         let (public, data) = if host_visible {
             Mapping::twice(length)?
+        } else if protocol::settings().debugger {
+            // A debugger reads through the protection.
+            let (public, data) = Mapping::twice(length)?;
+            public.protect(0..length, MprotectFlags::empty())?;
+            (public, data)
         } else {
             (Mapping::inaccessible(length)?, Mapping::private(length)?)
         };

@@ -5,6 +5,7 @@ mod atomic;
 mod bulk;
 mod calls;
 mod collective;
+mod debugger;
 mod print;
 mod regions;
 mod scattered;

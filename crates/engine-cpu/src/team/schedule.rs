@@ -182,7 +182,9 @@ impl Team<'_> {
                 next = (together && self.pass_plain_barrier()).then_some(0);
                 continue;
             };
-            let outcome = self.serve(visitor, releases);
+            let is_debugged = self.run.kernel.prepared.kernel.source_view.is_some();
+            let outcome =
+                if is_debugged { self.serve_under_debugger(visitor, releases) } else { self.serve(visitor, releases) };
             together &= outcome == Next::Continue;
             next = match outcome {
                 Next::Continue => Some(visitor),
@@ -254,6 +256,9 @@ impl Team<'_> {
         let Some(site) = earliest else { return false };
         let present: smallvec::SmallVec<[usize; 64]> = gangs.clone().filter(|gang| site_of(*gang) == site).collect();
         self.meet(group, &present, gangs);
+        if self.run.kernel.prepared.kernel.source_view.is_some() {
+            self.stop_at_new_faults(present[0]);
+        }
         present.iter().for_each(|gang| self.members[*gang].state = State::Ready);
         true
     }

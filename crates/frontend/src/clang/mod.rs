@@ -112,6 +112,7 @@ impl Linked {
         meanings.insert("gpugrind.arguments".into(), Meaning::Arguments);
         let mut form = Form {
             esimd_local_bytes: Default::default(),
+            described: Vec::new(),
             module,
             kernel,
             globals_declared: Vec::new(),

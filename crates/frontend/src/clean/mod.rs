@@ -40,7 +40,9 @@ pub fn run(form: &Form) -> Result<()> {
     module.functions().into_iter().for_each(inline::forget_lifetimes);
     run(&format!("function({SIMPLIFY})"))?;
 
-    let mut unrollings = 0;
+    // A debugger wants one copy of each line, which reads the variables as the user may have set them.
+    let for_debugger = form.kernel.source_view.is_some();
+    let mut unrollings = if for_debugger { MAX_UNROLLINGS } else { 0 };
     for _ in 0..MAX_ROUNDS {
         let promoted = each(promote::run);
         if promoted {
@@ -59,6 +61,8 @@ pub fn run(form: &Form) -> Result<()> {
     }
 
     run(&format!("function(sccp,adce,{SIMPLIFY})"))?;
-    module.functions().into_iter().for_each(|function| guard::release_loads(module, function));
+    if !for_debugger {
+        module.functions().into_iter().for_each(|function| guard::release_loads(module, function));
+    }
     run("function(early-cse,lower-switch,unreachableblockelim,fix-irreducible),globaldce")
 }

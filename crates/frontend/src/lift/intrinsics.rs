@@ -41,6 +41,10 @@ impl Lifter<'_, '_> {
             return Ok(self.b.values(Op::Call(target, arguments), types.iter().copied()).into_iter().collect());
         }
         let name = callee.name();
+        if name == crate::form::DESCRIBE {
+            self.describe(call);
+            return Ok(smallvec![]);
+        }
         let ignored =
             [PIN, STOP, "llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.prefetch", "llvm.dbg"];
         if ignored.iter().any(|start| name.starts_with(start)) {

@@ -231,6 +231,24 @@ impl Lifter<'_, '_> {
         Ok(())
     }
 
+    /// Notes which of the source's variables an address is that of.
+    fn describe(&mut self, call: llvm::Value) -> Option<()> {
+        let described = self.form.described.get(call.operand(1).int()? as usize)?;
+        let storage = match self.form.meaning(call.operand(0)) {
+            Some(Meaning::Local(number)) => self.tables.variable(*number, ir::Space::Local),
+            _ => *self.frame.get(&call.operand(0))?,
+        };
+        self.tables.kernel.source_view.as_mut()?.variables.push(ir::SourceVariable {
+            name: described.name.clone(),
+            ty: described.ty,
+            is_parameter: described.is_parameter,
+            storage,
+            call: self.b.location?,
+            lines: described.lines.clone(),
+        });
+        Some(())
+    }
+
     fn terminate(&mut self, terminator: Terminator) {
         let block = &mut self.b.function[self.b.block];
         (block.terminator, block.location) = (terminator, self.b.location);

@@ -93,6 +93,7 @@ pub(super) fn translate(translator: &mut Translator, function: Item) -> Result<T
     for instruction in module.body(function.id) {
         if let Some(note) = module.note(instruction) {
             writer.cursor.iter_mut().for_each(|cursor| cursor.follow(note));
+            writer.describe_noted(note, instruction);
         } else if instruction.is(Op::FunctionParameter) {
             parameters.push(writer.parameter(instruction)?);
         } else {
@@ -215,6 +216,15 @@ impl Writer<'_, '_> {
                 let (known, address) = (self.translator.declarations.len(), self.translator.address_of(item)?);
                 if self.translator.declarations.len() > known && names::is_group_local_memory(self.module, id) {
                     self.name_local_memory(known, id);
+                }
+                if self.translator.source.is_some()
+                    && let Some(variable) =
+                        self.module.global_variable(id).filter(|it| self.module.scope(it.scope).is_some())
+                {
+                    self.hoist(|writer| {
+                        writer.describe(variable, &address, false);
+                        Ok(())
+                    })?;
                 }
                 address
             }

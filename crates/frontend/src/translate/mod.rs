@@ -13,6 +13,7 @@ mod locations;
 mod memory;
 mod names;
 mod signature;
+mod source_view;
 mod types;
 
 use std::fmt::Write;
@@ -40,6 +41,8 @@ struct Translator<'p> {
     exported: Vec<Item>,
     /// What is left of the steps that working out constants may take.
     fuel: u64,
+    /// Only for a debugger.
+    source: Option<source_view::Descriptions>,
 }
 
 /// A function as assembly.
@@ -49,8 +52,9 @@ struct Translated {
     callees: Vec<Item>,
 }
 
-pub fn kernel(linked: &Linked, entry: Item, name: &str) -> Result<Form> {
+pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> Result<Form> {
     let mut translator = Translator::new(linked);
+    translator.source = for_debugger.then(source_view::Descriptions::new);
     let mut kernel = ir::Kernel { name: name.to_owned(), ..Default::default() };
     let mut text = translator.entry(entry, &mut kernel)?;
     for (item, function) in translator.functions(entry)? {
@@ -59,16 +63,26 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str) -> Result<Form> {
     }
     translator.initialize_globals()?;
 
-    let Translator { types, metadata, globals, declarations, meanings, header, .. } = translator;
+    let Translator { types, metadata, globals, declarations, meanings, header, source, .. } = translator;
     let (types, metadata) = (types.definitions, metadata.finish());
     let text = format!("target datalayout = \"{DATA_LAYOUT}\"\n{types}{header}{text}{metadata}");
     let module = llvm::Module::parse(&text)
         .map_err(|problem| Error::Invalid(format!("the code of {name} is malformed: {}", problem.trim())))?;
     kernel.globals = globals.list;
+    let (types, described) = source.map(|source| (source.types, source.variables)).unzip();
+    kernel.source_view = types.map(|types| ir::SourceView { types, variables: Vec::new() });
     let source = linked.module(entry);
     let sized = source.execution_mode(entry.id, spirv::ExecutionMode::SharedLocalMemorySizeINTEL);
     let esimd_local_bytes = source.is_esimd.then(|| sized.and_then(|size| size.first().copied()).unwrap_or(0));
-    Ok(Form { module, kernel, globals_declared: globals.declared, declarations, meanings, esimd_local_bytes })
+    Ok(Form {
+        module,
+        kernel,
+        globals_declared: globals.declared,
+        declarations,
+        meanings,
+        esimd_local_bytes,
+        described: described.unwrap_or_default(),
+    })
 }
 
 pub fn global(linked: &Linked, variable: Item) -> Option<(ir::GlobalId, Vec<ir::Global>)> {
@@ -91,6 +105,7 @@ impl<'p> Translator<'p> {
             intrinsics: FxHashMap::default(),
             exported: Vec::new(),
             fuel: 1 << 26,
+            source: None,
         }
     }
 

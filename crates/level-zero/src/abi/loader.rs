@@ -81,6 +81,6 @@ fn keep_handle(_type: u32, handle: Address, translated: Out<Address>) -> Result 
 
 impl super::log::Logged for Component {
     fn show(&self, _slot: super::log::Slot, line: &mut super::log::Line) {
-        line.text += "{...}";
+        line.write(format_args!("{{...}}"));
     }
 }

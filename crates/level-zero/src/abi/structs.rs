@@ -1,6 +1,6 @@
 //! The structures that functions take. One with a number begins with a [`Header`] of that type.
 
-use super::log::{Line, Logged, Slot, show_fields};
+use super::log::{Line, Logged, Slot};
 use super::{Address, Extensible, Header, In, Name};
 
 macro_rules! structs {
@@ -31,7 +31,7 @@ macro_rules! structs {
         impl Logged for $name {
             fn show(&self, _slot: Slot, line: &mut Line) {
                 let slot = |name, ty| Slot { owner: $c_name, name, ty };
-                show_fields(&[$((slot(stringify!($field), stringify!($field_type)), &self.$field)),*], line);
+                line.structure(&[$((slot(stringify!($field), stringify!($field_type)), &self.$field)),*]);
             }
         }
     };

@@ -70,7 +70,14 @@ macro_rules! entry {
     (@define $name:ident($($parameter:ident: $type:ty),*) -> $result:ty, $call:expr, $answer:expr) => {
         #[allow(clippy::redundant_closure_call)]
         extern "C" fn $name($($parameter: $type),*) -> $result {
-            $answer($crate::failure::enter(stringify!($name), || $call))
+            let owner = stringify!($name);
+            let mut body = || $crate::failure::enter(owner, || $call);
+            if !runtime::trace::is_on() {
+                return $answer(body());
+            }
+            let parameters: $crate::abi::log::Fields =
+                &[$(($crate::abi::log::Slot { owner, name: stringify!($parameter), ty: stringify!($type) }, &$parameter)),*];
+            $answer($crate::abi::log::traced(owner, parameters, &mut body))
         }
     };
 }

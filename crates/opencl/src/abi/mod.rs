@@ -7,6 +7,7 @@ mod dispatch;
 mod export;
 mod functions;
 mod info;
+pub mod log;
 mod pointer;
 
 pub use constants::*;

@@ -26,6 +26,10 @@ impl<T: Copy> In<T> {
         self.0.is_null()
     }
 
+    pub fn address(self) -> Address {
+        self.0 as Address
+    }
+
     pub fn cast<U: Copy>(self) -> In<U> {
         In(self.0.cast())
     }

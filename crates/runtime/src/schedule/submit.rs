@@ -17,6 +17,7 @@ impl Runtime {
         after: &[Event],
         signal: Option<&Event>,
     ) -> Result<(), Error> {
+        host::close_held_pages();
         let operands = self.operands(command, queue.context)?;
         let mut is_selected = false;
         let reach = match &command.action {

@@ -1,8 +1,11 @@
 //! Tells the launcher of calls and commands, when it has asked for that.
 
+mod line;
+
 use std::cell::Cell;
 
 use engine::MemoryKind;
+pub use line::{Fields, Line, Logged, Slot, Symbols};
 use protocol::activity::{Activity, KernelFigures, Started, Work, record};
 use protocol::{HostStack, settings};
 
@@ -24,22 +27,24 @@ pub fn is_on() -> bool {
 
 /// What the log shows of a call's end.
 pub struct Returned {
-    /// What the call has written for its caller, each as ` name = value`.
-    pub outputs: String,
+    /// What the call has made, as ` name = value`, if it returns that.
+    pub made: String,
     pub result: String,
+    pub has_outputs: bool,
     pub has_failed: bool,
 }
 
-/// Runs an entry point's body. `parameters` gives each as ` name = value`.
+/// Runs an entry point's body.
 pub fn call<T>(
     function: &'static str,
-    parameters: &dyn Fn() -> String,
+    (parameters, symbols): (Fields, Symbols),
     body: &mut dyn FnMut() -> T,
     describe: &dyn Fn(&T) -> Returned,
 ) -> T {
     let (tracing, thread) = (settings().tracing, system::thread_id() as u32);
     if tracing.calls {
-        let parameters = tracing.parameters.then(|| crate::contain(function, parameters)).flatten().unwrap_or_default();
+        let given = || Line::of_inputs(parameters, symbols);
+        let parameters = tracing.parameters.then(|| crate::contain(function, given)).flatten().unwrap_or_default();
         record(Activity::Enter { thread, function: function.into(), parameters });
     }
     let (outer, start) = (FUNCTION.replace(function), now());
@@ -49,18 +54,14 @@ pub fn call<T>(
     if tracing.calls {
         let returned = tracing.parameters.then(|| crate::contain(function, || describe(&value))).flatten();
         let stack = returned.as_ref().is_some_and(|returned| returned.has_failed).then(HostStack::capture);
-        let (outputs, result) = returned.map(|returned| (returned.outputs, returned.result)).unwrap_or_default();
+        let texts = |Returned { made, result, has_outputs, .. }| match has_outputs {
+            true => (Line::of_outputs(parameters, symbols) + &made, result),
+            false => (made, result),
+        };
+        let (outputs, result) = returned.map(texts).unwrap_or_default();
         record(Activity::Leave { thread, duration, outputs, result, stack });
     }
     value
-}
-
-/// Whether the log may follow one of the program's pointers.
-pub fn is_readable(address: u64, bytes: usize) -> bool {
-    address != 0
-        && address
-            .checked_add(bytes as u64)
-            .is_some_and(|end| system::first_inaccessible(address..end, false).is_none())
 }
 
 /// The call that made a command.

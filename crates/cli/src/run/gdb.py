@@ -1,0 +1,149 @@
+"""Prepares gdb for a program that runs on gpugrind's GPU."""
+
+import contextlib
+import json
+import os
+import struct
+
+import gdb
+import gdb.xmethod
+
+# Parts of the paths of sources that are not the user's.
+LIBRARIES = ("/include/sycl/", "/include/c++/", "/rustc/", "/usr/include/", "sysdeps/", "nptl/", "stdlib/", "assert/")
+STOPS: list[gdb.Breakpoint] = []
+IDS = ("global_id", "local_id", "group_id")
+
+
+def current_id(which: str) -> tuple[int, ...]:
+    address = int(gdb.parse_and_eval("(unsigned long) &gpugrind_work_item"))
+    return struct.unpack("3Q", bytes(gdb.selected_inferior().read_memory(address + 24 * IDS.index(which), 24)))
+
+
+def is_in_kernel(frame: gdb.Frame) -> bool:
+    source = frame.find_sal().symtab
+    return source is not None and source.objfile.filename.startswith("<in-memory")
+
+
+def is_users(frame: gdb.Frame) -> bool:
+    source = frame.find_sal().symtab
+    return source is not None and not any(part in source.filename for part in LIBRARIES)
+
+
+def work_item() -> str:
+    ids = (f"{name.replace('_', ' ')} [{','.join(map(str, current_id(name)))}]" for name in IDS)
+    return "work-item: " + ", ".join(ids)
+
+
+class Id(gdb.Function):
+    """One of the running work-item's ids along an axis, by default x, which is SYCL's last dimension."""
+
+    def __init__(self, which: str) -> None:
+        super().__init__(which)
+        self.which = which
+
+    def invoke(self, *axis: gdb.Value) -> int:
+        return current_id(self.which)[int(axis[0]) if axis else 0]
+
+
+class InfoWorkItem(gdb.Command):
+    """Show the ids of the work-item that is running, as [x,y,z]."""
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if not is_in_kernel(gdb.selected_frame()):
+            raise gdb.GdbError("The selected frame is not in a kernel.")
+        print(work_item())
+
+
+def member(value: gdb.Value, name: str) -> gdb.Value | None:
+    """Looks through bases and nested members too."""
+    kind = value.type.strip_typedefs()
+    for field in kind.fields() if kind.code == gdb.TYPE_CODE_STRUCT else ():
+        found = value[field] if field.name == name else member(value[field], name)
+        if found is not None:
+            return found
+    return None
+
+
+def numbers(value: gdb.Value | None) -> list[int]:
+    """Those of an id, a range or a plain index."""
+    if value is None:
+        raise gdb.GdbError("The type is not as gpugrind expects it.")
+    if value.type.code == gdb.TYPE_CODE_REF:
+        value = value.referenced_value()
+    array = member(value, "common_array")
+    return [int(value)] if array is None else [int(array[at]) for at in range(array.type.range()[1] + 1)]
+
+
+class Subscript(gdb.xmethod.XMethodWorker):
+    """A kernel has no functions left for gdb to call, so this stands for SYCL's operator[]."""
+
+    def __init__(self, index: gdb.Type) -> None:
+        self.index = index
+
+    def get_arg_types(self) -> gdb.Type:
+        return self.index
+
+    def __call__(self, this: gdb.Value, index: gdb.Value) -> gdb.Value:
+        whole, position = this.dereference(), numbers(index)
+        data = member(whole, "MData")
+        if data is None:
+            return gdb.Value(numbers(whole)[position[0]])
+        lengths = numbers(member(whole, "MemRange"))
+        # With fewer indices than dimensions, the rest of an array is left.
+        element = data.type.strip_typedefs().target()
+        for length in reversed(lengths[1:]):
+            element = element.array(length - 1)
+        data = data.cast(element.pointer())
+        for at in position:
+            data = data[at]
+        return data
+
+
+class Subscripts(gdb.xmethod.XMethodMatcher):
+    def match(self, owner: gdb.Type, method: str) -> list[Subscript]:
+        if method != "operator[]" or not (owner.name or "").startswith(("accessor<", "local_accessor<", "id<", "range<")):
+            return []
+        indices = [gdb.lookup_type("long")]
+        for dimensions in (1, 2, 3):
+            with contextlib.suppress(gdb.error):
+                indices.append(gdb.lookup_type(f"id<{dimensions}>"))
+        return [Subscript(index) for index in indices]
+
+
+def break_at_findings(event: gdb.NewObjFileEvent) -> None:
+    if not STOPS and "gpugrind" in (event.new_objfile.filename or ""):
+        with contextlib.suppress(gdb.error):
+            gdb.parse_and_eval("&gpugrind_finding")
+            STOPS.append(gdb.Breakpoint("gpugrind_finding", internal=True))
+            STOPS[0].silent = True
+
+
+def show_finding(event: gdb.StopEvent) -> None:
+    if not isinstance(event, gdb.BreakpointEvent) or not any(stop in STOPS for stop in event.breakpoints):
+        return
+    frame: gdb.Frame | None = gdb.newest_frame()
+    while frame is not None and not is_users(frame):
+        frame = frame.older()
+    print("Stopped at a finding.")
+    if frame is not None:
+        frame.select()
+        if is_in_kernel(frame):
+            print(work_item())
+        gdb.execute("frame")
+
+
+for name, value in json.loads(os.environ["GPUGRIND_GDB_ENVIRONMENT"]):
+    gdb.execute(f"unset environment {name}" if value is None else f"set environment {name} = {value}")
+gdb.execute("unset environment GPUGRIND_GDB_ENVIRONMENT")
+gdb.execute("unset environment GPUGRIND_GDB_SCRIPT")
+gdb.execute("set breakpoint pending on")
+gdb.execute("set print thread-events off")
+# Most page faults are gpugrind's own. One that is a crash ends in a finding.
+gdb.execute("handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT nostop noprint pass", to_string=True)
+
+gdb.events.new_objfile.connect(break_at_findings)
+gdb.xmethod.register_xmethod_matcher(None, Subscripts("gpugrind"))
+gdb.events.stop.connect(show_finding)
+InfoWorkItem("info work-item", gdb.COMMAND_STATUS)
+for name in IDS:
+    Id(name)

@@ -1,0 +1,21 @@
+//! Puts gdb between the launcher and the program.
+
+use std::ffi::OsString;
+
+use anyhow::{Result, ensure};
+
+use super::environment::Change;
+use crate::binary;
+
+/// The words that start gdb, and its own environment. The script there gives the program its `changes`.
+pub fn around(program: &[OsString], changes: &[Change]) -> Result<(Vec<OsString>, Vec<Change>)> {
+    ensure!(binary::locate("gdb".as_ref()).is_some(), "--gdb needs gdb, which is not on PATH");
+    let changes: Vec<_> =
+        changes.iter().map(|(name, value)| (name, value.as_ref().map(|it| it.to_string_lossy()))).collect();
+    let environment = vec![
+        ("GPUGRIND_GDB_ENVIRONMENT", Some(serde_json::to_string(&changes)?.into())),
+        ("GPUGRIND_GDB_SCRIPT", Some(include_str!("gdb.py").into())),
+    ];
+    let words = ["gdb", "-q", "-iex", "python import os; exec(os.environ['GPUGRIND_GDB_SCRIPT'], {})", "--args"];
+    Ok((words.into_iter().map(OsString::from).chain(program.iter().cloned()).collect(), environment))
+}
