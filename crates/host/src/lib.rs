@@ -4,6 +4,7 @@
 //! raises no signal or reaches no driver: system calls, `free` and `sycl::free`. Without it, only those are missed.
 
 mod crash;
+mod empty_queue;
 mod exception;
 mod fault;
 mod guard;
@@ -44,6 +45,7 @@ pub fn watch(observer: Arc<dyn Observer>) {
         io::wrap();
         quarantine::wrap();
         sycl::wrap();
+        empty_queue::wrap();
     }
 }
 

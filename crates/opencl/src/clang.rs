@@ -31,6 +31,8 @@ const FIXED: &[&str] = &[
     "-cl-std=CL1.2",
     "-D__OPENCL_VERSION__=300",
 ];
+const INTEL_SUB_GROUPS: &str = "-Xclang -cl-ext=+cl_intel_subgroups,+cl_intel_subgroups_short -Dcl_intel_subgroups_char=1 \
+                                -Dcl_intel_subgroups_long=1 -cl-no-stdinc -Xclang -finclude-default-header";
 const PASSED: &[&str] = &["-w", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"];
 /// They allow an optimisation, or ask for what is done anyway.
 const IGNORED: &[&str] = &[
@@ -163,6 +165,11 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let is_new = arguments.iter().any(|word| word == "-cl-std=CL3.0");
     let named = job.features.iter().filter(|name| by_macro.iter().any(|prefix| name.starts_with(prefix)));
     arguments.extend(named.filter(|name| is_new || name.starts_with("cl_")).map(|name| format!("-D{name}=1")));
+
+    // oneMKL calls these without asking whether the device has them. Only clang's slow, full header declares all.
+    if job.source.contains("intel_sub_group_") {
+        arguments.extend(INTEL_SUB_GROUPS.split(' ').map(String::from));
+    }
 
     let place = job.source.contains("include").then(|| std::env::current_dir().ok());
     let version = fs::metadata(clang).and_then(|file| file.modified()).ok();

@@ -47,6 +47,7 @@ exports! {
     write pwrite pwrite64 writev pwritev pwritev64 send sendto sendmsg fwrite fwrite_unlocked
     _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
     _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE
+    _ZNK4sycl3_V15queue16ext_oneapi_emptyEv _ZNK4sycl3_V15queue9khr_emptyEv
 }
 
 impl Entry {

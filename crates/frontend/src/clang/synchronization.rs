@@ -95,6 +95,9 @@ impl Body<'_, '_> {
                     &[&work_group, to, from, count, stride, event, &size],
                 ));
             }
+            _ if let Some(rest) = name.strip_prefix("intel_sub_group_") => {
+                return self.of_intel_sub_group(rest, &arguments);
+            }
             _ if let Some(rest) = name.strip_prefix("work_group_") => {
                 return self.of_group(rest, &work_group, &arguments);
             }
@@ -114,6 +117,20 @@ impl Body<'_, '_> {
             (_, true) => unsigned,
             _ => signed,
         }
+    }
+
+    fn of_intel_sub_group(&mut self, name: &str, arguments: &[&str]) -> Option<Typed> {
+        let op = match name {
+            "shuffle" => Op::SubgroupShuffleINTEL,
+            "shuffle_xor" => Op::SubgroupShuffleXorINTEL,
+            "shuffle_up" => Op::SubgroupShuffleUpINTEL,
+            "shuffle_down" => Op::SubgroupShuffleDownINTEL,
+            // Those on images take coordinates too.
+            _ if name.starts_with("block_read") => (arguments.len() == 1).then_some(Op::SubgroupBlockReadINTEL)?,
+            _ if name.starts_with("block_write") => (arguments.len() == 2).then_some(Op::SubgroupBlockWriteINTEL)?,
+            _ => return self.of_group(name, &constant(Scope::Subgroup), arguments),
+        };
+        Some(self.core(op, self.result, arguments))
     }
 
     fn of_group(&mut self, name: &str, group: &str, arguments: &[&str]) -> Option<Typed> {

@@ -18,7 +18,7 @@ const NATIVE: u32 = 1;
 pub struct Module {
     context: ContextId,
     pub device: u32,
-    sources: Vec<SpirvModule>,
+    source: Source,
     kernel_names: Vec<CString>,
     /// Modules that are linked come to share one program.
     program: RwLock<Arc<dyn Program>>,
@@ -76,6 +76,15 @@ fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
     (0..program.count as usize).map(input).collect()
 }
 
+/// None unless all are there, and in one language. A binary of the OpenCL driver may hold OpenCL C.
+fn joined(sources: impl Iterator<Item = Option<Source>>) -> Option<Source> {
+    sources.reduce(|all, next| match (all?, next?) {
+        (Source::Spirv(all), Source::Spirv(next)) => Some(Source::Spirv([all, next].concat())),
+        (Source::Llvm(all), Source::Llvm(next)) => Some(Source::Llvm([all, next].concat())),
+        _ => None,
+    })?
+}
+
 pub fn create(
     context: Handle<Context>,
     device: Handle<Device>,
@@ -87,21 +96,16 @@ pub fn create(
         let unlogged = |failure| (failure, "an argument of the call is wrong".to_owned());
         let (context, device) = (context.id().map_err(unlogged)?, device.index().map_err(unlogged)?);
         let desc = module.write(Handle::NULL).and(desc.read()).map_err(unlogged)?;
-        let mut sources = read_inputs(desc).map_err(unlogged)?;
-        if desc.format == NATIVE {
-            let modules = |source: &SpirvModule| match binary::unpack(&source.bytes)? {
-                Source::Spirv(modules) => Some(modules),
-                Source::Llvm(_) => None,
-            };
-            let ours: Option<Vec<_>> = sources.iter().map(modules).collect();
-            sources = ours
-                .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), runtime::get().refuse_native_binary()))?
-                .concat();
-        }
-        let program = runtime::get().build(Source::Spirv(sources.clone()), context, device);
+        let inputs = read_inputs(desc).map_err(unlogged)?;
+        let source = match desc.format {
+            NATIVE => joined(inputs.iter().map(|input| binary::unpack(&input.bytes)))
+                .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), runtime::get().refuse_native_binary()))?,
+            _ => Source::Spirv(inputs),
+        };
+        let program = runtime::get().build(source.clone(), context, device);
         let program = program.map_err(|error| (Code::ErrorModuleBuildFailure.into(), error.to_string()))?;
         let kernel_names = program.kernel_names().into_iter().filter_map(|name| CString::new(name).ok()).collect();
-        Ok(Module { context, device, sources, kernel_names, program: RwLock::new(program) })
+        Ok(Module { context, device, source, kernel_names, program: RwLock::new(program) })
     };
     module.write(Handle::new(logged(log, build())?))
 }
@@ -120,7 +124,8 @@ pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>)
         if !modules.iter().any(is_open) {
             return Ok(());
         }
-        let source = Source::Spirv(modules.iter().flat_map(|module| module.sources.clone()).collect());
+        let source = joined(modules.iter().map(|module| Some(module.source.clone())))
+            .ok_or_else(|| (Code::ErrorModuleLinkFailure.into(), "OpenCL C cannot be linked with SPIR-V".to_owned()))?;
         let program = match modules.len() {
             1 => first.program(),
             _ => runtime::get().build(source, first.context, first.device).map_err(failed)?,
@@ -139,7 +144,7 @@ pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>)
 }
 
 pub fn native_binary(module: Handle<Module>, size: Out<usize>, bytes: Out<u8>) -> Result {
-    bytes.write_bytes(size, &binary::pack(&Source::Spirv(module.get()?.sources.clone())))
+    bytes.write_bytes(size, &binary::pack(&module.get()?.source))
 }
 
 /// Runtimes ask for variables that a module may lack, so that is no finding.

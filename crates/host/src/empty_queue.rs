@@ -1,0 +1,59 @@
+//! Wraps `sycl::queue::ext_oneapi_empty`.
+//!
+//! Under the settings that gpugrind needs, the SYCL runtime does not ask the driver about an in-order queue whose last
+//! command has no event: it answers "not empty" until somebody waits. So a program that keeps asking gets that wait.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use crate::modules;
+
+const EMPTY: &CStr = c"_ZNK4sycl3_V15queue16ext_oneapi_emptyEv";
+const KHR_EMPTY: &CStr = c"_ZNK4sycl3_V15queue9khr_emptyEv";
+const WAIT: &CStr = c"_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE";
+
+/// A program that asks this often, for this long, has nothing else to do.
+const PERSISTENT_POLLS: u32 = 100;
+const PERSISTENCE: Duration = Duration::from_millis(200);
+
+struct Library {
+    is_empty: unsafe extern "C-unwind" fn(*const c_void) -> bool,
+    wait: unsafe extern "C-unwind" fn(*const c_void, &[usize; 4]),
+}
+
+static LIBRARY: OnceLock<Library> = OnceLock::new();
+
+thread_local! {
+    /// The queue that this thread has found busy every time of late, how often, and since when.
+    static POLLS: Cell<Option<(usize, u32, Instant)>> = const { Cell::new(None) };
+}
+
+pub fn wrap() -> Option<()> {
+    let library = modules::loaded().into_iter().find(|it| it.is_named("libsycl") && it.symbol(EMPTY).is_some())?;
+    // SAFETY: a mangled name spells out its signature, and the wrapper has that of both names.
+    unsafe {
+        let (is_empty, wait) = (modules::function(library.symbol(EMPTY)?), modules::function(library.symbol(WAIT)?));
+        LIBRARY.set(Library { is_empty, wait }).ok()?;
+        modules::redirect(EMPTY, self::is_empty as _);
+        modules::redirect(KHR_EMPTY, self::is_empty as _);
+    }
+    Some(())
+}
+
+extern "C-unwind" fn is_empty(queue: *const c_void) -> bool {
+    let (Some(library), earlier) = (LIBRARY.get(), POLLS.take()) else { return false };
+    // SAFETY: this is the program's own argument.
+    if unsafe { (library.is_empty)(queue) } {
+        return true;
+    }
+    let (_, count, since) = earlier.filter(|polls| polls.0 == queue as usize).unwrap_or((0, 0, Instant::now()));
+    if count < PERSISTENT_POLLS || since.elapsed() < PERSISTENCE {
+        POLLS.set(Some((queue as usize, count.saturating_add(1), since)));
+        return false;
+    }
+    // SAFETY: the queue is live, and zeros are a code location that names no place.
+    unsafe { (library.wait)(queue, &[0; 4]) };
+    true
+}
