@@ -30,6 +30,7 @@ pub fn has_result(op: Op) -> bool {
             | LifetimeStart
             | LifetimeStop
             | Store
+            | ImageWrite
             | CopyMemory
             | CopyMemorySized
             | AtomicStore
@@ -73,6 +74,7 @@ impl Writer<'_, '_> {
             FunctionCall | FunctionPointerCallINTEL => self.call(op, instruction),
             ExtInst | ExtInstWithForwardRefsKHR => self.extended(instruction),
             _ if self.memory(op, instruction)? || self.arithmetic(op, instruction)? => Ok(()),
+            _ if self.image(op, instruction)? => Ok(()),
             _ => self.core_intrinsic(op, instruction),
         }
     }

@@ -45,10 +45,12 @@ impl Translator<'_> {
         let (mut arguments, mut struct_sizes) = (Vec::new(), Vec::new());
         let mut end = 0u64;
         for (ty, id) in parameter_ids(module, entry.id) {
+            let opaque = module.definition(ty)?.op();
             let ty = self.ty(entry.with(ty))?;
             let copied = self.by_value(entry.with(id), &ty)?;
             let (size, align) = match &copied {
                 Some(pointee) => (pointee.layout.size, self.alignment(entry.with(id), pointee)?.into()),
+                None if opaque == Some(Op::TypeImage) => (8 * ir::image::WORDS as u64, 8),
                 None => (ty.layout.size, ty.layout.align),
             };
             let offset = end.next_multiple_of(align.max(8));
@@ -59,12 +61,14 @@ impl Translator<'_> {
                 ));
             }
             let kind = match ty.kind {
+                _ if opaque == Some(Op::TypeImage) => ir::ParameterKind::Image,
+                _ if opaque == Some(Op::TypeSampler) => ir::ParameterKind::Sampler,
                 Kind::Pointer { class: StorageClass::Workgroup, .. } => ir::ParameterKind::Local,
                 Kind::Pointer { .. } if copied.is_none() => ir::ParameterKind::Pointer,
                 _ => ir::ParameterKind::Value,
             };
             let address = format!("ptr getelementptr (i8, ptr {block}, i64 {offset})");
-            if copied.is_some() {
+            if copied.is_some() || kind == ir::ParameterKind::Image {
                 arguments.push(address);
             } else {
                 let _ = writeln!(text, "%r{id} = load {ty}, {address}, align {}", align.min(8));

@@ -150,6 +150,13 @@ impl Translator<'_> {
                 None => unsupported(format!("the storage class {}", definition.word(1)?)),
             },
             Some(Op::TypeEvent) => pointer(StorageClass::Function, None),
+            Some(Op::TypeImage) => pointer(StorageClass::Image, None),
+            Some(Op::TypeSampler) => scalar(Kind::Int(64), 64, "i64"),
+            Some(Op::TypeSampledImage) => {
+                let members = vec![(0, Rc::new(pointer(StorageClass::Image, None)?)), (8, Rc::new(scalar(Kind::Int(64), 64, "i64")?))];
+                let (layout, text) = (Layout { size: 16, align: 8 }, "{ptr,i64}".into());
+                Ok(Type { kind: Kind::Struct(members), layout, leaves: 2, nesting: 1, text })
+            }
             Some(Op::TypeOpaque | Op::TypeFunction) => scalar(Kind::Int(8), 8, "i8"),
             Some(Op::TypeVector) => {
                 let (element, count) = (self.ty(item.with(definition.word(1)?))?, definition.word(2)?);

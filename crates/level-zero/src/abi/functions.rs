@@ -47,7 +47,7 @@ functions! {
         0 zeDeviceGetCacheProperties(hDevice: Handle<Device>, pCount: Out<u32>,
             pCacheProperties: Out<DeviceCacheProperties>) => device::caches;
         0 zeDeviceGetImageProperties(hDevice: Handle<Device>, pImageProperties: Out<DeviceImageProperties>)
-            => device::image_properties;
+            => image::limits;
         0 zeDeviceGetExternalMemoryProperties(hDevice: Handle<Device>,
             pExternalMemoryProperties: Out<DeviceExternalMemoryProperties>) => device::external_memory;
         0 zeDeviceGetP2PProperties(hDevice: Handle<Device>, hPeerDevice: Handle<Device>,
@@ -128,15 +128,17 @@ functions! {
         0 zeCommandListAppendMemoryCopyFromContext(hCommandList: Handle<List>, dstptr: Address,
             hContextSrc: Handle<Context>, srcptr: Address, size: usize, hSignalEvent: Handle<Event>, numWaitEvents: u32,
             phWaitEvents: In<Handle<Event>>) => append::copy_from_context;
-        0 zeCommandListAppendImageCopy(hCommandList: Handle<List>, hDstImage: Address, hSrcImage: Address,
-            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
-        0 zeCommandListAppendImageCopyRegion(hCommandList: Handle<List>, hDstImage: Address, hSrcImage: Address,
-            pDstRegion: In<Opaque>, pSrcRegion: In<Opaque>, hSignalEvent: Handle<Event>, numWaitEvents: u32,
-            phWaitEvents: In<Handle<Event>>);
-        0 zeCommandListAppendImageCopyToMemory(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Address,
-            pSrcRegion: In<Opaque>, hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
-        0 zeCommandListAppendImageCopyFromMemory(hCommandList: Handle<List>, hDstImage: Address, srcptr: Address,
-            pDstRegion: In<Opaque>, hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
+        0 zeCommandListAppendImageCopy(hCommandList: Handle<List>, hDstImage: Handle<Image>, hSrcImage: Handle<Image>,
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::copy;
+        0 zeCommandListAppendImageCopyRegion(hCommandList: Handle<List>, hDstImage: Handle<Image>,
+            hSrcImage: Handle<Image>, pDstRegion: In<ImageRegion>, pSrcRegion: In<ImageRegion>,
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::copy_region;
+        0 zeCommandListAppendImageCopyToMemory(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Handle<Image>,
+            pSrcRegion: In<ImageRegion>, hSignalEvent: Handle<Event>, numWaitEvents: u32,
+            phWaitEvents: In<Handle<Event>>) => image::read;
+        0 zeCommandListAppendImageCopyFromMemory(hCommandList: Handle<List>, hDstImage: Handle<Image>, srcptr: Address,
+            pDstRegion: In<ImageRegion>, hSignalEvent: Handle<Event>, numWaitEvents: u32,
+            phWaitEvents: In<Handle<Event>>) => image::write;
         0 zeCommandListAppendMemoryPrefetch(hCommandList: Handle<List>, ptr: Address, size: usize) => append::prefetch;
         0 zeCommandListAppendMemAdvise(hCommandList: Handle<List>, hDevice: Handle<Device>, ptr: Address, size: usize,
             advice: u32) => append::advise;
@@ -159,12 +161,12 @@ functions! {
         0 zeCommandListAppendLaunchMultipleKernelsIndirect(hCommandList: Handle<List>, numKernels: u32,
             phKernels: In<Handle<Kernel>>, pCountBuffer: In<u32>, pLaunchArgumentsBuffer: Address,
             hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
-        3 zeCommandListAppendImageCopyToMemoryExt(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Address,
-            pSrcRegion: In<Opaque>, destRowPitch: u32, destSlicePitch: u32, hSignalEvent: Handle<Event>,
-            numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
-        3 zeCommandListAppendImageCopyFromMemoryExt(hCommandList: Handle<List>, hDstImage: Address, srcptr: Address,
-            pDstRegion: In<Opaque>, srcRowPitch: u32, srcSlicePitch: u32, hSignalEvent: Handle<Event>,
-            numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
+        3 zeCommandListAppendImageCopyToMemoryExt(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Handle<Image>,
+            pSrcRegion: In<ImageRegion>, destRowPitch: u32, destSlicePitch: u32, hSignalEvent: Handle<Event>,
+            numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::read_pitched;
+        3 zeCommandListAppendImageCopyFromMemoryExt(hCommandList: Handle<List>, hDstImage: Handle<Image>,
+            srcptr: Address, pDstRegion: In<ImageRegion>, srcRowPitch: u32, srcSlicePitch: u32,
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::write_pitched;
         6 zeCommandListHostSynchronize(hCommandList: Handle<List>, timeout: u64) => list::synchronize;
         9 zeCommandListGetDeviceHandle(hCommandList: Handle<List>, phDevice: Out<Handle<Device>>) => list::device;
         9 zeCommandListGetContextHandle(hCommandList: Handle<List>, phContext: Out<Handle<Context>>) => list::context;
@@ -385,8 +387,9 @@ functions! {
     }
     zeGetImageProcAddrTable {
         0 zeImageGetProperties(hDevice: Handle<Device>, desc: In<Opaque>, pImageProperties: Out<Opaque>);
-        0 zeImageCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<Opaque>, phImage: Out<Address>);
-        0 zeImageDestroy(hImage: Address);
+        0 zeImageCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<ImageDesc>,
+            phImage: Out<Handle<Image>>) => image::create;
+        0 zeImageDestroy(hImage: Handle<Image>) => image::destroy;
         3 zeImageGetAllocPropertiesExt(hContext: Handle<Context>, hImage: Address, pImageAllocProperties: Out<Opaque>);
         5 zeImageViewCreateExt(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<Opaque>, hImage: Address,
             phImageView: Out<Address>);
@@ -410,9 +413,9 @@ functions! {
             pTimestamps: Out<KernelTimestampResult>);
     }
     zeGetSamplerProcAddrTable {
-        0 zeSamplerCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<Opaque>,
-            phSampler: Out<Address>);
-        0 zeSamplerDestroy(hSampler: Address);
+        0 zeSamplerCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<SamplerDesc>,
+            phSampler: Out<Handle<Sampler>>) => image::create_sampler;
+        0 zeSamplerDestroy(hSampler: Handle<Sampler>) => image::destroy_sampler;
     }
     zeGetPhysicalMemProcAddrTable {
         0 zePhysicalMemCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<PhysicalMemDesc>,

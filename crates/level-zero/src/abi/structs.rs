@@ -71,6 +71,11 @@ structs! {
         deviceAllocCapabilities: u32, sharedSingleDeviceAllocCapabilities: u32, sharedCrossDeviceAllocCapabilities: u32,
         sharedSystemAllocCapabilities: u32 }
     DeviceCacheProperties "ze_device_cache_properties_t" = 0x9 { flags: u32, cacheSize: usize }
+    ImageFormat "ze_image_format_t" { layout: u32, r#type: u32, x: u32, y: u32, z: u32, w: u32 }
+    ImageDesc "ze_image_desc_t" = 0x13 { flags: u32, r#type: u32, format: ImageFormat, width: u64, height: u32,
+        depth: u32, arraylevels: u32, miplevels: u32 }
+    ImageRegion "ze_image_region_t" { originX: u32, originY: u32, originZ: u32, width: u32, height: u32, depth: u32 }
+    SamplerDesc "ze_sampler_desc_t" = 0x1f { addressMode: u32, filterMode: u32, isNormalized: u8 }
     DeviceImageProperties "ze_device_image_properties_t" = 0xa { maxImageDims1D: u32, maxImageDims2D: u32,
         maxImageDims3D: u32, maxImageBufferSize: u64, maxImageArraySlices: u32, maxSamplers: u32, maxReadImageArgs: u32,
         maxWriteImageArgs: u32 }

@@ -173,11 +173,6 @@ pub fn caches(device: Handle<Device>, count: Out<u32>, caches: Out<DeviceCachePr
     caches.answer_list(count, &[DeviceCacheProperties { cacheSize: 4 << 20, ..Default::default() }])
 }
 
-pub fn image_properties(device: Handle<Device>, properties: Out<DeviceImageProperties>) -> Result {
-    device.index()?;
-    properties.answer(DeviceImageProperties::default())
-}
-
 pub fn external_memory(device: Handle<Device>, properties: Out<DeviceExternalMemoryProperties>) -> Result {
     device.index()?;
     properties.answer(DeviceExternalMemoryProperties::default())

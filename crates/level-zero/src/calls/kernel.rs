@@ -7,7 +7,7 @@ use ir::ParameterKind;
 use parking_lot::Mutex;
 use runtime::{Command, Profile};
 
-use super::{List, Module};
+use super::{Image, List, Module, Sampler};
 use crate::abi::*;
 use crate::failure::{Failure, Result, require};
 use crate::handle::{Handle, object};
@@ -102,11 +102,13 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
         let sign = bytes.last().map_or(0, |top| (top.cast_signed() >> 7).cast_unsigned());
         if [0, sign].iter().any(|fill| rest.iter().all(|byte| byte == fill)) { Ok(bytes) } else { Err(wrong_size()) }
     };
+    let handle = || value.bytes(size).map(|bytes| runtime::binary::little_endian(&bytes));
     let argument = match parameter.kind {
         ParameterKind::Value => Argument::Value(bytes()?),
         ParameterKind::Pointer if value.is_null() => Argument::Pointer(0),
         ParameterKind::Pointer => Argument::Pointer(runtime::binary::little_endian(&bytes()?)),
-        ParameterKind::Image | ParameterKind::Sampler => return Err(Failure::unsupported()),
+        ParameterKind::Image => Handle::<Image>::from_bits(handle()?).get()?.argument(),
+        ParameterKind::Sampler => Argument::Value(Handle::<Sampler>::from_bits(handle()?).get()?.0.to_ne_bytes().to_vec()),
         ParameterKind::Local => {
             let message = || {
                 format!(
