@@ -52,7 +52,8 @@ impl Writer<'_, '_> {
             Image => self.typed(&result, format!("extractvalue {first}, 0")),
             ImageRead => images::read(&mut |ty, text| self.typed(ty, text), &first, None, &second, &result),
             ImageSampleExplicitLod => {
-                let [image, sampler] = [("ptr", 0), ("i64", 1)].map(|(ty, part)| self.typed(ty, format!("extractvalue {first}, {part}")));
+                let [image, sampler] =
+                    [("ptr", 0), ("i64", 1)].map(|(ty, part)| self.typed(ty, format!("extractvalue {first}, {part}")));
                 images::read(&mut |ty, text| self.typed(ty, text), &image, Some(&sampler), &second, &result)
             }
             ImageQueryFormat => self.described(&first, Word::DataType as usize, &result),

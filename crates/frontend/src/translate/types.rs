@@ -153,7 +153,10 @@ impl Translator<'_> {
             Some(Op::TypeImage) => pointer(StorageClass::Image, None),
             Some(Op::TypeSampler) => scalar(Kind::Int(64), 64, "i64"),
             Some(Op::TypeSampledImage) => {
-                let members = vec![(0, Rc::new(pointer(StorageClass::Image, None)?)), (8, Rc::new(scalar(Kind::Int(64), 64, "i64")?))];
+                let members = vec![
+                    (0, Rc::new(pointer(StorageClass::Image, None)?)),
+                    (8, Rc::new(scalar(Kind::Int(64), 64, "i64")?)),
+                ];
                 let (layout, text) = (Layout { size: 16, align: 8 }, "{ptr,i64}".into());
                 Ok(Type { kind: Kind::Struct(members), layout, leaves: 2, nesting: 1, text })
             }

@@ -41,10 +41,18 @@ impl Image {
     /// Without a region, the whole image.
     fn part(&self, region: In<ImageRegion>) -> Result<(Region, Extent)> {
         let given = |at: ImageRegion| {
-            ([at.originX, at.originY, at.originZ].map(u64::from), [at.width, at.height.max(1), at.depth.max(1)].map(u64::from))
+            (
+                [at.originX, at.originY, at.originZ].map(u64::from),
+                [at.width, at.height.max(1), at.depth.max(1)].map(u64::from),
+            )
         };
         let (origin, size) = region.read().map_or(([0; 3], self.layout.size), given);
-        let outside = |message| Failure::with(Code::ErrorInvalidArgument, self.allocation.explain(Finding::error(Kind::OutOfBounds, message)));
+        let outside = |message| {
+            Failure::with(
+                Code::ErrorInvalidArgument,
+                self.allocation.explain(Finding::error(Kind::OutOfBounds, message)),
+            )
+        };
         self.layout.check_box(origin, size).map_err(outside)?;
         Ok((self.layout.region(self.allocation.address, origin), self.layout.extent(size)))
     }
@@ -68,12 +76,24 @@ pub fn limits(device: Handle<Device>, properties: Out<DeviceImageProperties>) ->
 fn format(given: ImageFormat) -> Option<Format> {
     let ((count, bytes), encoding) = (*LAYOUTS.get(given.layout as usize)?, *TYPES.get(given.r#type as usize)?);
     let channels = [given.x, given.y, given.z, given.w].map(|swizzle| swizzle as usize);
-    Format::all().find(|format| (format.channels, format.channel_bytes, format.encoding) == (&channels[..count], bytes, encoding))
+    Format::all().find(|format| {
+        (format.channels, format.channel_bytes, format.encoding) == (&channels[..count], bytes, encoding)
+    })
 }
 
-pub fn create(context: Handle<Context>, device: Handle<Device>, desc: In<ImageDesc>, handle: Out<Handle<Image>>) -> Result {
+pub fn create(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    desc: In<ImageDesc>,
+    handle: Out<Handle<Image>>,
+) -> Result {
     let desc = handle.check().and(desc.read())?;
-    let lacking = || Failure::with(Code::ErrorUnsupportedFeature, Finding::error(Kind::Unsupported, "gpugrind lacks this format of images, or mipmaps"));
+    let lacking = || {
+        Failure::with(
+            Code::ErrorUnsupportedFeature,
+            Finding::error(Kind::Unsupported, "gpugrind lacks this format of images, or mipmaps"),
+        )
+    };
     let format = format(desc.format).filter(|_| desc.miplevels <= 1).ok_or_else(lacking)?;
     let [width, height, depth, layers] = [desc.width, desc.height.into(), desc.depth.into(), desc.arraylevels.into()];
     let (dimensions, size) = match desc.r#type {
@@ -103,11 +123,17 @@ pub fn destroy(image: Handle<Image>) -> Result {
     Ok(runtime::get().free(allocation.request.context, allocation.address, Release::AtOnce)?)
 }
 
-pub fn create_sampler(context: Handle<Context>, device: Handle<Device>, desc: In<SamplerDesc>, handle: Out<Handle<Sampler>>) -> Result {
+pub fn create_sampler(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    desc: In<SamplerDesc>,
+    handle: Out<Handle<Sampler>>,
+) -> Result {
     let desc = context.id().and(device.index()).and(desc.read())?;
     let is_valid = (desc.addressMode as usize) < ADDRESS_MODES.len() && desc.filterMode <= 1;
     require(is_valid, Code::ErrorInvalidEnumeration, || "the address mode or the filter mode is invalid".into())?;
-    let modes = (u64::from(desc.filterMode) * sampler::LINEAR) | (u64::from(desc.isNormalized != 0) * sampler::NORMALIZED);
+    let modes =
+        (u64::from(desc.filterMode) * sampler::LINEAR) | (u64::from(desc.isNormalized != 0) * sampler::NORMALIZED);
     handle.write(Handle::new(Sampler(ADDRESS_MODES[desc.addressMode as usize] | modes)))
 }
 
@@ -115,11 +141,27 @@ pub fn destroy_sampler(sampler: Handle<Sampler>) -> Result {
     sampler.destroy()
 }
 
-pub fn copy(list: Handle<List>, to: Handle<Image>, from: Handle<Image>, signal: Signal, count: u32, waits: Waits) -> Result {
+pub fn copy(
+    list: Handle<List>,
+    to: Handle<Image>,
+    from: Handle<Image>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
     copy_region(list, to, from, In::default(), In::default(), signal, count, waits)
 }
 
-pub fn copy_region(list: Handle<List>, to: Handle<Image>, from: Handle<Image>, to_region: In<ImageRegion>, from_region: In<ImageRegion>, signal: Signal, count: u32, waits: Waits) -> Result {
+pub fn copy_region(
+    list: Handle<List>,
+    to: Handle<Image>,
+    from: Handle<Image>,
+    to_region: In<ImageRegion>,
+    from_region: In<ImageRegion>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
     let ((to, extent), (from, source)) = (to.get()?.part(to_region)?, from.get()?.part(from_region)?);
     let sides = |extent: Extent| [extent.width, extent.rows, extent.slices];
     require(sides(extent) == sides(source), Code::ErrorInvalidArgument, || "the two regions differ in size".into())?;
@@ -132,20 +174,58 @@ fn in_memory(address: Address, extent: Extent, row: u32, slice: u32) -> Region {
     Region { address, row_pitch, slice_pitch: if slice == 0 { row_pitch * extent.rows } else { slice.into() } }
 }
 
-pub fn read(list: Handle<List>, to: Address, image: Handle<Image>, region: In<ImageRegion>, signal: Signal, count: u32, waits: Waits) -> Result {
+pub fn read(
+    list: Handle<List>,
+    to: Address,
+    image: Handle<Image>,
+    region: In<ImageRegion>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
     read_pitched(list, to, image, region, 0, 0, signal, count, waits)
 }
 
-pub fn read_pitched(list: Handle<List>, to: Address, image: Handle<Image>, region: In<ImageRegion>, row: u32, slice: u32, signal: Signal, count: u32, waits: Waits) -> Result {
+pub fn read_pitched(
+    list: Handle<List>,
+    to: Address,
+    image: Handle<Image>,
+    region: In<ImageRegion>,
+    row: u32,
+    slice: u32,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
     let (from, extent) = image.get()?.part(region)?;
-    list.get()?.append(Command::copy_region(in_memory(to, extent, row, slice), from, extent), Events(signal, count, waits))
+    list.get()?
+        .append(Command::copy_region(in_memory(to, extent, row, slice), from, extent), Events(signal, count, waits))
 }
 
-pub fn write(list: Handle<List>, image: Handle<Image>, from: Address, region: In<ImageRegion>, signal: Signal, count: u32, waits: Waits) -> Result {
+pub fn write(
+    list: Handle<List>,
+    image: Handle<Image>,
+    from: Address,
+    region: In<ImageRegion>,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
     write_pitched(list, image, from, region, 0, 0, signal, count, waits)
 }
 
-pub fn write_pitched(list: Handle<List>, image: Handle<Image>, from: Address, region: In<ImageRegion>, row: u32, slice: u32, signal: Signal, count: u32, waits: Waits) -> Result {
+pub fn write_pitched(
+    list: Handle<List>,
+    image: Handle<Image>,
+    from: Address,
+    region: In<ImageRegion>,
+    row: u32,
+    slice: u32,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
     let (to, extent) = image.get()?.part(region)?;
-    list.get()?.append(Command::copy_region(to, in_memory(from, extent, row, slice), extent), Events(signal, count, waits))
+    list.get()?
+        .append(Command::copy_region(to, in_memory(from, extent, row, slice), extent), Events(signal, count, waits))
 }

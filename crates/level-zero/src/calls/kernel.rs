@@ -108,7 +108,9 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
         ParameterKind::Pointer if value.is_null() => Argument::Pointer(0),
         ParameterKind::Pointer => Argument::Pointer(runtime::binary::little_endian(&bytes()?)),
         ParameterKind::Image => Handle::<Image>::from_bits(handle()?).get()?.argument(),
-        ParameterKind::Sampler => Argument::Value(Handle::<Sampler>::from_bits(handle()?).get()?.0.to_ne_bytes().to_vec()),
+        ParameterKind::Sampler => {
+            Argument::Value(Handle::<Sampler>::from_bits(handle()?).get()?.0.to_ne_bytes().to_vec())
+        }
         ParameterKind::Local => {
             let message = || {
                 format!(
