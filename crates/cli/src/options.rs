@@ -109,6 +109,8 @@ pub struct Run {
     pub lanes: Option<u32>,
 
     #[command(flatten)]
+    pub oclgrind: crate::oclgrind::Oclgrind,
+    #[command(flatten)]
     pub filter: Filter,
     #[command(flatten)]
     pub trace: TraceOptions,
@@ -133,7 +135,7 @@ pub enum Engine {
 #[command(next_help_heading = "Findings")]
 pub struct Output {
     /// Write the text here; in all file names %p is the process id and %q{NAME} a variable
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "log", value_name = "FILE")]
     pub log_file: Option<PathBuf>,
     /// Write the findings as JSON Lines
     #[arg(long, value_name = "FILE")]
@@ -151,7 +153,7 @@ pub struct Output {
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub error_exitcode: u8,
     /// Distinct findings to show; further ones are only counted
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, alias = "max-errors", value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
     pub max_findings: u32,
     /// Silence the findings that this file names; may be repeated
     #[arg(long, value_name = "FILE")]
@@ -206,7 +208,7 @@ fn options_in(text: &OsString) -> Result<Vec<OsString>> {
 impl Run {
     /// The part of the settings that the user chooses.
     pub fn settings(&self) -> Result<Settings> {
-        let limits = profiles::find(&self.device)?;
+        let limits = self.oclgrind.apply(profiles::find(&self.device)?);
         Ok(Settings {
             checks: self.checks,
             devices: self.devices,

@@ -91,6 +91,7 @@ impl File {
             None => sub_group_sizes[0],
         };
         Ok(Limits {
+            constant_memory: usual.constant_memory,
             name: self.name.unwrap_or(usual.name),
             local_memory: amount(self.local_mem_size, 0..=MOST_LOCAL_MEMORY, usual.local_memory)?,
             global_memory,

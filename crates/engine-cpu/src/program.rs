@@ -105,7 +105,8 @@ impl Program for CpuProgram {
         let declared = |frontend::SourceParameter { name, type_name, qualifiers, access, space, .. }| {
             DeclaredParameter { name, type_name, qualifiers, access, space }
         };
-        Some(Declaration { parameters: source.parameters(kernel)?.iter().cloned().map(declared).collect() })
+        let (parameters, hints) = source.signature(kernel)?;
+        Some(Declaration { parameters: parameters.iter().cloned().map(declared).collect(), hints: hints.into() })
     }
 
     fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>, BuildError> {

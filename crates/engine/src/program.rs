@@ -93,6 +93,8 @@ impl KernelInfo {
 #[derive(Clone, Debug)]
 pub struct Declaration {
     pub parameters: Vec<DeclaredParameter>,
+    /// The attributes that change nothing.
+    pub hints: String,
 }
 
 /// The texts are those of OpenCL C.

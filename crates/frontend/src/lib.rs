@@ -74,8 +74,9 @@ impl CProgram {
         self.0.missing_imports()
     }
 
-    pub fn parameters(&self, kernel: &str) -> Option<&[SourceParameter]> {
-        self.0.parameters(kernel)
+    /// A kernel's parameters, and its attributes that are only hints.
+    pub fn signature(&self, kernel: &str) -> Option<(&[SourceParameter], &str)> {
+        self.0.signature(kernel)
     }
 
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {

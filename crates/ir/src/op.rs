@@ -265,6 +265,7 @@ pub struct Collective {
     /// The work-group or the sub-group.
     pub group: Scope,
     /// Whether it is meant for just those work-items of the sub-group that get here together.
+    /// A work-group always takes part as a whole; there this says that the operation orders no memory.
     pub partial: bool,
     pub value: Value,
     /// The 32-bit linear id within the group of the work-item to read, for a shuffle.
@@ -294,6 +295,8 @@ pub enum Service {
     /// No result.
     AssertionFailed,
     Image(crate::image::Step),
+    /// Reports that this work-item gives a copy of its group other arguments than the first one does. No result.
+    UnequalCopy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// LLVM reads the assembly of its own and earlier versions. Before 15, pointers had types.
 const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
+const MOST_FILES_SEARCHED: usize = 4096;
 const MISSING: &str = "OpenCL C needs clang, and none is on the PATH: install a version from 15 to 22, as with \
                        `apt install clang`, or name one in GPUGRIND_CLANG";
 
@@ -135,6 +136,19 @@ fn inputs_digest(rule: &str) -> String {
     digest(rule.split_whitespace().skip(1).map(|file| fs::read(file.replace('\0', " ")).ok()).collect::<Vec<_>>())
 }
 
+/// The file that a program has read its source from, if that lies beside the program or in its working directory.
+fn original(source: &str) -> Option<PathBuf> {
+    let beside = std::env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+    let files =
+        std::env::current_dir().into_iter().chain(beside).filter_map(|place| fs::read_dir(place).ok()).flatten();
+    let is_same = |file: &PathBuf| {
+        file.extension().is_some_and(|end| end == "cl")
+            && fs::metadata(file).is_ok_and(|file| file.len() == source.len() as u64)
+            && fs::read(file).is_ok_and(|text| text == source.as_bytes())
+    };
+    files.take(MOST_FILES_SEARCHED).filter_map(|file| Some(file.ok()?.path())).find(is_same)
+}
+
 pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let mut arguments = arguments(job.options)?;
     let clang = find().ok_or_else(|| Error::Compiler(MISSING.into()))?;
@@ -142,7 +156,7 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let directory = protocol::settings().cache_dir.clone().unwrap_or_else(private);
     fs::create_dir_all(&directory)?;
     // Reports quote the source from this file.
-    let source = directory.join(format!("{}.cl", digest(job.source)));
+    let source = original(job.source).unwrap_or_else(|| directory.join(format!("source-{}.cl", digest(job.source))));
     if !source.exists() {
         store(&source, job.source)?;
     }
@@ -173,7 +187,8 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
 
     let place = job.source.contains("include").then(|| std::env::current_dir().ok());
     let version = fs::metadata(clang).and_then(|file| file.modified()).ok();
-    let cached = directory.join(digest((&source, &arguments, place, clang, version))).with_extension("clang");
+    let cached =
+        directory.join(digest((&source, job.source, &arguments, place, clang, version))).with_extension("clang");
     if let Ok(text) = fs::read_to_string(&cached)
         && let [rule, inputs, log, assembly] = text.splitn(4, '\x01').collect::<Vec<_>>()[..]
         && inputs_digest(rule) == inputs

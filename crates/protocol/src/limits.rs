@@ -10,6 +10,8 @@ pub struct Limits {
     pub local_memory: u64,
     pub global_memory: u64,
     pub largest_allocation: u64,
+    /// The largest buffer that OpenCL C may take as `constant` memory.
+    pub constant_memory: u64,
     /// Work-items in one work-group.
     pub largest_group: u32,
     /// In rising order.
@@ -29,6 +31,7 @@ impl Default for Limits {
             local_memory: 64 << 10,
             global_memory: 16 << 30,
             largest_allocation: 16 << 30,
+            constant_memory: 1 << 30,
             largest_group: 1024,
             sub_group_sizes: vec![8, 16, 32],
             default_sub_group_size: 16,

@@ -14,6 +14,7 @@ const SYSTEM_DIRECTORIES: &[&str] = &[
     "/lib/clang/",
     "/lib/gcc/",
     "/libdevice/",
+    "/ocl-icd/",
     "/sysroot/usr/",
     "/gpugrind.h",
     // The headers that the compiler generates for each source file.
@@ -35,6 +36,7 @@ const SYSTEM_LIBRARIES: &[&str] = &[
     "libumf.",
     "libze_",
     "libOpenCL.",
+    "libOpenCL-",
     "libintlc.",
 ];
 
@@ -84,8 +86,11 @@ pub fn normalized(path: &str) -> String {
     clean.to_string_lossy().into_owned()
 }
 
-/// Relative to the working directory, if it lies there.
+/// Relative to the working directory, if it lies there. Source that came from a string has only a name.
 pub fn shown(path: &str) -> &str {
+    if path.contains("/gpugrind") && path.contains("/kernels/source-") {
+        return file_name(path);
+    }
     static HERE: LazyLock<Option<PathBuf>> =
         LazyLock::new(|| std::env::current_dir().ok().filter(|here| here.parent().is_some()));
     HERE.as_deref().and_then(|here| Path::new(path).strip_prefix(here).ok()?.to_str()).unwrap_or(path)

@@ -8,6 +8,7 @@ mod formats;
 mod gdb;
 mod kernels;
 mod observing;
+mod opencl;
 mod packages;
 mod processes;
 #[path = "../support/mod.rs"]

@@ -37,6 +37,7 @@ pub fn report(run: &Run, tally: Tally, interruption: Option<&str>, emit: &mut dy
             What::Divergence => case.divergence(),
             What::Assertion => case.assertion(),
             What::BadFormat => case.bad_format(),
+            What::UnequalCopy => case.unequal_copy(),
             What::StackOverflow => case.stack_overflow(),
             What::Interrupted => case.interrupted(interruption.unwrap_or("interrupted")),
         };

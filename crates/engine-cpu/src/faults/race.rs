@@ -98,7 +98,7 @@ impl Case<'_> {
             ),
             _ if unfenced_barrier => (
                 format!("the barrier between them does not fence {memory} memory"),
-                "use group_barrier, which fences all memory",
+                "fence that memory too: SYCL's group_barrier fences all, and OpenCL C's barrier takes flags",
             ),
             Scope::SubGroup if prepared.needs.sub_groups => (
                 "one sub-group, with no barrier between them: running in lockstep orders nothing".into(),

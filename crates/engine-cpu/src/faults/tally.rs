@@ -28,6 +28,7 @@ pub enum What {
     Divergence,
     Assertion,
     BadFormat,
+    UnequalCopy,
     StackOverflow,
     Interrupted,
 }

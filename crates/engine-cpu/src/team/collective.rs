@@ -27,7 +27,7 @@ impl Team<'_> {
         } else {
             present.iter().map(|gang| arrived(gang).count_ones() as usize).sum::<usize>() == items.len()
         };
-        let mut diverged = !complete && !partial;
+        let mut diverged = !complete && !(partial && group == Scope::SubGroup);
         let fence = match visit.site.kind {
             SiteKind::Collective { kind, ty, .. } => {
                 let visits: SmallVec<[Visit; 16]> = present.iter().map(|gang| self.visit_of(*gang)).collect();
@@ -35,15 +35,15 @@ impl Team<'_> {
                     Scope::SubGroup => diverged |= !exchange(kind, ty, &visits, items.clone()),
                     _ => self.exchange_in_work_group(kind, ty, visits),
                 }
-                implied_fence(group)
+                (!partial || group == Scope::SubGroup).then(|| implied_fence(group))
             }
-            SiteKind::Barrier { fence, .. } => fence,
+            SiteKind::Barrier { fence, .. } => Some(fence),
             _ => return,
         };
         if diverged {
             self.diverged(&visit, group, present, expected, items.clone());
         }
-        if self.run.watches_any {
+        if let Some(fence) = fence.filter(|_| self.run.watches_any) {
             self.watcher.clock.barrier(group, items, fence);
         }
     }

@@ -32,6 +32,7 @@ impl Team<'_> {
                     let detail = || Detail::Assertion { expression, file, line: line.bits as u32, function };
                     self.note(visit, lane, What::Assertion, detail);
                 }
+                (Service::UnequalCopy, _) => self.note(visit, lane, What::UnequalCopy, || Detail::None),
                 (Service::Image(step), _) => {
                     let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
                     let results: &[Type] = match step {

@@ -58,6 +58,13 @@ impl Linked {
         if line.contains(" spir_kernel ") {
             self.kernels.push(signature::Kernel::new(&header, line, metadata));
         }
+        // A kernel that only passes its arguments on would be a frame that the source does not have.
+        let implementation = format!("@__clang_ocl_kern_imp_{}(", header.name);
+        let is_wrapper = line.contains(" spir_kernel ") && body.iter().any(|line| line.contains(&implementation));
+        let without_place =
+            |line: &String| line.split(", !dbg").next().filter(|line| !line.contains("#dbg_")).map(Into::into);
+        let placeless: Option<Vec<String>> = is_wrapper.then(|| body.iter().filter_map(without_place).collect());
+        let body = placeless.as_deref().unwrap_or(body);
         let address = self.defined.len() as u32;
         self.meanings.insert(header.name.into(), Meaning::Function { name: header.name.into(), address });
 
@@ -87,7 +94,10 @@ impl Linked {
         let renamed =
             |token: &str| numbers.get(token).map_or_else(|| token.to_owned(), |number| format!("%v{number}."));
 
-        let scope = words::word_after(line, "!dbg").map(|scope| format!("!dbg {scope}")).unwrap_or_default();
+        let scope = words::word_after(line, "!dbg")
+            .filter(|_| !is_wrapper)
+            .map(|scope| format!("!dbg {scope}"))
+            .unwrap_or_default();
         let mut text =
             format!("define internal {} @\"{}\"({}) {scope} {{\n", header.result, header.name, parameters.join(", "));
         for (position, line) in body.iter().enumerate() {

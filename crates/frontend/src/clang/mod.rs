@@ -91,8 +91,8 @@ impl Linked {
         self.imports.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    pub fn parameters(&self, kernel: &str) -> Option<&[SourceParameter]> {
-        Some(&self.kernels.iter().find(|found| found.name == kernel)?.parameters)
+    pub fn signature(&self, kernel: &str) -> Option<(&[SourceParameter], &str)> {
+        self.kernels.iter().find(|found| found.name == kernel).map(|found| (&*found.parameters, &*found.hints))
     }
 
     pub fn form(&self, name: &str) -> Result<Form> {

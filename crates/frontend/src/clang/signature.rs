@@ -26,6 +26,7 @@ pub struct SourceParameter {
 pub struct Kernel {
     pub name: String,
     pub parameters: Vec<SourceParameter>,
+    pub hints: String,
     required_group_size: Option<[u32; 3]>,
     required_sub_group_size: Option<u32>,
 }
@@ -59,7 +60,9 @@ impl Kernel {
         };
         let numbers =
             |name| metadata.attached(line, name).iter().filter_map(|number| number.parse().ok()).collect::<Vec<u32>>();
+        let hint = metadata.attached(line, "!work_group_size_hint").join(",");
         Kernel {
+            hints: if hint.is_empty() { hint } else { format!("work_group_size_hint({hint})") },
             name: header.name.to_owned(),
             parameters: header.parameters.iter().enumerate().map(parameter).collect(),
             required_group_size: numbers("!reqd_work_group_size").try_into().ok(),

@@ -210,17 +210,41 @@ impl Lifter<'_, '_> {
         }
     }
 
+    /// All of a group have to get here, with the same values.
+    fn check_uniform(&mut self, group: Scope, values: [Value; 4]) {
+        let b = &mut self.b;
+        let own = values.map(|value| b.bits_of(value));
+        let first = b.constant(Type::I32, 0);
+        let firsts = Members { group, partial: true }.shuffle(b, &own, first);
+        let condition = own.into_iter().zip(firsts).fold(b.constant(Type::BOOL, 0), |so_far, (own, first)| {
+            let differs = b.compare(Compare::Ne, own, first);
+            b.or(so_far, differs)
+        });
+        let [then, otherwise] = [(); 2].map(|()| b.function.new_block());
+        self.terminate(Terminator::Branch { condition, then, otherwise });
+        self.b.block = then;
+        self.b.effect(ir::Op::Service(ir::Service::UnequalCopy, Vec::new()));
+        self.terminate(Terminator::Jump(otherwise));
+        self.b.block = otherwise;
+    }
+
     /// The work-items share the elements among them. The size of an element follows the instruction's operands.
     fn async_copy(&mut self, group: Scope, call: &Call) -> Result<Leaves> {
         let b = &mut self.b;
         let [to, from, count, stride, event, size] = [1, 2, 3, 4, 5, 6].map(|index| scalar_at(call.operands, index));
         let (to, from, count, stride, size) =
             (to?, from?, b.resize(count?, Type::I64), b.resize(stride?, Type::I64), size?);
+        self.check_uniform(group, [to, from, count, stride]);
+        let b = &mut self.b;
         let (first, step) = match group {
             Scope::WorkGroup => (local_linear_id(b), work_group_size(b)),
             _ => (b.built_in(Builtin::SubGroupLocalId), b.built_in(Builtin::SubGroupSize)),
         };
         let (first, step) = (b.resize(first, Type::I64), b.resize(step, Type::I64));
+        // A work-item's own element goes to its neighbour, since nothing orders the copy with that work-item either.
+        let (next, zero) = (b.binary_with(Binary::Add, first, 1), b.constant(Type::I64, 0));
+        let wraps = b.compare(Compare::Eq, next, step);
+        let first = b.select(wraps, zero, next);
         // The stride is that of the side in global memory.
         let (gathers, strided) = (b.value(ir::Op::InSpace(ir::Space::Local, to), Type::BOOL), b.mul(stride, size));
         let steps = [b.select(gathers, size, strided), b.select(gathers, strided, size)];

@@ -116,7 +116,7 @@ fn limit(profile: &Profile, name: u32) -> Option<Info> {
         CL_DEVICE_ADDRESS_BITS | CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE | CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => profile.global_memory.into(),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => profile.largest_allocation.into(),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => profile.largest_allocation.min(1 << 30).into(),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => profile.constant_memory.into(),
         CL_DEVICE_LOCAL_MEM_SIZE => profile.local_memory.into(),
         CL_DEVICE_MAX_PARAMETER_SIZE => (profile.argument_bytes as usize).into(),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE

@@ -91,7 +91,10 @@ pub fn info(handle: Handle<Kernel>, name: u32) -> Result<Info> {
         CL_KERNEL_REFERENCE_COUNT => handle.count().into(),
         CL_KERNEL_CONTEXT => kernel.program.context.handle.into(),
         CL_KERNEL_PROGRAM => kernel.program.handle.into(),
-        CL_KERNEL_ATTRIBUTES => kernel.info().attributes().into(),
+        CL_KERNEL_ATTRIBUTES => {
+            let hints = kernel.declaration.as_ref().map_or("", |declaration| &declaration.hints);
+            format!("{} {hints}", kernel.info().attributes()).trim().into()
+        }
         _ => return Info::unknown(),
     })
 }
@@ -99,7 +102,13 @@ pub fn info(handle: Handle<Kernel>, name: u32) -> Result<Info> {
 pub fn argument_info(kernel: Handle<Kernel>, index: u32, name: u32) -> Result<Info> {
     let kernel = kernel.get()?;
     let index = kernel.check_index(index)?;
-    let parameter = &kernel.declaration.as_ref().ok_or(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?.parameters[index];
+    let is_asked_for = kernel.program.state.lock().options.contains("-cl-kernel-arg-info");
+    let parameter = &kernel
+        .declaration
+        .as_ref()
+        .filter(|_| is_asked_for || kernel.program.text.is_none())
+        .ok_or(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?
+        .parameters[index];
     let qualifier = |word: &str| match word {
         "const" => CL_KERNEL_ARG_TYPE_CONST,
         "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,

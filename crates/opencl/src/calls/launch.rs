@@ -176,6 +176,20 @@ fn restrictions(memory: &Ref<Memory>, argument: Option<&String>) -> Vec<Restrict
     rules
 }
 
+fn check_constant_size(kernel: &Kernel, index: usize, memory: &Memory, device: u32) -> Result {
+    let is_constant =
+        kernel.declaration.as_ref().is_some_and(|declared| declared.parameters[index].space == ir::Space::Constant);
+    let (size, most) = (memory.size(), runtime::get().profile(device).constant_memory);
+    if is_constant && size > most {
+        let message = format!(
+            "{} is {size} bytes of constant memory, but the device has {most}",
+            kernel.info().argument_name(index)
+        );
+        return Err(CL_OUT_OF_RESOURCES.with(Finding::error(Kind::ResourceLimit, message)));
+    }
+    Ok(())
+}
+
 fn geometry(
     kernel: &Kernel,
     device: u32,
@@ -232,6 +246,7 @@ fn launch(
             Setting::Plain(argument) => argument,
             Setting::Memory(memory) => {
                 let memory = submission.memory(memory)?;
+                check_constant_size(&kernel, index, &memory, device)?;
                 rules.extend(restrictions(&memory, info.parameters[index].name.as_ref()));
                 objects.push(memory.clone());
                 memory.image.map_or(Argument::Pointer(memory.address()), |image| image.argument(memory.address()))

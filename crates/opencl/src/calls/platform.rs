@@ -45,6 +45,5 @@ pub fn function(name: In<u8>) -> Result<Address> {
 }
 
 pub fn function_of(platform: Handle<Platform>, name: In<u8>) -> Result<Address> {
-    platform.check()?;
-    function(name)
+    if platform == self::platform() { function(name) } else { Ok(0) }
 }

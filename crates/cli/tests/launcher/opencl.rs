@@ -1,0 +1,36 @@
+//! OpenCL's own clients, and Oclgrind's options.
+
+use crate::assert_has;
+use crate::support::{Run, gpugrind, repository};
+
+#[test]
+fn clinfo_lists_the_device_without_an_error() {
+    let run = Run::of(gpugrind().arg("clinfo"));
+    assert_has(&run.stdout, "gpugrind GPU");
+    assert!(!run.stdout.contains(": error "), "{run}");
+    assert!(run.summary().starts_with("0 errors"), "{run}");
+}
+
+#[test]
+fn oclgrinds_options_set_the_limits() {
+    let checks = ["--check-api", "--data-races", "--uninitialized", "--uniform-writes", "--max-errors", "5"];
+    let limits =
+        ["--max-wgsize", "128", "--compute-units", "3", "--global-mem-size", "4096000", "--constant-mem-size", "777"];
+    let run = Run::of(gpugrind().args(checks).args(limits).args(["clinfo", "--raw"]));
+    let words = run.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    for limit in
+        ["MAX_WORK_GROUP_SIZE 128 ", "MAX_COMPUTE_UNITS 3 ", "GLOBAL_MEM_SIZE 4096000 ", "CONSTANT_BUFFER_SIZE 777 "]
+    {
+        assert_has(&words, limit);
+    }
+}
+
+#[test]
+fn pyopencl_computes_what_numpy_does() {
+    let script = repository().join("tests/programs/pyopencl_arrays.py");
+    let run = Run::of(gpugrind().arg("/usr/bin/python3").arg(script).env("PYOPENCL_NO_CACHE", "1"));
+    assert_eq!(run.stdout, "ok\n", "{run}");
+    // Its scan reads global memory that another work-item wrote, behind a barrier that fences only local memory.
+    let mut findings = run.stderr.lines().filter(|line| line.starts_with("error[") || line.starts_with("warning["));
+    assert!(findings.all(|line| line.starts_with("error[data-race]") && line.contains("partial_scan_buffer")), "{run}");
+}
