@@ -11,6 +11,7 @@ mod observing;
 mod opencl;
 mod packages;
 mod processes;
+mod python;
 #[path = "../support/mod.rs"]
 mod support;
 mod suppressions;

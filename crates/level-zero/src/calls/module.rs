@@ -76,7 +76,12 @@ fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
     (0..program.count as usize).map(input).collect()
 }
 
-/// None unless all are there, and in one language. A binary of the OpenCL driver may hold OpenCL C.
+/// oneMKL has the OpenCL driver build its sources, whose binaries end in one more byte.
+fn unpack(bytes: &[u8]) -> Option<Source> {
+    binary::unpack(bytes).or_else(|| binary::unpack(bytes.split_last()?.1))
+}
+
+/// None unless all are there, and in one language.
 fn joined(sources: impl Iterator<Item = Option<Source>>) -> Option<Source> {
     sources.reduce(|all, next| match (all?, next?) {
         (Source::Spirv(all), Source::Spirv(next)) => Some(Source::Spirv([all, next].concat())),
@@ -98,7 +103,7 @@ pub fn create(
         let desc = module.write(Handle::NULL).and(desc.read()).map_err(unlogged)?;
         let inputs = read_inputs(desc).map_err(unlogged)?;
         let source = match desc.format {
-            NATIVE => joined(inputs.iter().map(|input| binary::unpack(&input.bytes)))
+            NATIVE => joined(inputs.iter().map(|input| unpack(&input.bytes)))
                 .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), runtime::get().refuse_native_binary()))?,
             _ => Source::Spirv(inputs),
         };
