@@ -83,7 +83,7 @@ impl CpuKernel {
             local_arrays: kernel
                 .variables
                 .iter()
-                .filter(|variable| variable.space == Space::Local)
+                .filter(|variable| variable.space == Space::Local && !variable.written_by_all)
                 .map(local_array)
                 .collect(),
             private_bytes: prepared.frames.iter().map(|frame| frame.bytes).sum(),

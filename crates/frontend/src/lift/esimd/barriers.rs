@@ -68,7 +68,9 @@ impl Lifter<'_, '_> {
     fn set_up_counters(&mut self) -> Counters {
         let zeros = [self.b.constant(Type::I32, 0); NAMED_BARRIERS as usize + 1];
         let variable = self.tables.add_variable(None, Space::Local, 4 * zeros.len() as u64, 4);
-        self.tables.kernel.variables[variable.index()].name = Some("named barriers".into());
+        // Being ours, they take none of the program's local memory.
+        let own = &mut self.tables.kernel.variables[variable.index()];
+        (own.name, own.written_by_all) = (Some("named barriers".into()), true);
         let (shared, seen) = (self.variable_address(variable), self.spill(&zeros).address);
         let id = local_linear_id(&mut self.b);
         let is_first = self.b.compare_with(Compare::Eq, id, 0);
