@@ -24,11 +24,10 @@ const FIXED: &[(&str, Option<&str>)] = &[
     ("SYCL_PI_LEVEL_ZERO_TRACK_INDIRECT_ACCESS_MEMORY", None),
     // The runtime would keep native binaries, and send those in place of SPIR-V.
     ("SYCL_CACHE_PERSISTENT", Some("0")),
-    // These could hide the device, or add others.
-    ("OCL_ICD_FILENAMES", None),
     // The engine fills its vectors by itself, and a rounded range wraps the kernel in a loop that hides its ids.
     ("SYCL_DISABLE_PARALLEL_FOR_RANGE_ROUNDING", Some("1")),
-    // These could hide the device.
+    // These could hide the device, or add others.
+    ("OCL_ICD_FILENAMES", None),
     ("SYCL_DEVICE_ALLOWLIST", None),
     ("SYCL_DEVICE_FILTER", None),
 ];

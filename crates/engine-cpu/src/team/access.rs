@@ -51,7 +51,7 @@ impl<'a> Team<'a> {
             for element in 0..count {
                 visit.slots.set(VALUES + element, lane, ty, view.read(view.data, element * size, size));
                 if visit.site.tracked
-                    && let Some(marks) = self.marks(id, &view, element * size, size)
+                    && let Some(marks) = self.marks(id, lane, &view, element * size, size)
                 {
                     visit.slots.set(VALUES + count + element, lane, ty, marks.unwritten);
                     visit.slots.set(VALUES + 2 * count + element, lane, Type::BOOL, 1);

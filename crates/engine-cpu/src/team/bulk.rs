@@ -32,7 +32,7 @@ impl Team<'_> {
         let backwards = target.owner == source.owner && target.offset > source.offset;
         let mut pieces = if target.interleaving.is_some() { target.pieces() } else { source.pieces() };
         while let Some((at, size)) = if backwards { pieces.next_back() } else { pieces.next() } {
-            let marks = self.marks(read_by, source, at, size);
+            let marks = self.marks(read_by, lane, source, at, size);
             target.write(target.data, at, size, source.read(source.data, at, size));
             match (marks, target.shadow) {
                 (Some(marks), _) => self.store_marks(visit, lane, target, (at, size), marks, Some(read_by)),

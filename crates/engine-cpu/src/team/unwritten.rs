@@ -3,6 +3,7 @@
 //! Compiled code carries no origins. A report names the latest load of unwritten bytes among those that the value
 //! can come from, or else the variable.
 
+use compiler::abi::MAX_LANES;
 use compiler::{AccessId, Source, Use};
 use ir::VariableId;
 use rustc_hash::FxHashMap;
@@ -23,8 +24,8 @@ pub struct Marks {
 }
 
 pub struct Trail {
-    /// By access: its last read of unwritten bytes.
-    reads: Vec<Option<Read>>,
+    /// By access and lane: the last read of unwritten bytes.
+    reads: Vec<Vec<Option<Read>>>,
     count: u64,
     /// Where the unwritten bytes that were last stored in a local or private array came from.
     carried: FxHashMap<Owner, Origin>,
@@ -36,11 +37,19 @@ pub struct Read {
     group: u64,
     owner: Owner,
     offset: usize,
+    /// Counted from `offset`.
+    first_unwritten: usize,
 }
 
 impl Trail {
+    /// That of another lane if this one has none, since values also move between lanes.
+    fn last_read(&self, access: AccessId, lane: usize) -> Option<Read> {
+        let reads = &self.reads[access as usize];
+        reads.get(lane)?.or_else(|| reads.iter().flatten().copied().max_by_key(|read| read.serial))
+    }
+
     pub fn new(accesses: usize) -> Trail {
-        Trail { reads: vec![None; accesses], count: 0, carried: FxHashMap::default() }
+        Trail { reads: vec![Vec::new(); accesses], count: 0, carried: FxHashMap::default() }
     }
 }
 
@@ -70,7 +79,7 @@ impl Team<'_> {
 
     /// What is unwritten of `size` bytes that an access reads, if anything.
     #[inline]
-    pub(super) fn marks(&mut self, access: AccessId, view: &View, at: usize, size: usize) -> Option<Marks> {
+    pub(super) fn marks(&mut self, access: AccessId, lane: usize, view: &View, at: usize, size: usize) -> Option<Marks> {
         let all = u64::MAX >> (64 - 8 * size);
         let shadow = view.shadow.filter(|shadow| view.read(*shadow, at, size) != all)?;
         let block = if let Owner::Region(region) = view.owner { self.regions.all[region].block() } else { None };
@@ -80,9 +89,10 @@ impl Team<'_> {
         bytes.iter_mut().filter(|byte| computed && **byte == COMPUTED).for_each(|byte| *byte = 0);
         let unwritten = !u64::from_le_bytes(bytes) & all;
         self.unwritten.count += 1;
-        let offset = view.offset + at + unwritten.trailing_zeros() as usize / 8;
-        self.unwritten.reads[access as usize] =
-            Some(Read { serial: self.unwritten.count, group: self.number, owner: view.owner, offset });
+        let (offset, reads) = (view.offset + at, &mut self.unwritten.reads[access as usize]);
+        reads.resize(MAX_LANES, None);
+        reads[lane] =
+            Some(Read { serial: self.unwritten.count, group: self.number, owner: view.owner, offset, first_unwritten: unwritten.trailing_zeros() as usize / 8 });
         Some(Marks { unwritten, computed })
     }
 
@@ -99,12 +109,12 @@ impl Team<'_> {
         let Subject::Block(block) = self.subject_of(view.owner) else {
             let written = if marks.computed { u64::from_ne_bytes([COMPUTED; 8]) } else { !marks.unwritten };
             view.shadow.inspect(|shadow| view.write(*shadow, at, size, written));
-            if let Some((origin, _)) = self.origin(visit, read_by) {
+            if let Some((origin, _)) = self.origin(visit, lane, read_by) {
                 self.unwritten.carried.insert(view.owner, origin);
             }
             return;
         };
-        let origin = self.origin(visit, read_by).filter(|_| !marks.computed);
+        let origin = self.origin(visit, lane, read_by).filter(|_| !marks.computed);
         let Some((origin, _)) = origin else {
             block.mark_written(view.offset + at, size);
             return self.used_unwritten(visit, lane, Use::StoredResult, read_by);
@@ -120,15 +130,15 @@ impl Team<'_> {
     pub(super) fn used_unwritten(&mut self, visit: &Visit, lane: usize, usage: Use, read_by: Option<AccessId>) {
         let what = What::Plain(compiler::Fault::Unwritten(usage));
         let shown = self.results.tally.would_show(visit.id, what, (self.number, visit.item(lane)));
-        let (origin, read) = shown.then(|| self.origin(visit, read_by)).flatten().unzip();
+        let (origin, read) = shown.then(|| self.origin(visit, lane, read_by)).flatten().unzip();
         let read = read.flatten().map(|(access, read)| (access, self.subject_of(read.owner), read.offset as u64));
         self.note(visit, lane, what, || Detail::Unwritten { origin, read });
     }
 
-    fn origin(&self, visit: &Visit, read_by: Option<AccessId>) -> Option<(Origin, Option<(AccessId, Read)>)> {
+    fn origin(&self, visit: &Visit, lane: usize, read_by: Option<AccessId>) -> Option<(Origin, Option<(AccessId, Read)>)> {
         let sources = || read_by.map(Source::Load).into_iter().chain(visit.site.sources.iter().copied());
         let reads = sources().filter_map(|source| match source {
-            Source::Load(access) => Some((access, self.unwritten.reads[access as usize]?)),
+            Source::Load(access) => Some((access, self.unwritten.last_read(access, lane)?)),
             Source::Variable(_) => None,
         });
         let latest = reads.max_by_key(|(_, read)| read.serial);
@@ -137,17 +147,11 @@ impl Team<'_> {
             return Some((self.run.kernel.origin_of(variable), None));
         }
         // With more sources than the site lists, any read is a better guess than none.
-        let any = || {
-            self.unwritten
-                .reads
-                .iter()
-                .zip(0..)
-                .filter_map(|(read, id)| Some((id, (*read)?)))
-                .max_by_key(|(_, read)| read.serial)
-        };
+        let all = (0..self.watched.len() as AccessId).filter_map(|id| Some((id, self.unwritten.last_read(id, lane)?)));
+        let any = || all.max_by_key(|(_, read)| read.serial);
         let (access, read) = latest.or_else(any)?;
         let origin = match self.subject_of(read.owner) {
-            Subject::Block(block) => block.origin_at(read.offset),
+            Subject::Block(block) => block.origin_at(read.offset + read.first_unwritten),
             _ if let Some(carried) = self.unwritten.carried.get(&read.owner) => carried.clone(),
             Subject::Private(variable) => self.run.kernel.origin_of(variable),
             Subject::Local(local) => match &self.run.bindings.locals[local] {
