@@ -168,8 +168,8 @@ class Bench:
             checkers[f"DPC++ {name}Sanitizer"] = Contender([sanitized], INTEL)
         times = kernel_times(checkers, "core", 1, 16, 3)
         if shutil.which("oclgrind"):
-            oclgrind = Contender(["oclgrind", "--data-races", "--uninitialized", self.opencl("core")])
-            times |= kernel_times({"Oclgrind, every check": oclgrind}, "core", 1, 16, 0)
+            oclgrind = Contender(["oclgrind", self.opencl("core")])
+            times |= kernel_times({"Oclgrind, memory only": oclgrind}, "core", 1, 16, 0)
         baseline = times.pop("Intel")
         self.bars = {name: mean_ratio(own, baseline) for name, own in times.items()}
         table(["Checker", "Times Intel's unchecked runtime"], [[name, f"{x:.1f}"] for name, x in self.bars.items()])

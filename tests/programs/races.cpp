@@ -81,6 +81,14 @@ template <bool Bug> void seed(sycl::queue &q) {
   });
 }
 
+// A compare-exchange that fails only reads.
+void failed_exchange(sycl::queue &q) {
+  launch(q, [](auto, int i, int *data, auto tile) {
+    int expected = 1;
+    tile[i % 32] = i % 2 ? data[0] : Atomic<>(data[0]).compare_exchange_strong(expected, 2);
+  });
+}
+
 template <memory_order Order, memory_scope Scope> void flag(sycl::queue &q) {
   launch(q, [](auto, int i, int *data, auto) {
     if (i == 0) data[1] = 7, Atomic<>(data[0]).store(1, Order, Scope);
@@ -157,7 +165,7 @@ void twins(sycl::queue &q) {
   for (auto twin : {missing_barrier<false>, local_fence<false>, lockstep<false>, across_groups<false>, narrow_scope<false>,
                     mixed_atomic<false>, neighbour_byte<false>, seed<false>, flag<memory_order::release, memory_scope::device>,
                     missing_fence<false>, broken_sequence<false>, large_launch<false>, two_barriers<false>,
-                    uneven_loop<false>, half_a_sub_group<false>, absent_source<false>})
+                    uneven_loop<false>, half_a_sub_group<false>, absent_source<false>, failed_exchange})
     twin(q);
 }
 

@@ -113,6 +113,7 @@ impl Fibers {
     }
 
     /// The slots of a gang that waits at a site.
+    #[inline(always)]
     pub fn slots(&self, number: usize, stack: Bytes) -> Bytes {
         let offset = self.gang(number).slots.wrapping_sub(stack.start());
         stack.slice(offset, stack.len().wrapping_sub(offset))

@@ -31,7 +31,7 @@ pub struct CpuKernel {
     pub globals: Vec<Arc<Block>>,
     /// Sorted, and without private variables.
     pub roots: Vec<Root>,
-    /// By access.
+    /// By access. In a kernel with a compare-exchange each follows once more as a read, which is all that a failed one is.
     pub classes: Vec<Class>,
     pub may_spin: bool,
     /// Overrides the choice of how many work-items share a vector.
@@ -65,6 +65,13 @@ fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
     kernel.inlining_chain(location).map(frame).collect()
 }
 
+fn classes(accesses: &[Access]) -> Vec<Class> {
+    let class = |access: &Access| Class { writes: access.writes(), atomic: access.atomic_scope() };
+    let may_fail = |access: &Access| matches!(access.kind, compiler::AccessKind::Atomic { kind: ir::AtomicKind::CompareExchange(_), .. });
+    let failures = if accesses.iter().any(may_fail) { accesses } else { &[] };
+    accesses.iter().map(class).chain(failures.iter().map(|access| Class { writes: false, ..class(access) })).collect()
+}
+
 impl CpuKernel {
     pub fn new(prepared: Prepared, key: Key, variables: Arc<Variables>) -> Result<CpuKernel, BuildError> {
         let kernel = &prepared.kernel;
@@ -95,11 +102,7 @@ impl CpuKernel {
             memory: variables.memory,
             globals: variables.place(&kernel.globals, &kernel.functions)?,
             roots,
-            classes: prepared
-                .accesses
-                .iter()
-                .map(|access| Class { writes: access.writes(), atomic: access.atomic_scope() })
-                .collect(),
+            classes: classes(&prepared.accesses),
             may_spin: prepared.accesses.iter().any(|access| access.may_spin),
             lanes: protocol::settings().lanes,
             info,
@@ -147,7 +150,7 @@ impl CpuKernel {
 
     /// Says so if it cannot.
     pub fn can_check_races(&self, launch: &Launch) -> bool {
-        let fits = self.prepared.accesses.len() <= MOST_ACCESSES;
+        let fits = self.classes.len() <= MOST_ACCESSES;
         if !fits {
             let message =
                 format!("races are not looked for in a kernel with more than {MOST_ACCESSES} loads and stores");

@@ -116,25 +116,25 @@ impl Bytes {
         self.length
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slice(self, offset: usize, length: usize) -> Bytes {
         assert!(offset <= self.length && length <= self.length - offset);
         Bytes { start: self.start + offset, length }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read<T: Plain>(self, offset: usize) -> T {
         // SAFETY: in bounds, and any bits make a `T`.
         unsafe { (self.slice(offset, size_of::<T>()).start as *const T).read_unaligned() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write<T: Plain>(self, offset: usize, value: T) {
         // SAFETY: in bounds.
         unsafe { (self.slice(offset, size_of::<T>()).start as *mut T).write_unaligned(value) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(self, offset: usize) {
         prefetch_for_writing(self.start.wrapping_add(offset));
     }
@@ -153,7 +153,7 @@ impl Bytes {
     }
 
     /// Reads an integer of 1, 2, 4 or 8 bytes.
-    #[inline]
+    #[inline(always)]
     pub fn read_int(self, offset: usize, bytes: usize) -> u64 {
         match bytes {
             1 => self.read::<u8>(offset).into(),
@@ -163,7 +163,7 @@ impl Bytes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_int(self, offset: usize, bytes: usize, value: u64) {
         match bytes {
             1 => self.write(offset, value as u8),
@@ -174,7 +174,7 @@ impl Bytes {
     }
 
     /// Replaces an aligned integer of 1, 2, 4 or 8 bytes in one step. Returns the old value.
-    #[inline]
+    #[inline(always)]
     pub fn update_atomically(self, offset: usize, bytes: usize, mut new: impl FnMut(u64) -> Option<u64>) -> u64 {
         use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
         let address = self.slice(offset, bytes).start;
@@ -195,14 +195,14 @@ impl Bytes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fill(self, byte: u8) {
         // SAFETY: the whole view.
         unsafe { std::ptr::write_bytes(self.start as *mut u8, byte, self.length) }
     }
 
     /// The views have one length, and may overlap.
-    #[inline]
+    #[inline(always)]
     pub fn copy_from(self, source: Bytes) {
         assert_eq!(self.length, source.length);
         // SAFETY: two whole views.
@@ -224,7 +224,7 @@ impl Bytes {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn prefetch_for_writing(address: usize) {
     // SAFETY: a prefetch has no effect that a program can see, whatever the address.
     unsafe { std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }

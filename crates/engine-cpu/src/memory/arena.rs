@@ -14,7 +14,7 @@ use parking_lot::RwLock;
 use rustix::mm::MprotectFlags;
 
 use super::Block;
-use crate::mapping::{Bytes, Mapping};
+use crate::mapping::{Bytes, Mapping, PAGE};
 
 const CLASSES: usize = 12;
 const CLASS_BITS: u32 = 38;
@@ -108,7 +108,7 @@ impl Arena {
     /// Drops the bytes. The block stays findable until its slot is used again.
     pub fn release(&self, placement: &Placement) {
         let slot = self.offset(placement.claim.start)..self.offset(placement.claim.end);
-        self.data.discard(slot.clone());
+        self.wipe(&self.data, placement, placement.data);
         if self.host_visible {
             // At the system's limit of protected ranges, the host's use of this memory goes unnoticed.
             let _ = self.public.protect(slot.clone(), MprotectFlags::empty());
@@ -118,7 +118,16 @@ impl Arena {
     }
 
     pub fn discard_shadow(&self, placement: &Placement) {
-        self.shadow.discard(self.offset(placement.claim.start)..self.offset(placement.claim.end));
+        self.wipe(&self.shadow, placement, placement.shadow);
+    }
+
+    /// Zeroing a little memory is quicker than giving it back, and the quarantine bounds what that keeps.
+    fn wipe(&self, mapping: &Mapping, placement: &Placement, bytes: Bytes) {
+        if bytes.len() <= PAGE && !self.host_visible {
+            bytes.fill(0);
+        } else {
+            mapping.discard(self.offset(placement.claim.start)..self.offset(placement.claim.end));
+        }
     }
 
     pub fn set_host_access(&self, placement: &Placement, access: HostAccess) {

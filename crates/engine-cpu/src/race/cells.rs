@@ -81,7 +81,10 @@ impl<'a> Watcher<'a> {
     #[inline(always)]
     pub fn probe(&self, memory: Memory, items: RangeInclusive<u32>, access: u32) -> Option<Probe> {
         let (clock, class) = (&self.clock, self.classes[access as usize]);
-        (class.atomic.is_none() && clock.is_one_time(items.clone())).then(|| Probe {
+        if class.atomic.is_some() || !clock.is_one_time(items.clone()) {
+ return None;
+ }
+ Some(Probe {
             writes: class.writes,
             stamp: clock.stamp(*items.start(), access).0 & !ITEM_FIELD,
             oldest: clock.oldest(memory) as i64,
@@ -92,7 +95,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// Whether an access would neither race nor need a stamp. This needs no lock.
-    #[inline]
+    #[inline(always)]
     pub fn is_closed(&self, planes: &Planes, memory: Memory, cell: usize, access: u32) -> bool {
         let newest = planes.get(1, cell);
         newest & CLOSED != 0

@@ -32,24 +32,24 @@ impl Planes {
         Planes { stamps: [0, 1, 2].map(plane), shift, shared }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, plane: usize, cell: usize) -> u64 {
         self.stamps[plane].read(cell * 8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, plane: usize, cell: usize, stamp: u64) {
         self.stamps[plane].write(cell * 8, stamp);
     }
 
     /// Keeps other workers from the stripe of `cell`, so that two accesses at one moment cannot miss each other.
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self, cell: usize) -> Option<StripeGuard> {
         self.shared.then(|| StripeGuard::take(self.lock_number(cell)))
     }
 
     /// Scattered cells miss the cache, and several misses can be under way at once.
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(&self, cell: usize) {
         self.stamps[0].prefetch(cell * 8);
         self.stamps[1].prefetch(cell * 8);
@@ -59,7 +59,7 @@ impl Planes {
     }
 
     /// Always in one order, so that two workers cannot wait for each other.
-    #[inline]
+    #[inline(always)]
     pub fn lock_both(&self, first: usize, last: usize) -> [Option<StripeGuard>; 2] {
         if !self.shared {
             return [None, None];
@@ -68,7 +68,7 @@ impl Planes {
         [Some(StripeGuard::take(a.min(b))), (a != b).then(|| StripeGuard::take(a.max(b)))]
     }
 
-    #[inline]
+    #[inline(always)]
     fn lock_number(&self, cell: usize) -> usize {
         (self.stamps[0].start() / 8 + cell) / STRIPE % LOCKS.len()
     }
@@ -80,7 +80,7 @@ struct Lock(AtomicBool);
 static LOCKS: [Lock; 4096] = [const { Lock(AtomicBool::new(false)) }; _];
 
 impl StripeGuard {
-    #[inline]
+    #[inline(always)]
     fn take(number: usize) -> StripeGuard {
         let lock = &LOCKS[number].0;
         while lock.swap(true, Ordering::Acquire) {
@@ -108,7 +108,10 @@ pub struct Arena {
 
 impl Arena {
     pub fn new() -> std::io::Result<Arena> {
-        Ok(Arena { mapping: Mapping::private(3 * PLANE_BYTES)?, used: AtomicUsize::new(0), next_tick: 1 })
+        let mapping = Mapping::private(3 * PLANE_BYTES)?;
+        // Scattered accesses to many cells would otherwise spend their time in page tables.
+        (0..2).for_each(|plane| mapping.prefer_huge_pages(plane * PLANE_BYTES + (4 << 20)..(plane + 1) * PLANE_BYTES));
+        Ok(Arena { mapping, used: AtomicUsize::new(0), next_tick: 1 })
     }
 
     /// Gives a launch the whole arena, and the first of that many ticks.

@@ -111,6 +111,9 @@ impl<'a> Team<'a> {
             return None;
         }
         let (lanes, first) = (run.trailing_ones() as usize, visit.slots.address(1, first_lane));
+        if visit.slots.address(1, first_lane + lanes - 1).wrapping_sub(first) != ((lanes - 1) * size) as u64 {
+            return None;
+        }
         let of_lanes = |slot: usize| visit.slots.slot(slot).slice(8 * first_lane, 8 * lanes).words();
         let strays = of_lanes(1)
             .zip(0..)

@@ -88,7 +88,11 @@ impl Team<'_> {
             }
             _ => self.watcher.clock.atomic_read(releases, item, at, order, scope),
         }
-        self.observe(visit, lane, id, view, &|| false);
+        if !wrote && kind != AtomicKind::Load {
+            self.observe_failed_exchange(visit, lane, id, view);
+        } else {
+            self.observe(visit, lane, id, view, &|| false);
+        }
         if synchronises && wrote {
             self.watcher.clock.atomic_write(releases, item, at, order, scope);
         }

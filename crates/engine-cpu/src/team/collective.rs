@@ -3,17 +3,14 @@
 use std::ops::Range;
 
 use compiler::abi::FINISHED;
-use compiler::{SiteKind, identity};
+use compiler::SiteKind;
 use ir::{CollectiveKind, Fence, Order, Scope, Type};
 use smallvec::SmallVec;
 
+use super::exchange::{Values, exchange_in_sub_group};
 use super::schedule::State;
 use super::{Team, Visit};
-use crate::combine::combine;
 use crate::faults::{Detail, Elsewhere, What};
-
-/// A value and its unwritten bits.
-type Tracked = (u64, u64);
 
 impl Team<'_> {
     /// The gangs in `present` wait at one site, which all those in `expected` should have reached.
@@ -30,10 +27,11 @@ impl Team<'_> {
         let mut diverged = !complete && !(partial && group == Scope::SubGroup);
         let fence = match visit.site.kind {
             SiteKind::Collective { kind, ty, .. } => {
-                let visits: SmallVec<[Visit; 16]> = present.iter().map(|gang| self.visit_of(*gang)).collect();
-                match group {
-                    Scope::SubGroup => diverged |= !exchange(kind, ty, &visits, items.clone()),
-                    _ => self.exchange_in_work_group(kind, ty, visits),
+                if group == Scope::SubGroup {
+                    let visits: SmallVec<[Visit; 2]> = present.iter().map(|gang| self.visit_of(*gang)).collect();
+                    diverged |= !exchange_in_sub_group(kind, ty, &visits, items.clone());
+                } else {
+                    self.exchange_in_work_group(&visit, present.iter().copied());
                 }
                 (!partial || group == Scope::SubGroup).then(|| implied_fence(group))
             }
@@ -63,31 +61,33 @@ impl Team<'_> {
         );
     }
 
-    fn exchange_in_work_group(&self, mut kind: CollectiveKind, ty: Type, mut visits: SmallVec<[Visit; 16]>) {
-        if kind == CollectiveKind::Shuffle {
-            let (first, lane) = (visits[0], visits[0].mask.trailing_zeros() as usize);
-            let source = first.slots.get(1, lane, Type::I32) as u32;
-            let holds = |visit: &&Visit| {
-                source.checked_sub(visit.first_item).is_some_and(|lane| lane < 32 && visit.mask >> lane & 1 != 0)
-            };
-            if let Some(holder) = visits.iter().find(holds) {
-                for slot in [0, 2].into_iter().take(1 + usize::from(first.site.tracked)) {
-                    first.slots.set(slot, lane, ty, holder.slots.get(slot, (source - holder.first_item) as usize, ty));
-                }
+    /// Only the first running lane of each gang speaks, as [`SiteKind::Collective`] says.
+    pub(super) fn exchange_in_work_group(&self, visit: &Visit, gangs: impl Iterator<Item = usize> + Clone) {
+        let SiteKind::Collective { kind, ty, .. } = visit.site.kind else { return };
+        let values = Values { ty, result: ty, tracked: visit.site.tracked };
+        let speaker = |gang: usize| (self.slots_of(gang), self.fibers.gang(gang).mask.trailing_zeros() as usize);
+        let speakers = gangs.clone().map(speaker);
+        let for_all = match kind {
+            CollectiveKind::InclusiveScan(operation) if self.lanes() == 1 => return values.scan(operation, true, speakers),
+            CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
+                return values.scan(operation, false, speakers);
             }
-            kind = CollectiveKind::First;
-        }
-        if let CollectiveKind::InclusiveScan(operation) = kind
-            && self.lanes() > 1
-        {
-            kind = CollectiveKind::ExclusiveScan(operation);
-        }
-        visits.iter_mut().for_each(|visit| visit.mask &= visit.mask.wrapping_neg());
-        exchange(kind, ty, &visits, 0..self.group.items);
+            CollectiveKind::Reduce(operation) => values.reduce(operation, speakers.clone()),
+            _ => {
+                let (slots, lane) = speaker(visit.gang);
+                let source = slots.get(1, lane, Type::I32) as u32;
+                let holder = gangs.map(|gang| self.visit_of(gang)).find_map(|visit| {
+                    let lane = source.checked_sub(visit.first_item).filter(|lane| *lane < 32 && visit.mask >> lane & 1 != 0)?;
+                    Some((visit.slots, lane as usize))
+                });
+                values.read(holder.unwrap_or((slots, lane)))
+            }
+        };
+        speakers.for_each(|speaker| values.write(speaker, for_all));
     }
 
     fn diverged(&mut self, visit: &Visit, group: Scope, present: &[usize], expected: Range<usize>, items: Range<u32>) {
-        if self.members[expected.clone()].iter().any(|member| member.state == State::Retired) {
+        if self.shown_waiting.contains(&visit.id) || self.members[expected.clone()].iter().any(|member| member.state == State::Retired) {
             return;
         }
         let visits: Vec<Visit> = present.iter().map(|gang| self.visit_of(*gang)).collect();
@@ -95,7 +95,12 @@ impl Team<'_> {
         let absent = expected.filter(|gang| !present.contains(gang)).map(|gang| self.fibers.gang(gang).site);
         let elsewhere = match absent.min() {
             Some(FINISHED) => Elsewhere::Finished,
-            Some(site) => Elsewhere::Waiting(site),
+            Some(site) => {
+                if !self.shown_waiting.contains(&site) {
+                    self.shown_waiting.push(site);
+                }
+                Elsewhere::Waiting(site)
+            }
             None => Elsewhere::Branch,
         };
         for visit_here in &visits {
@@ -109,72 +114,6 @@ impl Team<'_> {
 }
 
 /// SYCL's group functions and algorithms synchronise as a barrier does.
-fn implied_fence(group: Scope) -> Fence {
+pub(super) fn implied_fence(group: Scope) -> Fence {
     Fence { order: Order::AcquireRelease, scope: group, local: true, global: true }
-}
-
-/// Gives each work-item its result. Returns false if one reads from a work-item that should be here and is not.
-fn exchange(kind: CollectiveKind, ty: Type, visits: &[Visit], items: Range<u32>) -> bool {
-    let tracked = visits[0].site.tracked;
-    let result_type = if kind == CollectiveKind::Ballot { Type::I32 } else { ty };
-    let members = || visits.iter().flat_map(|visit| visit.lanes().map(move |lane| (visit, lane)));
-    let position = |visit: &Visit, lane: usize| (visit.item(lane) - items.start) as usize;
-    let read = |visit: &Visit, lane: usize| {
-        (visit.slots.get(0, lane, ty), if tracked { visit.slots.get(2, lane, ty) } else { 0 })
-    };
-    let write = |visit: &Visit, lane: usize, (value, unwritten): Tracked| {
-        visit.slots.set(2 + usize::from(tracked), lane, result_type, value);
-        if tracked {
-            visit.slots.set(4, lane, result_type, unwritten);
-        }
-    };
-    let fold = |operation, all: Option<Tracked>, (value, unwritten): Tracked| {
-        let spoilt = if unwritten == 0 { 0 } else { u64::MAX };
-        all.map_or((value, spoilt), |(so_far, before)| (combine(operation, ty, so_far, value), before | spoilt))
-    };
-    let to_all =
-        |result: Option<Tracked>| members().for_each(|(visit, lane)| write(visit, lane, result.unwrap_or_default()));
-    match kind {
-        CollectiveKind::Reduce(operation) => {
-            to_all(members().fold(None, |all, (visit, lane)| Some(fold(operation, all, read(visit, lane)))))
-        }
-        CollectiveKind::First => to_all(members().next().map(|(visit, lane)| read(visit, lane))),
-        CollectiveKind::Ballot => {
-            let vote = |(votes, unwritten): Tracked, (visit, lane)| {
-                let ((value, bit), at) = (read(visit, lane), position(visit, lane) % 32);
-                (votes | value << at, unwritten | bit << at)
-            };
-            to_all(Some(members().fold((0, 0), vote)));
-        }
-        CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
-            let mut before = None;
-            for (visit, lane) in members() {
-                let through = fold(operation, before, read(visit, lane));
-                let inclusive = matches!(kind, CollectiveKind::InclusiveScan(_));
-                write(visit, lane, if inclusive { through } else { before.unwrap_or((identity(operation, ty), 0)) });
-                before = Some(through);
-            }
-        }
-        CollectiveKind::ClusteredReduce(operation, size) => {
-            let cluster = |visit: &Visit, lane: usize| position(visit, lane) / size.max(1) as usize;
-            let mut totals: SmallVec<[Option<Tracked>; 32]> = smallvec::smallvec![None; items.len()];
-            for (visit, lane) in members() {
-                let total = &mut totals[cluster(visit, lane)];
-                *total = Some(fold(operation, *total, read(visit, lane)));
-            }
-            members().for_each(|(visit, lane)| write(visit, lane, totals[cluster(visit, lane)].unwrap_or_default()));
-        }
-        CollectiveKind::Shuffle => {
-            let mut values: SmallVec<[Option<Tracked>; 32]> = smallvec::smallvec![None; items.len()];
-            members().for_each(|(visit, lane)| values[position(visit, lane)] = Some(read(visit, lane)));
-            let mut all_present = true;
-            for (visit, lane) in members() {
-                let source = values.get(visit.slots.get(1, lane, Type::I32) as usize);
-                all_present &= source.is_none_or(Option::is_some);
-                write(visit, lane, source.copied().flatten().unwrap_or_else(|| read(visit, lane)));
-            }
-            return all_present;
-        }
-    }
-    true
 }

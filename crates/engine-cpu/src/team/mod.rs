@@ -6,6 +6,7 @@ mod bulk;
 mod calls;
 mod collective;
 mod debugger;
+mod exchange;
 mod print;
 mod regions;
 mod scattered;
@@ -55,6 +56,8 @@ pub struct Team<'a> {
     unwritten: unwritten::Trail,
     results: Results,
     faulty_visits: u64,
+    /// Barriers that a finding shows already, as where the others wait.
+    shown_waiting: Vec<u32>,
     output: Vec<u8>,
 }
 
@@ -137,6 +140,7 @@ impl<'a> Team<'a> {
             unwritten: unwritten::Trail::new(accesses),
             results: Results::default(),
             faulty_visits: 0,
+            shown_waiting: Vec::new(),
             output: Vec::new(),
             group,
             storage,
@@ -170,7 +174,7 @@ impl<'a> Team<'a> {
         (self.fibers.gang(gang).plan - self.plans().as_ptr() as usize) / size_of::<Plan>()
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit_of(&self, gang: usize) -> Visit<'a> {
         let abi::Gang { site: id, mask, .. } = *self.fibers.gang(gang);
         Visit {
@@ -179,8 +183,13 @@ impl<'a> Team<'a> {
             site: &self.run.code.sites[id as usize],
             mask,
             first_item: self.plans()[self.plan_number(gang)].first_item,
-            slots: Slots::new(self.fibers.slots(gang, self.members[gang].stack), self.lanes()),
+            slots: self.slots_of(gang),
         }
+    }
+
+    #[inline(always)]
+    fn slots_of(&self, gang: usize) -> Slots {
+        Slots::new(self.fibers.slots(gang, self.members[gang].stack), self.lanes())
     }
 
     fn serve(&mut self, gang: usize, releases: &mut Releases) -> Next {

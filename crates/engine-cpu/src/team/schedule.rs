@@ -150,7 +150,7 @@ impl Team<'_> {
             if self.round(releases) == Next::EndLaunch {
                 return Turn::EndLaunch;
             }
-            if self.members.len() == 1 && self.fibers.gang(0).site == abi::FINISHED {
+            if (0..self.members.len()).all(|gang| self.fibers.gang(gang).site == abi::FINISHED) {
                 return Turn::Finished;
             }
             let released = self.run.splits_sub_groups() && self.release_sub_groups();
@@ -179,7 +179,7 @@ impl Team<'_> {
         while let Some(gang) = next {
             // SAFETY: `restart` gave every gang this team's tables and stacks, and `begin` the launch's plans.
             let Some(visitor) = (unsafe { self.fibers.resume(gang) }) else {
-                next = (together && self.pass_plain_barrier()).then_some(0);
+                next = (together && self.pass_together()).then_some(0);
                 continue;
             };
             let is_debugged = self.run.kernel.prepared.kernel.source_view.is_some();
@@ -200,22 +200,25 @@ impl Team<'_> {
         Next::Continue
     }
 
-    /// The commonest end of a round: all lanes of all gangs are at one barrier, and the same round can begin again.
+    /// The commonest end of a round: all lanes of all gangs are at one site, and the same round can begin again.
     #[inline]
-    fn pass_plain_barrier(&mut self) -> bool {
+    fn pass_together(&mut self) -> bool {
         let (site, full) = (self.fibers.gang(0).site, self.run.tiling.plans[0].mask);
-        let Some(&SiteKind::Barrier { group: Scope::WorkGroup, fence }) =
-            self.run.code.sites.get(site as usize).map(|site| &site.kind)
-        else {
+        let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
+        let gangs = 0..self.members.len();
+        if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {
             return false;
+        }
+        let fence = if let SiteKind::Barrier { fence, .. } = kind {
+            *fence
+        } else {
+            self.exchange_in_work_group(&self.visit_of(0), gangs);
+            super::collective::implied_fence(Scope::WorkGroup)
         };
-        let all = (0..self.members.len())
-            .map(|gang| self.fibers.gang(gang))
-            .all(|gang| (gang.site, gang.mask) == (site, full));
-        if all && self.run.watches_any {
+        if self.run.watches_any {
             self.watcher.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
         }
-        all
+        true
     }
 
     /// Drops a gang's work-items, and says who runs next.

@@ -15,12 +15,12 @@ impl Slots {
         Slots { bytes, lanes }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slot(self, number: usize) -> Bytes {
         self.bytes.slice(number * 8 * self.lanes, 8 * self.lanes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, number: usize, lane: usize, ty: Type) -> u64 {
         let size = ty.bytes() as usize;
         match ty {
@@ -29,7 +29,7 @@ impl Slots {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(self, number: usize, lane: usize, ty: Type, value: u64) {
         let (slot, size) = (self.slot(number), ty.bytes() as usize);
         match ty {
@@ -38,12 +38,12 @@ impl Slots {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn address(self, number: usize, lane: usize) -> u64 {
         self.slot(number).read(lane * 8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clear(self, numbers: std::ops::Range<usize>) {
         self.bytes.slice(numbers.start * 8 * self.lanes, numbers.len() * 8 * self.lanes).fill(0);
     }

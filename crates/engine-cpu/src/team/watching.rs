@@ -47,6 +47,17 @@ impl Team<'_> {
         view: &View,
         unchanged: &dyn Fn() -> bool,
     ) -> Option<StripeGuard> {
+        self.observe_as(visit, lane, (id, id), view, unchanged)
+    }
+
+    /// Before a compare-exchange that changes nothing.
+    pub(super) fn observe_failed_exchange(&mut self, visit: &Visit, lane: usize, id: AccessId, view: &View) {
+        self.observe_as(visit, lane, (id, id + self.watched.len() as u32), view, &|| false);
+    }
+
+    /// `class` is an index into the kernel's classes.
+    #[inline]
+    fn observe_as(&mut self, visit: &Visit, lane: usize, (id, class): (AccessId, u32), view: &View, unchanged: &dyn Fn() -> bool) -> Option<StripeGuard> {
         let Owner::Region(number) = view.owner else { return None };
         let region = &self.regions.all[number];
         if let Some(block) = region.block().filter(|_| region.tracked) {
@@ -60,14 +71,15 @@ impl Team<'_> {
             if cell % STRIPE == 0 {
                 stripe = None;
             }
-            if !self.watcher.is_closed(&planes, memory, cell, id) {
+            if !self.watcher.is_closed(&planes, memory, cell, class) {
                 stripe = stripe.or_else(|| planes.lock(cell));
                 let mut found = |conflict: Conflict| {
+let conflict = Conflict { access: conflict.access % self.watched.len() as u32, ..conflict };
                     if conflicts.iter().all(|(known, _)| known.access != conflict.access) {
                         conflicts.push((conflict, cell << planes.shift));
                     }
                 };
-                self.watcher.touch(&planes, memory, cell, visit.item(lane), id, &mut found);
+                self.watcher.touch(&planes, memory, cell, visit.item(lane), class, &mut found);
             }
         }
         for (conflict, offset) in conflicts {
