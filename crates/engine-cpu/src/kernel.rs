@@ -67,7 +67,9 @@ fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
 
 fn classes(accesses: &[Access]) -> Vec<Class> {
     let class = |access: &Access| Class { writes: access.writes(), atomic: access.atomic_scope() };
-    let may_fail = |access: &Access| matches!(access.kind, compiler::AccessKind::Atomic { kind: ir::AtomicKind::CompareExchange(_), .. });
+    let may_fail = |access: &Access| {
+        matches!(access.kind, compiler::AccessKind::Atomic { kind: ir::AtomicKind::CompareExchange(_), .. })
+    };
     let failures = if accesses.iter().any(may_fail) { accesses } else { &[] };
     accesses.iter().map(class).chain(failures.iter().map(|access| Class { writes: false, ..class(access) })).collect()
 }

@@ -82,9 +82,9 @@ impl<'a> Watcher<'a> {
     pub fn probe(&self, memory: Memory, items: RangeInclusive<u32>, access: u32) -> Option<Probe> {
         let (clock, class) = (&self.clock, self.classes[access as usize]);
         if class.atomic.is_some() || !clock.is_one_time(items.clone()) {
- return None;
- }
- Some(Probe {
+            return None;
+        }
+        Some(Probe {
             writes: class.writes,
             stamp: clock.stamp(*items.start(), access).0 & !ITEM_FIELD,
             oldest: clock.oldest(memory) as i64,

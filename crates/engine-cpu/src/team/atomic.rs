@@ -61,7 +61,9 @@ impl Team<'_> {
         releases: &mut Releases,
     ) -> u64 {
         let AccessKind::Atomic { kind, order, scope } = self.access(id).kind else { return 0 };
-        if !matches!(kind, AtomicKind::Store | AtomicKind::Exchange) && self.marks(id, lane, view, 0, view.size).is_some() {
+        if !matches!(kind, AtomicKind::Store | AtomicKind::Exchange)
+            && self.marks(id, lane, view, 0, view.size).is_some()
+        {
             self.used_unwritten(visit, lane, Use::Atomic, Some(id));
         }
         let memory =

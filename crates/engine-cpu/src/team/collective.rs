@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use compiler::abi::FINISHED;
 use compiler::SiteKind;
+use compiler::abi::FINISHED;
 use ir::{CollectiveKind, Fence, Order, Scope, Type};
 use smallvec::SmallVec;
 
@@ -68,7 +68,9 @@ impl Team<'_> {
         let speaker = |gang: usize| (self.slots_of(gang), self.fibers.gang(gang).mask.trailing_zeros() as usize);
         let speakers = gangs.clone().map(speaker);
         let for_all = match kind {
-            CollectiveKind::InclusiveScan(operation) if self.lanes() == 1 => return values.scan(operation, true, speakers),
+            CollectiveKind::InclusiveScan(operation) if self.lanes() == 1 => {
+                return values.scan(operation, true, speakers);
+            }
             CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
                 return values.scan(operation, false, speakers);
             }
@@ -77,7 +79,9 @@ impl Team<'_> {
                 let (slots, lane) = speaker(visit.gang);
                 let source = slots.get(1, lane, Type::I32) as u32;
                 let holder = gangs.map(|gang| self.visit_of(gang)).find_map(|visit| {
-                    let lane = source.checked_sub(visit.first_item).filter(|lane| *lane < 32 && visit.mask >> lane & 1 != 0)?;
+                    let lane = source
+                        .checked_sub(visit.first_item)
+                        .filter(|lane| *lane < 32 && visit.mask >> lane & 1 != 0)?;
                     Some((visit.slots, lane as usize))
                 });
                 values.read(holder.unwrap_or((slots, lane)))
@@ -87,7 +91,9 @@ impl Team<'_> {
     }
 
     fn diverged(&mut self, visit: &Visit, group: Scope, present: &[usize], expected: Range<usize>, items: Range<u32>) {
-        if self.shown_waiting.contains(&visit.id) || self.members[expected.clone()].iter().any(|member| member.state == State::Retired) {
+        if self.shown_waiting.contains(&visit.id)
+            || self.members[expected.clone()].iter().any(|member| member.state == State::Retired)
+        {
             return;
         }
         let visits: Vec<Visit> = present.iter().map(|gang| self.visit_of(*gang)).collect();

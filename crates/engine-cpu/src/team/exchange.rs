@@ -59,7 +59,11 @@ impl Values {
 
 /// Gives each work-item its result. Returns false if one reads from a work-item that should be here and is not.
 pub fn exchange_in_sub_group(kind: CollectiveKind, ty: Type, visits: &[Visit], items: Range<u32>) -> bool {
-    let values = Values { ty, result: if kind == CollectiveKind::Ballot { Type::I32 } else { ty }, tracked: visits[0].site.tracked };
+    let values = Values {
+        ty,
+        result: if kind == CollectiveKind::Ballot { Type::I32 } else { ty },
+        tracked: visits[0].site.tracked,
+    };
     let mut by_id: SmallVec<[Option<Member>; 32]> = smallvec::smallvec![None; items.len()];
     for visit in visits {
         visit.lanes().for_each(|lane| by_id[(visit.item(lane) - items.start) as usize] = Some((visit.slots, lane)));
@@ -83,7 +87,9 @@ pub fn exchange_in_sub_group(kind: CollectiveKind, ty: Type, visits: &[Visit], i
         }
         CollectiveKind::Shuffle => {
             let source = |(slots, lane): Member| by_id.get(slots.get(1, lane, Type::I32) as usize);
-            members().for_each(|member| values.write(member, values.read(source(member).copied().flatten().unwrap_or(member))));
+            members().for_each(|member| {
+                values.write(member, values.read(source(member).copied().flatten().unwrap_or(member)))
+            });
             return members().all(|member| source(member).is_none_or(Option::is_some));
         }
     }

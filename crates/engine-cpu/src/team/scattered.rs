@@ -63,7 +63,10 @@ struct Lanes<'a> {
 
 impl Lanes<'_> {
     #[inline(never)]
-    fn serve<const SIZE: usize, const WRITES: bool, const SHARED: bool>(self, is_closed: impl Fn(usize) -> bool) -> u32 {
+    fn serve<const SIZE: usize, const WRITES: bool, const SHARED: bool>(
+        self,
+        is_closed: impl Fn(usize) -> bool,
+    ) -> u32 {
         let Lanes { visit: &visit, start, data, shadow, planes, probe } = self;
         let (addresses, values, cells) = (visit.slots.slot(1), visit.slots.slot(2), data.len() / SIZE);
         let mut left = visit.mask;
@@ -72,7 +75,9 @@ impl Lanes<'_> {
             let offset = addresses.read::<u64>(8 * lane).wrapping_sub(start) as usize;
             // A misaligned offset comes out too large.
             let cell = offset.rotate_right(SIZE.ilog2());
-            if cell >= cells || !WRITES && shadow.is_some_and(|shadow| shadow.read::<[u8; SIZE]>(offset) != [u8::MAX; SIZE]) {
+            if cell >= cells
+                || !WRITES && shadow.is_some_and(|shadow| shadow.read::<[u8; SIZE]>(offset) != [u8::MAX; SIZE])
+            {
                 break;
             }
             let _stripe = if !WRITES && SHARED && is_closed(cell) {

@@ -79,7 +79,14 @@ impl Team<'_> {
 
     /// What is unwritten of `size` bytes that an access reads, if anything.
     #[inline]
-    pub(super) fn marks(&mut self, access: AccessId, lane: usize, view: &View, at: usize, size: usize) -> Option<Marks> {
+    pub(super) fn marks(
+        &mut self,
+        access: AccessId,
+        lane: usize,
+        view: &View,
+        at: usize,
+        size: usize,
+    ) -> Option<Marks> {
         let all = u64::MAX >> (64 - 8 * size);
         let shadow = view.shadow.filter(|shadow| view.read(*shadow, at, size) != all)?;
         let block = if let Owner::Region(region) = view.owner { self.regions.all[region].block() } else { None };
@@ -91,8 +98,13 @@ impl Team<'_> {
         self.unwritten.count += 1;
         let (offset, reads) = (view.offset + at, &mut self.unwritten.reads[access as usize]);
         reads.resize(MAX_LANES, None);
-        reads[lane] =
-            Some(Read { serial: self.unwritten.count, group: self.number, owner: view.owner, offset, first_unwritten: unwritten.trailing_zeros() as usize / 8 });
+        reads[lane] = Some(Read {
+            serial: self.unwritten.count,
+            group: self.number,
+            owner: view.owner,
+            offset,
+            first_unwritten: unwritten.trailing_zeros() as usize / 8,
+        });
         Some(Marks { unwritten, computed })
     }
 
@@ -135,7 +147,12 @@ impl Team<'_> {
         self.note(visit, lane, what, || Detail::Unwritten { origin, read });
     }
 
-    fn origin(&self, visit: &Visit, lane: usize, read_by: Option<AccessId>) -> Option<(Origin, Option<(AccessId, Read)>)> {
+    fn origin(
+        &self,
+        visit: &Visit,
+        lane: usize,
+        read_by: Option<AccessId>,
+    ) -> Option<(Origin, Option<(AccessId, Read)>)> {
         let sources = || read_by.map(Source::Load).into_iter().chain(visit.site.sources.iter().copied());
         let reads = sources().filter_map(|source| match source {
             Source::Load(access) => Some((access, self.unwritten.last_read(access, lane)?)),

@@ -57,7 +57,14 @@ impl Team<'_> {
 
     /// `class` is an index into the kernel's classes.
     #[inline]
-    fn observe_as(&mut self, visit: &Visit, lane: usize, (id, class): (AccessId, u32), view: &View, unchanged: &dyn Fn() -> bool) -> Option<StripeGuard> {
+    fn observe_as(
+        &mut self,
+        visit: &Visit,
+        lane: usize,
+        (id, class): (AccessId, u32),
+        view: &View,
+        unchanged: &dyn Fn() -> bool,
+    ) -> Option<StripeGuard> {
         let Owner::Region(number) = view.owner else { return None };
         let region = &self.regions.all[number];
         if let Some(block) = region.block().filter(|_| region.tracked) {
@@ -74,7 +81,7 @@ impl Team<'_> {
             if !self.watcher.is_closed(&planes, memory, cell, class) {
                 stripe = stripe.or_else(|| planes.lock(cell));
                 let mut found = |conflict: Conflict| {
-let conflict = Conflict { access: conflict.access % self.watched.len() as u32, ..conflict };
+                    let conflict = Conflict { access: conflict.access % self.watched.len() as u32, ..conflict };
                     if conflicts.iter().all(|(known, _)| known.access != conflict.access) {
                         conflicts.push((conflict, cell << planes.shift));
                     }
