@@ -24,8 +24,16 @@ pub struct Target {
 
 impl Target {
     pub fn host(routine: fn(Routine) -> Option<usize>) -> Target {
+        Target::new(
+            TargetMachine::get_host_cpu_name().to_string(),
+            TargetMachine::get_host_cpu_features().to_string(),
+            routine,
+        )
+    }
+
+    /// Both are named as in LLVM.
+    pub fn new(processor: String, features: String, routine: fn(Routine) -> Option<usize>) -> Target {
         inkwell::targets::Target::initialize_x86(&InitializationConfig::default());
-        let features = TargetMachine::get_host_cpu_features().to_string();
         let has = |feature: &str| features.split(',').any(|offered| offered == feature);
         let vector_bits = if has("+avx512bw") {
             512
@@ -34,7 +42,6 @@ impl Target {
         } else {
             128
         };
-        let processor = TargetMachine::get_host_cpu_name().to_string();
         let gathers_fast = vector_bits == 512 && !processor.starts_with("znver");
         Target { processor, features, vector_bits, gathers_fast, routine }
     }

@@ -136,7 +136,7 @@ impl Bytes {
 
     #[inline(always)]
     pub fn prefetch(self, offset: usize) {
-        prefetch_for_writing(self.start.wrapping_add(offset));
+        prefetch(self.start.wrapping_add(offset));
     }
 
     #[inline(always)]
@@ -225,9 +225,10 @@ impl Bytes {
 }
 
 #[inline(always)]
-pub fn prefetch_for_writing(address: usize) {
+pub fn prefetch(address: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     // SAFETY: a prefetch has no effect that a program can see, whatever the address.
-    unsafe { std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
 }
 
 /// Types for which any bits are a value.

@@ -26,7 +26,8 @@ use crate::team::{self, Touched};
 
 /// A launch this short is over before another thread could wake up.
 const SHORT: Duration = Duration::from_micros(40);
-/// One worker runs a watched launch of up to this many work-items, so that the same pairs of accesses meet each time.
+/// One worker runs a launch of up to this many work-items whose global memory is watched, so that the same pairs of
+/// accesses meet each time.
 const MOST_ITEMS_IN_ORDER: u64 = 1 << 14;
 
 /// While set, every loop of a running kernel comes to the engine.
@@ -114,8 +115,7 @@ impl<'a> Run<'a> {
             };
             first_tick = arena.begin(tiling.groups() << group_shift);
         }
-        let in_order =
-            synchronises || watches.any() && items <= MOST_ITEMS_IN_ORDER && kernel.expected_time(items) < 100 * SHORT;
+        let in_order = synchronises || watches.any_global() && items <= MOST_ITEMS_IN_ORDER;
         Ok(Run {
             timeline: Timeline {
                 first_tick,

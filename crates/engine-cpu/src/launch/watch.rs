@@ -1,5 +1,7 @@
 //! Decides which accesses of a launch could race, and so have to be watched.
 
+use std::time::Duration;
+
 use compiler::{Access, AccessId, Root};
 use ir::Scope;
 
@@ -7,8 +9,9 @@ use super::bindings::{Bindings, Bound};
 use super::tiling::Tiling;
 use crate::kernel::CpuKernel;
 
-/// In a smaller launch, watching costs less than proving that it is needless.
+/// In a launch that is smaller and shorter than these, watching costs less than proving that it is needless.
 const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
+const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Watch {
@@ -45,7 +48,9 @@ impl Watches {
             offset: geometry.offset,
             sub_group_size: geometry.sub_group_size.into(),
         };
-        let large = tiling.groups() * u64::from(tiling.items_in_group()) >= FEWEST_ITEMS_FOR_PROOF;
+        let items = tiling.groups() * u64::from(tiling.items_in_group());
+        let large =
+            items >= FEWEST_ITEMS_FOR_PROOF || !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF;
         let access = |id: &AccessId| &prepared.accesses[*id as usize];
         let is_exclusive = |ids: &[AccessId], within_group: bool| {
             large

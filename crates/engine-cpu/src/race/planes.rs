@@ -54,7 +54,7 @@ impl Planes {
         self.stamps[0].prefetch(cell * 8);
         self.stamps[1].prefetch(cell * 8);
         if self.shared {
-            crate::mapping::prefetch_for_writing(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
+            crate::mapping::prefetch(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
         }
     }
 

@@ -216,3 +216,21 @@ fn every_width_agrees_with_one_lane() {
     assert_eq!(Vec::from_iter(kinds), [Kind::OutOfBounds, Kind::DivisionByZero, Kind::Uninitialized]);
     assert!(varied > 20, "only {varied} kernels treat work-items differently");
 }
+
+/// The host that runs the tests has just one kind of vector unit.
+#[test]
+fn kernels_compile_for_other_processors() {
+    for (processor, features, bits) in
+        [("x86-64", "", 128), ("haswell", "+avx2", 256), ("skylake-avx512", "+avx512bw", 512)]
+    {
+        let target = compiler::Target::new(processor.into(), features.into(), |_| None);
+        assert_eq!(target.vector_bits, bits);
+        for seed in [0, 3, 6, 9] {
+            let prepared = compiler::prepare(generate(seed)).unwrap();
+            let layout =
+                compiler::Layout { lanes: 16, sub_group_size: 16, rows: seed != 3, whole: false, narrow: true };
+            let variant = compiler::Variant { layout, tracked_loads: Some(vec![true; prepared.accesses.len()]) };
+            assert!(!compiler::compile(&prepared, &variant, &target).unwrap().object.is_empty());
+        }
+    }
+}

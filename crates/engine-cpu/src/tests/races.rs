@@ -215,7 +215,7 @@ fn random_index(rng: &mut Rng, w: &mut Writer, geometry: Geometry) -> (Value, Ve
     (index, values)
 }
 
-/// In a large launch, accesses whose addresses seem to belong to one work-item each are not watched at all.
+/// Accesses whose addresses seem to belong to one work-item each are not watched at all.
 #[test]
 fn proofs_of_ownership_hide_no_race() {
     let geometry = Geometry {
