@@ -64,9 +64,11 @@ pub struct Run<'a> {
     ending: Mutex<Option<Ending>>,
     cells: Option<&'a race::Arena>,
     /// The cells of each allocation that has been reached, by its id.
-    reached: Mutex<FxHashMap<u64, (Arc<Block>, Option<Planes>)>>,
+    reached: Mutex<FxHashMap<u64, Reached>>,
     results: Mutex<Results>,
 }
+
+type Reached = (Arc<Block>, Option<Planes>);
 
 /// What workers hand in.
 #[derive(Default)]

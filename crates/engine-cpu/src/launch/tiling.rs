@@ -44,7 +44,7 @@ impl Tiling {
             sub_group_size: if needs.sub_groups { geometry.sub_group_size } else { lanes },
             rows,
             whole: plans.iter().chain(last_plans.iter().flatten()).all(is_full)
-                && geometry.offset[0] % u64::from(lanes) == 0,
+                && geometry.offset[0].is_multiple_of(lanes.into()),
             narrow: (0..3)
                 .all(|axis| global[axis].saturating_add(geometry.offset[axis]) < Layout::NARROW - MAX_LANES as u64),
         };

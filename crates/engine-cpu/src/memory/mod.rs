@@ -26,6 +26,9 @@ pub struct Block {
     written: Written,
 }
 
+/// A block and an offset in it.
+type InBlock = (Arc<Block>, usize);
+
 impl Block {
     pub fn data(&self) -> Bytes {
         self.placement.data
@@ -113,7 +116,7 @@ impl Memory {
         }
     }
 
-    fn range(&self, place: Place, length: u64) -> Option<(Bytes, Option<(Arc<Block>, usize)>)> {
+    fn range(&self, place: Place, length: u64) -> Option<(Bytes, Option<InBlock>)> {
         match place {
             // SAFETY: the runtime has checked that the program's range is mapped.
             Place::Host(address) => Some((unsafe { Bytes::from_raw(address as usize, length as usize) }, None)),

@@ -146,7 +146,7 @@ impl Operation {
         let offset_of = |lane: usize| {
             let offset = visit.slots.address(1, lane).wrapping_sub(target.start) as usize;
             let written = |shadow: Bytes| shadow.read_int(offset, size) == u64::MAX >> (64 - 8 * size);
-            (offset <= target.data.len() - size && offset % size == 0 && target.shadow.is_none_or(written))
+            (offset <= target.data.len() - size && offset.is_multiple_of(size) && target.shadow.is_none_or(written))
                 .then_some(offset)
         };
         let first = visit.mask.trailing_zeros() as usize;

@@ -24,7 +24,7 @@ impl Team<'_> {
         } else {
             present.iter().map(|gang| arrived(gang).count_ones() as usize).sum::<usize>() == items.len()
         };
-        let mut diverged = !complete && !(partial && group == Scope::SubGroup);
+        let mut diverged = !(complete || partial && group == Scope::SubGroup);
         let fence = match visit.site.kind {
             SiteKind::Collective { kind, ty, .. } => {
                 if group == Scope::SubGroup {

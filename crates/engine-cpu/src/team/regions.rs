@@ -155,7 +155,7 @@ impl Team<'_> {
             || region.tracked
             || region.cells.is_some() && self.watched[id as usize]
             || if access.atomic_scope().is_some() { self.run.timeline.synchronises } else { access.may_spin }
-            || counted_from % u64::from(access.align) != 0;
+            || !counted_from.is_multiple_of(access.align.into());
         self.windows[id as usize] = Window {
             start: region.start,
             limit: if closed { 0 } else { (region.data.len() as u64 + 1).saturating_sub(access.bytes().into()) },

@@ -99,8 +99,8 @@ impl Model {
         for memory in [Space::Local, Space::Global] {
             let edges = self.edges(memory);
             let after: Vec<Vec<bool>> = (0..edges.len()).map(|event| reachable(&edges, event)).collect();
-            for a in 0..edges.len() {
-                for b in (0..a).filter(|b| self.conflict(a, *b, memory) && !after[a][*b] && !after[*b][a]) {
+            for (a, after_a) in after.iter().enumerate() {
+                for b in (0..a).filter(|b| self.conflict(a, *b, memory) && !after_a[*b] && !after[*b][a]) {
                     let (first, second) = (self.events[a].line, self.events[b].line);
                     races.insert((first.min(second), first.max(second)));
                 }

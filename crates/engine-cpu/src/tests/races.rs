@@ -187,7 +187,8 @@ fn random_index(rng: &mut Rng, w: &mut Writer, geometry: Geometry) -> (Value, Ve
     let (size, items) = (geometry.group_size[0], 0..geometry.global_size()[0] as u32);
     let (mut index, mut values) = (w.int(0), vec![0; items.len()]);
     let split = pick(rng, &[8, 64, 100]);
-    let ids: [(Builtin, fn(u32, u32) -> u32); 3] = [
+    type OfItemAndSize = fn(u32, u32) -> u32;
+    let ids: [(Builtin, OfItemAndSize); 3] = [
         (Builtin::GlobalId(0), |item, _| item),
         (Builtin::LocalId(0), |item, size| item % size),
         (Builtin::GroupId(0), |item, size| item / size),
