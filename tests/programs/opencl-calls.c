@@ -2,6 +2,7 @@
 // reports: released leak read_past_end unset_argument argument_size group_size build_error no_clang
 // reports: used_after_unmap read_too_early
 // silent: probes rectangles user_event failed_event callback svm link binary argument_info host_pointer built_ins image
+// silent: sub_groups components failed_exchange
 // build: -lOpenCL
 #include <unistd.h>
 
@@ -172,6 +173,24 @@ int main(int argc, char** argv) {
     run(32, 32);
     read_back(memory);
     EXPECT(host[0] == 0);
+  }
+  CASE("sub_groups") {
+    build("kernel void count(global int* out, int step) { out[get_global_id(0)] = 186 + step * sub_group_all(1); }", NULL, "count");
+    counts(memory);
+  }
+  CASE("components") {
+    cl_mem only_written = buffer(CL_MEM_WRITE_ONLY, 64);
+    build("kernel void count(global int4* out, int step) { int i = get_global_id(0);\n"
+          "  if (i % 4 == 0) out[i / 4].yx = (int2)(i + 1, i) * step;\n"
+          "  if (i % 4 == 2) out[i / 4][i % 4] = i * step;\n"
+          "  if (i % 4 == 3) out[i / 4].w = i * step; }", NULL, "count");
+    counts(only_written);
+    for (int i = 0; i < 64; i++) EXPECT(host[i] == 3 * i);
+    OK(clReleaseMemObject(only_written));
+  }
+  CASE("failed_exchange") {
+    build("kernel void count(global int* out, int step) { if (atomic_cmpxchg(out, 5, 6) == out[0]) atomic_xchg(out + 63, 189); }", NULL, "count");
+    counts(memory);
   }
   CASE("image") {
     unsigned char texels[8] = {0, 0, 255, 255, 255, 0, 255, 255};

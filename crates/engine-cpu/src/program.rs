@@ -24,7 +24,7 @@ pub struct CpuProgram {
 
 enum Code {
     Spirv(frontend::Program),
-    C(frontend::CProgram),
+    C(Box<frontend::CProgram>),
 }
 
 /// A program's global and constant variables, by key. They are freed when the program and its kernels are gone.
@@ -52,7 +52,9 @@ impl CpuProgram {
         let modules = match source {
             Source::Spirv(modules) => modules,
             Source::Llvm(units) => {
-                let source = Code::C(frontend::CProgram::new(&units).map_err(from_frontend)?);
+                let source = Code::C(
+                    frontend::CProgram::new(&units, protocol::settings().debugger).map_err(from_frontend)?.into(),
+                );
                 return Ok(CpuProgram {
                     source,
                     key: Key::default().with(&units),

@@ -30,6 +30,7 @@ pub struct Form {
 }
 
 /// What all copies of an [`ir::SourceVariable`] share.
+#[derive(Clone)]
 pub struct Described {
     pub name: String,
     pub ty: ir::SourceTypeId,

@@ -62,8 +62,8 @@ pub struct CProgram(clang::Linked);
 
 impl CProgram {
     /// Each unit is the assembly that clang makes for `spir64`, with debug information and before any pass.
-    pub fn new(units: &[Arc<str>]) -> Result<CProgram> {
-        clang::Linked::new(units).map(CProgram)
+    pub fn new(units: &[Arc<str>], for_debugger: bool) -> Result<CProgram> {
+        clang::Linked::new(units, for_debugger).map(CProgram)
     }
 
     pub fn kernel_names(&self) -> Vec<String> {

@@ -5,15 +5,15 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use xxhash_rust::xxh3::Xxh3;
 
 /// LLVM reads the assembly of its own and earlier versions. Before 15, pointers had types.
 const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
 const MOST_FILES_SEARCHED: usize = 4096;
-const MISSING: &str = "OpenCL C needs clang, and none is on the PATH: install a version from 15 to 22, as with \
-                       `apt install clang`, or name one in GPUGRIND_CLANG";
+const MISSING: &str = "OpenCL C needs clang 15 or later, and none was found: install one, as with \
+                       `apt install clang-19`, or name one in GPUGRIND_CLANG";
 
 /// No pass runs, so that every fault stays. At `-O0` an `inline` function would have no body.
 const FIXED: &[&str] = &[
@@ -30,6 +30,9 @@ const FIXED: &[&str] = &[
     "-fno-color-diagnostics",
     "-fno-discard-value-names",
     "-cl-std=CL1.2",
+    // The compilers of GPUs only warn of these.
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
     "-D__OPENCL_VERSION__=300",
 ];
 const INTEL_SUB_GROUPS: &str = "-Xclang -cl-ext=+cl_intel_subgroups,+cl_intel_subgroups_short -Dcl_intel_subgroups_char=1 \
@@ -90,6 +93,22 @@ fn find() -> Option<&'static Path> {
         std::env::var_os("GPUGRIND_CLANG").map(PathBuf::from).or_else(|| names.find_map(on_path))
     });
     CLANG.as_deref()
+}
+
+/// What makes a clang write pointers without types.
+fn pointer_options(clang: &Path) -> Result<&'static [&'static str], Error> {
+    static VERSION: OnceLock<Option<u32>> = OnceLock::new();
+    let ask = || {
+        let output =
+            Command::new(clang).arg("-dumpversion").env_remove("LD_PRELOAD").stdin(Stdio::null()).output().ok()?;
+        String::from_utf8_lossy(&output.stdout).split('.').next()?.trim().parse().ok()
+    };
+    let named = || clang.file_name()?.to_str()?.strip_prefix("clang-")?.parse().ok();
+    match *VERSION.get_or_init(|| named().or_else(ask)) {
+        Some(15 | 16) => Ok(&["-Xclang", "-opaque-pointers"]),
+        Some(17..) => Ok(&[]),
+        _ => Err(Error::Compiler(MISSING.into())),
+    }
 }
 
 fn arguments(options: &str) -> Result<Vec<String>, Error> {
@@ -175,7 +194,7 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let features: String = job.features.iter().map(|feature| format!(",+{feature}")).collect();
     arguments.extend(["-I.".into(), "-Xclang".into(), format!("-cl-ext=-all{features}")]);
     // clang has no switch for these, and its headers ask for them.
-    let by_macro = ["cl_khr_subgroup_", "cl_intel_required_", "__opencl_c_atomic_scope_", "__opencl_c_work_group_"];
+    let by_macro = ["cl_khr_subgroup", "cl_intel_required_", "__opencl_c_atomic_scope_", "__opencl_c_work_group_"];
     let is_new = arguments.iter().any(|word| word == "-cl-std=CL3.0");
     let named = job.features.iter().filter(|name| by_macro.iter().any(|prefix| name.starts_with(prefix)));
     arguments.extend(named.filter(|name| is_new || name.starts_with("cl_")).map(|name| format!("-D{name}=1")));
@@ -198,6 +217,7 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
 
     let rule_file = cached.with_extension(digest(("rule", std::process::id(), std::thread::current().id())));
     let mut command = Command::new(clang);
+    command.args(pointer_options(clang)?);
     command.args(FIXED).args(arguments).args(["-o", "-", "-MMD", "-MF"]).arg(&rule_file).arg(&source);
     let output = command.env_remove("LD_PRELOAD").stdin(Stdio::null()).output()?;
     let rule = fs::read_to_string(&rule_file).unwrap_or_default();

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::metadata::Metadata;
-use super::{Linked, signature, words};
+use super::{Linked, components, signature, words};
 use crate::Result;
-use crate::form::{Declaration, Form, Meaning};
+use crate::form::{DESCRIBE, Declaration, Form, Meaning};
 use crate::llvm::Opcode;
 
 /// Stands for the size of a copy's destination, which only LLVM knows.
@@ -100,7 +100,10 @@ impl Linked {
             .unwrap_or_default();
         let mut text =
             format!("define internal {} @\"{}\"({}) {scope} {{\n", header.result, header.name, parameters.join(", "));
-        for (position, line) in body.iter().enumerate() {
+        let places = || body.iter().filter_map(|line| words::word_after(line, "!dbg")).collect::<Vec<_>>();
+        for (position, line) in
+            components::narrow_stores(body, |address| types.contains_key(address)).iter().enumerate()
+        {
             if let Some([address, variable, location]) = declared(line) {
                 if let Some(number) = numbers.get(address).filter(|_| metadata.field(variable, "arg").is_none()) {
                     let (marker, address, ty) = (format!("unwritten.{number}"), renamed(address), types[address]);
@@ -113,6 +116,14 @@ impl Linked {
                         ),
                     };
                     self.meanings.insert(marker, Meaning::Unwritten(*number));
+                }
+                let source = self.descriptions.as_mut().filter(|_| numbers.contains_key(address));
+                if let Some(index) = source.and_then(|source| source.add(metadata, variable, &places())) {
+                    let _ = writeln!(
+                        text,
+                        "  call void @{DESCRIBE}(ptr {}, i32 {index}), !dbg {location}",
+                        renamed(address)
+                    );
                 }
             } else if !["#dbg_", "@llvm.dbg.", "@llvm.lifetime.", "@llvm.assume"].iter().any(|mark| line.contains(mark))
             {

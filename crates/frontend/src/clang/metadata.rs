@@ -26,7 +26,7 @@ impl<'a> Metadata<'a> {
         Metadata(lines.iter().filter(|line| line.starts_with('!')).filter_map(|line| line.split_once(" = ")).collect())
     }
 
-    fn parts(&self, node: &str) -> Vec<&'a str> {
+    pub fn parts(&self, node: &str) -> Vec<&'a str> {
         self.0
             .get(node)
             .and_then(|text| text.split_once(['(', '{']))
@@ -48,17 +48,24 @@ impl<'a> Metadata<'a> {
         self.field(node, "name").map(unquote)
     }
 
+    pub fn number(&self, node: &str, name: &str) -> Option<u32> {
+        self.field(node, name)?.parse().ok()
+    }
+
+    /// From the innermost outwards.
+    pub fn scopes_around(&self, node: &str) -> impl Iterator<Item = &'a str> {
+        std::iter::successors(self.field(node, "scope"), |scope| self.field(scope, "scope")).take(1024)
+    }
+
     /// Where a variable is declared.
     pub fn location(&self, variable: &str, column: u32) -> Option<ir::Location> {
         let file = self.field(variable, "file")?;
         let [directory, name] =
             ["directory", "filename"].map(|part| self.field(file, part).map(unquote).unwrap_or_default());
-        let mut scopes =
-            std::iter::successors(self.field(variable, "scope"), |scope| self.field(scope, "scope")).take(1024);
         Some(ir::Location {
-            function: scopes.find_map(|scope| self.name(scope)).unwrap_or_default(),
+            function: self.scopes_around(variable).find_map(|scope| self.name(scope)).unwrap_or_default(),
             file: std::path::Path::new(&directory).join(name).to_string_lossy().into_owned(),
-            line: self.field(variable, "line")?.parse().ok()?,
+            line: self.number(variable, "line")?,
             column,
             inlined_at: None,
         })

@@ -5,11 +5,13 @@
 //! `built_ins` writes a body for each mangled function in terms of the intrinsics that SPIR-V uses too.
 
 mod built_ins;
+mod components;
 mod functions;
 mod images;
 mod mangled;
 mod metadata;
 mod signature;
+mod source_view;
 mod synchronization;
 mod variables;
 mod words;
@@ -21,7 +23,7 @@ use metadata::Metadata;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use signature::SourceParameter;
 
-use crate::form::{Declaration, Form, Meaning};
+use crate::form::{DESCRIBE, Declaration, Form, Meaning};
 use crate::layout::DATA_LAYOUT;
 use crate::{Error, Result, invalid, llvm};
 
@@ -34,6 +36,8 @@ pub struct Linked {
     variables: Vec<variables::Variable>,
     declarations: Vec<Declaration>,
     meanings: FxHashMap<String, Meaning>,
+    /// Only for a debugger.
+    descriptions: Option<source_view::Descriptions>,
     /// Whether each definition may be repeated, as that of an `inline` function.
     defined: FxHashMap<String, bool>,
     /// What units declare, with the line for a function.
@@ -41,8 +45,12 @@ pub struct Linked {
 }
 
 impl Linked {
-    pub fn new(units: &[Arc<str>]) -> Result<Linked> {
+    pub fn new(units: &[Arc<str>], for_debugger: bool) -> Result<Linked> {
         let mut linked = Linked { text: format!("target datalayout = \"{DATA_LAYOUT}\"\n"), ..Linked::default() };
+        if for_debugger {
+            linked.descriptions = Some(source_view::Descriptions::new());
+            let _ = writeln!(linked.text, "declare void @{DESCRIBE}(ptr, i32) nounwind willreturn");
+        }
         let mut nodes = 0;
         for (number, unit) in units.iter().enumerate() {
             let lines = words::normalize(unit, number, &mut nodes);
@@ -119,6 +127,10 @@ impl Linked {
             declarations: self.declarations.clone(),
             meanings,
         };
+        if let Some(source) = &self.descriptions {
+            form.kernel.source_view = Some(ir::SourceView { types: source.types.clone(), variables: Vec::new() });
+            form.described.clone_from(&source.variables);
+        }
         variables::read(&self.variables, &mut form)?;
         form.module.run("globaldce").map_err(Error::Unsupported)?;
         functions::fill_in_sizes(&mut form);

@@ -123,6 +123,8 @@ pub fn normalize(unit: &str, number: usize, nodes: &mut u64) -> Vec<String> {
                 _ if renamed.contains(token) => {
                     text += &format!("{}\"{}.{number}\"", &token[..1], token[1..].trim_matches('"'))
                 }
+                // Later versions call it otherwise.
+                "DW_CC_LLVM_OpenCLKernel" => text += "DW_CC_normal",
                 _ if is_metadata => text += token,
                 "addrspacecast" => text += "bitcast",
                 "spir_kernel" if !line.starts_with("define") => {}

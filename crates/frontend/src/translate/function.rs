@@ -228,7 +228,7 @@ impl Writer<'_, '_> {
                 }
                 address
             }
-            Some(Op::ConstantSampler) => super::images::constant_sampler(definition)?.to_string().into(),
+            Some(Op::ConstantSampler) => super::images::constant_sampler(definition)?.to_string(),
             Some(Op::ConstantNull | Op::Undef) => "zeroinitializer".into(),
             Some(Op::ConstantComposite | Op::SpecConstantComposite) => {
                 let members = self.operands(&self.module.members(definition, 2))?;
