@@ -20,8 +20,8 @@ const SMALL: usize = 256;
 /// From this size on a block gives its pages back and keeps only its addresses.
 const HUGE: usize = 16 << 20;
 
-/// These free much, and never the program's data.
-const RUNTIME: [&str; 7] = ["libsycl.", "libur_", "libumf.", "libze_", "libstdc++.", "libc.", "ld-linux"];
+/// These free much, and never the program's data. The unwinder does so under a lock that walking a stack takes.
+const RUNTIME: [&str; 8] = ["libgcc_s.", "libsycl.", "libur_", "libumf.", "libze_", "libstdc++.", "libc.", "ld-linux"];
 
 /// Combined with its address, it stands in the first word of a block that is held.
 const MARK: usize = 0x6770_7567_7269_6e64;

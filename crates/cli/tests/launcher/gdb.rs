@@ -12,7 +12,7 @@ fn session(options: &[&str], case: &str, commands: &str, expected: &[&str]) -> R
         marks.clone().fold(text.to_owned(), |text, (mark, n)| text.replace(mark, &format!("debugged.cpp:{n}")))
     };
     let mut command = gpugrind();
-    command.arg("--gdb").args(options).args(["./debugged", case]).current_dir(&program.directory);
+    command.args(["--gdb", "--timeout=300"]).args(options).args(["./debugged", case]).current_dir(&program.directory);
     let run = transcript::record(command, &format!("set width 0\n{}\n", placed(commands).replace("; ", "\n")));
     transcript::assert_shows(&run, expected.iter().map(|line| placed(line)));
     run
@@ -56,6 +56,22 @@ fn stepping_over_a_barrier_stays_in_the_work_item() {
         "break BARRIER if own == 2 && $group_id() == 1; run; print shared[own]; next; print own; print tile[7]; info work-item",
         &["$1 = 110", "$2 = 2", "$3 = 115", "work-item: global id [10,0,0], local id [2,0,0], group id [1,0,0]"],
     );
+}
+
+#[test]
+fn opencl_c_is_debugged_by_the_kernels_name() {
+    let program = Program::named("debugged-opencl.c");
+    let mut command = gpugrind();
+    command.args(["--gdb", "--timeout=300"]).arg(&program.path);
+    let commands = "break mirror_tile\nset width 0\nrun\ndelete\nbreak 9 if own == 2\ncontinue\nprint tile\nprint pair\nprint *data\nbt\n";
+    let expected = [
+        "…mirror_tile (data=…, bias=3)…",
+        "$1 = {3, 4, 5, 6, 7, 8, 9, 10}",
+        "$2 = {weights = {1.5, 2}, kind = 1}",
+        "$3 = 10",
+        "#0  mirror_tile (data=…, bias=3)…",
+    ];
+    transcript::assert_shows(&transcript::record(command, commands), expected.map(String::from));
 }
 
 #[test]

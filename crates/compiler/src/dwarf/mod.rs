@@ -23,6 +23,9 @@ pub const NEAR: &str = "; near ";
 /// Lower numbers are the vectoriser's.
 const UNIT: Node = 1000;
 
+/// gdb trusts the line table for the end of a prologue only in what clang has made.
+const PRODUCER: &str = "clang (LLVM, for gpugrind)";
+
 type Node = u32;
 
 /// One inlined call, by its function's name and its place.
@@ -115,7 +118,7 @@ pub fn annotate(text: &str, prepared: &Prepared, view: &SourceView) -> String {
         }
     }
     let unit = format!(
-        "distinct !DICompileUnit(language: DW_LANG_C_plus_plus_14, emissionKind: FullDebug, file: {})",
+        "distinct !DICompileUnit(language: DW_LANG_C_plus_plus_14, producer: \"{PRODUCER}\", emissionKind: FullDebug, file: {})",
         file(annotator.users_files.first().unwrap_or(&"kernel"))
     );
     annotator.metadata.define(UNIT, &unit);
@@ -149,7 +152,10 @@ impl<'a> Annotator<'a> {
         }
         let root = votes.into_values().max().map(|(_, id)| &kernel.locations[id.index()]);
         self.root = match root {
-            Some(root) => self.subprogram(&root.function, &root.file, root.line),
+            Some(root) => {
+                let opening = self.variables_of(call_of(root)).map(|it| kernel.locations[it.call.index()].line).min();
+                self.subprogram(&root.function, &root.file, opening.unwrap_or(root.line))
+            }
             None => self.subprogram(name, "kernel", 0),
         };
         (self.root_call, self.calls, self.locations) = (root.map(call_of), HashMap::new(), HashMap::new());
@@ -170,10 +176,8 @@ impl<'a> Annotator<'a> {
                 }
             }
         }
-        let head = lines[0].replace(
-            " #0 {",
-            &format!(" #0 noinline optnone uwtable \"frame-pointer\"=\"all\" !dbg !{} {{", self.root),
-        );
+        let head = lines[0]
+            .replace(" #0 {", &format!(" #0 noinline optnone \"frame-pointer\"=\"all\" !dbg !{} {{", self.root));
         format!(
             "{head}\n{}\n  %frame.home = alloca ptr\n  %zero.home = alloca ptr\n{}{body}}}\n",
             lines[1],
@@ -188,7 +192,8 @@ impl<'a> Annotator<'a> {
 
     fn subprogram(&mut self, name: &str, path: &str, line: u32) -> Node {
         self.metadata.add(&format!(
-            "distinct !DISubprogram(name: {}, file: {}, line: {line}, type: !DISubroutineType(types: !{{null}}), \
+            "distinct !DISubprogram(name: {}, file: {}, line: {line}, scopeLine: {line}, \
+             type: !DISubroutineType(types: !{{null}}), \
              spFlags: DISPFlagDefinition | DISPFlagLocalToUnit, unit: !{UNIT})",
             quoted(name),
             file(path)

@@ -100,6 +100,9 @@ impl Linked {
             .unwrap_or_default();
         let mut text =
             format!("define internal {} @\"{}\"({}) {scope} {{\n", header.result, header.name, parameters.join(", "));
+        let is_own =
+            |(_, node): &mut (String, String)| metadata.field(node, "scope") == words::word_after(line, "!dbg");
+        let mut local_variables: Vec<_> = self.local_variables.extract_if(.., is_own).collect();
         let places = || body.iter().filter_map(|line| words::word_after(line, "!dbg")).collect::<Vec<_>>();
         for (position, line) in
             components::narrow_stores(body, |address| types.contains_key(address)).iter().enumerate()
@@ -117,13 +120,13 @@ impl Linked {
                     };
                     self.meanings.insert(marker, Meaning::Unwritten(*number));
                 }
-                let source = self.descriptions.as_mut().filter(|_| numbers.contains_key(address));
-                if let Some(index) = source.and_then(|source| source.add(metadata, variable, &places())) {
-                    let _ = writeln!(
-                        text,
-                        "  call void @{DESCRIBE}(ptr {}, i32 {index}), !dbg {location}",
-                        renamed(address)
-                    );
+                let own = numbers.contains_key(address).then(|| (renamed(address), variable.to_owned()));
+                for (address, variable) in local_variables.drain(..).chain(own) {
+                    if let Some(index) =
+                        self.descriptions.as_mut().and_then(|all| all.add(metadata, &variable, &places()))
+                    {
+                        let _ = writeln!(text, "  call void @{DESCRIBE}(ptr {address}, i32 {index}), !dbg {location}");
+                    }
                 }
             } else if !["#dbg_", "@llvm.dbg.", "@llvm.lifetime.", "@llvm.assume"].iter().any(|mark| line.contains(mark))
             {

@@ -38,6 +38,8 @@ pub struct Linked {
     meanings: FxHashMap<String, Meaning>,
     /// Only for a debugger.
     descriptions: Option<source_view::Descriptions>,
+    /// The symbol and the metadata of each variable in local memory.
+    local_variables: Vec<(String, String)>,
     /// Whether each definition may be repeated, as that of an `inline` function.
     defined: FxHashMap<String, bool>,
     /// What units declare, with the line for a function.

@@ -40,6 +40,7 @@ impl Linked {
             (node.and_then(|node| metadata.name(node)), node.and_then(|node| metadata.location(node, 0)));
         let align = words::word_after(definition, "align").and_then(|align| align.parse().ok()).unwrap_or(1);
         let meaning = if linkage.contains(words::LOCAL) {
+            self.local_variables.extend(node.map(|node| (format!("@\"{symbol}\""), node.to_owned())));
             self.declarations.push(Declaration { name, size: 0, align, declared, is_closure: false });
             Meaning::Local(self.declarations.len() - 1)
         } else {

@@ -21,7 +21,7 @@ def current_id(which: str) -> tuple[int, ...]:
 
 def is_in_kernel(frame: gdb.Frame) -> bool:
     source = frame.find_sal().symtab
-    return source is not None and source.objfile.filename.startswith("<in-memory")
+    return source is not None and (source.objfile.filename or "").startswith("<in-memory")
 
 
 def is_users(frame: gdb.Frame) -> bool:
@@ -83,7 +83,8 @@ class Subscript(gdb.xmethod.XMethodWorker):
     def get_arg_types(self) -> gdb.Type:
         return self.index
 
-    def __call__(self, this: gdb.Value, index: gdb.Value) -> gdb.Value:
+    def __call__(self, *arguments: gdb.Value) -> gdb.Value:
+        this, index = arguments
         whole, position = this.dereference(), numbers(index)
         data = member(whole, "MData")
         if data is None:
