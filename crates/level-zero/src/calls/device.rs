@@ -74,7 +74,8 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
         maxMemAllocSize: profile.largest_allocation,
         maxHardwareContexts: 65536,
         numThreadsPerEU: 8,
-        physicalEUSimdWidth: 8,
+        // The SYCL runtime gives this as every kernel's preferred multiple of the work-group size.
+        physicalEUSimdWidth: profile.default_sub_group_size,
         numEUsPerSubslice: units_in_sub_slice,
         numSubslicesPerSlice: profile.compute_units / units_in_sub_slice,
         numSlices: 1,
