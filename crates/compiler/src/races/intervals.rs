@@ -28,7 +28,8 @@ pub fn of_accesses(prepared: &Prepared) -> Vec<Intervals> {
             for instruction in &function[id].instructions {
                 let Op::Site(site, _) = instruction.op else { continue };
                 let kind = &prepared.sites[site as usize].kind;
-                let skips_local = matches!(kind, SiteKind::Barrier { fence, .. } if !fence.local);
+                let skips_local = matches!(kind, SiteKind::Barrier { fence, .. } if !fence.local)
+                    || matches!(kind, SiteKind::Collective { partial: true, .. });
                 if kind.gathers() == Some(Scope::WorkGroup) && !skips_local {
                     last = BTreeSet::from([Some(site)]);
                 }

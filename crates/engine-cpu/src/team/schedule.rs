@@ -215,7 +215,7 @@ impl Team<'_> {
             self.exchange_in_work_group(&self.visit_of(0), gangs);
             super::collective::implied_fence(Scope::WorkGroup)
         };
-        if self.run.watches_any {
+        if self.run.watches_any && !matches!(kind, SiteKind::Collective { partial: true, .. }) {
             self.watcher.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
         }
         true
