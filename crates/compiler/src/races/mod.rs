@@ -3,7 +3,9 @@
 mod intervals;
 mod invariance;
 mod ownership;
+mod reader;
 mod seeds;
+mod sum;
 
 use ir::Scope;
 pub use ownership::{Ownership, Range};

@@ -12,6 +12,7 @@ mod control;
 mod debugger;
 mod math;
 mod shape;
+mod shape_rules;
 mod site;
 mod text;
 mod transfer;

@@ -112,7 +112,8 @@ impl Memory {
     pub fn mark_unwritten(&self, allocation: &Allocation, offset: usize, length: usize) {
         if let Some(block) = self.live_block(allocation).filter(|_| self.tracks_written) {
             block.shadow_for_unwritten().slice(offset, length).fill(0);
-            block.received_unwritten(offset, length, &Origin::Allocation(block.allocation.clone()));
+            block.received_unwritten(offset, length);
+            block.set_origin(offset..offset + length, &Origin::Allocation(block.allocation.clone()));
         }
     }
 

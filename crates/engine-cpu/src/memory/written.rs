@@ -105,14 +105,16 @@ impl Block {
         while let Some(written) = shadow.slice(done, length - done).first_other_than(WRITTEN) {
             let start = done + written;
             done = (start + PIECE).min(length);
-            self.received_unwritten(at + start, done - start, &source.origin_at(from + start));
+            self.received_unwritten(at + start, done - start);
+            self.set_origin(at + start..at + done, &source.origin_at(from + start));
         }
     }
 
     /// After the shadow of a range got unwritten bits from elsewhere.
-    pub fn received_unwritten(&self, offset: usize, length: usize, origin: &Origin) {
-        self.written.prefix.fetch_min(offset, Ordering::Relaxed);
-        self.written.carried.lock().set(offset..offset + length, origin, self.data().len());
+    pub fn received_unwritten(&self, offset: usize, length: usize) {
+        if offset < self.written.prefix.load(Ordering::Relaxed) {
+            self.written.prefix.fetch_min(offset, Ordering::Relaxed);
+        }
         if self.host_writes_unseen() {
             let shadow = self.placement.shadow;
             for byte in offset..offset + length {
@@ -122,6 +124,10 @@ impl Block {
                 }
             }
         }
+    }
+
+    pub fn set_origin(&self, bytes: std::ops::Range<usize>, origin: &Origin) {
+        self.written.carried.lock().set(bytes, origin, self.data().len());
     }
 
     pub fn origin_at(&self, offset: usize) -> Origin {

@@ -17,6 +17,10 @@ pub const WRITTEN: u8 = 0xff;
 /// The shadow of a byte in local or private memory that was computed from unwritten ones. No bit-field leaves this.
 const COMPUTED: u8 = 0x55;
 
+/// In a larger allocation, one store's origin is noted for a piece at a time: every struct may have padding.
+const LARGEST_WITH_EXACT_ORIGINS: usize = 1 << 16;
+const ORIGIN_PIECE: usize = 4096;
+
 #[derive(Clone, Copy)]
 pub struct Marks {
     pub unwritten: u64,
@@ -29,6 +33,8 @@ pub struct Trail {
     count: u64,
     /// Where the unwritten bytes that were last stored in a local or private array came from.
     carried: FxHashMap<Owner, Origin>,
+    /// The group, site, memory and piece of the last store of unwritten bytes.
+    last_store: Option<(u64, u32, Owner, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +55,7 @@ impl Trail {
     }
 
     pub fn new(accesses: usize) -> Trail {
-        Trail { reads: vec![Vec::new(); accesses], count: 0, carried: FxHashMap::default() }
+        Trail { reads: vec![Vec::new(); accesses], count: 0, carried: FxHashMap::default(), last_store: None }
     }
 }
 
@@ -90,7 +96,9 @@ impl Team<'_> {
         let all = u64::MAX >> (64 - 8 * size);
         let shadow = view.shadow.filter(|shadow| view.read(*shadow, at, size) != all)?;
         let block = if let Owner::Region(region) = view.owner { self.regions.all[region].block() } else { None };
-        block.inspect(|block| block.notice_host_writes(view.offset + at, size));
+        if let Some(block) = block.filter(|block| block.host_writes_unseen()) {
+            block.notice_host_writes(view.offset + at, size);
+        }
         let mut bytes = Some(view.read(shadow, at, size)).filter(|written| *written != all)?.to_le_bytes();
         let computed = block.is_none() && bytes.contains(&COMPUTED);
         bytes.iter_mut().filter(|byte| computed && **byte == COMPUTED).for_each(|byte| *byte = 0);
@@ -118,22 +126,28 @@ impl Team<'_> {
         marks: Marks,
         read_by: Option<AccessId>,
     ) {
-        let Subject::Block(block) = self.subject_of(view.owner) else {
+        let offset = view.offset + at;
+        let block = if let Owner::Region(region) = view.owner { self.regions.all[region].block() } else { None };
+        let piece = if view.data.len() > LARGEST_WITH_EXACT_ORIGINS || block.is_none() { ORIGIN_PIECE } else { size };
+        let store = Some((self.number, visit.id, view.owner, offset / piece));
+        let origin = (self.unwritten.last_store != store).then(|| self.origin(visit, lane, read_by)).flatten();
+        self.unwritten.last_store = store;
+        let Some(block) = block else {
             let written = if marks.computed { u64::from_ne_bytes([COMPUTED; 8]) } else { !marks.unwritten };
             view.shadow.inspect(|shadow| view.write(*shadow, at, size, written));
-            if let Some((origin, _)) = self.origin(visit, lane, read_by) {
-                self.unwritten.carried.insert(view.owner, origin);
-            }
+            self.unwritten.carried.extend(origin.map(|(origin, _)| (view.owner, origin)));
             return;
         };
-        let origin = self.origin(visit, lane, read_by).filter(|_| !marks.computed);
-        let Some((origin, _)) = origin else {
-            block.mark_written(view.offset + at, size);
+        if marks.computed {
+            block.mark_written(offset, size);
             return self.used_unwritten(visit, lane, Use::StoredResult, read_by);
-        };
+        }
         let had_shadow = block.shadow().is_some();
         view.write(block.shadow_for_unwritten(), at, size, !marks.unwritten);
-        block.received_unwritten(view.offset + at, size, &origin);
+        block.received_unwritten(offset, size);
+        if let Some((origin, _)) = origin {
+            block.set_origin(offset..(offset + piece).min(view.data.len()), &origin);
+        }
         if !had_shadow || self.windows[visit.site.kind.accesses().next().unwrap_or(0) as usize].shadow == 0 {
             (0..self.watched.len()).for_each(|access| self.open_window(access as AccessId));
         }
