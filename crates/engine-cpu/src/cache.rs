@@ -1,18 +1,16 @@
 //! Prepared kernels and machine code on disk, by content.
 //!
 //! An entry appears by a rename, so concurrent runs see all of it or none, and starts with a checksum, so a damaged one
-//! is made again. The launcher provides a folder that only this user can write, one for each build of gpugrind.
+//! is made again. The launcher provides a folder that only this user can write, one for each build of gpugrind,
+//! and keeps its size within bounds.
 
 use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
-use std::sync::Once;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
-
-const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Key(u128);
@@ -45,8 +43,6 @@ fn get_or_make_in<T: Serialize + DeserializeOwned, E>(
         return Ok(known);
     }
     let made = make()?;
-    static TRIMMED: Once = Once::new();
-    TRIMMED.call_once(|| drop(trim(folder, MOST_BYTES)));
     // Without room or permission, the kernel is compiled again next time.
     let _ = write(&path, key, &made);
     Ok(made)
@@ -65,30 +61,12 @@ fn write(path: &Path, key: Key, value: &impl Serialize) -> std::io::Result<()> {
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
-/// Removes the entries that were used longest ago, until the rest fit.
-fn trim(folder: &Path, most_bytes: u64) -> std::io::Result<()> {
-    let describe = |entry: fs::DirEntry| {
-        let metadata = entry.metadata().ok()?;
-        Some((metadata.accessed().ok()?, metadata.len(), entry.path()))
-    };
-    let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(describe).collect();
-    entries.sort();
-    let mut kept = 0;
-    for (_, bytes, path) in entries.into_iter().rev() {
-        kept += bytes;
-        if kept > most_bytes {
-            fs::remove_file(path)?;
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_damaged_entry_is_made_again_and_old_ones_are_dropped() {
+    fn a_damaged_entry_is_made_again() {
         let folder = std::env::temp_dir().join(format!("gpugrind-cache-test-{}", std::process::id()));
         fs::create_dir_all(&folder).unwrap();
         let key = Key::default().with(&"kernel");
@@ -100,9 +78,6 @@ mod tests {
         bytes[40] ^= 1;
         fs::write(&entry, &bytes).unwrap();
         assert_eq!((get(3), get(4)), (3, 3));
-
-        trim(&folder, 10).unwrap();
-        assert_eq!(get(5), 5);
         fs::remove_dir_all(&folder).unwrap();
     }
 }
