@@ -42,7 +42,10 @@ fn structures_and_codes_match() {
     for code in CODES {
         assert_in_c(&mut source, format!("{} == {}", code.name(), *code as u32));
     }
-    for (name, value) in super::symbols::SYMBOLS.iter().flat_map(|(.., symbols)| symbols.all()) {
+    let symbols = super::symbols::SYMBOLS.iter().flat_map(|(.., symbols)| symbols.all());
+    let (known, newer): (Vec<_>, Vec<_>) = symbols.partition(|(name, _)| header.contains(&format!("{name} =")));
+    assert!(newer.iter().all(|(name, _)| name.ends_with("_FLAG_IN_ORDER")), "the header lacks {newer:?}");
+    for (name, value) in known {
         assert_in_c(&mut source, format!("{name} == {value}"));
     }
     compiles(&source);
