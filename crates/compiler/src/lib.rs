@@ -9,24 +9,29 @@ mod dwarf;
 mod edit;
 mod flow;
 mod identity;
+pub mod llvm;
 mod loader;
 mod machine;
 mod prepare;
 mod races;
 mod site;
+mod together;
 mod variant;
 mod vectorise;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+pub use edit::Definitions;
+pub use flow::Flow;
 pub use identity::identity;
 pub use loader::load;
 pub use machine::Target;
 pub use prepare::{Frame, Needs, Placed, Prepared, prepare};
-pub use races::{Ownership, RaceFacts, Range};
+pub use races::{Ownership, RaceFacts, Range, Span};
 use serde::{Deserialize, Serialize};
 pub use site::{Access, AccessId, AccessKind, Fault, Root, Site, SiteKind, Source, Use};
+pub use together::gathers_whole_groups;
 pub use variant::{Layout, Variant};
 pub use vectorise::{Routine, irregularity};
 
@@ -48,18 +53,25 @@ pub struct Compiled {
     pub sites: Vec<Site>,
 }
 
-pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
-    let dump = Dump::new();
+/// The kernel's functions with ordered blocks and closed loops, and their sites. With `tracked_loads`, as in a
+/// [`Variant`], they follow unwritten bits.
+pub fn instrument(prepared: &Prepared, tracked_loads: Option<&[bool]>) -> (Vec<ir::Function>, Vec<Site>) {
     let mut functions = prepared.kernel.functions.clone();
     let mut sites = prepared.sites.clone();
     for function in &mut functions {
-        if let Some(tracked_loads) = &variant.tracked_loads {
+        if let Some(tracked_loads) = tracked_loads {
             checks::unwritten::instrument(function, &mut sites, tracked_loads);
             edit::hoist_leaves(function);
             edit::remove_unused(function);
         }
         flow::close_loops(function, &flow::Flow::of(function));
     }
+    (functions, sites)
+}
+
+pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
+    let dump = Dump::begin();
+    let (functions, sites) = instrument(prepared, variant.tracked_loads.as_deref());
     dump.write("ir", || {
         format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
     });
@@ -77,16 +89,16 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Resul
 }
 
 /// The start of the names of one compilation's dumps.
-struct Dump(Option<PathBuf>);
+pub struct Dump(Option<PathBuf>);
 
 impl Dump {
-    fn new() -> Dump {
+    pub fn begin() -> Dump {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let name = format!("{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         Dump(std::env::var_os("GPUGRIND_DUMP").map(|folder| PathBuf::from(folder).join(name)))
     }
 
-    fn write<T: AsRef<[u8]>>(&self, extension: &str, content: impl FnOnce() -> T) {
+    pub fn write<T: AsRef<[u8]>>(&self, extension: &str, content: impl FnOnce() -> T) {
         if let Some(path) = self.0.as_ref().map(|start| start.with_extension(extension))
             && let Err(error) = std::fs::write(&path, content())
         {

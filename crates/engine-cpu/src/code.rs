@@ -4,10 +4,8 @@ use std::sync::OnceLock;
 
 use compiler::{Compiled, Error, Prepared, Routine, Site, Target, Variant};
 
-use crate::cache::{self, Key};
-
-/// LLVM recurses, and the program's thread may have little stack.
-const COMPILER_STACK: usize = 256 << 20;
+use engine_core::cache::{self, Key};
+use engine_core::compiling::compiling;
 
 pub struct Code {
     pub variant: Variant,
@@ -19,18 +17,6 @@ pub struct Code {
 pub fn target() -> &'static Target {
     static TARGET: OnceLock<Target> = OnceLock::new();
     TARGET.get_or_init(|| Target::host(|Routine { function, ty, lanes }| math::routine(function, ty, lanes)))
-}
-
-/// Runs a step of the compiler on a thread of its own. A panic there fails only that kernel.
-pub fn compiling<T: Send>(step: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().name("gpugrind-compiler".into()).stack_size(COMPILER_STACK);
-        let thread = builder.spawn_scoped(scope, || crate::fiber::with_default_arithmetic(step));
-        thread.map_err(|error| Error::Internal(error.to_string()))?.join().map_err(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Error::Internal(text.unwrap_or("a panic").to_owned())
-        })
-    })
 }
 
 impl Code {

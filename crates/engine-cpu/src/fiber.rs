@@ -9,7 +9,7 @@ use std::mem::offset_of;
 
 use compiler::abi::{self, Context, Gang};
 
-use crate::mapping::Bytes;
+use engine_core::mapping::Bytes;
 
 #[repr(C)]
 #[derive(Default)]
@@ -175,19 +175,4 @@ extern "C" fn visit(gang: *mut Gang, site: u32, mask: u32, slots: *mut u8) {
 
 pub fn site_import() -> (String, usize) {
     (abi::SITE_SYMBOL.to_owned(), visit as *const () as usize)
-}
-
-/// Runs `work` with IEEE arithmetic. Programs built with fast math flush subnormal numbers on all their threads.
-pub fn with_default_arithmetic<T>(work: impl FnOnce() -> T) -> T {
-    struct Restore(u32);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            // SAFETY: restores what the thread had.
-            unsafe { asm!("ldmxcsr [{}]", in(reg) &self.0, options(nostack)) };
-        }
-    }
-    let mut saved = Restore(0);
-    // SAFETY: this is the state that Rust code assumes anyway.
-    unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut saved.0, in(reg) &0x1f80u32, options(nostack)) };
-    work()
 }

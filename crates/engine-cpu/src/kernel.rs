@@ -1,20 +1,18 @@
 //! A kernel, and the choice among its compiled variants.
 
+use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use compiler::{Access, Layout, Ownership, Prepared, RaceFacts, Root, Variant};
-use engine::{BuildError, Geometry, Kernel, KernelInfo, Launch, LocalArray, Outcome, Reach, Reached};
-use ir::{LocationId, Space, VariableId};
+use compiler::{Access, Layout, Root, Variant};
+use engine::{Geometry, Kernel, KernelInfo, Launch, Outcome, Reach};
+use engine_core::CoreKernel;
+use engine_core::bindings::{Bindings, Bound};
 use parking_lot::Mutex;
-use protocol::{Finding, Frame, Kind};
+use protocol::{Finding, Kind};
 
-use crate::cache::Key;
 use crate::code::Code;
-use crate::launch::bindings::{Bindings, Bound};
-use crate::memory::{Block, Memory, Origin};
-use crate::program::Variables;
 use crate::race::{Class, MOST_ACCESSES};
 
 /// A launch is worth a variant of its own once the kernel has run for as long as compiling takes.
@@ -26,22 +24,11 @@ const MOST_ACCESSES_FOR_32_LANES: usize = 32;
 const MOST_VARIANTS: usize = 8;
 
 pub struct CpuKernel {
-    pub prepared: Prepared,
-    pub memory: Memory,
-    pub globals: Vec<Arc<Block>>,
-    /// Sorted, and without private variables.
-    pub roots: Vec<Root>,
+    core: CoreKernel,
     /// By access. In a kernel with a compare-exchange each follows once more as a read, which is all that a failed one is.
     pub classes: Vec<Class>,
-    pub may_spin: bool,
     /// Overrides the choice of how many work-items share a vector.
     pub lanes: Option<u32>,
-    info: KernelInfo,
-    key: Key,
-    _variables: Arc<Variables>,
-    race_facts: OnceLock<RaceFacts>,
-    ownership: OnceLock<Ownership>,
-    declarations: OnceLock<Vec<Origin>>,
     gains_from_32: OnceLock<bool>,
     variants: Mutex<Variants>,
     /// In the last launch. Zero before the first.
@@ -55,16 +42,6 @@ struct Variants {
     time_spent: Duration,
 }
 
-fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
-    let frame = |at: &ir::Location| Frame {
-        function: Some(at.function.clone()).filter(|name| !name.is_empty()),
-        file: Some(at.file.clone()),
-        line: Some(at.line).filter(|line| *line > 0),
-        column: Some(at.column).filter(|column| *column > 0),
-    };
-    kernel.inlining_chain(location).map(frame).collect()
-}
-
 fn classes(accesses: &[Access]) -> Vec<Class> {
     let class = |access: &Access| Class { writes: access.writes(), atomic: access.atomic_scope() };
     let may_fail = |access: &Access| {
@@ -74,80 +51,25 @@ fn classes(accesses: &[Access]) -> Vec<Class> {
     accesses.iter().map(class).chain(failures.iter().map(|access| Class { writes: false, ..class(access) })).collect()
 }
 
+impl Deref for CpuKernel {
+    type Target = CoreKernel;
+
+    #[inline]
+    fn deref(&self) -> &CoreKernel {
+        &self.core
+    }
+}
+
 impl CpuKernel {
-    pub fn new(prepared: Prepared, key: Key, variables: Arc<Variables>) -> Result<CpuKernel, BuildError> {
-        let kernel = &prepared.kernel;
-        let all_roots = prepared.accesses.iter().flat_map(|access| access.roots.iter().copied());
-        let mut roots: Vec<Root> = all_roots.filter(|root| !matches!(root, Root::Private(_) | Root::Unknown)).collect();
-        roots.sort();
-        roots.dedup();
-        let local_array = |variable: &ir::Variable| LocalArray {
-            name: variable.name.clone(),
-            size: variable.size,
-            declared: frames(kernel, variable.declared),
-        };
-        let info = KernelInfo {
-            name: kernel.name.clone(),
-            parameters: kernel.parameters.clone(),
-            local_arrays: kernel
-                .variables
-                .iter()
-                .filter(|variable| variable.space == Space::Local && !variable.written_by_all)
-                .map(local_array)
-                .collect(),
-            private_bytes: prepared.frames.iter().map(|frame| frame.bytes).sum(),
-            required_group_size: kernel.required_group_size,
-            required_sub_group_size: kernel.required_sub_group_size,
-            features: prepared.features,
-        };
-        Ok(CpuKernel {
-            memory: variables.memory,
-            globals: variables.place(&kernel.globals, &kernel.functions)?,
-            roots,
-            classes: classes(&prepared.accesses),
-            may_spin: prepared.accesses.iter().any(|access| access.may_spin),
+    pub fn new(core: CoreKernel) -> CpuKernel {
+        CpuKernel {
+            classes: classes(&core.prepared.accesses),
             lanes: protocol::settings().lanes,
-            info,
-            key,
-            _variables: variables,
-            race_facts: OnceLock::new(),
-            ownership: OnceLock::new(),
-            declarations: OnceLock::new(),
             gains_from_32: OnceLock::new(),
             variants: Mutex::default(),
             picoseconds_for_an_item: AtomicU64::new(0),
-            prepared,
-        })
-    }
-
-    pub fn frames(&self, location: Option<LocationId>) -> Vec<Frame> {
-        frames(&self.prepared.kernel, location)
-    }
-
-    pub fn pointer_name(&self, offset: u32) -> Option<String> {
-        self.prepared.kernel.pointer_names.iter().find(|(at, _)| *at == offset).map(|(_, name)| name.clone())
-    }
-
-    pub fn global_of(&self, block: &Arc<Block>) -> Option<&ir::Global> {
-        Some(&self.prepared.kernel.globals[self.globals.iter().position(|own| Arc::ptr_eq(own, block))?])
-    }
-
-    pub fn origin_of(&self, variable: VariableId) -> Origin {
-        let origin = |variable: &ir::Variable| Origin::Variable {
-            name: variable.name.clone(),
-            space: variable.space,
-            declared: self.frames(variable.declared).into(),
-        };
-        self.declarations.get_or_init(|| self.prepared.kernel.variables.iter().map(origin).collect())[variable.index()]
-            .clone()
-    }
-
-    pub fn race_facts(&self) -> &RaceFacts {
-        self.race_facts.get_or_init(|| RaceFacts::of(&self.prepared))
-    }
-
-    pub fn ownership(&self) -> &Ownership {
-        self.ownership.get_or_init(|| Ownership::of(&self.prepared))
+            core,
+        }
     }
 
     /// Says so if it cannot.
@@ -156,7 +78,7 @@ impl CpuKernel {
         if !fits {
             let message =
                 format!("races are not looked for in a kernel with more than {MOST_ACCESSES} loads and stores");
-            protocol::emit(crate::faults::of_launch(self, launch, Finding::warning(Kind::Unsupported, message)));
+            protocol::emit(engine_core::faults::of_launch(self, launch, Finding::warning(Kind::Unsupported, message)));
         }
         fits
     }
@@ -239,25 +161,11 @@ impl CpuKernel {
 
 impl Kernel for CpuKernel {
     fn info(&self) -> &KernelInfo {
-        &self.info
+        &self.core.info
     }
 
     fn reach(&self, launch: &Launch) -> Reach {
-        let bindings = Bindings::of(self, launch);
-        let any = |test: &dyn Fn(&Root) -> bool, does: fn(&Access) -> bool| {
-            self.prepared.accesses.iter().any(|access| does(access) && access.roots.iter().any(test))
-        };
-        let reached = |(number, block): (usize, &Arc<Block>)| {
-            let leads_there = |root: &Root| bindings.bound(*root) == Bound::Block(number);
-            let (reads, writes) = (any(&leads_there, Access::reads), any(&leads_there, Access::writes));
-            Reached { allocation: block.allocation.clone(), reads, writes }
-        };
-        let is_unknown = |root: &Root| *root == Root::Unknown;
-        Reach {
-            known: bindings.blocks.iter().enumerate().map(reached).collect(),
-            reads_anywhere: any(&is_unknown, Access::reads),
-            writes_anywhere: any(&is_unknown, Access::writes),
-        }
+        self.core.reach(launch)
     }
 
     fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {

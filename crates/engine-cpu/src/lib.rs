@@ -1,18 +1,13 @@
 //! Runs checked kernels on the host's cores.
 //!
 //! Compiled code does what is plainly right by itself, and hands everything else to a [`team`]: faults, watched
-//! accesses, atomics, barriers. Findings are tallied there and explained in [`faults`] when the launch ends.
+//! accesses, atomics, barriers. Findings are tallied there and explained in [`engine_core::faults`] when the launch ends.
 
-mod cache;
 mod code;
 mod combine;
-mod faults;
 mod fiber;
 mod kernel;
 mod launch;
-mod mapping;
-mod memory;
-mod program;
 mod race;
 mod team;
 #[cfg(test)]
@@ -21,7 +16,9 @@ mod tests;
 use std::sync::Arc;
 
 use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
-use memory::Memory;
+use engine_core::memory::Memory;
+use engine_core::program::{CoreProgram, Variables};
+use kernel::CpuKernel;
 use protocol::HostStack;
 
 pub struct CpuEngine {
@@ -70,7 +67,8 @@ impl Engine for CpuEngine {
     }
 
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
-        Ok(Arc::new(program::CpuProgram::build(source, self.memory, context, device)?))
+        let variables = Variables::new(self.memory, context, device);
+        Ok(Arc::new(CoreProgram::build(source, variables, |core| Ok(Arc::new(CpuKernel::new(core))))?))
     }
 
     fn interrupt(&self, reason: &str) -> bool {

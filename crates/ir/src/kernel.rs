@@ -104,13 +104,7 @@ pub struct Global {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Relocation {
     pub offset: u64,
-    pub pointee: Pointee,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Pointee {
-    Global(GlobalId),
-    Function(FunctionId),
+    pub pointee: GlobalId,
 }
 
 /// A place in the source, in a chain of inlined calls.

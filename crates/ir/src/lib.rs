@@ -26,8 +26,8 @@ pub use builder::Builder;
 pub use features::Features;
 pub use function::{Block, BlockId, Function, Instruction, Phi, Terminator, Type, Value};
 pub use kernel::{
-    FunctionId, Global, GlobalId, Kernel, Location, LocationId, Parameter, ParameterKind, Pointee, Relocation, Space,
-    Variable, VariableId,
+    FunctionId, Global, GlobalId, Kernel, Location, LocationId, Parameter, ParameterKind, Relocation, Space, Variable,
+    VariableId,
 };
 pub use math::Math;
 pub use op::{

@@ -1,4 +1,4 @@
-//! What the driver says of a module's kernels without running them.
+//! What the driver says of a module's kernels, and of itself, without running anything.
 
 use std::ffi::{CStr, c_char};
 
@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 /// The driver's export for that. It takes a SPIR-V binary, and gives an [`Inspection`] as JSON, to be freed with `free`.
 pub const SYMBOL: &CStr = c"gpugrindInspect";
 pub type Inspect = unsafe extern "C" fn(*const u8, usize) -> *mut c_char;
+
+/// The driver's export that says why the CUDA engine cannot run here. It gives null if it can, or else a string to be
+/// freed with `free`.
+pub const CUDA_SYMBOL: &CStr = c"gpugrindCudaRefusal";
+pub type CudaRefusal = unsafe extern "C" fn() -> *mut c_char;
 
 /// Each kernel by its name. An error is a build log.
 pub type Inspection = Result<Vec<(String, Result<Kernel, String>)>, String>;

@@ -16,6 +16,6 @@ pub use channel::{Message, count_launch, discount_launch, emit, errors_emitted, 
 pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
-pub use settings::{Address, Checks, Selection, Settings, settings};
+pub use settings::{Address, Checks, EngineKind, Selection, Settings, settings};
 pub use signal::{FATAL_SIGNALS, fatal_signal};
 pub use stack::HostStack;

@@ -22,6 +22,13 @@ impl Checks {
     pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false };
 }
 
+/// Where kernels run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EngineKind {
+    Cpu,
+    Cuda,
+}
+
 /// How a checked process reaches the launcher.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Address {
@@ -47,6 +54,7 @@ pub struct Selection {
 #[serde(default)]
 pub struct Settings {
     pub checks: Checks,
+    pub engine: EngineKind,
     pub devices: u32,
     pub limits: Limits,
     /// The built-in profiles by their names, to say which of them a launch would fit.
@@ -73,6 +81,7 @@ impl Default for Settings {
     fn default() -> Self {
         Settings {
             checks: Checks::ALL,
+            engine: EngineKind::Cpu,
             devices: 1,
             limits: Limits::default(),
             profiles: Vec::new(),

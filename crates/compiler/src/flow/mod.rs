@@ -1,10 +1,12 @@
 //! Control flow: dominators and loops, and the order of blocks that masked execution needs.
 
 mod close_loops;
+mod divergence;
 mod order;
 mod schedule;
 
 pub use close_loops::close_loops;
+pub use divergence::divergence;
 use ir::{BlockId, Function};
 pub use order::order_blocks;
 pub use schedule::Schedule;

@@ -1,34 +1,16 @@
 //! Finds the accesses that depend on nothing that differs between work-groups. In local memory, one group shows all
 //! their races.
 
-use ir::{Builtin, Op, Value};
+use ir::{Builtin, Op};
 
-use crate::flow::{Flow, Schedule};
+use crate::flow::{Flow, Schedule, divergence};
 use crate::{Prepared, Root, SiteKind};
 
 /// This is divergence analysis with whole groups in the place of lanes.
 pub fn of_accesses(prepared: &Prepared) -> Vec<bool> {
     let function = &prepared.kernel.functions[0];
     let flow = Flow::of(function);
-    let mut differs = vec![false; function.types.len()];
-    let schedule = loop {
-        let schedule = Schedule::of(function, &flow, |value| !differs[value.index()]);
-        let before = differs.clone();
-        for id in function.block_ids() {
-            for phi in &function[id].phis {
-                let varies = |(from, value): &(_, Value)| differs[value.index()] || schedule.merges(*from, id);
-                differs[phi.result.index()] = phi.incoming.iter().any(varies) || differs[phi.result.index()];
-            }
-            for instruction in &function[id].instructions {
-                let varies = is_source(prepared, &instruction.op)
-                    || instruction.op.operands().iter().any(|operand| differs[operand.index()]);
-                instruction.results.iter().for_each(|result| differs[result.index()] |= varies);
-            }
-        }
-        if differs == before {
-            break schedule;
-        }
-    };
+    let (differs, schedule) = divergence(function, &flow, |op| is_source(prepared, op));
     let mut same = vec![false; prepared.accesses.len()];
     if prepared.needs.clocks || prepared.kernel.functions.len() > 1 {
         return same;

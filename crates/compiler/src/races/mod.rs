@@ -1,5 +1,7 @@
-//! What can be said about races before a kernel runs, so that accesses which cannot race are not watched.
+//! What can be said about races before a kernel runs, so that accesses which cannot race are not watched,
+//! and about bounds, from the same reading of addresses.
 
+mod bounds;
 mod intervals;
 mod invariance;
 mod ownership;
@@ -7,6 +9,7 @@ mod reader;
 mod seeds;
 mod sum;
 
+pub use bounds::Span;
 use ir::Scope;
 pub use ownership::{Ownership, Range};
 pub(crate) use seeds::exchange_seeds;

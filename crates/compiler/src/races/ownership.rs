@@ -28,7 +28,7 @@ pub struct Ownership {
     pub(super) definitions: Definitions,
     pub(super) flow: Flow,
     /// The block and address of each load, store and atomic of the entry function.
-    addresses: FxHashMap<AccessId, (BlockId, Value)>,
+    pub(super) addresses: FxHashMap<AccessId, (BlockId, Value)>,
     /// For a phi that grows by the same amount in each iteration: its header, first value and step.
     pub(super) counters: FxHashMap<Value, (BlockId, Value, Value)>,
 }

@@ -96,9 +96,14 @@ impl<'a> Reader<'a> {
             }
             _ => return None,
         };
+        let half = 1i128 << (self.function.type_of(low).bits().min(64) - 1);
         let (low, high) = (self.exact(low, DEEPEST, false)?, self.exact(high, DEEPEST, false)?.fixed()?);
         let room = high - low.constant - i128::from(strict);
-        if low.terms.values().any(|weight| *weight < 0) {
+        // A counter whose last step overflows passes the test again.
+        let overflows = |digit: &Digit, weight: i128| {
+            matches!(digit, Digit::Iteration(_)) && high - i128::from(strict) + weight >= half
+        };
+        if low.terms.iter().any(|(digit, weight)| *weight < 0 || overflows(digit, *weight)) {
             return None;
         }
         for (digit, weight) in low.terms {

@@ -5,8 +5,8 @@ use ir::{Type, Value};
 use super::Emitter;
 use super::address::{Location, Window};
 use super::site::FRESH_DEPTH;
-use super::text::{Form, effect, value};
 use super::transfer::Elements;
+use crate::llvm::{Form, effect, value};
 use crate::{Access, AccessId, Root};
 
 /// A strided load reads everything between its elements, up to this many for each lane.

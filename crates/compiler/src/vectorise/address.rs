@@ -7,7 +7,7 @@ use ir::{Binary, Cast, Op, Type, Value};
 use super::Emitter;
 use super::shape::{Proof, Shape};
 use super::site::FRESH_DEPTH;
-use super::text::{Form, effect, value};
+use crate::llvm::{Form, effect, value};
 use crate::prepare::Placed;
 use crate::{Access, AccessId, Root, abi};
 

@@ -4,29 +4,14 @@
 use ir::{AtomicKind, Cast, Combine, Type, Value};
 
 use super::Emitter;
-use super::text::{Form, effect, value};
+use crate::llvm::{Form, atomic_update, effect, value};
 use crate::{AccessId, AccessKind, Root};
 
-fn operation(combine: Combine, ty: Type) -> Option<&'static str> {
-    Some(match (combine, ty.is_float()) {
-        (Combine::Add, true) => "fadd",
-        (Combine::Add, false) => "add",
-        (Combine::Min, false) => "min",
-        (Combine::Max, false) => "max",
-        (Combine::UMin, _) => "umin",
-        (Combine::UMax, _) => "umax",
-        (Combine::And, _) => "and",
-        (Combine::Or, _) => "or",
-        (Combine::Xor, _) => "xor",
-        _ => return None,
-    })
-}
-
 impl Emitter<'_> {
-    fn update_of(&self, id: AccessId) -> Option<&'static str> {
+    fn update_of(&self, id: AccessId) -> Option<(Combine, &'static str)> {
         let access = &self.module.prepared.accesses[id as usize];
         let AccessKind::Atomic { kind: AtomicKind::Update(combine), .. } = access.kind else { return None };
-        operation(combine, access.element)
+        Some((combine, atomic_update(combine, access.element)?))
     }
 
     pub(super) fn is_inline_atomic(&self, id: AccessId, address: Value) -> bool {
@@ -37,7 +22,8 @@ impl Emitter<'_> {
 
     /// Leaves the old values in the result's slot. From the first lane that needs it on, the engine takes over.
     pub(super) fn atomic(&mut self, site: u32, id: AccessId, operands: &[Value]) {
-        let (access, name) = (&self.module.prepared.accesses[id as usize], self.update_of(id).unwrap_or_default());
+        let access = &self.module.prepared.accesses[id as usize];
+        let Some((combine, name)) = self.update_of(id) else { return };
         let (slow, done, left) = (self.text.new_label(), self.text.new_label(), self.text.variable(self.mask_form()));
         let (one, bits) = (Form::scalar(access.element), Form::scalar(access.element.as_int()));
         effect!(self.text, "store {} {}, ptr {left}", self.mask_form(), self.mask);
@@ -60,11 +46,7 @@ impl Emitter<'_> {
             let (target, operand) = (text.at(&window.data, &lane.offset), text.element(one, &values, &lane.number));
             let old = if window.exclusive {
                 let old = text.field(one, &target, 0);
-                let new = match name {
-                    "min" | "max" => text.intrinsic(&format!("s{name}"), one, &[old.clone(), operand]),
-                    "umin" | "umax" => text.intrinsic(name, one, &[old.clone(), operand]),
-                    _ => value!(text, "{name} {one} {old}, {operand}"),
-                };
+                let new = text.combine(combine, one, &old, &operand);
                 text.set_field(&format!("{one} {new}"), &target, 0);
                 old
             } else {

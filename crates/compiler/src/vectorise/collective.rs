@@ -6,8 +6,8 @@ use std::mem::offset_of;
 use ir::{Cast, CollectiveKind, Combine, Scope, Type, Value};
 
 use super::Emitter;
-use super::text::{Form, effect, value};
 use crate::abi::Group;
+use crate::llvm::{Form, effect, value};
 
 impl Emitter<'_> {
     pub(super) fn holds_a_sub_group(&self) -> bool {
@@ -80,7 +80,7 @@ impl Emitter<'_> {
             let (slot, lane) = (self.slot(operands.len() + position), self.first_running_lane());
             let before = self.text.element(Form::scalar(form.ty), &slot, &lane);
             let (before, within) = (self.text.splat(form, &before), self.scan(kind, operation, form, &own));
-            self.combine(operation, form, &before, &within)
+            self.text.combine(operation, form, &before, &within)
         };
         parts.into_iter().enumerate().map(finish).collect()
     }
@@ -147,27 +147,12 @@ impl Emitter<'_> {
         if self.shapes[result].is_uniform() { value!(self.text, "extractelement {form} {all}, i32 0") } else { all }
     }
 
-    fn combine(&mut self, operation: Combine, form: Form, a: &str, b: &str) -> String {
-        let name = match (operation, form.ty.is_float()) {
-            (Combine::Add, true) => return value!(self.text, "fadd {form} {a}, {b}"),
-            (Combine::Mul, true) => return value!(self.text, "fmul {form} {a}, {b}"),
-            (Combine::Min, true) => "minimumnum",
-            (Combine::Max, true) => "maximumnum",
-            (Combine::Min, false) => "smin",
-            (Combine::Max, false) => "smax",
-            (Combine::UMin, _) => "umin",
-            (Combine::UMax, _) => "umax",
-            _ => return value!(self.text, "{} {form} {a}, {b}", format!("{operation:?}").to_lowercase()),
-        };
-        self.text.intrinsic(name, form, &[a.to_owned(), b.to_owned()])
-    }
-
     /// Gives each lane the total of its run of `size`.
     fn reduce(&mut self, operation: Combine, form: Form, vector: &str, size: u32) -> String {
         let mut all = vector.to_owned();
         for gap in (0..size.max(1).ilog2()).rev().map(|step| 1 << step) {
             let partner = self.text.shuffle(form, &all, "poison", (0..self.lanes).map(|lane| lane ^ gap));
-            all = self.combine(operation, form, &all, &partner);
+            all = self.text.combine(operation, form, &all, &partner);
         }
         all
     }
@@ -178,7 +163,7 @@ impl Emitter<'_> {
         let mut all = vector.to_owned();
         for step in 0..lanes.ilog2() {
             let before = self.text.shuffle(form, &all, &identity, earlier(1 << step));
-            all = self.combine(operation, form, &before, &all);
+            all = self.text.combine(operation, form, &before, &all);
         }
         if let CollectiveKind::ExclusiveScan(_) = kind {
             self.text.shuffle(form, &all, &identity, earlier(1))

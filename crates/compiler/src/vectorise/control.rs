@@ -7,8 +7,8 @@ use ir::{BlockId, Callee, Op, Terminator, Type, Value};
 
 use super::Emitter;
 use super::shape::Shape;
-use super::text::{effect, value};
 use crate::abi::{self, Gang, Plan, address};
+use crate::llvm::{effect, value};
 
 impl Emitter<'_> {
     pub(super) fn kernel(mut self) -> String {

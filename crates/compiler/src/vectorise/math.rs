@@ -4,7 +4,7 @@ use ir::{Cast, Math, Type};
 use serde::{Deserialize, Serialize};
 
 use super::Emitter;
-use super::text::{Form, Text, effect, value};
+use crate::llvm::{Form, Text, effect, math_intrinsic, value};
 
 /// A function that compiled code imports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,31 +20,13 @@ impl Routine {
     }
 }
 
-fn intrinsic(function: Math) -> Option<&'static str> {
-    Some(match function {
-        Math::Ceil => "ceil",
-        Math::Copysign => "copysign",
-        Math::Fabs => "fabs",
-        Math::Floor => "floor",
-        Math::Fma => "fma",
-        Math::Fmax => "maximumnum",
-        Math::Fmin => "minimumnum",
-        Math::Mad => "fmuladd",
-        Math::Rint => "roundeven",
-        Math::Round => "round",
-        Math::Sqrt => "sqrt",
-        Math::Trunc => "trunc",
-        _ => return None,
-    })
-}
-
 fn typed(forms: &[Form], operands: &[String]) -> String {
     forms.iter().zip(operands).map(|(form, operand)| format!("{form} {operand}")).collect::<Vec<_>>().join(", ")
 }
 
 impl Emitter<'_> {
     pub(super) fn math(&mut self, function: Math, forms: &[Form], operands: &[String], result: Form) -> String {
-        if let Some(name) = intrinsic(function) {
+        if let Some(name) = math_intrinsic(function) {
             return self.text.intrinsic(name, result, operands);
         }
         let ty = forms[0].ty;

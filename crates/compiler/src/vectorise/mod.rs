@@ -14,7 +14,6 @@ mod math;
 mod shape;
 mod shape_rules;
 mod site;
-mod text;
 mod transfer;
 mod values;
 
@@ -23,11 +22,11 @@ use std::collections::BTreeMap;
 use ir::{Function, Type};
 pub use math::Routine;
 use shape::{Analysis, Shapes};
-use text::{Form, Text};
 use values::Held;
 
 use crate::edit::Definitions;
 use crate::flow::Flow;
+use crate::llvm::{self, Form, Text};
 use crate::prepare::Frame;
 use crate::{Layout, Prepared, Site, Target, abi};
 
@@ -91,7 +90,7 @@ impl Module<'_> {
         module.extend(support.definitions.into_values());
         module += &format!("declare void @{}(ptr, i32, i32, ptr) nounwind\n", abi::SITE_SYMBOL);
         module += &format!("attributes #0 = {{ nounwind null_pointer_is_valid {} }}\n", self.target.attributes());
-        (module + text::METADATA, support.routines)
+        (module + llvm::METADATA, support.routines)
     }
 
     /// The parameters of every function. Reads from the three tables may move out of loops.
@@ -129,7 +128,7 @@ impl Emitter<'_> {
 
     /// Whether all lanes run the current block.
     fn is_full(&mut self) -> String {
-        text::value!(self.text, "icmp eq {} {}, {}", self.mask_form(), self.mask, self.mask_form().constant(-1))
+        llvm::value!(self.text, "icmp eq {} {}, {}", self.mask_form(), self.mask, self.mask_form().constant(-1))
     }
 
     fn mask_form(&self) -> Form {

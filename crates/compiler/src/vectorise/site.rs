@@ -5,9 +5,9 @@ use std::mem::offset_of;
 use ir::{Cast, Scope, Type, Value};
 
 use super::Emitter;
-use super::text::{Form, effect, value};
 use crate::SiteKind;
 use crate::abi::{self, Context, Gang, Group};
+use crate::llvm::{Form, effect, value};
 
 /// How far the vector of an address is computed again for the engine.
 pub const FRESH_DEPTH: u32 = 8;

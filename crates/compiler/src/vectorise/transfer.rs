@@ -4,7 +4,7 @@ use ir::{Cast, Type};
 
 use super::Emitter;
 use super::address::Location;
-use super::text::{Form, Text, effect, value};
+use crate::llvm::{Form, Text, effect, value};
 
 /// What each lane reads or writes.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use ir::{Binary, Builtin, Op, Space, Symbol, Type, Value};
 
 use super::Emitter;
 use super::shape::{Proof, Shape};
-use super::text::{Form, value};
 use crate::abi::{self, Group, Plan, address};
+use crate::llvm::{Form, value};
 
 #[derive(Clone, Default)]
 pub struct Held {

@@ -1,34 +1,37 @@
 //! One launch: what its workers share, and how they are started.
 
-pub mod bindings;
 mod pool;
 pub mod tiling;
-pub mod watch;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use bindings::Bindings;
 use engine::{Ending, Footprint, Launch, Outcome};
+use engine_core::bindings::Bindings;
+use engine_core::watch::Watches;
+use engine_core::{Scene, Touched};
 use parking_lot::Mutex;
 use protocol::{Finding, Kind};
 use rustc_hash::FxHashMap;
 use tiling::Tiling;
-use watch::Watches;
 
 use crate::code::Code;
-use crate::faults::{self, Tally};
 use crate::kernel::CpuKernel;
-use crate::memory::Block;
 use crate::race::{self, Planes, Timeline, Watcher};
-use crate::team::{self, Touched};
+use crate::team;
+use engine_core::faults::{self, Tally};
+use engine_core::memory::Block;
 
 /// A launch this short is over before another thread could wake up.
 const SHORT: Duration = Duration::from_micros(40);
 /// One worker runs a launch of up to this many work-items whose global memory is watched, so that the same pairs of
 /// accesses meet each time.
 const MOST_ITEMS_IN_ORDER: u64 = 1 << 14;
+
+/// In a launch that is smaller and shorter than these, watching costs less than proving that it is needless.
+const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
+const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
 
 /// While set, every loop of a running kernel comes to the engine.
 static ATTENTION: AtomicBool = AtomicBool::new(false);
@@ -100,12 +103,14 @@ impl<'a> Run<'a> {
     ) -> Result<Run<'a>, String> {
         let (needs, bindings) = (kernel.prepared.needs, Bindings::of(kernel, launch));
         let tiling = Tiling::of(&launch.geometry, needs, kernel.preferred_lanes(&launch.geometry));
-        let items = tiling.groups() * u64::from(tiling.items_in_group());
+        let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
         let code = kernel.code_for(&bindings, tiling.layout, items).map_err(|error| error.to_string())?;
         let mut watches = Watches::none(kernel, &bindings);
         if launch.checks.races && items > 1 && kernel.can_check_races(launch) {
-            watches = Watches::of(kernel, &bindings, &tiling, &launch.geometry);
+            let proves =
+                items >= FEWEST_ITEMS_FOR_PROOF || !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF;
+            watches = Watches::of(kernel, &bindings, &launch.geometry, proves);
         }
         let synchronises = needs.clocks && watches.any();
         let time_passes = synchronises || kernel.prepared.sites.iter().any(|site| site.kind.gathers().is_some());
@@ -145,7 +150,7 @@ impl<'a> Run<'a> {
     }
 
     fn execute(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
-        let (started, items) = (Instant::now(), self.tiling.groups() * u64::from(self.tiling.items_in_group()));
+        let (started, items) = (Instant::now(), self.tiling.items());
         ATTENTION.store(false, Ordering::Relaxed);
         *INTERRUPTION.lock() = Some(None);
         let expects_short = self.kernel.has_run() && self.kernel.expected_time(items) < SHORT;
@@ -160,9 +165,26 @@ impl<'a> Run<'a> {
         Watcher::forget_overflow();
         self.reached.lock().values().for_each(|(block, _)| block.settle());
         let results = std::mem::take(&mut *self.results.lock());
-        faults::report(&self, results.tally, interruption.as_deref(), emit);
-        let footprints: Vec<Footprint> = results.touched.into_footprints(&self);
+        faults::report(
+            &self.scene(),
+            Tally { cut_short: self.has_ended(), ..results.tally },
+            interruption.as_deref(),
+            emit,
+        );
+        let footprints: Vec<Footprint> = results.touched.into_footprints(&self.scene());
         Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        Scene {
+            kernel: self.kernel,
+            launch: self.launch,
+            bindings: &self.bindings,
+            sites: &self.code.sites,
+            group_size: self.tiling.group_size,
+            group_count: self.tiling.group_count,
+            synchronises: self.timeline.synchronises,
+        }
     }
 
     /// The next groups to run. Later ones come in smaller runs, so that workers finish together.

@@ -3,6 +3,7 @@
 use compiler::abi::{MAX_LANES, Plan};
 use compiler::{Layout, Needs};
 use engine::Geometry;
+use engine_core::unravel;
 
 /// Groups that the engine makes for itself have rows of this length.
 const OWN_ROW: u32 = 512;
@@ -67,22 +68,12 @@ impl Tiling {
         std::array::from_fn(|axis| self.offset[axis] + group_id[axis] * u64::from(self.group_size[axis]))
     }
 
-    pub fn global_id(&self, group: u64, item: u32) -> [u64; 3] {
-        let (first, local) =
-            (self.first_global_id(self.group_id(group)), unravel(item.into(), self.group_size.map(u64::from)));
-        std::array::from_fn(|axis| first[axis] + local[axis])
+    pub fn items(&self) -> u64 {
+        self.groups() * u64::from(self.items_in_group())
     }
 
     pub fn plans_of(&self, group_id: [u64; 3]) -> &[Plan] {
         self.last_plans.as_ref().filter(|_| group_id[0] + 1 == self.group_count[0]).unwrap_or(&self.plans)
-    }
-}
-
-fn unravel(linear: u64, size: [u64; 3]) -> [u64; 3] {
-    if linear < size[0] {
-        [linear, 0, 0]
-    } else {
-        [linear % size[0], linear / size[0] % size[1], linear / size[0] / size[1]]
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use engine_core::faults::Conflict;
 use ir::Scope;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -34,17 +35,6 @@ impl Class {
     fn covers(self, other: Class, alike: bool) -> bool {
         (self.writes || !other.writes) && (self.atomic.is_none() || alike && self.atomic <= other.atomic)
     }
-}
-
-/// An earlier access that races with the one at hand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Conflict {
-    pub access: u32,
-    pub group: u64,
-    pub item: u32,
-    pub distance: Scope,
-    /// There is a barrier between the two, but its fence leaves this memory out.
-    pub unfenced_barrier: bool,
 }
 
 type Stamps = SmallVec<[Stamp; 8]>;

@@ -19,7 +19,7 @@ mod probe;
 mod stamp;
 mod synchronisation;
 
-pub use cells::{Class, Conflict, Watcher};
+pub use cells::{Class, Watcher};
 pub use clock::{Clock, Timeline};
 pub use planes::{Arena, Planes, STRIPE, StripeGuard};
 pub use probe::Probe;

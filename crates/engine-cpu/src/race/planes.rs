@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::stamp::TICK_BITS;
-use crate::mapping::{Bytes, Mapping};
+use engine_core::mapping::{Bytes, Mapping};
 
 const PLANE_BYTES: usize = 1 << 40;
 /// Cells under one lock.
@@ -54,7 +54,7 @@ impl Planes {
         self.stamps[0].prefetch(cell * 8);
         self.stamps[1].prefetch(cell * 8);
         if self.shared {
-            crate::mapping::prefetch(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
+            engine_core::mapping::prefetch(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
         }
     }
 

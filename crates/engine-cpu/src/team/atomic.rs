@@ -6,8 +6,8 @@ use ir::{AtomicKind, Combine, Type};
 use super::view::{Owner, View};
 use super::{Next, Team, Visit};
 use crate::combine::combine;
-use crate::mapping::Bytes;
 use crate::race::{Memory, Releases};
+use engine_core::mapping::Bytes;
 
 impl Team<'_> {
     pub(super) fn atomic(&mut self, visit: &Visit, id: AccessId, releases: &mut Releases) -> Next {

@@ -6,7 +6,7 @@ use ir::{FunctionId, VariableId};
 
 use super::view::{Interleaving, Owner, View};
 use super::{Next, Team, Visit};
-use crate::faults::{Detail, What};
+use engine_core::faults::{Detail, What};
 
 pub const DEEPEST: usize = 2048;
 /// What one call's machine code may need of the stack.

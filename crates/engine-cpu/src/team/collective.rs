@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::exchange::{Values, exchange_in_sub_group};
 use super::schedule::State;
 use super::{Team, Visit};
-use crate::faults::{Detail, Elsewhere, What};
+use engine_core::faults::{Detail, Elsewhere, What};
 
 impl Team<'_> {
     /// The gangs in `present` wait at one site, which all those in `expected` should have reached.

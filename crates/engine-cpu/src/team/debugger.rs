@@ -13,9 +13,9 @@ use parking_lot::Mutex;
 use rustix::mm::{MapFlags, ProtFlags};
 
 use super::{Next, Team};
-use crate::faults::{self, Subject};
-use crate::mapping::Bytes;
 use crate::race::Releases;
+use engine_core::faults::{self, Subject};
+use engine_core::mapping::Bytes;
 
 /// Its global, local and group id, for the launcher's script.
 #[unsafe(export_name = "gpugrind_work_item")]
@@ -58,7 +58,9 @@ impl Team<'_> {
     pub(super) fn stop_at_new_faults(&mut self, gang: usize) {
         let new = self.results.tally.take_new(&mut self.run.shown_early.lock());
         if !new.entries.is_empty()
-            && protocol::debugger::without_stopping(|| faults::report(self.run, new, None, &mut protocol::emit))
+            && protocol::debugger::without_stopping(|| {
+                faults::report(&self.run.scene(), new, None, &mut protocol::emit)
+            })
         {
             self.show(gang);
             let context = &self.fibers.gang(gang).context;
@@ -69,7 +71,7 @@ impl Team<'_> {
     }
 
     fn show(&self, gang: usize) {
-        let ids = faults::ids(self.run, (self.number, self.plans()[self.plan_number(gang)].first_item));
+        let ids = self.run.scene().ids((self.number, self.plans()[self.plan_number(gang)].first_item));
         WORK_ITEM.iter().flatten().zip(ids.as_flattened()).for_each(|(shown, id)| shown.store(*id, Ordering::Relaxed));
         let private = (0..).map_while(|number| self.private_view(gang, address::of(address::PRIVATE, number), 0));
         private.for_each(|(start, view)| mirror(start, view.data));

@@ -7,14 +7,12 @@ mod calls;
 mod collective;
 mod debugger;
 mod exchange;
-mod print;
 mod regions;
 mod scattered;
 mod schedule;
 mod services;
 mod slots;
 mod storage;
-mod touched;
 mod unwritten;
 mod view;
 mod watching;
@@ -26,13 +24,12 @@ use ir::Scope;
 pub use schedule::work;
 use slots::Slots;
 use storage::Storage;
-pub use touched::Touched;
 
-use crate::faults::{Detail, Key, What};
 use crate::fiber::{Entry, Fibers};
 use crate::launch::{Results, Run};
-use crate::mapping::Bytes;
 use crate::race::{Clock, Releases, Watcher};
+use engine_core::faults::{Detail, Key, What};
+use engine_core::mapping::Bytes;
 
 /// A gang is dropped after this many faulty accesses, since the zeros that it reads may keep a loop going for ever.
 const MOST_FAULTS_OF_A_GANG: u32 = 20_000;

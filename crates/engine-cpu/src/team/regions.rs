@@ -10,12 +10,12 @@ use rustc_hash::FxHashMap;
 use super::storage::Storage;
 use super::view::{Owner, View};
 use super::{Team, Visit};
-use crate::faults::{Detail, Problem, Subject, What};
 use crate::launch::Run;
-use crate::launch::bindings::Bound;
-use crate::mapping::Bytes;
-use crate::memory::Block;
 use crate::race::{Memory, Planes};
+use engine_core::bindings::Bound;
+use engine_core::faults::{Detail, Problem, Subject, What};
+use engine_core::mapping::Bytes;
+use engine_core::memory::Block;
 
 /// No program has memory this close to address zero.
 const NULL_PAGES: u64 = 1 << 22;

@@ -3,8 +3,8 @@
 use compiler::AccessId;
 
 use super::{Team, Visit};
-use crate::mapping::Bytes;
 use crate::race::{Planes, Probe};
+use engine_core::mapping::Bytes;
 
 impl Team<'_> {
     /// Serves lanes up to the first that needs a closer look, and returns the others.

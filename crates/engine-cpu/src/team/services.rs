@@ -4,9 +4,9 @@ use engine::Ending;
 use ir::image::Step;
 use ir::{Service, Type};
 
-use super::print::{self, Argument};
 use super::{Next, Team, Visit};
-use crate::faults::{Detail, What};
+use engine_core::faults::{Detail, What};
+use engine_core::print::{self, Argument};
 
 /// A string without an end is cut here.
 const LONGEST_STRING: usize = 1 << 20;

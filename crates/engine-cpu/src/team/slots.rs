@@ -2,7 +2,7 @@
 
 use ir::Type;
 
-use crate::mapping::Bytes;
+use engine_core::mapping::Bytes;
 
 #[derive(Clone, Copy)]
 pub struct Slots {

@@ -5,7 +5,7 @@ use std::io;
 use parking_lot::Mutex;
 
 use crate::launch::Run;
-use crate::mapping::{Bytes, Mapping, PAGE};
+use engine_core::mapping::{Bytes, Mapping, PAGE};
 
 const STACK_BYTES: usize = 8 << 20;
 /// The private memory of a gang's calls, in all lanes together.

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::view::{Owner, View};
 use super::{Next, Team, Visit};
-use crate::faults::{Detail, Subject, What};
-use crate::memory::Origin;
+use engine_core::faults::{Detail, Subject, What};
+use engine_core::memory::Origin;
 
 pub const WRITTEN: u8 = 0xff;
 /// The shadow of a byte in local or private memory that was computed from unwritten ones. No bit-field leaves this.

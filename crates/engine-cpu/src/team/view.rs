@@ -2,7 +2,7 @@
 
 use ir::VariableId;
 
-use crate::mapping::Bytes;
+use engine_core::mapping::Bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {

@@ -7,9 +7,9 @@ use compiler::{AccessId, Root};
 use super::access::Dense;
 use super::view::{Owner, View};
 use super::{Team, Visit};
-use crate::faults::{Detail, Subject, What};
-use crate::launch::watch::Watch;
-use crate::race::{Conflict, Memory, STRIPE, StripeGuard};
+use crate::race::{Memory, STRIPE, StripeGuard};
+use engine_core::faults::{Conflict, Detail, Subject, What};
+use engine_core::watch::Watch;
 
 impl Team<'_> {
     pub(super) fn choose_watched(&mut self, first_group: bool) {

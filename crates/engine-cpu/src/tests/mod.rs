@@ -10,10 +10,10 @@ use std::sync::Arc;
 use engine::{Argument, ContextId, Geometry, Launch, MemoryKind, Request};
 use protocol::{Checks, Finding, HostStack};
 
-use crate::cache::Key;
 use crate::kernel::CpuKernel;
-use crate::memory::{Block, Memory};
-use crate::program::Variables;
+use engine_core::cache::Key;
+use engine_core::memory::{Block, Memory};
+use engine_core::program::Variables;
 
 const CONTEXT: ContextId = ContextId(1);
 
@@ -23,7 +23,9 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 
 fn build(kernel: ir::Kernel, lanes: u32) -> CpuKernel {
     let variables = Variables::new(Memory::new(true), CONTEXT, 0);
-    let mut kernel = CpuKernel::new(compiler::prepare(kernel).unwrap(), Key::default(), variables).unwrap();
+    let mut kernel = CpuKernel::new(
+        engine_core::CoreKernel::new(compiler::prepare(kernel).unwrap(), Key::default(), variables).unwrap(),
+    );
     kernel.lanes = Some(lanes);
     kernel
 }

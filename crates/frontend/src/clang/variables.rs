@@ -96,7 +96,7 @@ fn write(form: &Form, value: Value, offset: u64, global: &mut ir::Global) -> Res
             let (Some(Meaning::Global(id)), Some(distance)) = (form.meaning(origin), distance) else {
                 return unsupported(format!("the initial value `{value}`"));
             };
-            global.relocations.push(ir::Relocation { offset, pointee: ir::Pointee::Global(*id) });
+            global.relocations.push(ir::Relocation { offset, pointee: *id });
             distance
         }
         Shape::Scalar(_) if let Some(words) = module.words_of(value) => words[0],

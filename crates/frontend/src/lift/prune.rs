@@ -1,6 +1,6 @@
 //! Removes what folding and scalarising leave unused.
 
-use ir::{Function, GlobalId, Kernel, Op, Pointee, Symbol, Value};
+use ir::{Function, GlobalId, Kernel, Op, Symbol, Value};
 use smallvec::SmallVec;
 
 /// Tells for each value whether it is used.
@@ -53,9 +53,7 @@ pub fn globals(kernel: &mut Kernel) -> Vec<GlobalId> {
     while let Some(old) = kept.get(kernel.globals.len()) {
         let mut global = all[old.index()].clone();
         for relocation in &mut global.relocations {
-            if let Pointee::Global(id) = &mut relocation.pointee {
-                keep(id, &mut kept);
-            }
+            keep(&mut relocation.pointee, &mut kept);
         }
         kernel.globals.push(global);
     }

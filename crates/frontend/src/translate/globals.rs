@@ -153,7 +153,7 @@ impl Translator<'_> {
             return Err(definition.error("does not fit the variable that it initialises").into());
         }
         if let Some(base) = scalar.base {
-            let pointee = ir::Pointee::Global(self.global(self.linked.resolve(base)?)?);
+            let pointee = self.global(self.linked.resolve(base)?)?;
             self.globals.list[id.index()].relocations.push(ir::Relocation { offset, pointee });
         }
         if scalar.bits != 0 {

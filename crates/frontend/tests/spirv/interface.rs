@@ -1,7 +1,7 @@
 //! Arguments, linking, locations and the form of accesses.
 
 use gpugrind_frontend::{Module, Program};
-use ir::{Callee, Op, ParameterKind, Pointee, Type};
+use ir::{Callee, Op, ParameterKind, Type};
 
 use crate::assembler::{assemble, lift, module, ops, source, stored, try_lift};
 
@@ -95,7 +95,7 @@ fn a_global_comes_with_what_it_points_to() {
     let program = Program::from_spirv(vec![module(assemble(&text))]).unwrap();
     let (id, globals) = program.global("for_host").unwrap();
     let pointer = &globals[id.index()];
-    let Pointee::Global(table) = pointer.relocations[0].pointee else { panic!() };
+    let table = pointer.relocations[0].pointee;
     assert_eq!((&pointer.initial[..], globals[table.index()].size), (&8u64.to_le_bytes()[..], 16));
     let keys = |globals: &[ir::Global]| globals.iter().map(|global| global.key.clone()).collect::<Vec<_>>();
     assert_eq!(keys(&program.kernel("main").unwrap().globals), keys(&globals));

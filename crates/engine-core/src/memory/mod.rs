@@ -4,12 +4,14 @@ mod arena;
 mod origin;
 mod written;
 
+use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use arena::{Arena, Placement};
 use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
+use parking_lot::Mutex;
 use protocol::{Finding, HostStack, Kind};
 use written::Written;
 
@@ -24,6 +26,8 @@ pub struct Block {
     pub name: Option<String>,
     arena: &'static Arena,
     written: Written,
+    /// What an engine keeps for it elsewhere. It is dropped before the bytes are.
+    attachment: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 /// A block and an offset in it.
@@ -32,6 +36,16 @@ type InBlock = (Arc<Block>, usize);
 impl Block {
     pub fn data(&self) -> Bytes {
         self.placement.data
+    }
+
+    pub fn attachment<T: Any + Send + Sync, E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
+        let mut slot = self.attachment.lock();
+        if let Some(known) = slot.clone().and_then(|known| known.downcast().ok()) {
+            return Ok(known);
+        }
+        let made = Arc::new(make()?);
+        *slot = Some(made.clone());
+        Ok(made)
     }
 }
 
@@ -76,7 +90,7 @@ impl Memory {
                 freed: OnceLock::new(),
                 parts: Default::default(),
             });
-            Block { allocation, placement, name, arena, written: Written::default() }
+            Block { allocation, placement, name, arena, written: Written::default(), attachment: Mutex::default() }
         };
         let block = arena.insert(size, align, make).ok_or(OutOfMemory(size))?;
         if self.tracks_written {
@@ -89,7 +103,12 @@ impl Memory {
         arenas()?.iter().find_map(|arena| arena.find(address))
     }
 
-    fn live_block(&self, allocation: &Allocation) -> Option<Arc<Block>> {
+    /// Every block that can still be found, freed ones too.
+    pub fn all(&self) -> Vec<Arc<Block>> {
+        arenas().into_iter().flatten().flat_map(Arena::all).collect()
+    }
+
+    pub fn live_block(&self, allocation: &Allocation) -> Option<Arc<Block>> {
         let block = self.find(allocation.address)?;
         (block.allocation.id == allocation.id && allocation.freed.get().is_none()).then_some(block)
     }
@@ -98,6 +117,7 @@ impl Memory {
         if let Some(block) = self.live_block(allocation)
             && allocation.freed.set(stack).is_ok()
         {
+            *block.attachment.lock() = None;
             block.stop_tracking();
             block.arena.release(&block.placement);
         }

@@ -5,22 +5,25 @@ use std::sync::Arc;
 use engine::{
     Allocation, BuildError, ContextId, Declaration, DeclaredParameter, Kernel, MemoryKind, Program, Request, Source,
 };
-use ir::{Global, Pointee};
+use ir::Global;
 use parking_lot::Mutex;
 use protocol::HostStack;
 use rustc_hash::FxHashMap;
 
+use crate::CoreKernel;
 use crate::cache::{self, Key};
-use crate::code::compiling;
-use crate::kernel::CpuKernel;
+use crate::compiling::compiling;
 use crate::memory::{Block, Memory};
 
-pub struct CpuProgram {
+pub struct CoreProgram {
     source: Code,
     key: Key,
     variables: Arc<Variables>,
-    kernels: Mutex<FxHashMap<String, Result<Arc<CpuKernel>, BuildError>>>,
+    complete: Box<dyn Fn(CoreKernel) -> Made + Send + Sync>,
+    kernels: Mutex<FxHashMap<String, Made>>,
 }
+
+type Made = Result<Arc<dyn Kernel>, BuildError>;
 
 enum Code {
     Spirv(frontend::Program),
@@ -46,19 +49,25 @@ fn from_compiler(error: compiler::Error) -> BuildError {
     BuildError::Unsupported(error.to_string())
 }
 
-impl CpuProgram {
-    pub fn build(source: Source, memory: Memory, context: ContextId, device: u32) -> Result<CpuProgram, BuildError> {
-        let variables = Variables::new(memory, context, device);
+impl CoreProgram {
+    /// `complete` makes each kernel one of the engine's own.
+    pub fn build(
+        source: Source,
+        variables: Arc<Variables>,
+        complete: impl Fn(CoreKernel) -> Made + Send + Sync + 'static,
+    ) -> Result<CoreProgram, BuildError> {
+        let complete = Box::new(complete);
         let modules = match source {
             Source::Spirv(modules) => modules,
             Source::Llvm(units) => {
                 let source = Code::C(
                     frontend::CProgram::new(&units, protocol::settings().debugger).map_err(from_frontend)?.into(),
                 );
-                return Ok(CpuProgram {
+                return Ok(CoreProgram {
                     source,
                     key: Key::default().with(&units),
                     variables,
+                    complete,
                     kernels: Mutex::default(),
                 });
             }
@@ -70,10 +79,10 @@ impl CpuProgram {
             specializations: module.specializations,
         };
         let source = frontend::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(from_frontend)?;
-        Ok(CpuProgram { source: Code::Spirv(source), key, variables, kernels: Mutex::default() })
+        Ok(CoreProgram { source: Code::Spirv(source), key, variables, complete, kernels: Mutex::default() })
     }
 
-    fn make_kernel(&self, name: &str) -> Result<Arc<CpuKernel>, BuildError> {
+    fn make_kernel(&self, name: &str) -> Made {
         let for_debugger = protocol::settings().debugger;
         let key = self.key.with(&(name, for_debugger));
         let lift = || match &self.source {
@@ -83,11 +92,11 @@ impl CpuProgram {
         };
         let prepare = || compiler::prepare(lift().map_err(from_frontend)?).map_err(from_compiler);
         let prepared = cache::get_or_make(key, || compiling(prepare).map_err(from_compiler)?)?;
-        CpuKernel::new(prepared, key, self.variables.clone()).map(Arc::new)
+        (self.complete)(CoreKernel::new(prepared, key, self.variables.clone())?)
     }
 }
 
-impl Program for CpuProgram {
+impl Program for CoreProgram {
     fn kernel_names(&self) -> Vec<String> {
         match &self.source {
             Code::Spirv(source) => source.kernel_names(),
@@ -112,13 +121,13 @@ impl Program for CpuProgram {
     }
 
     fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>, BuildError> {
-        Ok(self.kernels.lock().entry(name.to_owned()).or_insert_with(|| self.make_kernel(name)).clone()?)
+        self.kernels.lock().entry(name.to_owned()).or_insert_with(|| self.make_kernel(name)).clone()
     }
 
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {
         let Code::Spirv(source) = &self.source else { return None };
         let (id, globals) = source.global(name)?;
-        Some(self.variables.place(&globals, &[]).ok()?[id.index()].allocation.clone())
+        Some(self.variables.place(&globals).ok()?[id.index()].allocation.clone())
     }
 }
 
@@ -128,7 +137,7 @@ impl Variables {
     }
 
     /// The memory of each of `globals`. Those that are new get their initial values.
-    pub fn place(&self, globals: &[Global], functions: &[ir::Function]) -> Result<Vec<Arc<Block>>, BuildError> {
+    pub fn place(&self, globals: &[Global]) -> Result<Vec<Arc<Block>>, BuildError> {
         let mut known = self.blocks.lock();
         let new: Vec<&Global> = globals.iter().filter(|global| !known.contains_key(&global.key)).collect();
         for global in &new {
@@ -152,12 +161,7 @@ impl Variables {
         for global in new {
             let data = known[&global.key].data();
             for relocation in &global.relocations {
-                let address = match relocation.pointee {
-                    Pointee::Global(other) => known[&globals[other.index()].key].allocation.address,
-                    Pointee::Function(function) => {
-                        functions.get(function.index()).map_or(0, |function| function.address.into())
-                    }
-                };
+                let address = known[&globals[relocation.pointee.index()].key].allocation.address;
                 data.write(
                     relocation.offset as usize,
                     data.read::<u64>(relocation.offset as usize).wrapping_add(address),

@@ -9,7 +9,6 @@ use ir::{Scope, VariableId};
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Block, Origin};
-use crate::race::Conflict;
 
 /// A group's linear number, and a linear local id.
 pub type Item = (u64, u32);
@@ -69,6 +68,17 @@ pub enum Elsewhere {
     Branch,
 }
 
+/// An earlier access that races with the one at hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    pub access: u32,
+    pub group: u64,
+    pub item: u32,
+    pub distance: Scope,
+    /// There is a barrier between the two, but its fence leaves this memory out.
+    pub unfenced_barrier: bool,
+}
+
 #[derive(Clone, Debug)]
 pub enum Detail {
     None,
@@ -92,12 +102,21 @@ pub struct Entry {
     counted: (u64, [u64; 16]),
 }
 
+impl Entry {
+    /// For work-items that were counted elsewhere.
+    pub fn new(first: Item, last: Item, work_items: u64, detail: Detail, callers: Vec<u32>) -> Entry {
+        Entry { first, last, work_items, detail, callers, counted: (first.0, [0; 16]) }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Tally {
     pub entries: FxHashMap<Key, Entry>,
     /// Work-items were stopped because they kept faulting.
     pub retired: bool,
     pub ticks_ran_out: bool,
+    /// The launch was ended before all its groups had run.
+    pub cut_short: bool,
 }
 
 impl Tally {
@@ -109,14 +128,7 @@ impl Tally {
         let entry = match self.entries.entry(key) {
             Slot::Vacant(slot) => {
                 let (detail, callers) = describe();
-                slot.insert(Entry {
-                    first: item,
-                    last: item,
-                    work_items: 0,
-                    detail,
-                    callers,
-                    counted: (item.0, [0; 16]),
-                })
+                slot.insert(Entry::new(item, item, 0, detail, callers))
             }
             Slot::Occupied(slot) => {
                 let entry = slot.into_mut();

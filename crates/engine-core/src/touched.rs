@@ -7,7 +7,7 @@ use compiler::AccessId;
 use engine::{Footprint, RangeSet, Touch, TouchKind};
 use rustc_hash::FxHashMap;
 
-use crate::launch::Run;
+use crate::Scene;
 use crate::memory::Block;
 
 /// By the allocation's id and the access.
@@ -22,6 +22,7 @@ struct Ranges {
 }
 
 impl Touched {
+    #[inline]
     pub fn add(&mut self, block: &Arc<Block>, access: AccessId, offset: usize, size: usize) {
         let fresh = || Ranges { block: block.clone(), ranges: Vec::new(), limit: 1024 };
         let Ranges { ranges, limit, .. } = self.0.entry((block.allocation.id, access)).or_insert_with(fresh);
@@ -46,17 +47,17 @@ impl Touched {
         }
     }
 
-    pub fn into_footprints(self, run: &Run) -> Vec<Footprint> {
+    pub fn into_footprints(self, scene: &Scene) -> Vec<Footprint> {
         let mut all: Vec<_> = self.0.into_iter().collect();
         all.sort_by_key(|(key, _)| *key);
         let mut footprints: Vec<Footprint> = Vec::new();
         for ((allocation, id), Ranges { block, ranges, .. }) in all {
-            let access = &run.kernel.prepared.accesses[id as usize];
+            let access = &scene.kernel.prepared.accesses[id as usize];
             let touch = Touch {
                 kind: if access.writes() { TouchKind::Write } else { TouchKind::Read },
                 atomic: access.atomic_scope(),
-                frames: run.kernel.frames(access.location),
-                name: run.name_of(access, Some(&block)),
+                frames: scene.kernel.frames(access.location),
+                name: scene.name_of(access, Some(&block)),
                 bytes: ranges.into(),
             };
             match footprints.last_mut().filter(|last| last.allocation.id == allocation) {

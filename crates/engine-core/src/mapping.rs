@@ -214,6 +214,7 @@ impl Bytes {
     }
 
     /// The offset of the first byte that is not `byte`.
+    #[inline]
     pub fn first_other_than(self, byte: u8) -> Option<usize> {
         const STEP: usize = 64;
         let same = u64::from_ne_bytes([byte; 8]);

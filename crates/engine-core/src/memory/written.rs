@@ -29,6 +29,7 @@ pub struct Written {
 
 impl Block {
     /// The shadow, unless everything is written.
+    #[inline]
     pub fn shadow(&self) -> Option<Bytes> {
         self.written.tracked.load(Ordering::Acquire).then_some(self.placement.shadow)
     }
@@ -92,7 +93,7 @@ impl Block {
         }
     }
 
-    pub(super) fn is_written(&self, offset: usize, length: usize) -> bool {
+    pub fn is_written(&self, offset: usize, length: usize) -> bool {
         self.notice_host_writes(offset, length);
         self.shadow().is_none_or(|shadow| shadow.slice(offset, length).first_other_than(WRITTEN).is_none())
     }
@@ -182,8 +183,12 @@ impl Block {
 
     /// No byte of it is ASCII, a small number or 0xff, which programs write most.
     fn pattern(&self, word: usize) -> u32 {
-        let mixed = (word as u32).wrapping_add((self.allocation.id as u32) << 20 | 0x5bd1).wrapping_mul(0x9e37_79b1);
+        let mixed = (word as u32).wrapping_add(self.pattern_seed()).wrapping_mul(0x9e37_79b1);
         (mixed ^ mixed >> 15) & 0x3f3f_3f3f | 0x8080_8080
+    }
+
+    pub fn pattern_seed(&self) -> u32 {
+        (self.allocation.id as u32) << 20 | 0x5bd1
     }
 
     fn pattern_byte(&self, offset: usize) -> u8 {

@@ -151,6 +151,10 @@ impl Arena {
         self.classes[class].read().blocks.get(slot).cloned()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = Arc<Block>> {
+        self.classes.iter().flat_map(|class| class.read().blocks.clone())
+    }
+
     fn offset(&self, address: u64) -> usize {
         (address as usize).wrapping_sub(self.public.start())
     }

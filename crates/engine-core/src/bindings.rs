@@ -7,7 +7,7 @@ use compiler::abi::address;
 use engine::{Argument, Launch};
 use ir::{Space, VariableId};
 
-use crate::kernel::CpuKernel;
+use crate::CoreKernel;
 use crate::memory::Block;
 
 pub struct Bindings {
@@ -38,7 +38,7 @@ pub enum Bound {
 }
 
 impl Bindings {
-    pub fn of(kernel: &CpuKernel, launch: &Launch) -> Bindings {
+    pub fn of(kernel: &CoreKernel, launch: &Launch) -> Bindings {
         let ir = &kernel.prepared.kernel;
         let arguments = vec![0; ir.argument_bytes as usize];
         let mut bindings =
@@ -78,7 +78,7 @@ impl Bindings {
         address
     }
 
-    fn bind(&mut self, kernel: &CpuKernel, root: Root) -> Bound {
+    fn bind(&mut self, kernel: &CoreKernel, root: Root) -> Bound {
         let Some(pointer) = self.pointer(root) else { return Bound::Nothing };
         let Some(block) = kernel.memory.find(pointer) else { return self.bound_at(pointer) };
         Bound::Block(self.blocks.iter().position(|known| Arc::ptr_eq(known, &block)).unwrap_or_else(|| {

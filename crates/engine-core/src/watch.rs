@@ -1,17 +1,10 @@
 //! Decides which accesses of a launch could race, and so have to be watched.
 
-use std::time::Duration;
-
 use compiler::{Access, AccessId, Root};
 use ir::Scope;
 
-use super::bindings::{Bindings, Bound};
-use super::tiling::Tiling;
-use crate::kernel::CpuKernel;
-
-/// In a launch that is smaller and shorter than these, watching costs less than proving that it is needless.
-const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
-const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
+use crate::CoreKernel;
+use crate::bindings::{Bindings, Bound};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Watch {
@@ -31,7 +24,7 @@ pub struct Watches {
 }
 
 impl Watches {
-    pub fn none(kernel: &CpuKernel, bindings: &Bindings) -> Watches {
+    pub fn none(kernel: &CoreKernel, bindings: &Bindings) -> Watches {
         Watches {
             accesses: vec![Watch::Never; kernel.prepared.accesses.len()],
             blocks: vec![None; bindings.blocks.len()],
@@ -40,20 +33,13 @@ impl Watches {
         }
     }
 
-    pub fn of(kernel: &CpuKernel, bindings: &Bindings, tiling: &Tiling, geometry: &engine::Geometry) -> Watches {
+    /// `proves` says that the launch is worth proving which addresses belong to one work-item.
+    pub fn of(kernel: &CoreKernel, bindings: &Bindings, geometry: &engine::Geometry, proves: bool) -> Watches {
         let (prepared, facts) = (&kernel.prepared, kernel.race_facts());
-        let range = compiler::Range {
-            group_size: geometry.group_size.map(u64::from),
-            group_count: geometry.group_count,
-            offset: geometry.offset,
-            sub_group_size: geometry.sub_group_size.into(),
-        };
-        let items = tiling.groups() * u64::from(tiling.items_in_group());
-        let large =
-            items >= FEWEST_ITEMS_FOR_PROOF || !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF;
+        let range = range_of(geometry);
         let access = |id: &AccessId| &prepared.accesses[*id as usize];
         let is_exclusive = |ids: &[AccessId], within_group: bool| {
-            large
+            proves
                 && ids.iter().all(|id| access(id).fixed_root().is_some())
                 && kernel.ownership().is_exclusive(prepared, ids, &bindings.arguments, range, within_group)
         };
@@ -100,6 +86,15 @@ impl Watches {
 }
 
 /// The largest power of two that divides both ends of every correct access.
-fn granule(access: &Access) -> u32 {
+pub fn granule(access: &Access) -> u32 {
     1 << (access.align | access.bytes().max(access.element.bytes()) | 64).trailing_zeros()
+}
+
+pub fn range_of(geometry: &engine::Geometry) -> compiler::Range {
+    compiler::Range {
+        group_size: geometry.group_size.map(u64::from),
+        group_count: geometry.group_count,
+        offset: geometry.offset,
+        sub_group_size: geometry.sub_group_size.into(),
+    }
 }

@@ -5,22 +5,22 @@ use std::fmt::{Arguments, Write};
 use ir::Type;
 
 /// Appends an instruction with a result, and gives the result's name.
+#[macro_export]
 macro_rules! value {
     ($text:expr, $($format:tt)*) => {{
         let instruction = format!($($format)*);
         $text.value(&instruction)
     }};
 }
-pub(super) use value;
 
 /// Appends an instruction without a result.
+#[macro_export]
 macro_rules! effect {
     ($text:expr, $($format:tt)*) => {{
         let instruction = format!($($format)*);
         $text.line(format_args!("  {instruction}"))
     }};
 }
-pub(super) use effect;
 
 /// Metadata that every module defines.
 pub const METADATA: &str = "!0 = !{}\n!1 = !{!\"branch_weights\", i32 2000, i32 1}\n";

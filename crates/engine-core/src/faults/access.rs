@@ -58,7 +58,7 @@ impl Case<'_> {
         if size > 0 {
             finding = finding.extent(offset, bytes, size);
         }
-        if let Some(other) = self.run.kernel.memory.find(address).filter(|_| problem == Problem::Outside)
+        if let Some(other) = self.scene.kernel.memory.find(address).filter(|_| problem == Problem::Outside)
             && other.allocation.offset_of(address, 1).is_some()
             && !matches!(subject, Subject::Block(own) if own.allocation.id == other.allocation.id)
         {
@@ -68,8 +68,8 @@ impl Case<'_> {
     }
 
     fn bounds_help(&self, subject: &Subject, offset: i64, bytes: u64, target: &str) -> Option<String> {
-        let (geometry, size) = (&self.run.launch.geometry, self.size_of(subject));
-        let [global, local, _] = super::ids(self.run, self.entry.first);
+        let (geometry, size) = (&self.scene.launch.geometry, self.size_of(subject));
+        let [global, local, _] = self.scene.ids(self.entry.first);
         let indexed_by = |id: u64| offset >= 0 && id.checked_mul(bytes) == Some(offset as u64) && offset as u64 >= size;
         match subject {
             Subject::Block(_) if indexed_by(global[0]) && geometry.global_size()[1..] == [1, 1] => Some(format!(

@@ -1,0 +1,67 @@
+//! A launch as its findings describe it.
+
+use std::sync::Arc;
+
+use compiler::{Access, Root, Site};
+use engine::Launch;
+
+use crate::CoreKernel;
+use crate::bindings::Bindings;
+use crate::faults::Item;
+use crate::memory::Block;
+
+pub struct Scene<'a> {
+    pub kernel: &'a CoreKernel,
+    pub launch: &'a Launch,
+    pub bindings: &'a Bindings,
+    /// Those of the variant that ran.
+    pub sites: &'a [Site],
+    /// The groups that ran, which are not always the program's.
+    pub group_size: [u32; 3],
+    pub group_count: [u64; 3],
+    /// Whether releases and acquires were followed.
+    pub synchronises: bool,
+}
+
+#[inline]
+pub fn unravel(linear: u64, size: [u64; 3]) -> [u64; 3] {
+    if linear < size[0] {
+        [linear, 0, 0]
+    } else {
+        [linear % size[0], linear / size[0] % size[1], linear / size[0] / size[1]]
+    }
+}
+
+impl Scene<'_> {
+    /// The global, local and group id, in the program's own groups.
+    pub fn ids(&self, (group, item): Item) -> [[u64; 3]; 3] {
+        let (geometry, ran) = (&self.launch.geometry, self.group_size.map(u64::from));
+        let (group, local) = (unravel(group, self.group_count), unravel(item.into(), ran));
+        let (from_start, size) =
+            (|axis: usize| group[axis] * ran[axis] + local[axis], geometry.group_size.map(u64::from));
+        [
+            std::array::from_fn(|axis| geometry.offset[axis] + from_start(axis)),
+            std::array::from_fn(|axis| from_start(axis) % size[axis]),
+            std::array::from_fn(|axis| from_start(axis) / size[axis]),
+        ]
+    }
+
+    /// The user's name for the pointer behind an access, or for another that points into the same allocation.
+    pub fn name_of(&self, access: &Access, block: Option<&Arc<Block>>) -> Option<String> {
+        let leads_there = |root: &&Root| {
+            let pointer = self.bindings.pointer(**root).unwrap_or(0);
+            block.map_or(access.fixed_root() == Some(**root), |block| block.placement.claim.contains(&pointer))
+        };
+        let name =
+            |root: &Root| if let Root::Argument(offset) = root { self.kernel.pointer_name(*offset) } else { None };
+        // Under a debugger, captures stay in memory and are no roots.
+        let captured = || {
+            let kernel = Some(&self.kernel.prepared.kernel).filter(|kernel| kernel.source_view.is_some())?;
+            let roots: Vec<_> = kernel.pointer_names.iter().map(|(offset, _)| Root::Argument(*offset)).collect();
+            roots.iter().filter(leads_there).find_map(name)
+        };
+        let own = block.and_then(|block| block.name.clone());
+        own.or_else(|| access.roots.iter().chain(&self.kernel.roots).filter(leads_there).find_map(name))
+            .or_else(captured)
+    }
+}
