@@ -9,6 +9,7 @@
 
 mod clang;
 mod clean;
+mod descriptions;
 mod form;
 mod images;
 mod layout;

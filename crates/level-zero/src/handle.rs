@@ -1,73 +1,38 @@
-//! Handles are numbers that are looked up and never used twice, so a stale or wrong one is a finding, not a crash.
+//! Handles are plain numbers, with a table for each type of object.
 
-use std::collections::VecDeque;
-use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
-use protocol::{Finding, HostStack, Kind, Role};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use protocol::HostStack;
+use runtime::handle::{self, Ending};
 
 use crate::abi::Code;
 use crate::failure::{Failure, Result};
 
-/// For how many objects of one type the place of their destruction is kept.
-const REMEMBERED: usize = 256;
-
 static NEXT: AtomicU64 = AtomicU64::new(0x5a00_0000_1000);
 
-#[repr(transparent)]
-pub struct Handle<T>(u64, PhantomData<fn() -> T>);
-
-impl<T> Clone for Handle<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Handle<T> {}
+runtime::declare_handle!();
 
 impl<T> Handle<T> {
-    pub const NULL: Handle<T> = Handle::from_bits(0);
-
-    pub const fn from_bits(bits: u64) -> Handle<T> {
-        Handle(bits, PhantomData)
-    }
-
-    pub fn bits(self) -> u64 {
-        self.0
-    }
-
-    pub fn optional(self) -> Option<Handle<T>> {
-        (self.0 != 0).then_some(self)
-    }
-
     /// The failure for a handle that is not one of the live `noun`s.
     pub fn invalid(self, noun: &str) -> Failure {
         match self.0 {
             0 => Failure::misuse(Code::ErrorInvalidNullHandle, format!("the {noun} handle is null")),
-            bits => {
-                Failure::misuse(Code::ErrorInvalidArgument, format!("{bits:#x} is not the handle of any live {noun}"))
-            }
+            bits => Failure::misuse(Code::ErrorInvalidArgument, handle::unknown(bits, noun)),
         }
     }
 }
 
 pub trait Object: Sized + 'static {
     const NOUN: &str;
-    fn table() -> &'static RwLock<Table<Self>>;
+    fn table() -> &'static Table<Self>;
 }
 
-pub struct Table<T> {
-    live: FxHashMap<u64, Arc<T>>,
-    destroyed: VecDeque<(u64, HostStack)>,
-}
+pub type Table<T> = RwLock<handle::Table<Arc<T>>>;
 
-impl<T> Table<T> {
-    pub const fn new() -> Table<T> {
-        Table { live: FxHashMap::with_hasher(FxBuildHasher), destroyed: VecDeque::new() }
-    }
+pub const fn empty_table<T>() -> Table<T> {
+    RwLock::new(handle::Table::new(Ending { participle: "destroyed", label: "destroyed here" }))
 }
 
 macro_rules! object {
@@ -75,9 +40,8 @@ macro_rules! object {
         impl $crate::handle::Object for $type {
             const NOUN: &str = $noun;
 
-            fn table() -> &'static parking_lot::RwLock<$crate::handle::Table<Self>> {
-                static TABLE: parking_lot::RwLock<$crate::handle::Table<$type>> =
-                    parking_lot::RwLock::new($crate::handle::Table::new());
+            fn table() -> &'static $crate::handle::Table<Self> {
+                static TABLE: $crate::handle::Table<$type> = $crate::handle::empty_table();
                 &TABLE
             }
         }
@@ -101,20 +65,16 @@ impl<T: Object> Handle<T> {
         let stack = HostStack::capture();
         let mut table = T::table().write();
         let object = table.live.remove(&self.0).ok_or_else(|| self.stale(&table))?;
-        if table.destroyed.len() == REMEMBERED {
-            table.destroyed.pop_front();
-        }
-        table.destroyed.push_back((self.0, stack));
+        table.end(self.0, T::NOUN, stack);
         drop(table);
         drop(object);
         Ok(())
     }
 
-    fn stale(self, table: &Table<T>) -> Failure {
-        let Some((_, stack)) = table.destroyed.iter().find(|(bits, _)| *bits == self.0) else {
-            return self.invalid(T::NOUN);
-        };
-        let finding = Finding::error(Kind::ApiMisuse, format!("the {} has been destroyed", T::NOUN));
-        Failure::with(Code::ErrorInvalidArgument, finding.at(Role::Free, stack.clone(), "destroyed here"))
+    fn stale(self, table: &handle::Table<Arc<T>>) -> Failure {
+        match table.use_after_end(self.0, T::NOUN) {
+            Some(finding) => Failure::with(Code::ErrorInvalidArgument, finding),
+            None => self.invalid(T::NOUN),
+        }
     }
 }

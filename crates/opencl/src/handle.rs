@@ -1,46 +1,22 @@
-//! Handles are looked up and never used twice, so a stale or wrong one is a finding, not a crash.
+//! Handles are addresses that a loader can read through, and their objects count references.
 //!
 //! An object lives while the program holds a reference to it or another object needs it.
 
 use std::any::Any;
-use std::collections::{BTreeMap, VecDeque};
-use std::marker::PhantomData;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use protocol::{Finding, HostStack, Kind, Role};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use protocol::HostStack;
+use runtime::handle::{self, Ending, Table};
 
 use crate::abi::{Code, dispatch_table};
 use crate::failure::{Failure, Result};
 
-/// For how many objects the place of their last release is kept.
-const REMEMBERED: usize = 4096;
 const SLOTS_AT_ONCE: usize = 512;
 
-#[repr(transparent)]
-pub struct Handle<T>(u64, PhantomData<fn() -> T>);
-
-impl<T> Clone for Handle<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Handle<T> {}
-
-impl<T> Default for Handle<T> {
-    fn default() -> Self {
-        Handle::from_bits(0)
-    }
-}
-
-impl<T> PartialEq for Handle<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
+runtime::declare_handle!();
 
 pub trait Object: Send + Sync + 'static {
     const NOUN: &str;
@@ -90,38 +66,21 @@ struct Entry {
     created: HostStack,
 }
 
-struct Table {
-    live: FxHashMap<u64, Entry>,
-    released: VecDeque<(u64, &'static str, HostStack)>,
-    unused_slots: &'static [usize],
-}
-
 /// No object is dropped while this is locked.
-static TABLE: Mutex<Table> =
-    Mutex::new(Table { live: FxHashMap::with_hasher(FxBuildHasher), released: VecDeque::new(), unused_slots: &[] });
+static TABLE: Mutex<Table<Entry>> =
+    Mutex::new(Table::new(Ending { participle: "released", label: "its last reference is released here" }));
 
 impl<T> Handle<T> {
-    pub const fn from_bits(bits: u64) -> Handle<T> {
-        Handle(bits, PhantomData)
-    }
-
     /// A handle of no object yet. Loaders read their table of functions through it, even when it is stale.
     pub fn unique() -> Handle<T> {
-        let mut table = TABLE.lock();
-        if table.unused_slots.is_empty() {
-            table.unused_slots = vec![dispatch_table(); SLOTS_AT_ONCE].leak();
+        static UNUSED: Mutex<&[usize]> = Mutex::new(&[]);
+        let mut unused = UNUSED.lock();
+        if unused.is_empty() {
+            *unused = vec![dispatch_table(); SLOTS_AT_ONCE].leak();
         }
-        let slot = table.unused_slots.as_ptr();
-        table.unused_slots = &table.unused_slots[1..];
+        let slot = unused.as_ptr();
+        *unused = &unused[1..];
         Handle::from_bits(slot.expose_provenance() as u64)
-    }
-
-    pub fn bits(self) -> u64 {
-        self.0
-    }
-
-    pub fn optional(self) -> Option<Handle<T>> {
-        (self.0 != 0).then_some(self)
     }
 }
 
@@ -166,10 +125,7 @@ impl<T: Object> Handle<T> {
         entry.count -= 1;
         if entry.count == 0 {
             entry.held = None;
-            if table.released.len() == REMEMBERED {
-                table.released.pop_front();
-            }
-            table.released.push_back((self.0, T::NOUN, HostStack::capture()));
+            table.end(self.0, T::NOUN, HostStack::capture());
         }
         Ok(())
     }
@@ -177,14 +133,13 @@ impl<T: Object> Handle<T> {
     /// The failure for a handle that the program has no reference to.
     pub fn invalid(self, code: Code) -> Failure {
         let (table, noun) = (TABLE.lock(), T::NOUN);
-        if let Some((.., stack)) = table.released.iter().rfind(|(bits, of, _)| *bits == self.0 && *of == noun) {
-            let finding = Finding::error(Kind::ApiMisuse, format!("the {noun} has been released"));
-            return code.with(finding.at(Role::Free, stack.clone(), "its last reference is released here"));
+        if let Some(finding) = table.use_after_end(self.0, noun) {
+            return code.with(finding);
         }
         code.because(match table.live.get(&self.0) {
             _ if self.0 == 0 => format!("the {noun} is null"),
             Some(other) => format!("the {noun} is really the handle of a {}", other.noun),
-            None => format!("{:#x} is not the handle of any live {noun}", self.0),
+            None => handle::unknown(self.0, noun),
         })
     }
 }

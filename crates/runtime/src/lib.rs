@@ -7,6 +7,7 @@ pub mod binary;
 mod caller;
 mod command;
 mod error;
+pub mod handle;
 pub mod image;
 mod launch;
 mod memory;

@@ -3,47 +3,31 @@
 use std::fmt::Write;
 
 use ir::{Encoding, SourceMember, SourceType, SourceTypeId};
-use rustc_hash::FxHashMap;
 use spirv::debug::{self, Note, Record};
 use spirv::{Id, Instruction, Module};
 
 use super::function::Writer;
+use crate::descriptions::{self, MAX_NESTING, VOID};
 use crate::form::{DESCRIBE, Described};
 use crate::link::Item;
 
-const MAX_NESTING: usize = 256;
-const VOID: SourceTypeId = SourceTypeId(0);
 const REFERENCE_FLAGS: u32 = 3 << 11;
 /// Parts of the paths of sources that are not the user's.
 const LIBRARIES: [&str; 7] =
     ["/include/sycl/", "/include/c++/", "/include/CL/", "/include/oneapi/", "/lib/clang/", "/libdevice/", "/icpx-"];
 
-pub struct Descriptions {
-    pub types: Vec<SourceType>,
-    pub variables: Vec<Described>,
-    known: FxHashMap<Item, SourceTypeId>,
-}
+pub type Descriptions = descriptions::Descriptions<Item>;
 
 impl Descriptions {
-    pub fn new() -> Descriptions {
-        Descriptions { types: vec![SourceType::Void], variables: Vec::new(), known: FxHashMap::default() }
-    }
-
     fn ty(&mut self, module: &Module, item: Item, depth: usize) -> SourceTypeId {
-        if let Some(known) = self.known.get(&item) {
-            return *known;
-        }
         let Some(record) = module.record(item.id).filter(|_| depth < MAX_NESTING) else { return VOID };
         if matches!(record.kind, debug::TYPE_QUALIFIER | debug::TYPE_TEMPLATE) {
             return record.id(0).map_or(VOID, |inner| self.ty(module, item.with(inner), depth + 1));
         }
-        // It has its number before its parts, which may point back at it.
-        let id = SourceTypeId(self.types.len() as u32);
-        self.types.push(SourceType::Void);
-        self.known.insert(item, id);
-        let described = read_type(module, record, &mut |part| self.ty(module, item.with(part), depth + 1));
-        self.types[id.index()] = described.unwrap_or(SourceType::Void);
-        id
+        self.intern(item, |all| {
+            read_type(module, record, &mut |part| all.ty(module, item.with(part), depth + 1))
+                .unwrap_or(SourceType::Void)
+        })
     }
 }
 

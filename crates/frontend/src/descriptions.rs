@@ -1,0 +1,37 @@
+//! The types and variables that a debugger is told of, from either source language.
+
+use std::hash::Hash;
+
+use ir::{SourceType, SourceTypeId};
+use rustc_hash::FxHashMap;
+
+use crate::form::Described;
+
+pub const MAX_NESTING: usize = 256;
+pub const VOID: SourceTypeId = SourceTypeId(0);
+
+/// A `Key` is what the source's debug information knows a type by.
+pub struct Descriptions<Key> {
+    pub types: Vec<SourceType>,
+    pub variables: Vec<Described>,
+    known: FxHashMap<Key, SourceTypeId>,
+}
+
+impl<Key: Eq + Hash> Descriptions<Key> {
+    pub fn new() -> Self {
+        Descriptions { types: vec![SourceType::Void], variables: Vec::new(), known: FxHashMap::default() }
+    }
+
+    /// The number of a type, which is read if it is new.
+    pub fn intern(&mut self, key: Key, read: impl FnOnce(&mut Self) -> SourceType) -> SourceTypeId {
+        if let Some(known) = self.known.get(&key) {
+            return *known;
+        }
+        // It has its number before its parts, which may point back at it.
+        let id = SourceTypeId(self.types.len() as u32);
+        self.types.push(SourceType::Void);
+        self.known.insert(key, id);
+        self.types[id.index()] = read(self);
+        id
+    }
+}
