@@ -67,6 +67,7 @@ pub struct Group {
     pub id: [u64; 3],
     pub first_global_id: [u64; 3],
     pub local_size: [u64; 3],
+    pub full_size: [u64; 3],
     pub count: [u64; 3],
     pub global_size: [u64; 3],
     pub global_offset: [u64; 3],

@@ -36,7 +36,9 @@ impl Scene<'_> {
     /// The global, local and group id, in the program's own groups.
     pub fn ids(&self, (group, item): Item) -> [[u64; 3]; 3] {
         let (geometry, ran) = (&self.launch.geometry, self.group_size.map(u64::from));
-        let (group, local) = (unravel(group, self.group_count), unravel(item.into(), ran));
+        let (group, global) = (unravel(group, self.group_count), geometry.global_size());
+        let left = |axis: usize| global[axis].saturating_sub(group[axis] * ran[axis]).clamp(1, ran[axis]);
+        let local = unravel(item.into(), if geometry.is_uniform() { ran } else { std::array::from_fn(left) });
         let (from_start, size) =
             (|axis: usize| group[axis] * ran[axis] + local[axis], geometry.group_size.map(u64::from));
         [

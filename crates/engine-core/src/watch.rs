@@ -40,6 +40,7 @@ impl Watches {
         let access = |id: &AccessId| &prepared.accesses[*id as usize];
         let is_exclusive = |ids: &[AccessId], within_group: bool| {
             proves
+                && geometry.is_uniform()
                 && ids.iter().all(|id| access(id).fixed_root().is_some())
                 && kernel.ownership().is_exclusive(prepared, ids, &bindings.arguments, range, within_group)
         };
@@ -50,7 +51,9 @@ impl Watches {
                 Watch::Always
             } else if rivals.is_empty() {
                 Watch::Never
-            } else if rivals.iter().chain([&id]).all(|id| facts.same_in_every_group[*id as usize]) {
+            } else if geometry.is_uniform()
+                && rivals.iter().chain([&id]).all(|id| facts.same_in_every_group[*id as usize])
+            {
                 Watch::FirstGroup
             } else if is_exclusive(&[rivals, &[id][..]].concat(), true) {
                 Watch::Never

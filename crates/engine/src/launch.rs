@@ -25,6 +25,8 @@ pub struct Geometry {
     pub group_count: [u64; 3],
     /// At most 1024 work-items in all.
     pub group_size: [u32; 3],
+    /// How many work-items the last group along each axis lacks. Only OpenCL has such groups.
+    pub missing: [u32; 3],
     pub offset: [u64; 3],
     /// At most 32, and a power of two.
     pub sub_group_size: u32,
@@ -32,7 +34,13 @@ pub struct Geometry {
 
 impl Geometry {
     pub fn global_size(&self) -> [u64; 3] {
-        std::array::from_fn(|axis| self.group_count[axis] * u64::from(self.group_size[axis]))
+        std::array::from_fn(|axis| {
+            self.group_count[axis] * u64::from(self.group_size[axis]) - u64::from(self.missing[axis])
+        })
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        self.missing == [0; 3]
     }
 
     pub fn items_in_group(&self) -> u32 {

@@ -79,6 +79,8 @@ pub enum Intrinsic {
     /// Takes the operands of [`ir::Service::AssertionFailed`].
     AssertionFailed,
     Image(ir::image::Step),
+    /// Takes an offset in an array within a struct, the size of its elements and their number, all of 64 bits.
+    CheckMember,
 }
 
 /// Between integers and floats of any width. The signs matter only for integers.

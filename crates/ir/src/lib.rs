@@ -31,8 +31,8 @@ pub use kernel::{
 };
 pub use math::Math;
 pub use op::{
-    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Op, Order,
-    Scope, Service, Symbol, Unary,
+    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Misuse, Op,
+    Order, Scope, Service, Symbol, Unary,
 };
 pub use source::{Encoding, SourceMember, SourceType, SourceTypeId, SourceVariable, SourceView};
 

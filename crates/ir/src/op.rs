@@ -94,6 +94,8 @@ pub enum Builtin {
     GlobalOffset(u8),
     LocalId(u8),
     LocalSize(u8),
+    /// That of a whole work-group, which differs where the last one along an axis is cut short.
+    FullLocalSize(u8),
     GroupId(u8),
     GroupCount(u8),
     Dimensions,
@@ -295,8 +297,22 @@ pub enum Service {
     /// No result.
     AssertionFailed,
     Image(crate::image::Step),
-    /// Reports that this work-item gives a copy of its group other arguments than the first one does. No result.
+    /// Reports that this work-item has broken a rule which the kernel checks by itself. No result.
+    Report(Misuse),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Misuse {
+    /// It gives a copy of its group other arguments than the first work-item does.
     UnequalCopy,
+    /// It waits for other events than the first work-item does.
+    UnequalWait,
+    /// It waits for an event that is zero.
+    NullEvent,
+    /// It ends without having waited for this copy.
+    UnwaitedCopy,
+    /// It leaves an array that is a member of a struct. The operands are the index and the length, of 64 bits.
+    OutsideMember,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -28,6 +28,7 @@ const FIXED: &[&str] = &[
     "-cl-kernel-arg-info",
     "-fno-strict-aliasing",
     "-fno-color-diagnostics",
+    "-fno-crash-diagnostics",
     "-fno-discard-value-names",
     "-cl-std=CL1.2",
     // The compilers of GPUs only warn of these.
@@ -37,7 +38,8 @@ const FIXED: &[&str] = &[
 ];
 const INTEL_SUB_GROUPS: &str = "-Xclang -cl-ext=+cl_intel_subgroups,+cl_intel_subgroups_short -Dcl_intel_subgroups_char=1 \
                                 -Dcl_intel_subgroups_long=1 -cl-no-stdinc -Xclang -finclude-default-header";
-const PASSED: &[&str] = &["-w", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"];
+const PASSED: &[&str] =
+    &["-w", "-cl-uniform-work-group-size", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"];
 /// They allow an optimisation, or ask for what is done anyway.
 const IGNORED: &[&str] = &[
     "-g",
@@ -48,7 +50,6 @@ const IGNORED: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-unsafe-math-optimizations",
     "-cl-kernel-arg-info",
-    "-cl-uniform-work-group-size",
     "-cl-no-subgroup-ifp",
     "-O0",
     "-O1",

@@ -112,7 +112,9 @@ fn needs(kernel: &Kernel, tables: &sites::Tables) -> Needs {
         scopes.extend(match instruction.op {
             Op::Builtin(Builtin::GlobalId(_) | Builtin::GlobalSize(_) | Builtin::GlobalOffset(_)) => None,
             Op::Builtin(Builtin::Dimensions) => None,
-            Op::Builtin(Builtin::LocalId(_) | Builtin::LocalSize(_)) => Some(Scope::WorkGroup),
+            Op::Builtin(Builtin::LocalId(_) | Builtin::LocalSize(_) | Builtin::FullLocalSize(_)) => {
+                Some(Scope::WorkGroup)
+            }
             Op::Builtin(Builtin::GroupId(_) | Builtin::GroupCount(_)) => Some(Scope::WorkGroup),
             Op::Builtin(_) => Some(Scope::SubGroup),
             _ => None,

@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
             Builtin::GlobalId(axis) => Sum::of(offset[usize::from(axis)]).plus(&id(axis), 1),
             Builtin::LocalId(axis) => Some(self.divide(&id(axis), group_size[usize::from(axis)].into())?.1),
             Builtin::GroupId(axis) => Some(self.divide(&id(axis), group_size[usize::from(axis)].into())?.0),
-            Builtin::LocalSize(axis) => Some(Sum::of(group_size[usize::from(axis)])),
+            Builtin::LocalSize(axis) | Builtin::FullLocalSize(axis) => Some(Sum::of(group_size[usize::from(axis)])),
             Builtin::GroupCount(axis) => Some(Sum::of(group_count[usize::from(axis)])),
             Builtin::GlobalSize(axis) => Some(Sum::of(group_size[usize::from(axis)] * group_count[usize::from(axis)])),
             Builtin::GlobalOffset(axis) => Some(Sum::of(offset[usize::from(axis)])),

@@ -239,6 +239,7 @@ impl Emitter<'_> {
             Builtin::GlobalSize(axis) => fixed(offset_of!(Group, global_size), axis),
             Builtin::GlobalOffset(axis) => fixed(offset_of!(Group, global_offset), axis),
             Builtin::LocalSize(axis) => fixed(offset_of!(Group, local_size), axis),
+            Builtin::FullLocalSize(axis) => fixed(offset_of!(Group, full_size), axis),
             Builtin::GroupCount(axis) => fixed(offset_of!(Group, count), axis),
             Builtin::GroupId(axis) => self.text.field("i64", "%group", offset_of!(Group, id) + 8 * usize::from(axis)),
             Builtin::LocalId(axis) => self.local_id(axis).1,

@@ -22,13 +22,6 @@ impl Case<'_> {
         self.finding(Kind::ApiMisuse, message.into(), "")
     }
 
-    pub(super) fn unequal_copy(&self) -> Finding {
-        let message = "the work-items of a group give an asynchronous copy different arguments";
-        let help =
-            "the group makes one copy together, so its pointers, count and stride must not depend on the work-item";
-        self.finding(Kind::BarrierDivergence, message.into(), "").help(help)
-    }
-
     pub(super) fn divergence(&self) -> Finding {
         let Detail::Divergence { group, ref arrived, ref expected, elsewhere } = self.entry.detail else {
             unreachable!()

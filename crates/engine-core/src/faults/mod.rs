@@ -2,6 +2,7 @@
 
 mod access;
 mod control;
+mod misuse;
 mod race;
 mod tally;
 mod unwritten;
@@ -32,7 +33,8 @@ pub fn report(scene: &Scene, tally: Tally, interruption: Option<&str>, emit: &mu
             What::Divergence => case.divergence(),
             What::Assertion => case.assertion(),
             What::BadFormat => case.bad_format(),
-            What::UnequalCopy => case.unequal_copy(),
+            What::Misuse(_) if case.repeats_an_access(all) => continue,
+            What::Misuse(misuse) => case.misuse(misuse),
             What::StackOverflow => case.stack_overflow(),
             What::Interrupted => case.interrupted(interruption.unwrap_or("interrupted")),
         };
@@ -58,7 +60,9 @@ fn is_wanted(scene: &Scene, what: What) -> bool {
     let checks = scene.launch.checks;
     match what {
         What::Plain(Fault::Unwritten(_)) => checks.uninitialized,
-        What::Access { .. } | What::Plain(_) | What::BadFormat => checks.memory,
+        What::Access { .. } | What::Plain(_) | What::BadFormat | What::Misuse(ir::Misuse::OutsideMember) => {
+            checks.memory
+        }
         _ => true,
     }
 }

@@ -27,7 +27,7 @@ pub enum What {
     Divergence,
     Assertion,
     BadFormat,
-    UnequalCopy,
+    Misuse(ir::Misuse),
     StackOverflow,
     Interrupted,
 }
@@ -82,6 +82,7 @@ pub struct Conflict {
 #[derive(Clone, Debug)]
 pub enum Detail {
     None,
+    Operands(Vec<u64>),
     Access { subject: Subject, address: u64, offset: i64, bytes: u64 },
     Race { subject: Subject, offset: u64, conflict: Conflict },
     Unwritten { origin: Option<Origin>, read: Option<(AccessId, Subject, u64)> },

@@ -15,10 +15,15 @@ pub struct Tiling {
     /// The program's groups, or the engine's own where the kernel cannot tell and those would leave lanes idle.
     pub group_size: [u32; 3],
     pub group_count: [u64; 3],
-    pub plans: Vec<Plan>,
-    /// For the last group of a row, if it is shorter.
-    pub last_plans: Option<Vec<Plan>>,
+    /// The bits of an index say along which axes a group is the last, where that makes it shorter.
+    shapes: Vec<Shape>,
+    short_axes: usize,
     offset: [u64; 3],
+}
+
+pub struct Shape {
+    pub size: [u32; 3],
+    pub plans: Vec<Plan>,
 }
 
 impl Tiling {
@@ -26,30 +31,36 @@ impl Tiling {
         let (mut group_size, mut group_count, global) =
             (geometry.group_size, geometry.group_count, geometry.global_size());
         let mut lanes = if needs.sub_groups { preferred_lanes.min(geometry.sub_group_size) } else { preferred_lanes };
-        let mut last_row = 0;
-        if !needs.groups && group_size[0] % lanes != 0 && global[0] > u64::from(group_size[0]) {
+        let mut missing = geometry.missing;
+        let leaves_lanes_idle = group_size[0] % lanes != 0 && global[0] > u64::from(group_size[0]);
+        if !needs.groups && (leaves_lanes_idle || !geometry.is_uniform()) {
             let row = global[0].min(OWN_ROW.into());
-            (group_size, last_row) = ([row as u32, 1, 1], (global[0] % row) as u32);
+            (group_size, missing) = ([row as u32, 1, 1], [((row - global[0] % row) % row) as u32, 0, 0]);
             group_count = [global[0].div_ceil(row), global[1], global[2]];
         }
         let one_row = group_size[1] * group_size[2] == 1;
         if !needs.sub_groups && !one_row && group_size[0] >= SHORTEST_ROW {
             lanes = lanes.min(group_size[0].next_power_of_two());
         }
-        let rows = one_row || group_size[0] % lanes == 0 || !needs.sub_groups && group_size[0] >= SHORTEST_ROW;
-        let plans = plans(group_size, lanes, rows);
-        let last_plans = (last_row > 0).then(|| self::plans([last_row, 1, 1], lanes, rows));
+        let fills_rows = group_size[0] % lanes == 0 && missing[0] % lanes == 0;
+        let rows = one_row || fills_rows || !needs.sub_groups && group_size[0] >= SHORTEST_ROW;
+        let short_axes = (0..3).filter(|axis| missing[*axis] > 0).map(|axis| 1 << axis).sum();
+        let shape = |last: usize| {
+            let size = std::array::from_fn(|axis| group_size[axis] - missing[axis] * (last >> axis & 1) as u32);
+            Shape { size, plans: plans(size, lanes, rows) }
+        };
+        let shapes: Vec<Shape> = (0..=short_axes).map(shape).collect();
         let is_full = |plan: &Plan| plan.mask.count_ones() == lanes;
         let layout = Layout {
             lanes,
             sub_group_size: if needs.sub_groups { geometry.sub_group_size } else { lanes },
             rows,
-            whole: plans.iter().chain(last_plans.iter().flatten()).all(is_full)
+            whole: shapes.iter().flat_map(|shape| &shape.plans).all(is_full)
                 && geometry.offset[0].is_multiple_of(lanes.into()),
             narrow: (0..3)
                 .all(|axis| global[axis].saturating_add(geometry.offset[axis]) < Layout::NARROW - MAX_LANES as u64),
         };
-        Tiling { layout, group_size, group_count, plans, last_plans, offset: geometry.offset }
+        Tiling { layout, group_size, group_count, shapes, short_axes, offset: geometry.offset }
     }
 
     pub fn groups(&self) -> u64 {
@@ -72,8 +83,9 @@ impl Tiling {
         self.groups() * u64::from(self.items_in_group())
     }
 
-    pub fn plans_of(&self, group_id: [u64; 3]) -> &[Plan] {
-        self.last_plans.as_ref().filter(|_| group_id[0] + 1 == self.group_count[0]).unwrap_or(&self.plans)
+    pub fn shape_of(&self, group_id: [u64; 3]) -> &Shape {
+        let last = |axis: usize| usize::from(group_id[axis] + 1 == self.group_count[axis]) << axis;
+        &self.shapes[(last(0) | last(1) | last(2)) & self.short_axes]
     }
 }
 

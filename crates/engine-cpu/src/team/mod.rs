@@ -26,6 +26,7 @@ use slots::Slots;
 use storage::Storage;
 
 use crate::fiber::{Entry, Fibers};
+use crate::launch::tiling::Shape;
 use crate::launch::{Results, Run};
 use crate::race::{Clock, Releases, Watcher};
 use engine_core::faults::{Detail, Key, What};
@@ -38,6 +39,8 @@ const MOST_FAULTS_AT_LEISURE: u64 = 1 << 20;
 
 pub struct Team<'a> {
     run: &'a Run<'a>,
+    /// That of the running group.
+    shape: &'a Shape,
     storage: Storage,
     fibers: Fibers,
     members: Vec<Member>,
@@ -110,23 +113,26 @@ fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
 }
 
 impl<'a> Team<'a> {
-    fn new(run: &'a Run<'a>) -> std::io::Result<Team<'a>> {
+    /// A team for the groups of one shape. The engine's own groups may also be smaller.
+    fn new(run: &'a Run<'a>, shape: &'a Shape) -> std::io::Result<Team<'a>> {
         let (tiling, geometry) = (&run.tiling, &run.launch.geometry);
-        let gangs = if run.suspends() { tiling.plans.len() } else { 1 };
+        let gangs = if run.suspends() { shape.plans.len() } else { 1 };
         let storage = Storage::take(run, gangs)?;
         let group = Box::new(abi::Group {
-            local_size: tiling.group_size.map(u64::from),
+            local_size: shape.size.map(u64::from),
+            full_size: tiling.group_size.map(u64::from),
             count: tiling.group_count,
             global_size: geometry.global_size(),
             global_offset: geometry.offset,
             dimensions: geometry.dimensions,
-            items: tiling.items_in_group(),
+            items: shape.size.iter().product(),
             attention: run.attention_address(),
             ..abi::Group::default()
         });
         let accesses = run.kernel.prepared.accesses.len();
         let mut team = Team {
             run,
+            shape,
             fibers: Fibers::new(gangs),
             members: (0..gangs).map(|gang| Member { stack: storage.stack(gang), ..Member::default() }).collect(),
             windows: vec![abi::Window::default(); accesses.max(1)].into(),
@@ -164,7 +170,7 @@ impl<'a> Team<'a> {
     }
 
     fn plans(&self) -> &'a [Plan] {
-        self.run.tiling.plans_of(self.group.id)
+        &self.shape.plans
     }
 
     fn plan_number(&self, gang: usize) -> usize {

@@ -57,7 +57,7 @@ struct Worker<'a> {
     releases: Releases,
 }
 
-impl Worker<'_> {
+impl<'a> Worker<'a> {
     fn next_group(&mut self) -> Option<u64> {
         if self.groups.is_empty() && (self.goes_on)() {
             self.groups = self.run.take_groups();
@@ -67,11 +67,17 @@ impl Worker<'_> {
 
     fn admit(&mut self) -> std::io::Result<()> {
         if let Some(group) = self.next_group() {
-            let mut team = Team::new(self.run)?;
-            team.begin(group);
-            self.teams.push(team);
+            self.teams.push(self.team_for(group)?);
         }
         Ok(())
+    }
+
+    fn team_for(&self, group: u64) -> std::io::Result<Team<'a>> {
+        let tiling = &self.run.tiling;
+        let id = if self.run.kernel.prepared.needs.groups { tiling.group_id(group) } else { [0; 3] };
+        let mut team = Team::new(self.run, tiling.shape_of(id))?;
+        team.begin(group);
+        Ok(team)
     }
 
     fn run_groups(&mut self) -> std::io::Result<()> {
@@ -87,7 +93,11 @@ impl Worker<'_> {
                         break;
                     }
                     match self.next_group() {
-                        Some(group) => self.teams[current].begin(group),
+                        Some(group) if self.teams[current].suits(group) => self.teams[current].begin(group),
+                        Some(group) => {
+                            self.teams.remove(current).disband();
+                            self.teams.insert(current, self.team_for(group)?);
+                        }
                         None => self.teams.remove(current).disband(),
                     }
                 }
@@ -107,6 +117,14 @@ impl Worker<'_> {
 }
 
 impl Team<'_> {
+    /// Compiled code reads the size of its group only once.
+    fn suits(&self, group: u64) -> bool {
+        let Run { launch, kernel, tiling, .. } = self.run;
+        launch.geometry.is_uniform()
+            || !kernel.prepared.needs.groups
+            || tiling.shape_of(tiling.group_id(group)).size == self.shape.size
+    }
+
     fn begin(&mut self, number: u64) {
         self.flush_output();
         let follows = number == self.number + 1 && self.group.id[0] + 1 < self.group.count[0];
@@ -117,6 +135,7 @@ impl Team<'_> {
         };
         let was_first = std::mem::replace(&mut self.number, number) == 0;
         (self.group.id, self.group.first_global_id) = (id, self.run.tiling.first_global_id(id));
+        self.shape = self.run.tiling.shape_of(id);
         if was_first || number == 0 {
             self.choose_watched(number == 0);
         }
@@ -203,7 +222,7 @@ impl Team<'_> {
     /// The commonest end of a round: all lanes of all gangs are at one site, and the same round can begin again.
     #[inline]
     fn pass_together(&mut self) -> bool {
-        let (site, full) = (self.fibers.gang(0).site, self.run.tiling.plans[0].mask);
+        let (site, full) = (self.fibers.gang(0).site, self.plans()[0].mask);
         let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
         let gangs = 0..self.members.len();
         if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {

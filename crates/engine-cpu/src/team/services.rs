@@ -32,7 +32,10 @@ impl Team<'_> {
                     let detail = || Detail::Assertion { expression, file, line: line.bits as u32, function };
                     self.note(visit, lane, What::Assertion, detail);
                 }
-                (Service::UnequalCopy, _) => self.note(visit, lane, What::UnequalCopy, || Detail::None),
+                (Service::Report(misuse), _) => {
+                    let detail = || Detail::Operands(arguments.iter().map(|argument| argument.bits).collect());
+                    self.note(visit, lane, What::Misuse(*misuse), detail);
+                }
                 (Service::Image(step), _) => {
                     let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
                     let results: &[Type] = match step {

@@ -195,8 +195,14 @@ fn every_width_agrees_with_one_lane() {
     for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let group_size = [[64, 1, 1], [32, 2, 1], [37, 1, 1], [5, 7, 1], [12, 3, 1]][rng.usize(..5)];
-        let geometry =
-            Geometry { dimensions: 2, group_count: [3, 2, 1], group_size, offset: [0; 3], sub_group_size: 16 };
+        let geometry = Geometry {
+            dimensions: 2,
+            group_count: [3, 2, 1],
+            group_size,
+            missing: [0; 3],
+            offset: [0; 3],
+            sub_group_size: 16,
+        };
         let written: Vec<u32> =
             (0..INPUT_WORDS - if seed % 4 == 1 { 690 } else { 0 }).map(|_| rng.u32(..200)).collect();
         let outcome = |lanes: u32| {

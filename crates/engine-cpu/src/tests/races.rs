@@ -153,6 +153,7 @@ fn the_detector_agrees_with_the_model() {
         dimensions: 1,
         group_count: [2, 1, 1],
         group_size: [GROUP_SIZE, 1, 1],
+        missing: [0; 3],
         offset: [0; 3],
         sub_group_size: SUB_GROUP_SIZE,
     };
@@ -223,6 +224,7 @@ fn proofs_of_ownership_hide_no_race() {
         dimensions: 1,
         group_count: [32, 1, 1],
         group_size: [128, 1, 1],
+        missing: [0; 3],
         offset: [0; 3],
         sub_group_size: 16,
     };

@@ -140,7 +140,8 @@ impl Body<'_, '_> {
             "global_size" => (GlobalSize, 1),
             "global_offset" => (GlobalOffset, 0),
             "local_id" => (LocalInvocationId, 0),
-            "local_size" | "enqueued_local_size" => (WorkgroupSize, 1),
+            "local_size" => (WorkgroupSize, 1),
+            "enqueued_local_size" => (EnqueuedWorkgroupSize, 1),
             "group_id" => (WorkgroupId, 0),
             "num_groups" => (NumWorkgroups, 1),
             "work_dim" => (WorkDim, 0),
@@ -150,7 +151,8 @@ impl Body<'_, '_> {
             "sub_group_local_id" => (SubgroupLocalInvocationId, 0),
             "sub_group_size" => (SubgroupSize, 0),
             "max_sub_group_size" => (SubgroupMaxSize, 0),
-            "num_sub_groups" | "enqueued_num_sub_groups" => (NumSubgroups, 0),
+            "num_sub_groups" => (NumSubgroups, 0),
+            "enqueued_num_sub_groups" => (NumEnqueuedSubgroups, 0),
             _ => return None,
         };
         if self.arguments.is_empty() {

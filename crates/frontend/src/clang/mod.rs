@@ -9,6 +9,7 @@ mod components;
 mod functions;
 mod images;
 mod mangled;
+mod members;
 mod metadata;
 mod signature;
 mod source_view;
@@ -136,6 +137,7 @@ impl Linked {
         variables::read(&self.variables, &mut form)?;
         form.module.run("globaldce").map_err(Error::Unsupported)?;
         functions::fill_in_sizes(&mut form);
+        members::add_checks(&mut form);
         Ok(form)
     }
 }

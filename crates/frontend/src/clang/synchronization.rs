@@ -82,7 +82,10 @@ impl Body<'_, '_> {
                 let semantics = self.core(Op::GenericPtrMemSemantics, "i32", &arguments);
                 return Some(self.emit("i32", format_args!("lshr {semantics}, 8")));
             }
-            "wait_group_events" => return Some(self.core(Op::GroupWaitEvents, "void", &[&work_group])),
+            "wait_group_events" => {
+                let [count, events] = arguments.first_chunk()?;
+                return Some(self.core(Op::GroupWaitEvents, "void", &[&work_group, count, events]));
+            }
             "async_work_group_copy" | "async_work_group_strided_copy" => {
                 let ([to, from, count], event) = (arguments.first_chunk()?, arguments.last()?);
                 let (stride, size) = (

@@ -1,16 +1,13 @@
 //! What the work-items of a work-group or a sub-group do together.
 
-use ir::{
-    Binary, Builder, Builtin, Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Terminator, Type,
-    Unary, Value,
-};
+use ir::{Binary, Builder, Builtin, Collective, CollectiveKind, Combine, Compare, Scope, Type, Unary, Value};
 use smallvec::smallvec;
 use spirv::{GroupOperation, Op};
 
 use super::atomics::group;
 use super::intrinsics::Call;
 use super::scalars::{Scalars, leaves_at, scalar_at};
-use super::work_items::{ballot_words, first_bits, linear, local_linear_id, work_group_size};
+use super::work_items::{ballot_words, first_bits, linear};
 use super::{Leaves, Lifter};
 use crate::{Result, unsupported};
 
@@ -45,6 +42,17 @@ impl Members {
         let source = b.resize(source, Type::I32);
         values.iter().map(|&value| self.apply(b, CollectiveKind::Shuffle, value, Some(source))).collect()
     }
+}
+
+/// Whether any of the values is not that of the group's first work-item.
+pub fn differ(b: &mut Builder, group: Scope, values: &[Value]) -> Value {
+    let own: Leaves = values.iter().map(|&value| b.bits_of(value)).collect();
+    let first = b.constant(Type::I32, 0);
+    let firsts = Members { group, partial: true }.shuffle(b, &own, first);
+    own.into_iter().zip(firsts).fold(b.constant(Type::BOOL, 0), |so_far, (own, first)| {
+        let differs = b.compare(Compare::Ne, own, first);
+        b.or(so_far, differs)
+    })
 }
 
 /// The work-item's id in its sub-group, combined with an operand.
@@ -145,11 +153,7 @@ impl Lifter<'_, '_> {
                 return Ok(smallvec![b.resize(index, call.ty()?)]);
             }
             GroupAsyncCopy => return self.async_copy(members.group, call),
-            GroupWaitEvents => {
-                let fence = Fence { order: Order::AcquireRelease, scope: members.group, local: true, global: true };
-                b.effect(ir::Op::Barrier { group: members.group, fence });
-                return Ok(smallvec![]);
-            }
+            GroupWaitEvents => return self.wait_for_copies(members.group, call),
             GroupBroadcast | GroupNonUniformBroadcast | GroupNonUniformShuffle => {
                 linear(b, leaves_at(call.operands, 2)?, Builtin::LocalSize)
             }
@@ -208,64 +212,5 @@ impl Lifter<'_, '_> {
                 Ok(loaded)
             }
         }
-    }
-
-    /// All of a group have to get here, with the same values.
-    fn check_uniform(&mut self, group: Scope, values: [Value; 4]) {
-        let b = &mut self.b;
-        let own = values.map(|value| b.bits_of(value));
-        let first = b.constant(Type::I32, 0);
-        let firsts = Members { group, partial: true }.shuffle(b, &own, first);
-        let condition = own.into_iter().zip(firsts).fold(b.constant(Type::BOOL, 0), |so_far, (own, first)| {
-            let differs = b.compare(Compare::Ne, own, first);
-            b.or(so_far, differs)
-        });
-        let [then, otherwise] = [(); 2].map(|()| b.function.new_block());
-        self.terminate(Terminator::Branch { condition, then, otherwise });
-        self.b.block = then;
-        self.b.effect(ir::Op::Service(ir::Service::UnequalCopy, Vec::new()));
-        self.terminate(Terminator::Jump(otherwise));
-        self.b.block = otherwise;
-    }
-
-    /// The work-items share the elements among them. The size of an element follows the instruction's operands.
-    fn async_copy(&mut self, group: Scope, call: &Call) -> Result<Leaves> {
-        let b = &mut self.b;
-        let [to, from, count, stride, event, size] = [1, 2, 3, 4, 5, 6].map(|index| scalar_at(call.operands, index));
-        let (to, from, count, stride, size) =
-            (to?, from?, b.resize(count?, Type::I64), b.resize(stride?, Type::I64), size?);
-        self.check_uniform(group, [to, from, count, stride]);
-        let b = &mut self.b;
-        let (first, step) = match group {
-            Scope::WorkGroup => (local_linear_id(b), work_group_size(b)),
-            _ => (b.built_in(Builtin::SubGroupLocalId), b.built_in(Builtin::SubGroupSize)),
-        };
-        let (first, step) = (b.resize(first, Type::I64), b.resize(step, Type::I64));
-        // A work-item's own element goes to its neighbour, since nothing orders the copy with that work-item either.
-        let (next, zero) = (b.binary_with(Binary::Add, first, 1), b.constant(Type::I64, 0));
-        let wraps = b.compare(Compare::Eq, next, step);
-        let first = b.select(wraps, zero, next);
-        // The stride is that of the side in global memory.
-        let (gathers, strided) = (b.value(ir::Op::InSpace(ir::Space::Local, to), Type::BOOL), b.mul(stride, size));
-        let steps = [b.select(gathers, size, strided), b.select(gathers, strided, size)];
-
-        let (before, [head, body, after]) = (b.block, [(); 3].map(|()| b.function.new_block()));
-        let index = b.function.new_value(Type::I64);
-        self.terminate(Terminator::Jump(head));
-        self.b.block = head;
-        let condition = self.b.compare(Compare::ULt, index, count);
-        self.terminate(Terminator::Branch { condition, then: body, otherwise: after });
-        let b = &mut self.b;
-        b.block = body;
-        let [to, from] = [(to, steps[0]), (from, steps[1])].map(|(start, step)| {
-            let offset = b.mul(index, step);
-            b.value(ir::Op::Offset(start, offset), Type::Pointer)
-        });
-        b.effect(ir::Op::Copy { to, from, bytes: size, align: 1 });
-        let next = b.add(index, step);
-        b.function[head].phis.push(ir::Phi { result: index, incoming: vec![(before, first), (body, next)] });
-        self.terminate(Terminator::Jump(head));
-        self.b.block = after;
-        Ok(smallvec![event?])
     }
 }

@@ -85,12 +85,26 @@ impl Lifter<'_, '_> {
                 let service = Op::Service(Service::Image(step), call.operands.iter().flatten().copied().collect());
                 Ok(self.b.values(service, call.types.iter().copied()).into_iter().collect())
             }
+            Intrinsic::CheckMember => self.check_member(call),
             Intrinsic::AssertionFailed => {
                 let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<_>>()?;
                 self.b.effect(Op::Service(Service::AssertionFailed, operands));
                 Ok(smallvec![])
             }
         }
+    }
+
+    fn check_member(&mut self, call: &Call) -> Result<Leaves> {
+        let (Some(step), Some(length)) = (call.constant(1), call.constant(2)) else {
+            return invalid("an array has no fixed size");
+        };
+        if !call.constant(0).is_some_and(|offset| (0..step * length).contains(&offset)) {
+            let (b, offset) = (&mut self.b, scalar_at(call.operands, 0)?);
+            let inside = b.compare_with(Compare::ULt, offset, step * length);
+            let (outside, index) = (b.not(inside), b.binary_with(Binary::SDiv, offset, step));
+            self.report_if(outside, ir::Misuse::OutsideMember, &[index, scalar_at(call.operands, 2)?]);
+        }
+        Ok(smallvec![])
     }
 
     fn llvm_intrinsic(&mut self, name: &str, call: &Call) -> Result<Leaves> {

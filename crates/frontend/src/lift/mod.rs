@@ -2,6 +2,7 @@
 //!
 //! An LLVM value becomes its *leaves*: the scalars of its vectors, arrays and structs, in order.
 
+mod async_copies;
 mod atomics;
 mod convert;
 mod core;
@@ -54,6 +55,7 @@ struct Lifter<'a, 't> {
     values: FxHashMap<llvm::Value, Leaves>,
     /// The variable of each `alloca`.
     frame: FxHashMap<llvm::Value, VariableId>,
+    copies: async_copies::Copies,
     /// Stand for symbols that have no address, and must end up unused.
     placeholders: Vec<ir::Value>,
     esimd: esimd::State,
@@ -87,10 +89,12 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
             b,
             values: FxHashMap::default(),
             frame: FxHashMap::default(),
+            copies: Default::default(),
             placeholders: Vec::new(),
             esimd: esimd::State::default(),
         };
         lifter.function(source)?;
+        lifter.check_unwaited_copies();
         let placeholders = lifter.placeholders;
         if form.esimd_local_bytes.is_some() {
             esimd::restore_origins(&mut function);

@@ -29,7 +29,11 @@ pub fn local_linear_id(b: &mut Builder) -> Value {
 }
 
 pub fn work_group_size(b: &mut Builder) -> Value {
-    let [x, y, z] = dimensions(b, Builtin::LocalSize);
+    volume(b, Builtin::LocalSize)
+}
+
+fn volume(b: &mut Builder, size: fn(u8) -> Builtin) -> Value {
+    let [x, y, z] = dimensions(b, size);
     let plane = b.mul(x, y);
     b.mul(plane, z)
 }
@@ -71,7 +75,8 @@ fn elements(b: &mut Builder, which: BuiltIn) -> Result<Leaves> {
         GlobalSize => return vector(Builtin::GlobalSize),
         GlobalOffset => return vector(Builtin::GlobalOffset),
         LocalInvocationId => return vector(Builtin::LocalId),
-        WorkgroupSize | EnqueuedWorkgroupSize => return vector(Builtin::LocalSize),
+        WorkgroupSize => return vector(Builtin::LocalSize),
+        EnqueuedWorkgroupSize => return vector(Builtin::FullLocalSize),
         WorkgroupId => return vector(Builtin::GroupId),
         NumWorkgroups => return vector(Builtin::GroupCount),
         SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
@@ -88,7 +93,14 @@ fn elements(b: &mut Builder, which: BuiltIn) -> Result<Leaves> {
         SubgroupLocalInvocationId => b.built_in(Builtin::SubGroupLocalId),
         SubgroupSize => b.built_in(Builtin::SubGroupSize),
         SubgroupMaxSize => b.built_in(Builtin::SubGroupMaxSize),
-        NumSubgroups | NumEnqueuedSubgroups => b.built_in(Builtin::SubGroupCount),
+        NumSubgroups => b.built_in(Builtin::SubGroupCount),
+        NumEnqueuedSubgroups => {
+            let (items, size) = (volume(b, Builtin::FullLocalSize), b.built_in(Builtin::SubGroupMaxSize));
+            let (items, shift) = (b.resize(items, Type::I32), b.unary(ir::Unary::TrailingZeros, size));
+            let last = b.binary_with(Binary::Sub, items, 1);
+            let last = b.binary(Binary::LShr, last, shift);
+            b.binary_with(Binary::Add, last, 1)
+        }
         _ => return unsupported(format!("the built-in variable {which:?}")),
     };
     Ok(smallvec![scalar])

@@ -193,6 +193,11 @@ impl Value {
         ask!(self.is_access(), LLVMGetVolatile(self.0)) != 0
     }
 
+    /// What a `getelementptr` takes its pointer to lead to.
+    pub fn indexed_type(self) -> Type {
+        Type(ask!(self.is(Opcode::LLVMGetElementPtr), LLVMGetGEPSourceElementType(self.0)))
+    }
+
     pub fn allocated_type(self) -> Type {
         Type(ask!(self.is(Opcode::LLVMAlloca), LLVMGetAllocatedType(self.0)))
     }
@@ -250,7 +255,7 @@ pub struct Displacement {
 
 impl Module {
     pub fn displacement(&self, gep: Value) -> Displacement {
-        let mut ty = Type(ask!(gep.is(Opcode::LLVMGetElementPtr), LLVMGetGEPSourceElementType(gep.0)));
+        let mut ty = gep.indexed_type();
         let mut sum = Displacement::default();
         for (position, index) in gep.operands().skip(1).enumerate() {
             if position > 0 {

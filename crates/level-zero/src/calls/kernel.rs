@@ -51,6 +51,7 @@ impl Kernel {
             dimensions: if counts.is_some() { 3 } else { (0..3).rfind(is_used).map_or(1, |axis| axis as u32 + 1) },
             group_count: groups.map(u64::from),
             group_size: settings.group_size,
+            missing: [0; 3],
             offset: settings.offset.map(u64::from),
             sub_group_size: self.profile.sub_group_size(self.kernel.info()),
         };

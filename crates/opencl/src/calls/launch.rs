@@ -217,16 +217,19 @@ fn geometry(
         false => read(local, 1).map(|size| u32::try_from(size).unwrap_or(u32::MAX)),
     };
     runtime::get().check_group_size(profile, info, group_size)?;
-    let divides = (0..3).all(|axis| global[axis].is_multiple_of(group_size[axis].into()));
+    let group_count = std::array::from_fn(|axis| global[axis].div_ceil(group_size[axis].into()));
+    let missing = std::array::from_fn(|axis| {
+        let size = group_size[axis];
+        (size - (global[axis] % u64::from(size)) as u32) % size
+    });
     require!(
-        divides,
+        missing == [0; 3] || !kernel.program.needs_uniform_groups(),
         CL_INVALID_WORK_GROUP_SIZE,
         "the work-group size {:?} does not divide the global size {:?}",
         &group_size[..shown],
         &global[..shown]
     );
-    let group_count = std::array::from_fn(|axis| global[axis] / u64::from(group_size[axis]));
-    Ok(Geometry { dimensions, group_count, group_size, offset, sub_group_size: profile.sub_group_size(info) })
+    Ok(Geometry { dimensions, group_count, group_size, missing, offset, sub_group_size: profile.sub_group_size(info) })
 }
 
 fn launch(
@@ -275,6 +278,13 @@ pub fn range(
 pub fn task(queue: Handle<Queue>, kernel: Handle<Kernel>, events: Events) -> Result {
     launch(Submission::new(queue, CL_COMMAND_TASK, events)?, kernel, |kernel, device| {
         let sub_group_size = runtime::get().profile(device).sub_group_size(kernel.info());
-        Ok(Geometry { dimensions: 1, group_count: [1; 3], group_size: [1; 3], offset: [0; 3], sub_group_size })
+        Ok(Geometry {
+            dimensions: 1,
+            group_count: [1; 3],
+            group_size: [1; 3],
+            missing: [0; 3],
+            offset: [0; 3],
+            sub_group_size,
+        })
     })
 }

@@ -52,6 +52,20 @@ impl Program {
         position.ok_or_else(|| CL_INVALID_PROGRAM_EXECUTABLE.because("the program is not built for the device"))
     }
 
+    /// From OpenCL C 2.0 on, the last work-group may be smaller unless an option forbids it.
+    pub fn needs_uniform_groups(&self) -> bool {
+        let State { code, options, .. } = &*self.state.lock();
+        match code {
+            Some((Source::Llvm(units), _)) => {
+                units.iter().any(|unit| unit.contains(r#""uniform-work-group-size"="true""#))
+            }
+            _ => {
+                let is_new = options.contains("-cl-std=CL2") || options.contains("-cl-std=CL3");
+                !is_new || options.contains("-cl-uniform-work-group-size")
+            }
+        }
+    }
+
     pub fn spirv_source(&self) -> Option<Source> {
         let specializations = self.state.lock().specializations.clone();
         Some(Source::Spirv(vec![SpirvModule { bytes: self.spirv.clone()?, specializations }]))
