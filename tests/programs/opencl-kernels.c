@@ -1,6 +1,6 @@
 // Faults in kernels of OpenCL C, each beside the same kernel used rightly.
 // reports: past_end read_only write_only sub_buffer mapped unwritten race copy_unequal copy_race image_outside
-// silent: in_bounds access_flags sub_buffer_inside unmapped written barrier copy image_inside
+// silent: in_bounds access_flags sub_buffer_inside sub_buffers_swapped unmapped written barrier copy image_inside
 // build: -lOpenCL
 #include "opencl.h"
 
@@ -30,6 +30,9 @@ static const char* source =
     "}\n"
     "kernel void paint(write_only image2d_t picture, global const int* in, int by) {\n"
     "  write_imagei(picture, (int2)(get_global_id(0) + by, 0), in[0]);\n"
+    "}\n"
+    "kernel void either(global int* out, global int* in, int unused) {\n"
+    "  (get_global_id(0) % 2 ? out : in)[get_global_id(0)] = 1;\n"
     "}\n";
 
 static void launch(const char* name, cl_mem out, cl_mem in, int number) {
@@ -73,6 +76,13 @@ int main(int argc, char** argv) {
   CASE("access_flags") launch("shift", buffer(CL_MEM_WRITE_ONLY, 64), buffer(CL_MEM_READ_ONLY, 64), 0);
   CASE("sub_buffer") launch("shift", middle(), buffer(0, 64), 1);
   CASE("sub_buffer_inside") launch("shift", middle(), buffer(0, 64), 0);
+  CASE("sub_buffers_swapped") {
+    cl_mem whole = buffer(0, 128), halves[2];
+    cl_buffer_region regions[] = {{0, 256}, {256, 256}};
+    for (int i = 0; i < 2; i++) halves[i] = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &regions[i], NULL);
+    launch("either", halves[0], halves[1], 0);
+    OK(clReleaseMemObject(whole));
+  }
   CASE("mapped") launch("shift", buffer(0, 64), mapped(1), 0);
   CASE("unmapped") launch("shift", buffer(0, 64), mapped(0), 0);
   CASE("unwritten") launch("choose", buffer(0, 64), buffer(0, 64), 1);

@@ -24,6 +24,17 @@ pub struct Touch {
     pub name: Option<String>,
     /// Offsets in the allocation.
     pub bytes: RangeSet,
+    /// The one parameter that the pointer can have come from.
+    pub parameter: Option<usize>,
+    pub offender: Option<Offender>,
+}
+
+/// The first work-item that touched [`crate::Forbidden`] bytes.
+#[derive(Clone, Debug)]
+pub struct Offender {
+    pub global_id: [u64; 3],
+    pub local_id: [u64; 3],
+    pub bytes: Range<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +56,13 @@ impl RangeSet {
     pub fn first_within(&self, range: Range<u64>) -> Option<Range<u64>> {
         let own = self.0.get(self.0.partition_point(|own| own.end <= range.start))?;
         Some(own.start.max(range.start)..own.end.min(range.end)).filter(|common| !common.is_empty())
+    }
+
+    /// The widest range around an offset, and below `end`, that has nothing of the set.
+    pub fn gap_around(&self, offset: u64, end: u64) -> Range<u64> {
+        let (before, after) = self.0.split_at(self.0.partition_point(|own| own.start <= offset));
+        let end = after.first().map_or(end, |next| next.start.min(end));
+        before.last().map_or(0, |previous| previous.end.min(end))..end
     }
 
     /// The first bytes that are in both sets.

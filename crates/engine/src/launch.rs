@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use protocol::{Checks, HostStack};
 
-use crate::{Allocation, ContextId, Footprint};
+use crate::{Allocation, ContextId, Footprint, RangeSet};
 
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -17,6 +17,18 @@ pub struct Launch {
     pub checks: Checks,
     /// Where the program submitted it.
     pub stack: HostStack,
+    pub forbidden: Vec<Forbidden>,
+}
+
+/// The offsets in a tracked allocation that the kernel must not touch through one parameter. The runtime judges that by
+/// the footprint, so an engine may ignore this; with it, it can record less and name a work-item.
+#[derive(Clone, Debug)]
+pub struct Forbidden {
+    pub parameter: usize,
+    pub reads: RangeSet,
+    pub writes: RangeSet,
+    /// Whether the footprint may leave out the other accesses through the parameter.
+    pub suffices: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -44,7 +44,15 @@ impl Runtime {
         let (profile, info) = (self.profile(device), kernel.info());
         self.check_group_size(profile, info, geometry.group_size)?;
         let stack = HostStack::capture();
-        let launch = Launch { geometry, arguments, context, device, checks: self.checks, stack: stack.clone() };
+        let launch = Launch {
+            geometry,
+            arguments,
+            context,
+            device,
+            checks: self.checks,
+            stack: stack.clone(),
+            forbidden: Vec::new(),
+        };
         if let Some(finding) = launch_fault(profile, info, &launch).or_else(|| local_fault(profile, info, &launch)) {
             let finding = with_fitting_profiles(finding, |other| fits(other, info, &launch));
             self.report(Finding { kernel: Some(info.name.clone()), ..finding });

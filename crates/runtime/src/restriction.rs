@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use engine::{Allocation, Footprint, Kernel, Launch, RangeSet, TouchKind};
+use engine::{Allocation, Footprint, Forbidden, Kernel, Launch, RangeSet, TouchKind};
 use protocol::{Finding, Role};
 
 use crate::{Command, Runtime, byte_count};
 
 pub struct Restriction {
     pub allocation: Arc<Allocation>,
-    /// The argument that it is about. Others may lead to the same allocation, with other rights.
-    pub argument: Option<String>,
+    /// The parameter that it is about. Others may lead to the same allocation, with other rights.
+    pub parameter: usize,
     /// The offset that the argument points at.
     pub start: u64,
     pub bytes: RangeSet,
@@ -34,6 +34,22 @@ impl Command {
         };
         self.restrictions.iter().filter(may_break).map(|rule| rule.allocation.id).collect()
     }
+
+    /// The rules of each parameter as one. `tracked` are the allocations whose whole footprints are needed anyway.
+    pub(crate) fn forbidden(&self, tracked: &[u64]) -> Vec<Forbidden> {
+        let join = |rules: &[Restriction]| {
+            let bytes = |applies: fn(&&Restriction) -> bool| {
+                rules.iter().filter(applies).flat_map(|rule| rule.bytes.ranges()).cloned().collect::<Vec<_>>().into()
+            };
+            Forbidden {
+                parameter: rules[0].parameter,
+                reads: bytes(|rule| rule.reads),
+                writes: bytes(|rule| rule.writes),
+                suffices: !tracked.contains(&rules[0].allocation.id),
+            }
+        };
+        self.restrictions.chunk_by(|rule, next| rule.parameter == next.parameter).map(join).collect()
+    }
 }
 
 impl Runtime {
@@ -45,12 +61,20 @@ impl Runtime {
                     TouchKind::Read => ("reads", rule.reads),
                     TouchKind::Write => ("writes", rule.writes),
                 };
-                let applies = is_forbidden && touch.name.is_some() && touch.name == rule.argument;
+                let applies = is_forbidden && touch.parameter == Some(rule.parameter);
                 let Some(bytes) = applies.then(|| touch.bytes.first_common(&rule.bytes)).flatten() else { continue };
-                let name = touch.name.as_deref().unwrap_or_default();
-                let message = format!("a kernel {verb} `{name}`{}", rule.finding.message);
+                let name =
+                    touch.name.as_ref().map_or(format!("argument {}", rule.parameter), |name| format!("`{name}`"));
+                let message = format!("a kernel {verb} {name}{}", rule.finding.message);
                 let finding = Finding { message, stacks: Vec::new(), ..rule.finding.clone() };
                 let mut finding = command.explain(finding, Role::Access, touch);
+                if let Some(offender) =
+                    touch.offender.as_ref().filter(|it| rule.bytes.first_within(it.bytes.clone()).is_some())
+                {
+                    let [global, local] =
+                        [offender.global_id, offender.local_id].map(|[x, y, z]| format!("[{x},{y},{z}]"));
+                    finding.stacks[0].label += &format!(", global id {global}, local id {local}");
+                }
                 finding.stacks.extend(rule.finding.stacks.iter().cloned());
                 let (count, offset) = (byte_count(bytes.end - bytes.start), bytes.start as i64 - rule.start as i64);
                 self.report_memory(finding.note(format!("it {verb} {count} from offset {offset} on")));

@@ -32,7 +32,15 @@ impl Operand {
     pub fn touch(&self) -> Touch {
         let base = self.allocation.as_ref().map_or(0, |allocation| allocation.address);
         let rows = self.region.rows(self.extent).map(|row| row.start - base..row.end - base);
-        Touch { kind: self.kind, atomic: None, frames: Vec::new(), name: None, bytes: rows.collect::<Vec<_>>().into() }
+        Touch {
+            kind: self.kind,
+            atomic: None,
+            frames: Vec::new(),
+            name: None,
+            bytes: rows.collect::<Vec<_>>().into(),
+            parameter: None,
+            offender: None,
+        }
     }
 
     fn place(&self, address: u64) -> Place<'_> {

@@ -30,6 +30,9 @@ impl Team<'_> {
         let open = self.windows[id as usize].limit > 0 && self.access(id).fixed_root().is_some();
         let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return visit.mask };
         let region = &self.regions.all[region];
+        if region.tracked {
+            return visit.mask;
+        }
         let target = Target {
             start: region.start,
             data: region.data,

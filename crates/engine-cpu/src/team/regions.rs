@@ -19,6 +19,7 @@ use engine_core::memory::Block;
 
 /// No program has memory this close to address zero.
 const NULL_PAGES: u64 = 1 << 22;
+const WIDEST_ALIGNMENT: u64 = 128;
 
 pub struct Region {
     pub start: u64,
@@ -146,21 +147,36 @@ impl Regions {
 }
 
 impl Team<'_> {
+    /// The bytes that the API keeps an access from, and whether its footprint is needed for nothing else.
+    #[inline]
+    pub(super) fn forbidden(&self, id: AccessId) -> Option<(&engine::RangeSet, bool)> {
+        let (access, parameters) = (self.access(id), &self.run.kernel.prepared.kernel.parameters);
+        let is_own =
+            |rule: &&engine::Forbidden| access.fixed_root() == Some(Root::Argument(parameters[rule.parameter].offset));
+        let rule = self.run.launch.forbidden.iter().find(is_own)?;
+        Some((if access.writes() { &rule.writes } else { &rule.reads }, rule.suffices))
+    }
+
     /// Lets compiled code do an access by itself, unless the engine has to see it.
     pub(super) fn open_window(&mut self, id: AccessId) {
         let access = &self.run.kernel.prepared.accesses[id as usize];
         let Some(region) = self.regions.of_access[id as usize].map(|region| &self.regions.all[region]) else { return };
         let counted_from = access.fixed_root().and_then(|root| self.run.bindings.pointer(root)).unwrap_or(0);
+        let allowed = self.forbidden(id).filter(|(_, suffices)| *suffices).map(|(bytes, _)| {
+            let gap = bytes.gap_around(counted_from.wrapping_sub(region.start), region.data.len() as u64);
+            gap.start.next_multiple_of(WIDEST_ALIGNMENT).min(gap.end)..gap.end
+        });
         let closed = region.refuses(access.writes()).is_some()
-            || region.tracked
+            || region.tracked && allowed.is_none()
             || region.cells.is_some() && self.watched[id as usize]
             || if access.atomic_scope().is_some() { self.run.timeline.synchronises } else { access.may_spin }
             || !counted_from.is_multiple_of(access.align.into());
+        let Range { start, end } = allowed.unwrap_or(0..region.data.len() as u64);
         self.windows[id as usize] = Window {
-            start: region.start,
-            limit: if closed { 0 } else { (region.data.len() as u64 + 1).saturating_sub(access.bytes().into()) },
-            data: region.data.start(),
-            shadow: region.shadow().map_or(0, Bytes::start),
+            start: region.start + start,
+            limit: if closed { 0 } else { (end - start + 1).saturating_sub(access.bytes().into()) },
+            data: region.data.start() + start as usize,
+            shadow: region.shadow().map_or(0, |shadow| shadow.start() + start as usize),
             claim_start: region.claim.start,
             claim_length: region.claim.end - region.claim.start,
         };

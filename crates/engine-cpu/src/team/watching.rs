@@ -69,6 +69,9 @@ impl Team<'_> {
         let region = &self.regions.all[number];
         if let Some(block) = region.block().filter(|_| region.tracked) {
             self.results.touched.add(block, id, view.offset, view.size);
+            if let Some(bytes) = self.trespass(id, view.offset, view.size) {
+                self.results.touched.blame(block, id, (self.number, visit.item(lane)), bytes);
+            }
         }
         let (planes, memory) = (region.cells.filter(|_| self.watched[id as usize] && view.size > 0)?, region.memory());
         let (first, last) = (view.offset >> planes.shift, (view.offset + view.size - 1) >> planes.shift);
@@ -93,6 +96,10 @@ impl Team<'_> {
             self.raced(visit, lane, id, (number, offset), conflict, unchanged);
         }
         stripe
+    }
+
+    fn trespass(&self, id: AccessId, offset: usize, size: usize) -> Option<std::ops::Range<u64>> {
+        self.forbidden(id)?.0.first_within(offset as u64..(offset + size) as u64)
     }
 
     #[cold]
@@ -125,6 +132,9 @@ impl Team<'_> {
     #[inline]
     pub(super) fn observe_dense(&mut self, visit: &Visit, id: AccessId, dense: Dense, perform: impl FnOnce()) -> bool {
         let region = &self.regions.all[dense.region];
+        if region.tracked && self.trespass(id, dense.offset, dense.lanes * dense.size).is_some() {
+            return false;
+        }
         let mut stripes = [None, None];
         if let Some(planes) = region.cells.as_ref().filter(|_| self.watched[id as usize]) {
             let (cell, item) = (dense.offset >> planes.shift, visit.item(dense.first_lane));

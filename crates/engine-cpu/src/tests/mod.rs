@@ -64,8 +64,15 @@ impl Drop for Buffer {
 
 fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Finding> {
     let arguments = buffers.iter().map(|buffer| Argument::Pointer(buffer.0.allocation.address)).collect();
-    let launch =
-        Launch { geometry, arguments, context: CONTEXT, device: 0, checks: Checks::ALL, stack: HostStack::default() };
+    let launch = Launch {
+        geometry,
+        arguments,
+        context: CONTEXT,
+        device: 0,
+        checks: Checks::ALL,
+        stack: HostStack::default(),
+        forbidden: Vec::new(),
+    };
     let mut findings = Vec::new();
     crate::launch::run(kernel, &launch, &[], &mut |finding| findings.push(finding));
     findings

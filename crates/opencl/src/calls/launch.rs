@@ -83,7 +83,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 "{} takes a `cl_sampler` of 8 bytes, not {size}",
                 name()
             );
-            require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
+            require!(!value.is_null(), CL_INVALID_SAMPLER, "the value of {} is null", name());
             let sampler = value.cast::<Handle<Sampler>>().read("arg_value")?.get()?;
             Setting::Plain(Argument::Value(sampler.bits().to_ne_bytes().to_vec()))
         }
@@ -134,11 +134,11 @@ pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, _size: usize, value
 }
 
 /// What a kernel must not do through an argument, beyond what the engine knows of the allocation.
-fn restrictions(memory: &Ref<Memory>, argument: Option<&String>) -> Vec<Restriction> {
+fn restrictions(memory: &Ref<Memory>, parameter: usize) -> Vec<Restriction> {
     let (allocation, noun) = (&memory.storage.allocation, memory.noun());
     let rule = |bytes: RangeSet, [reads, writes]: [bool; 2], finding: Finding| Restriction {
         allocation: allocation.clone(),
-        argument: argument.cloned(),
+        parameter,
         start: memory.range.start,
         bytes,
         reads,
@@ -202,14 +202,14 @@ fn geometry(
         CL_INVALID_WORK_DIMENSION,
         "a range has 1 to 3 dimensions, not {dimensions}"
     );
-    require!(!global.is_null(), CL_INVALID_GLOBAL_WORK_SIZE, "`global_work_size` is null");
     let shown = dimensions as usize;
     let read = |sizes: In<usize>, default: u64| -> [u64; 3] {
         std::array::from_fn(|axis| {
             (axis < shown).then(|| sizes.get(axis)).flatten().map_or(default, |size| size as u64)
         })
     };
-    let (offset, global) = (read(offset, 0), read(global, 1));
+    // No sizes are an empty range.
+    let (offset, global) = (read(offset, 0), read(global, u64::from(!global.is_null())));
     let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
     require!(fits, CL_INVALID_GLOBAL_OFFSET, "the offset and the size of the range add up to more than 64 bits hold");
     let group_size = match local.is_null() {
@@ -250,7 +250,7 @@ fn launch(
             Setting::Memory(memory) => {
                 let memory = submission.memory(memory)?;
                 check_constant_size(&kernel, index, &memory, device)?;
-                rules.extend(restrictions(&memory, info.parameters[index].name.as_ref()));
+                rules.extend(restrictions(&memory, index));
                 objects.push(memory.clone());
                 memory.image.map_or(Argument::Pointer(memory.address()), |image| image.argument(memory.address()))
             }

@@ -166,7 +166,9 @@ impl Runtime {
         let unchecked = (!is_selected).then(|| Launch { checks: protocol::Checks::NONE, ..launch.clone() });
         let launch = unchecked.as_ref().unwrap_or(launch);
         let restricted = command.restricted_allocations(&**kernel, launch);
-        let mut outcome = kernel.run(launch, &[tracked, &restricted].concat());
+        let hinted =
+            (!restricted.is_empty()).then(|| Launch { forbidden: command.forbidden(tracked), ..launch.clone() });
+        let mut outcome = kernel.run(hinted.as_ref().unwrap_or(launch), &[tracked, &restricted].concat());
         if !restricted.is_empty() {
             self.check_restrictions(command, &outcome.footprints);
             outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));

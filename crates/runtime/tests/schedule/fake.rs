@@ -99,7 +99,8 @@ impl Kernel for Scripted {
         let mut footprints: Vec<Footprint> = Vec::new();
         for Access { allocation, kind, atomic, bytes } in self.accesses.iter().cloned() {
             let frames = vec![Frame { line: Some(self.line), ..Frame::default() }];
-            let touch = Touch { kind, atomic, frames, name: None, bytes: bytes.into() };
+            let touch =
+                Touch { kind, atomic, frames, name: None, bytes: bytes.into(), parameter: None, offender: None };
             if allocation.freed.get().is_some() {
                 self.log.met_freed.fetch_add(1, Ordering::Relaxed);
             } else if let Some(footprint) = footprints.iter_mut().find(|each| each.allocation.id == allocation.id) {
