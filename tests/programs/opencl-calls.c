@@ -1,8 +1,8 @@
 // Faulty calls of OpenCL, and the parts of the API that have to give right answers.
 // reports: released leak read_past_end unset_argument argument_size group_size build_error no_clang
-// reports: used_after_unmap read_too_early
+// reports: used_after_unmap read_too_early missing_kernel bad_values
 // silent: probes rectangles user_event failed_event callback svm link binary argument_info host_pointer built_ins image
-// silent: sub_groups components failed_exchange
+// silent: sub_groups components failed_exchange hints empty_range
 // build: -lOpenCL
 #include <unistd.h>
 
@@ -191,6 +191,25 @@ int main(int argc, char** argv) {
   CASE("failed_exchange") {
     build("kernel void count(global int* out, int step) { if (atomic_cmpxchg(out, 5, 6) == out[0]) atomic_xchg(out + 63, 189); }", NULL, "count");
     counts(memory);
+  }
+  CASE("hints") {
+    char text[128];
+    build("kernel __attribute__((vec_type_hint(ushort4), work_group_size_hint(2, 1, 1))) void k() {}", NULL, "k");
+    OK(clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES, sizeof text, text, NULL));
+    EXPECT(!strcmp(text, "work_group_size_hint(2,1,1) vec_type_hint(ushort4)"));
+  }
+  CASE("empty_range") {
+    build(count, NULL, "count");
+    counts(memory);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, NULL, NULL, 0, NULL, NULL) | clFinish(queue));
+  }
+  CASE("missing_kernel") build("kernel void other(); kernel void k() { other(); }", NULL, "k");
+  CASE("bad_values") {
+    cl_int code;
+    clCreateContext((cl_context_properties[]){CL_CONTEXT_INTEROP_USER_SYNC, 2, 0}, 1, &device, NULL, NULL, &code);
+    EXPECT(code == CL_INVALID_PROPERTY);
+    build(blend, NULL, "blend");
+    EXPECT(clSetKernelArg(kernel, 2, sizeof(cl_sampler), NULL) == CL_INVALID_SAMPLER);
   }
   CASE("image") {
     unsigned char texels[8] = {0, 0, 255, 255, 255, 0, 255, 255};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, FPRoundingMode, Op, OpenClOp};
 
-use super::functions::Header;
+use super::functions::{Header, KERNEL_BODY};
 use super::mangled::Mangled;
 use super::words;
 use crate::form::{Conversion, Intrinsic, Meaning};
@@ -58,7 +58,7 @@ impl Library<'_> {
             self.meanings.insert(name.into(), Meaning::Intrinsic(Intrinsic::OpenCl(OpenClOp::printf)));
         }
         let _ = writeln!(self.text, "declare {result} @\"{name}\"({}) nounwind convergent", types.join(", "));
-        name == "printf" || name.starts_with('_')
+        name == "printf" || name.starts_with("_Z") || name.starts_with("__") && !name.starts_with(KERNEL_BODY)
     }
 }
 

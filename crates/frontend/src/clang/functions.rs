@@ -13,6 +13,9 @@ use crate::llvm::Opcode;
 /// Stands for the size of a copy's destination, which only LLVM knows.
 const WHOLE: i64 = -1;
 
+/// Newer versions of clang put the body of a kernel into a function whose name starts so.
+pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
+
 /// The parts of a `define` or `declare` line.
 pub struct Header<'a> {
     pub result: &'a str,
@@ -59,7 +62,7 @@ impl Linked {
             self.kernels.push(signature::Kernel::new(&header, line, metadata));
         }
         // A kernel that only passes its arguments on would be a frame that the source does not have.
-        let implementation = format!("@__clang_ocl_kern_imp_{}(", header.name);
+        let implementation = format!("@{KERNEL_BODY}{}(", header.name);
         let is_wrapper = line.contains(" spir_kernel ") && body.iter().any(|line| line.contains(&implementation));
         let without_place =
             |line: &String| line.split(", !dbg").next().filter(|line| !line.contains("#dbg_")).map(Into::into);

@@ -99,7 +99,7 @@ impl Linked {
     }
 
     pub fn missing_imports(&self) -> Vec<String> {
-        self.imports.iter().map(|(name, _)| name.clone()).collect()
+        self.imports.iter().map(|(name, _)| name.trim_start_matches(functions::KERNEL_BODY).into()).collect()
     }
 
     pub fn signature(&self, kernel: &str) -> Option<(&[SourceParameter], &str)> {

@@ -31,6 +31,20 @@ pub struct Kernel {
     required_sub_group_size: Option<u32>,
 }
 
+/// Spells the attribute that is given as a value of the type, and whether that is signed.
+fn vector_hint(parts: &[String]) -> Option<String> {
+    let [value, is_signed] = parts else { return None };
+    // A value of 32 bits has lost its type, as numbers do.
+    let ty = if value.contains(' ') { words::split_type(value).0.trim_matches(['<', '>']) } else { "i32" };
+    let (count, element) = ty.split_once(" x ").unwrap_or(("", ty));
+    let integers = [("i8", "char"), ("i16", "short"), ("i32", "int"), ("i64", "long")];
+    let (sign, name) = match integers.into_iter().find(|(bits, _)| *bits == element) {
+        Some((_, name)) => (if is_signed == "1" { "" } else { "u" }, name),
+        None => ("", element),
+    };
+    Some(format!("vec_type_hint({sign}{name}{count})"))
+}
+
 impl Kernel {
     pub fn new(header: &Header, line: &str, metadata: &Metadata) -> Kernel {
         let lists = ["name", "type", "base_type", "type_qual", "access_qual", "addr_space"]
@@ -60,9 +74,11 @@ impl Kernel {
         };
         let numbers =
             |name| metadata.attached(line, name).iter().filter_map(|number| number.parse().ok()).collect::<Vec<u32>>();
-        let hint = metadata.attached(line, "!work_group_size_hint").join(",");
+        let size = metadata.attached(line, "!work_group_size_hint").join(",");
+        let size = (!size.is_empty()).then(|| format!("work_group_size_hint({size})"));
+        let vector = vector_hint(&metadata.attached(line, "!vec_type_hint"));
         Kernel {
-            hints: if hint.is_empty() { hint } else { format!("work_group_size_hint({hint})") },
+            hints: size.into_iter().chain(vector).collect::<Vec<_>>().join(" "),
             name: header.name.to_owned(),
             parameters: header.parameters.iter().enumerate().map(parameter).collect(),
             required_group_size: numbers("!reqd_work_group_size").try_into().ok(),

@@ -347,7 +347,7 @@ functions! {
     create clCreatePipe(
         context: Handle<Context>, flags: u64, pipe_packet_size: u32, pipe_max_packets: u32, properties: In<u64>
     ) -> Handle<Memory> = |_, _, _, _, _| absent("pipes");
-    query clGetPipeInfo(pipe: Handle<Memory>, param_name: u32) = |_, _| absent::<Info>("pipes");
+    query clGetPipeInfo(pipe: Handle<Memory>, param_name: u32) = |_, _| Err::<Info, _>(CL_INVALID_MEM_OBJECT.lacking("pipes"));
     create clCreateFromGLBuffer(
         context: Handle<Context>, flags: u64, bufobj: u32
     ) -> Handle<Memory> = |_, _, _| absent("sharing with OpenGL");

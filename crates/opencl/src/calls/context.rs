@@ -67,7 +67,9 @@ fn check_properties(properties: In<u64>) -> Result {
                 require!(value != 0, CL_INVALID_PLATFORM, "the platform is null");
                 Handle::<Platform>::from_bits(value).check()?;
             }
-            Ok(CL_CONTEXT_INTEROP_USER_SYNC) => {}
+            Ok(CL_CONTEXT_INTEROP_USER_SYNC) => {
+                require!(value <= 1, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is neither true nor false")
+            }
             _ => return Err(CL_INVALID_PROPERTY.because(format!("{name:#x} is not a property of contexts"))),
         }
     }

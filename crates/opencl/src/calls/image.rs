@@ -129,6 +129,9 @@ fn new(
     memory::check_host_pointer(flags, host_pointer)?;
     let has_pitch = desc.row_pitch != 0 || desc.slice_pitch != 0;
     require!(host_pointer != 0 || !has_pitch, CL_INVALID_IMAGE_DESCRIPTOR, "there is a pitch, but no host pointer");
+    if image.kind == CL_MEM_OBJECT_IMAGE2D && desc.memory != 0 {
+        return super::absent("images of two dimensions that lie in a buffer");
+    }
     let is_in_buffer = image.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER;
     require!(
         is_in_buffer == (desc.memory != 0),
