@@ -3,7 +3,9 @@
 // silent: function_pointers virtual_functions private_alloca polled_queue
 // silent: ballot_groups fixed_groups tangles function_pointers virtual_functions private_alloca -O2
 // silent: peers --devices=2
-// reports: ballot_without_barrier unmapped_access
+// silent: groups_in_turn opportunistic_groups hierarchical
+// silent: ballot_groups groups_in_turn --lanes=1
+// reports: other_ballot_group ballot_without_barrier unmapped_access
 // build: -w -Xclang -fsycl-allow-func-ptr
 #include "cases.hpp"
 
@@ -53,6 +55,53 @@ void tangles(sycl::queue &q) {
     for (int turn = 0; turn < 2; ++turn)
       if (id % 2 == turn) work(ex::get_tangle_group(all));
   }, next_but_one);
+}
+
+// The even and the odd work-items meet apart, and then the lower and the upper ones. That orders every pair.
+template <bool MeetsAgain> void groups_in_turn(sycl::queue &q) {
+  Shared<int> slots(q, 16), out(q, 16);
+  q.parallel_for(nd_range<1>(16, 16), [slots = slots.data, out = out.data](nd_item<1> item) [[sycl::reqd_sub_group_size(16)]] {
+     int id = item.get_global_id(0);
+     auto meet = [&](int own) {
+       for (int turn = 0; turn < 2; ++turn)
+         if (own == turn) sycl::group_barrier(ex::get_tangle_group(item.get_sub_group()));
+     };
+     slots[id] = 3 * id;
+     meet(id % 2);
+     if (MeetsAgain) meet(id / 8);
+     out[id] = slots[15 - id];
+   }).wait();
+  for (int id = 0; MeetsAgain && id < 16; ++id) EXPECT(out[id] == 3 * (15 - id));
+}
+
+void opportunistic_groups(sycl::queue &q) {
+  Shared<int> count(q, 1), places(q, 64);
+  q.parallel_for(nd_range<1>(64, 32), [count = count.data, places = places.data](nd_item<1> item) {
+     int id = item.get_global_id(0), first = 0;
+     if (id % 3) return;
+     auto group = ex::this_kernel::get_opportunistic_group();
+     sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device> next(*count);
+     if (group.leader()) first = next.fetch_add(group.get_local_linear_range());
+     places[sycl::group_broadcast(group, first) + group.get_local_linear_id()] = id;
+   }).wait();
+  std::sort(places.data, places.data + 22);
+  for (int i = 0; i < 22; ++i) EXPECT(count[0] == 22 && places[i] == 3 * i);
+}
+
+// There are more logical work-items than physical ones, and each physical one keeps a value between the phases.
+void hierarchical(sycl::queue &q) {
+  Shared<int> out(q, 16);
+  q.submit([&](sycl::handler &h) {
+     h.parallel_for_work_group(sycl::range<1>(2), sycl::range<1>(8), [out = out.data](sycl::group<1> group) {
+       int tile[24], base = 100 * group.get_group_id(0);
+       sycl::private_memory<int> own(group);
+       group.parallel_for_work_item(sycl::range<1>(24), [&](sycl::h_item<1> item) { tile[item.get_logical_local_id(0)] = item.get_logical_local_id(0); });
+       group.parallel_for_work_item([&](sycl::h_item<1> item) { own(item) = tile[23 - item.get_local_id(0)]; });
+       base += tile[5];
+       group.parallel_for_work_item([&](sycl::h_item<1> item) { out[item.get_global_id(0)] = base + own(item); });
+     });
+   }).wait();
+  for (int i = 0; i < 16; ++i) EXPECT(out[i] == i / 8 * 100 + 28 - i % 8);
 }
 
 void work_group_memory(sycl::queue &q) {
@@ -214,5 +263,7 @@ int main(int argc, char **argv) {
     {"graphs", graphs}, {"virtual_memory", virtual_memory<2>}, {"peers", peers},
     {"function_pointers", function_pointers}, {"virtual_functions", virtual_functions},
     {"private_alloca", private_alloca}, {"polled_queue", polled_queue},
+    {"groups_in_turn", groups_in_turn<true>}, {"other_ballot_group", groups_in_turn<false>},
+    {"opportunistic_groups", opportunistic_groups}, {"hierarchical", hierarchical},
     {"ballot_without_barrier", ballot_groups<false>}, {"unmapped_access", virtual_memory<3>}});
 }

@@ -37,6 +37,7 @@ struct File {
     max_parameter_size: Option<Spanned<Value>>,
     fp16: Option<bool>,
     fp64: Option<bool>,
+    ip_version: Option<Spanned<String>>,
 }
 
 /// What is wrong, and at which byte of the file.
@@ -103,7 +104,18 @@ impl File {
             argument_bytes: amount(self.max_parameter_size, 1..=1 << 20, usual.argument_bytes.into())? as u32,
             fp16: self.fp16.unwrap_or(usual.fp16),
             fp64: self.fp64.unwrap_or(usual.fp64),
+            ip_version: self.ip_version.map_or(Ok(usual.ip_version), ip_version)?,
         })
+    }
+}
+
+fn ip_version(given: Spanned<String>) -> Result<u32, Mistake> {
+    let parts: Option<Vec<u32>> = given.as_ref().split('.').map(|part| part.parse().ok()).collect();
+    match parts.as_deref() {
+        Some(&[architecture @ 1..1024, release @ ..256, revision @ ..64]) => {
+            Ok(architecture << 22 | release << 14 | revision)
+        }
+        _ => Err(Mistake(given.span().start, "expected a version such as \"12.55.8\"".into())),
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Form {
     pub meanings: FxHashMap<String, Meaning>,
     /// Set for an ESIMD kernel: the bytes of local memory that it reaches by offsets.
     pub esimd_local_bytes: Option<u32>,
+    /// The parameters that ESIMD reaches through surface indices.
+    pub surfaces: Vec<usize>,
     pub described: Vec<Described>,
 }
 
@@ -54,6 +56,11 @@ pub enum Meaning {
     Global(ir::GlobalId),
     /// A variable in local memory, by its declaration.
     Local(usize),
+    /// A variable outside functions, of which each work-item has its own.
+    Private {
+        declaration: usize,
+        initial: ir::GlobalId,
+    },
     /// What a private variable is copied from when it comes into scope, by its declaration.
     Unwritten(usize),
     /// A variable to read an id or a size from.
@@ -71,6 +78,7 @@ pub enum Intrinsic {
     Core(Op),
     OpenCl(OpenClOp),
     Esimd(crate::lift::EsimdOperation),
+    Matrix(crate::matrix::Operation),
     /// A reduction or a scan.
     Group(Op, GroupOperation),
     Convert(Conversion),

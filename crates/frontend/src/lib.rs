@@ -16,6 +16,7 @@ mod layout;
 mod lift;
 mod link;
 mod llvm;
+mod matrix;
 mod translate;
 
 use std::sync::Arc;

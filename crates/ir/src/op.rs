@@ -299,6 +299,8 @@ pub enum Service {
     Image(crate::image::Step),
     /// Reports that this work-item has broken a rule which the kernel checks by itself. No result.
     Report(Misuse),
+    /// Gives 64 bits that grow with time.
+    Clock,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -313,6 +315,10 @@ pub enum Misuse {
     UnwaitedCopy,
     /// It leaves an array that is a member of a struct. The operands are the index and the length, of 64 bits.
     OutsideMember,
+    /// It gives a load or a store of its sub-group's matrix other arguments than the first work-item does.
+    UnequalMatrix,
+    /// Its sub-group is too short to hold a matrix.
+    ShortSubGroup,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

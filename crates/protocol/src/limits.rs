@@ -22,6 +22,18 @@ pub struct Limits {
     pub argument_bytes: u32,
     pub fp16: bool,
     pub fp64: bool,
+    /// Intel's number for the architecture, from which the SYCL runtime and oneMKL tell what else the GPU has.
+    pub ip_version: u32,
+}
+
+/// Tiger Lake, since oneMKL refuses an architecture that it does not know. It has no matrix units.
+const USUAL_IP_VERSION: u32 = 12 << 22;
+
+impl Limits {
+    /// Right for the built-in profiles.
+    pub fn has_matrix_units(&self) -> bool {
+        self.ip_version != USUAL_IP_VERSION
+    }
 }
 
 impl Default for Limits {
@@ -39,6 +51,7 @@ impl Default for Limits {
             argument_bytes: 2048,
             fp16: true,
             fp64: true,
+            ip_version: USUAL_IP_VERSION,
         }
     }
 }

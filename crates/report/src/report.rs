@@ -106,10 +106,9 @@ impl Report {
 
     /// Whether building with `-g` would have told more.
     pub fn lacks_lines(&self) -> bool {
-        let is_python = |frame: &Frame| frame.file.as_deref().is_some_and(|file| file.ends_with(".py"));
         let in_package = |frame: &Frame| frame.object.as_deref().is_some_and(paths::is_in_python_package);
         let frames = || self.stacks.iter().flat_map(|stack| &stack.frames);
-        if frames().any(is_python) && frames().any(in_package) {
+        if frames().any(Frame::is_python) && frames().any(in_package) {
             return false;
         }
         self.stacks.first().is_some_and(|stack| {
@@ -175,6 +174,10 @@ impl Frame {
             (None, Some(function)) => !names::is_system(function),
             (None, None) => self.object.is_some(),
         }
+    }
+
+    pub(crate) fn is_python(&self) -> bool {
+        self.file.as_deref().is_some_and(|file| file.ends_with(".py"))
     }
 
     /// `file:line`, or else the library.

@@ -67,12 +67,15 @@ pub(crate) fn processes(report: &Report) -> Option<String> {
 }
 
 fn without_excerpt(stack: &Stack) -> Option<String> {
-    match (stack.nearest(), stack.label.as_str()) {
-        (None, "") => None,
-        (None, label) => Some(format!("{}: {label}", stack.role_name())),
-        (Some(frame), "") => Some(format!("{} in {frame}", stack.role_name())),
-        (Some(frame), label) => Some(format!("{label}: {frame}")),
-    }
+    let place = match (stack.nearest(), stack.label.as_str()) {
+        (None, "") => return None,
+        (None, label) => format!("{}: {label}", stack.role_name()),
+        (Some(frame), "") => format!("{} in {frame}", stack.role_name()),
+        (Some(frame), label) => format!("{label}: {frame}"),
+    };
+    // A program that is itself an installed package has no other lines to show.
+    let installed = stack.frames.iter().filter(|frame| frame.is_python() && stack.site().is_none());
+    Some(installed.take(MOST_CALLERS).fold(place, |text, frame| format!("{text}\nfrom {frame}")))
 }
 
 /// How the user's code got to a stack's line. Callers that another stack shows or shares are left out.

@@ -32,6 +32,9 @@ pub fn with_fitting_profiles(mut crash: Finding) -> Finding {
     let message = &crash.message;
     let number_after = |words: &str| message.split_once(words)?.1.split(' ').next()?.parse::<u32>().ok();
     let fits: Box<dyn Fn(&Limits) -> bool> = match number_after("Sub-group size ") {
+        _ if message.contains("joint_matrix") || message.contains("matrix hardware") => {
+            Box::new(Limits::has_matrix_units)
+        }
         _ if !message.contains("is not supported on the device") => return crash,
         Some(size) => Box::new(move |limits| limits.sub_group_sizes.contains(&size)),
         None if message.contains("aspect fp64") => Box::new(|limits| limits.fp64),

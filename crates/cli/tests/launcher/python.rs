@@ -22,3 +22,13 @@ fn a_report_shows_the_lines_of_the_script() {
     assert_has(&run.stderr, "--> script.py:4");
     assert_has(&run.stderr, "`<module>` at script.py:6");
 }
+
+#[test]
+fn a_program_that_is_an_installed_package_shows_its_own_lines() {
+    let here = tempfile::tempdir().unwrap();
+    fs::create_dir(here.path().join("site-packages")).unwrap();
+    fs::write(here.path().join("site-packages/tool.py"), SCRIPT).unwrap();
+    let run = Run::of(gpugrind().args(["/usr/bin/python3", "site-packages/tool.py"]).current_dir(&here));
+    assert_has(&run.stderr, "`release` at site-packages/tool.py:4");
+    assert_has(&run.stderr, "`<module>` at site-packages/tool.py:6");
+}

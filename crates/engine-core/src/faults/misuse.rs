@@ -1,4 +1,4 @@
-//! Findings that a kernel makes by itself: about asynchronous copies, and about arrays within structs.
+//! Findings that a kernel makes by itself: about asynchronous copies, matrices, and arrays within structs.
 
 use ir::Misuse;
 use protocol::{Finding, Kind};
@@ -28,6 +28,16 @@ impl Case<'_> {
                 Kind::ApiMisuse,
                 "the kernel ends without waiting for this asynchronous copy",
                 "wait for the event that it returns; a barrier does not finish a copy",
+            ),
+            Misuse::UnequalMatrix => (
+                Kind::BarrierDivergence,
+                "the work-items of a sub-group give a joint_matrix load or store different arguments",
+                "the sub-group moves one matrix together, so its pointer and stride must not depend on the work-item",
+            ),
+            Misuse::ShortSubGroup => (
+                Kind::BarrierDivergence,
+                "this sub-group lacks some of the work-items that share a joint_matrix",
+                "make the work-group's size a multiple of the sub-group's",
             ),
             Misuse::OutsideMember => return self.outside_member(),
         };

@@ -8,6 +8,8 @@ use super::Memory;
 use super::stamp::{Stamp, TICK_SHIFT};
 use super::synchronisation::Item;
 
+const LARGEST_SUB_GROUP: usize = 32;
+
 /// How a launch's ticks are shared out: each group has a run of its own.
 #[derive(Clone, Copy, Debug)]
 pub struct Timeline {
@@ -60,6 +62,9 @@ pub struct Clock {
     pub(super) sub_groups: Vec<SubGroup>,
     /// Empty unless the timeline synchronises.
     pub(super) items: Vec<Item>,
+    /// For each work-item, and each member of its sub-group: what that did before this time is ordered before what the
+    /// work-item does now. Empty until a part of a sub-group meets.
+    pub(super) met: Vec<[u32; LARGEST_SUB_GROUP]>,
     /// The group has used up its ticks, so races within it go unnoticed.
     pub exhausted: bool,
 }
@@ -74,6 +79,7 @@ impl Clock {
             latest: 0,
             sub_groups: vec![SubGroup::default(); items.div_ceil(1 << timeline.sub_group_shift)],
             items: vec![Item::default(); if timeline.synchronises { items } else { 0 }],
+            met: Vec::new(),
             exhausted: false,
         }
     }
@@ -83,6 +89,7 @@ impl Clock {
             self.sub_groups.fill(SubGroup::default());
         }
         self.items.fill(Item::default());
+        self.met.clear();
         (self.group, self.ordered, self.floor, self.latest, self.exhausted) = (group, [0; 2], 0, 0, false);
     }
 
@@ -143,8 +150,28 @@ impl Clock {
             *time = if fenced { now } else { *time };
         }
         if self.timeline.synchronises && (fence.local || fence.global) {
-            self.share_knowledge(group, items, fence);
+            self.share_knowledge(group, items, fence.scope);
         }
+    }
+
+    /// A barrier for some of the sub-group that starts at `first`, with a bit in `members` for each.
+    pub fn meeting(&mut self, first: u32, members: u32) {
+        let items = (0..u32::BITS).filter(move |lane| members >> lane & 1 == 1).map(move |lane| first + lane);
+        self.met.resize(self.sub_groups.len() << self.timeline.sub_group_shift, Default::default());
+        let (now, mut all) = (self.advance(first) as u32, [0; LARGEST_SUB_GROUP]);
+        for item in items.clone() {
+            all.iter_mut().zip(self.met[item as usize]).for_each(|(latest, time)| *latest = time.max(*latest));
+            all[(item - first) as usize] = now;
+        }
+        items.clone().for_each(|item| self.met[item as usize] = all);
+        if self.timeline.synchronises {
+            self.share_knowledge(Scope::SubGroup, items, Scope::SubGroup);
+        }
+    }
+
+    fn has_met_since(&self, item: u32, other: u32, time: u64) -> bool {
+        let lane = other as usize & ((1 << self.timeline.sub_group_shift) - 1);
+        self.met.get(item as usize).is_some_and(|met| time < met[lane].into())
     }
 
     /// Whether `earlier` happens before what `item` does now.
@@ -154,7 +181,8 @@ impl Clock {
             && (earlier.item() == item
                 || time < self.ordered[memory as usize]
                 || self.sub_group_of(earlier.item()) == sub_group
-                    && time < self.sub_groups[sub_group].ordered[memory as usize]
+                    && (time < self.sub_groups[sub_group].ordered[memory as usize]
+                        || self.has_met_since(item, earlier.item(), time))
                 || self.exhausted);
         by_barrier || self.timeline.synchronises && self.knows_of(earlier, item, memory)
     }

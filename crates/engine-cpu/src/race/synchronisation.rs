@@ -67,6 +67,10 @@ impl Clock {
                 self.sub_groups[sub_group].ordered[memory as usize],
             );
         }
+        let first = (sub_group as u32) << self.timeline.sub_group_shift;
+        for (other, time) in (first..).zip(self.met.get(item as usize).into_iter().flatten()) {
+            past.learn(item_key(self.group, other), (*time).into());
+        }
         past
     }
 
@@ -93,18 +97,20 @@ impl Clock {
     }
 
     /// A barrier is also an acquire and a release fence of its scope, for all who meet at it.
-    pub(super) fn share_knowledge(&mut self, group: Scope, items: Range<u32>, fence: Fence) {
+    pub(super) fn share_knowledge(&mut self, group: Scope, items: impl Iterator<Item = u32> + Clone, fenced: Scope) {
+        let Some(first) = items.clone().next() else { return };
         let mut all = Knowledge::default();
         for item in items.clone() {
-            self.take_seen(item, fence.scope.max(group));
+            self.take_seen(item, fenced.max(group));
             all.absorb(&self.items[item as usize].knows);
         }
-        self.items[items.start as usize].knows = all.clone();
-        let past = (fence.scope > group).then(|| self.past(items.start));
-        for item in &mut self.items[items.start as usize..items.end as usize] {
+        self.items[first as usize].knows = all.clone();
+        let past = (fenced > group).then(|| self.past(first));
+        for item in items {
+            let item = &mut self.items[item as usize];
             item.knows = all.clone();
             if let Some(past) = &past {
-                item.fenced[levels(fence.scope)].fill(past.clone());
+                item.fenced[levels(fenced)].fill(past.clone());
             }
         }
     }

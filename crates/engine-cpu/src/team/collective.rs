@@ -41,8 +41,14 @@ impl Team<'_> {
         if diverged {
             self.diverged(&visit, group, present, expected, items.clone());
         }
-        if let Some(fence) = fence.filter(|_| self.run.watches_any) {
-            self.watcher.clock.barrier(group, items, fence);
+        match fence.filter(|_| self.run.watches_any) {
+            Some(_) if !complete && !diverged => {
+                let visits = present.iter().map(|gang| self.visit_of(*gang));
+                let members = visits.fold(0, |all, visit| all | visit.mask << (visit.first_item - items.start));
+                self.watcher.clock.meeting(items.start, members);
+            }
+            Some(fence) => self.watcher.clock.barrier(group, items, fence),
+            None => {}
         }
     }
 

@@ -1,4 +1,7 @@
-//! What kernels ask of the engine: printing, assertions and the arithmetic of images.
+//! What kernels ask of the engine: printing, assertions, the time and the arithmetic of images.
+
+use std::sync::LazyLock;
+use std::time::Instant;
 
 use engine::Ending;
 use ir::image::Step;
@@ -10,6 +13,8 @@ use engine_core::print::{self, Argument};
 
 /// A string without an end is cut here.
 const LONGEST_STRING: usize = 1 << 20;
+
+static FIRST_READING: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 impl Team<'_> {
     pub(super) fn service(&mut self, visit: &Visit, service: &Service, types: &[Type]) -> Next {
@@ -36,6 +41,7 @@ impl Team<'_> {
                     let detail = || Detail::Operands(arguments.iter().map(|argument| argument.bits).collect());
                     self.note(visit, lane, What::Misuse(*misuse), detail);
                 }
+                (Service::Clock, _) => visit.slots.set(0, lane, Type::I64, FIRST_READING.elapsed().as_nanos() as u64),
                 (Service::Image(step), _) => {
                     let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
                     let results: &[Type] = match step {

@@ -123,6 +123,7 @@ impl Linked {
         meanings.insert("gpugrind.arguments".into(), Meaning::Arguments);
         let mut form = Form {
             esimd_local_bytes: Default::default(),
+            surfaces: Vec::new(),
             described: Vec::new(),
             module,
             kernel,

@@ -92,3 +92,24 @@ pub fn to_bfloat16(b: &mut Builder, x: Value) -> Value {
     let high = b.binary_with(Binary::LShr, bits, 16);
     b.resize(high, Type::I16)
 }
+
+pub fn from_bfloat16(b: &mut Builder, x: Value) -> Value {
+    let zero = b.constant(Type::I16, 0);
+    b.repack(&[zero, x], &[Type::F32])[0]
+}
+
+/// Between a matrix product's sum and the type in which it is passed. Among floats, a 16-bit integer is a bfloat16.
+pub fn convert_sum(b: &mut Builder, sum: Value, to: Type) -> Value {
+    match (b.type_of(sum), to) {
+        (Type::I16, Type::F32) => from_bfloat16(b, sum),
+        (Type::F32, Type::I16) => to_bfloat16(b, sum),
+        _ => b.cast(Cast::FloatResize, sum, to),
+    }
+}
+
+/// The bits of a float that a matrix unit looks at.
+pub fn tensor_float(b: &mut Builder, x: Value) -> Value {
+    let bits = b.bits_of(x);
+    let kept = b.binary_with(Binary::And, bits, -1 << 13);
+    b.reinterpret(kept, Type::F32)
+}

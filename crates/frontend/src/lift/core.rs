@@ -21,6 +21,7 @@ pub enum Subject {
     /// A reduction or a scan.
     Combining(Combine),
     BallotCount,
+    Clock,
     /// Any other operation of a group.
     Group,
 }
@@ -55,6 +56,7 @@ pub fn subject(op: Op) -> Option<Subject> {
         GroupBitwiseXorKHR | GroupLogicalXorKHR | GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => {
             Combining(Combine::Xor)
         }
+        ReadClockKHR => Clock,
         GroupNonUniformBallotBitCount => BallotCount,
         GroupAll | GroupAny | GroupBroadcast | GroupAsyncCopy | GroupWaitEvents | GroupNonUniformRotateKHR => Group,
         _ if (GroupNonUniformElect as u32..=GroupNonUniformShuffleDown as u32).contains(&(op as u32)) => Group,
@@ -81,6 +83,10 @@ impl Lifter<'_, '_> {
             (Some(Subject::Synchronization), _) => self.synchronization(op, call),
             (Some(Subject::Combining(combine)), Some(operation)) => self.combining(op, combine, operation, call),
             (Some(Subject::BallotCount), Some(operation)) => self.ballot_count(operation, call),
+            (Some(Subject::Clock), _) => {
+                let time = self.b.value(ir::Op::Service(ir::Service::Clock, Vec::new()), Type::I64);
+                Ok(self.b.repack(&[time], call.types))
+            }
             _ => self.group(op, call),
         }
     }
@@ -145,10 +151,7 @@ fn arithmetic(b: &mut Builder, op: Op, call: &Call) -> Result<Leaves> {
             })
         }),
         ConvertFToBF16INTEL => b.each(operands, |b, [x]| convert::to_bfloat16(b, x)),
-        ConvertBF16ToFINTEL => b.each(operands, |b, [x]| {
-            let zero = b.constant(Type::I16, 0);
-            b.repack(&[zero, x], &[Type::F32])[0]
-        }),
+        ConvertBF16ToFINTEL => b.each(operands, |b, [x]| convert::from_bfloat16(b, x)),
         RoundFToTF32INTEL => b.each(operands, |b, [x]| {
             let bits = convert::round_fraction(b, x, 13);
             b.reinterpret(bits, Type::F32)

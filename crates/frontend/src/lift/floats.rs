@@ -229,3 +229,12 @@ pub fn opencl(b: &mut Builder, op: OpenClOp, operands: &[Leaves]) -> Option<Resu
         _ => return None,
     })
 }
+
+/// For integers too.
+pub fn add_product(b: &mut Builder, sum: Value, x: Value, y: Value) -> Value {
+    if b.type_of(sum).is_float() {
+        return b.math(Math::Mad, &[x, y, sum]);
+    }
+    let product = b.mul(x, y);
+    b.add(sum, product)
+}

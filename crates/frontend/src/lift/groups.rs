@@ -13,12 +13,13 @@ use crate::{Result, unsupported};
 
 /// Who takes part.
 #[derive(Clone, Copy)]
-struct Members {
+pub struct Members {
     group: Scope,
     partial: bool,
 }
 
-const ACTIVE: Members = Members { group: Scope::SubGroup, partial: true };
+pub const WHOLE: Members = Members { group: Scope::SubGroup, partial: false };
+pub const ACTIVE: Members = Members { group: Scope::SubGroup, partial: true };
 
 impl Members {
     fn of(op: Op, call: &Call) -> Result<Members> {
@@ -38,7 +39,7 @@ impl Members {
         values.iter().map(|&value| self.apply(b, kind, value, None)).collect()
     }
 
-    fn shuffle(self, b: &mut Builder, values: &[Value], source: Value) -> Leaves {
+    pub fn shuffle(self, b: &mut Builder, values: &[Value], source: Value) -> Leaves {
         let source = b.resize(source, Type::I32);
         values.iter().map(|&value| self.apply(b, CollectiveKind::Shuffle, value, Some(source))).collect()
     }

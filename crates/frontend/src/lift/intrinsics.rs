@@ -72,6 +72,7 @@ impl Lifter<'_, '_> {
             Intrinsic::Core(op) => self.core(op, None, call),
             Intrinsic::Group(op, operation) => self.core(op, Some(operation), call),
             Intrinsic::Esimd(operation) => self.esimd(operation, call),
+            Intrinsic::Matrix(operation) => self.matrix(operation, call),
             Intrinsic::OpenCl(op) => self.opencl(op, call),
             Intrinsic::Convert(conversion) => {
                 let ty = call.ty()?;

@@ -64,6 +64,11 @@ impl Lifter<'_, '_> {
         self.b.effect(Op::Store { address, values, align, volatile });
     }
 
+    pub(super) fn transfer_elements(&mut self, from: Place, to: Place, element: Type, count: usize) {
+        let values = self.load(from, element, count);
+        self.store(to, &values);
+    }
+
     /// A place that is aligned to its elements, some of them on from a pointer.
     pub(super) fn element_at(&mut self, pointer: Value, index: Value, step: u32, element: Type) -> Place {
         let index = self.b.resize(index, Type::I64);

@@ -4,6 +4,7 @@
 
 mod async_copies;
 mod atomics;
+mod control;
 mod convert;
 mod core;
 mod esimd;
@@ -12,6 +13,7 @@ mod groups;
 mod instruction;
 mod integers;
 mod intrinsics;
+mod matrix;
 mod memory;
 mod opencl;
 mod prune;
@@ -58,6 +60,9 @@ struct Lifter<'a, 't> {
     copies: async_copies::Copies,
     /// Stand for symbols that have no address, and must end up unused.
     placeholders: Vec<ir::Value>,
+    constants: control::Constants,
+    /// Set in the entry, which holds the variables that all of a work-item's functions share.
+    is_entry: bool,
     esimd: esimd::State,
 }
 
@@ -91,6 +96,8 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
             frame: FxHashMap::default(),
             copies: Default::default(),
             placeholders: Vec::new(),
+            constants: control::Constants::default(),
+            is_entry: source.name() == ENTRY,
             esimd: esimd::State::default(),
         };
         lifter.function(source)?;

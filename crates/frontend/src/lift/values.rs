@@ -4,7 +4,7 @@ use ir::{Binary, Op, Symbol, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Leaves, Lifter, PROLOGUE};
-use crate::form::Meaning;
+use crate::form::{Declaration, Meaning};
 use crate::llvm::{self, Shape};
 use crate::{Result, invalid, unsupported};
 
@@ -133,11 +133,28 @@ impl Lifter<'_, '_> {
         Ok(smallvec![whole])
     }
 
+    fn thread_variable(&mut self, declaration: usize, initial: ir::GlobalId) -> Result<ir::Value> {
+        if !self.is_entry {
+            return unsupported(
+                "an `ESIMD_PRIVATE` variable in a function that is recursive or called through a pointer",
+            );
+        }
+        let variable = self.tables.variable(declaration, ir::Space::Private);
+        self.b.function.frame.push(variable);
+        let [to, from] =
+            [Symbol::Variable(variable), Symbol::Global(initial)].map(|it| self.b.value(Op::Symbol(it), Type::Pointer));
+        let Declaration { size, align, .. } = self.form.declarations[declaration];
+        let bytes = self.b.constant(Type::I64, size as i64);
+        self.b.effect(Op::Copy { to, from, bytes, align });
+        Ok(to)
+    }
+
     fn symbol(&mut self, value: llvm::Value) -> Result<ir::Value> {
         let symbol = match self.form.meaning(value) {
             Some(Meaning::Arguments) => Symbol::Arguments,
             Some(Meaning::Global(id)) => Symbol::Global(*id),
             Some(Meaning::Local(number)) => Symbol::Variable(self.tables.variable(*number, ir::Space::Local)),
+            Some(Meaning::Private { declaration, initial }) => return self.thread_variable(*declaration, *initial),
             Some(Meaning::Function { address, .. }) => return Ok(self.b.constant(Type::Pointer, (*address).into())),
             Some(Meaning::BuiltIn(_) | Meaning::Unwritten(_)) => {
                 let placeholder = self.b.constant(Type::Pointer, 0);

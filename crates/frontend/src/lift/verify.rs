@@ -83,7 +83,7 @@ fn is_typed(op: &Op, operands: &[Type], results: &[Type]) -> bool {
         | (Op::Fill { .. }, [Pointer, Type::Int(8), Type::Int(64)], _)
         | (Op::Service(Service::Print, _), [Pointer, ..], _)
         | (Op::Service(Service::AssertionFailed, _), [Pointer, Pointer, Type::Int(_), Pointer], _)
-        | (Op::Service(Service::Image(_) | Service::Report(_), _), ..)
+        | (Op::Service(Service::Image(_) | Service::Report(_) | Service::Clock, _), ..)
         | (Op::Call(..), ..) => true,
         _ => operands.is_empty() && !matches!(op, Op::Service(..)),
     }

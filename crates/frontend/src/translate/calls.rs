@@ -7,6 +7,7 @@ use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp, StorageCl
 use super::Translator;
 use super::function::{Operand, Writer};
 use super::instruction::has_result;
+use super::invoke_simd::INVOKE_SIMD;
 use super::types::Kind;
 use crate::form::{Intrinsic, Meaning};
 use crate::link::Item;
@@ -38,7 +39,7 @@ fn replacement(name: &str) -> Option<Replacement> {
 
 /// Whether an import is the implementation's to provide, and not the program's.
 pub fn supplies(name: &str) -> bool {
-    replacement(name).is_some() || name.starts_with("llvm.")
+    replacement(name).is_some() || name.starts_with("llvm.") || name.contains(INVOKE_SIMD)
 }
 
 impl Translator<'_> {
@@ -47,7 +48,7 @@ impl Translator<'_> {
     }
 
     /// The LLVM types of a function's result and parameters.
-    fn shape(&mut self, function: Item) -> Result<Vec<String>> {
+    pub(super) fn shape(&mut self, function: Item) -> Result<Vec<String>> {
         let ty = self.definition(function.with(self.definition(function)?.word(3)?))?;
         ty.rest(1).iter().map(|&id| Ok(self.ty(function.with(id))?.to_string())).collect()
     }
@@ -55,7 +56,7 @@ impl Translator<'_> {
 
 impl Writer<'_, '_> {
     /// The call of an intrinsic. Each argument is a type, a space and a value.
-    fn intrinsic_call(&mut self, intrinsic: Intrinsic, result: &str, arguments: &[String], pure: bool) -> String {
+    pub fn intrinsic_call(&mut self, intrinsic: Intrinsic, result: &str, arguments: &[String], pure: bool) -> String {
         let types = arguments.iter().map(|argument| type_prefix(argument)).collect::<Vec<_>>().join(", ");
         let Translator { intrinsics, header, meanings, .. } = &mut *self.translator;
         let next = intrinsics.len();
@@ -68,7 +69,7 @@ impl Writer<'_, '_> {
         format!("call {result} @intrinsic.{number}({})", arguments.join(", "))
     }
 
-    fn finish_call(&mut self, instruction: Instruction, result: &str, call: &str) -> Result<()> {
+    pub fn finish_call(&mut self, instruction: Instruction, result: &str, call: &str) -> Result<()> {
         if result != "void" {
             return self.define(instruction, format_args!("{call}"));
         }
@@ -99,7 +100,7 @@ impl Writer<'_, '_> {
     /// A pointer that is about to be accessed. In ESIMD, one to local memory may be no more than an offset.
     pub fn accessed(&mut self, instruction: Instruction, index: usize) -> Result<Operand> {
         let mut pointer = self.operand_at(instruction, index)?;
-        if self.module.is_esimd && matches!(pointer.ty.kind, Kind::Pointer { class: StorageClass::Workgroup, .. }) {
+        if self.is_esimd && matches!(pointer.ty.kind, Kind::Pointer { class: StorageClass::Workgroup, .. }) {
             let intrinsic = Intrinsic::Esimd(lift::EsimdOperation::LocalPointer);
             let call = self.intrinsic_call(intrinsic, "ptr", &[pointer.to_string()], true);
             pointer.text = self.temporary(format_args!("{call}"));
@@ -107,7 +108,7 @@ impl Writer<'_, '_> {
         Ok(pointer)
     }
 
-    fn arguments(&mut self, ids: &[spirv::Id]) -> Result<Vec<String>> {
+    pub fn arguments(&mut self, ids: &[spirv::Id]) -> Result<Vec<String>> {
         Ok(self.operands(ids)?.iter().map(Operand::to_string).collect())
     }
 
@@ -186,7 +187,11 @@ impl Writer<'_, '_> {
     }
 
     pub fn call(&mut self, op: Op, instruction: Instruction) -> Result<()> {
-        let (result, arguments) = (self.result_type(instruction)?, self.arguments(instruction.rest(3))?);
+        let result = self.result_type(instruction)?;
+        if self.module.linkage(instruction.word(2)?).is_some_and(|it| it.imported && it.name.contains(INVOKE_SIMD)) {
+            return self.invoke_simd(instruction, &result);
+        }
+        let arguments = self.arguments(instruction.rest(3))?;
         let types = arguments.iter().map(|argument| type_prefix(argument));
         let shape: Vec<&str> = std::iter::once(result.as_str()).chain(types).collect();
         let linked = self.translator.linked;

@@ -10,7 +10,7 @@ use spirv::{Id, Instruction, Module, Op};
 use super::instruction::has_result;
 use super::locations::Cursor;
 use super::types::{Kind, Type};
-use super::{Translated, Translator, names};
+use super::{Translated, Translator, matrices, names};
 use crate::form::Meaning;
 use crate::link::Item;
 use crate::{Result, unsupported};
@@ -50,6 +50,7 @@ pub struct Writer<'t, 'p> {
     pub(super) translator: &'t mut Translator<'p>,
     pub module: &'p Module,
     pub function: Item,
+    pub is_esimd: bool,
     pub survey: Survey,
     /// The text of constants and variables.
     pub spelled: FxHashMap<Id, Rc<str>>,
@@ -72,7 +73,12 @@ pub(super) fn translate(translator: &mut Translator, function: Item) -> Result<T
     if !definition.is(Op::Function) {
         return Err(definition.error("is called as a function").into());
     }
+    // A module may hold ordinary kernels beside ESIMD ones.
+    let is_marked = module.decoration(function.id, spirv::Decoration::VectorComputeFunctionINTEL).is_some();
+    let is_esimd = module.is_esimd && (is_marked || translator.sub_group_size == Some(1));
+    translator.has_esimd |= is_esimd;
     let mut writer = Writer {
+        is_esimd,
         cursor: Cursor::new(&mut translator.metadata, module, function),
         translator,
         module,
@@ -121,6 +127,13 @@ impl Writer<'_, '_> {
     fn survey(&mut self) -> Result<()> {
         let (mut block, mut leading) = (0, true);
         for instruction in self.module.body(self.function.id) {
+            if let Some(opcode) = matrices::Opcode::of(instruction) {
+                if opcode.has_result() {
+                    self.survey.types.insert(instruction.word(1)?, instruction.word(0)?);
+                }
+                leading = false;
+                continue;
+            }
             let Some(op) = instruction.op() else { return unsupported(format!("the {instruction}")) };
             if let Some(note) = self.module.note(instruction) {
                 if let Note::Variable { variable, value, is_address: true } = note {
@@ -232,9 +245,10 @@ impl Writer<'_, '_> {
             Some(Op::ConstantNull | Op::Undef) => "zeroinitializer".into(),
             Some(Op::ConstantComposite | Op::SpecConstantComposite) => {
                 let members = self.operands(&self.module.members(definition, 2))?;
-                if members
-                    .iter()
-                    .any(|member| member.text.starts_with('%') || member.text.len() > MAX_CONSTANT_TEXT / members.len())
+                if ty.matrix.is_some()
+                    || members.iter().any(|member| {
+                        member.text.starts_with('%') || member.text.len() > MAX_CONSTANT_TEXT / members.len()
+                    })
                 {
                     return self.hoist(|writer| Ok(writer.construct(&ty, &members)?.text));
                 }

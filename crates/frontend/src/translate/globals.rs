@@ -21,7 +21,7 @@ pub struct Globals {
     pub list: Vec<ir::Global>,
     pub declared: Vec<Option<ir::Location>>,
     ids: FxHashMap<Item, ir::GlobalId>,
-    /// The declarations of variables in local memory.
+    /// The declarations of local and private variables.
     locals: FxHashMap<Item, usize>,
     /// Initial values that are yet to be worked out.
     pending: Vec<(ir::GlobalId, Item)>,
@@ -72,7 +72,9 @@ impl Translator<'_> {
         }
         let item = self.linked.resolve(item)?;
         let variable = self.variable(item, self.definition(item)?)?;
-        if variable.class != Some(StorageClass::Workgroup) {
+        let is_constant = self.linked.module(item).decoration(item.id, Decoration::Constant).is_some();
+        let is_private = variable.class == Some(StorageClass::Private) && !is_constant;
+        if variable.class != Some(StorageClass::Workgroup) && !is_private {
             let id = self.global(item)?;
             return Ok(self.symbol(format!("global.{}", id.0), Meaning::Global(id)));
         }
@@ -88,6 +90,10 @@ impl Translator<'_> {
                 .is_some_and(|symbol| symbol.contains(CLOSURE) || symbol.contains(SCRATCH_POINTER));
             self.declarations.push(Declaration { name, size, align, declared, is_closure });
         }
+        if is_private {
+            let initial = self.global(item)?;
+            return Ok(self.symbol(format!("private.{number}"), Meaning::Private { declaration: number, initial }));
+        }
         Ok(self.symbol(format!("local.{number}"), Meaning::Local(number)))
     }
 
@@ -100,8 +106,9 @@ impl Translator<'_> {
         let variable = self.variable(item, definition)?;
         let constant = module.decoration(item.id, Decoration::Constant).is_some();
         let read_only = match variable.class {
-            Some(StorageClass::UniformConstant) => true,
-            Some(StorageClass::Function | StorageClass::Private) if constant => true,
+            // Of a private variable, this is the initial value.
+            Some(StorageClass::UniformConstant | StorageClass::Private) => true,
+            Some(StorageClass::Function) if constant => true,
             Some(StorageClass::CrossWorkgroup | StorageClass::Generic) => {
                 constant && module.host_name(item.id).is_none()
             }

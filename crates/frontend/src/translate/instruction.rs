@@ -3,10 +3,12 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use spirv::{Id, Instruction, Op};
+use spirv::{Id, Instruction, Op, StorageClass};
 
 use super::function::{Operand, Writer};
 use super::types::{Kind, Type};
+use crate::form::Intrinsic;
+use crate::lift::EsimdOperation;
 use crate::{Result, unsupported};
 
 /// Right for the instructions that are translated.
@@ -50,6 +52,9 @@ pub fn has_result(op: Op) -> bool {
 impl Writer<'_, '_> {
     pub fn instruction(&mut self, instruction: Instruction) -> Result<()> {
         use Op::*;
+        if let Some(opcode) = super::matrices::Opcode::of(instruction) {
+            return self.matrix(opcode, instruction);
+        }
         let Some(op) = instruction.op() else { return unsupported(format!("the {instruction}")) };
         if has_result(op) && self.survey.aliases.contains_key(&instruction.word(1)?) {
             return Ok(());
@@ -59,6 +64,10 @@ impl Writer<'_, '_> {
             SubgroupBlockPrefetchINTEL | UntypedPrefetchKHR | CompositeConstructContinuedINTEL => Ok(()),
             Label | Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable => {
                 self.control(op, instruction)
+            }
+            ConvertPtrToU if self.is_surface_index(instruction)? => {
+                let pointer = self.operand_at(instruction, 2)?.to_string();
+                self.intrinsic(instruction, Intrinsic::Esimd(EsimdOperation::SurfaceIndex), &[pointer], true)
             }
             Phi => self.phi(instruction),
             Undef | ConstantFunctionPointerINTEL => {
@@ -77,6 +86,16 @@ impl Writer<'_, '_> {
             _ if self.image(op, instruction)? => Ok(()),
             _ => self.core_intrinsic(op, instruction),
         }
+    }
+
+    /// Whether a pointer's conversion to an integer may be how ESIMD names a buffer or an image.
+    fn is_surface_index(&mut self, conversion: Instruction) -> Result<bool> {
+        if !self.is_esimd || self.translator.surfaces.is_empty() {
+            return Ok(false);
+        }
+        let is_local =
+            matches!(self.type_of(conversion.word(2)?)?.kind, Kind::Pointer { class: StorageClass::Workgroup, .. });
+        Ok(!is_local && matches!(self.ty(conversion.word(0)?)?.kind, Kind::Int(32)))
     }
 
     /// The values and the targets of a switch.
@@ -160,6 +179,14 @@ impl Writer<'_, '_> {
     pub fn construct(&mut self, ty: &Rc<Type>, parts: &[Operand]) -> Result<Operand> {
         let mut whole = Operand { ty: ty.clone(), text: "zeroinitializer".into() };
         let mut index = 0;
+        let splat;
+        let parts = match (ty.matrix, parts) {
+            (Some(_), [element]) => {
+                splat = vec![element.clone(); ty.leaves as usize];
+                &splat
+            }
+            _ => parts,
+        };
         for part in parts {
             for part in if ty.is_aggregate() { vec![part.clone()] } else { self.elements(part)? } {
                 whole = self.insert(&whole, &part, index)?;

@@ -10,7 +10,9 @@ mod function;
 mod globals;
 mod images;
 mod instruction;
+mod invoke_simd;
 mod locations;
+mod matrices;
 mod memory;
 mod names;
 mod signature;
@@ -42,6 +44,11 @@ struct Translator<'p> {
     exported: Vec<Item>,
     /// What is left of the steps that working out constants may take.
     fuel: u64,
+    /// The kernel's, or the one that its code has turned out to need.
+    sub_group_size: Option<u32>,
+    /// Whether any function is ESIMD.
+    has_esimd: bool,
+    surfaces: Vec<usize>,
     /// Only for a debugger.
     source: Option<source_view::Descriptions>,
 }
@@ -63,8 +70,10 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
         let _ = write!(text, "define {linkage}{function}");
     }
     translator.initialize_globals()?;
+    kernel.required_sub_group_size = translator.sub_group_size;
 
-    let Translator { types, metadata, globals, declarations, meanings, header, source, .. } = translator;
+    let Translator { has_esimd, surfaces, types, metadata, globals, declarations, meanings, header, source, .. } =
+        translator;
     let (types, metadata) = (types.definitions, metadata.finish());
     let text = format!("target datalayout = \"{DATA_LAYOUT}\"\n{types}{header}{text}{metadata}");
     let module = llvm::Module::parse(&text)
@@ -74,7 +83,7 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
     kernel.source_view = types.map(|types| ir::SourceView { types, variables: Vec::new() });
     let source = linked.module(entry);
     let sized = source.execution_mode(entry.id, spirv::ExecutionMode::SharedLocalMemorySizeINTEL);
-    let esimd_local_bytes = source.is_esimd.then(|| sized.and_then(|size| size.first().copied()).unwrap_or(0));
+    let esimd_local_bytes = has_esimd.then(|| sized.and_then(|size| size.first().copied()).unwrap_or(0));
     Ok(Form {
         module,
         kernel,
@@ -82,6 +91,7 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
         declarations,
         meanings,
         esimd_local_bytes,
+        surfaces,
         described: described.unwrap_or_default(),
     })
 }
@@ -106,6 +116,9 @@ impl<'p> Translator<'p> {
             intrinsics: FxHashMap::default(),
             exported: Vec::new(),
             fuel: 1 << 26,
+            sub_group_size: None,
+            has_esimd: false,
+            surfaces: Vec::new(),
             source: None,
         }
     }

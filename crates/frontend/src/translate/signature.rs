@@ -40,6 +40,8 @@ impl Translator<'_> {
     /// Describes the kernel's interface, and gives the assembly of [`ENTRY`].
     pub(super) fn entry(&mut self, entry: Item, kernel: &mut ir::Kernel) -> Result<String> {
         let module = self.linked.module(entry);
+        let mode = |mode| module.execution_mode(entry.id, mode);
+        self.sub_group_size = mode(ExecutionMode::SubgroupSize).and_then(|size| size.first().copied());
         let block = self.symbol("arguments".into(), Meaning::Arguments);
         let mut text = format!("define void @{ENTRY}() {{\n");
         let (mut arguments, mut struct_sizes) = (Vec::new(), Vec::new());
@@ -74,6 +76,9 @@ impl Translator<'_> {
                 let _ = writeln!(text, "%r{id} = load {ty}, {address}, align {}", align.min(8));
                 arguments.push(format!("{ty} %r{id}"));
             }
+            if matches!(opaque, Some(Op::TypeBufferSurfaceINTEL | Op::TypeImage)) {
+                self.surfaces.push(kernel.parameters.len());
+            }
             struct_sizes.push(copied.map(|_| size));
             kernel.parameters.push(ir::Parameter { name: None, kind, offset: offset as u32, size: size as u32 });
         }
@@ -81,8 +86,6 @@ impl Translator<'_> {
         kernel.argument_bytes = end.next_multiple_of(8) as u32;
         name_parameters(module, entry.id, &struct_sizes, kernel);
 
-        let mode = |mode| module.execution_mode(entry.id, mode);
-        kernel.required_sub_group_size = mode(ExecutionMode::SubgroupSize).and_then(|size| size.first().copied());
         kernel.required_group_size = mode(ExecutionMode::LocalSize).and_then(|size| size.try_into().ok());
         if let Some(&[x, y, z]) = mode(ExecutionMode::LocalSizeId) {
             let mut size = |id| self.integer(entry.with(id)).map(|size| size as u32);

@@ -9,6 +9,7 @@ use spirv::{Decoration, Op, StorageClass};
 use super::Translator;
 use crate::layout::Layout;
 use crate::link::Item;
+use crate::matrix::Matrix;
 use crate::{Result, invalid, unsupported};
 
 const MAX_NESTING: usize = 128;
@@ -21,6 +22,8 @@ pub struct Type {
     pub layout: Layout,
     /// The scalars in it, with one for an empty part.
     pub leaves: u64,
+    /// Set for a vector that is a work-item's share of a matrix.
+    pub matrix: Option<Matrix>,
     nesting: usize,
     text: String,
 }
@@ -129,7 +132,14 @@ impl Translator<'_> {
     fn read_type(&mut self, item: Item) -> Result<Type> {
         let definition = self.definition(item)?;
         let scalar = |kind, bits: u32, text: &str| {
-            Ok(Type { kind, layout: Layout::scalar(bits.into()), leaves: 1, nesting: 0, text: text.into() })
+            Ok(Type {
+                kind,
+                layout: Layout::scalar(bits.into()),
+                leaves: 1,
+                matrix: None,
+                nesting: 0,
+                text: text.into(),
+            })
         };
         let pointer = |class, pointee| scalar(Kind::Pointer { class, pointee }, 64, "ptr");
         match definition.op() {
@@ -158,17 +168,28 @@ impl Translator<'_> {
                     (8, Rc::new(scalar(Kind::Int(64), 64, "i64")?)),
                 ];
                 let (layout, text) = (Layout { size: 16, align: 8 }, "{ptr,i64}".into());
-                Ok(Type { kind: Kind::Struct(members), layout, leaves: 2, nesting: 1, text })
+                Ok(Type { kind: Kind::Struct(members), layout, leaves: 2, matrix: None, nesting: 1, text })
             }
             Some(Op::TypeOpaque | Op::TypeFunction) => scalar(Kind::Int(8), 8, "i8"),
-            Some(Op::TypeVector) => {
-                let (element, count) = (self.ty(item.with(definition.word(1)?))?, definition.word(2)?);
+            Some(Op::TypeBufferSurfaceINTEL) => pointer(StorageClass::CrossWorkgroup, None),
+            Some(op @ (Op::TypeVector | Op::TypeCooperativeMatrixKHR)) => {
+                let element = self.ty(item.with(definition.word(1)?))?;
+                let matrix = (op != Op::TypeVector).then(|| self.matrix_type(item)).transpose()?;
+                // The compiler takes a matrix to be aligned as a pointer is.
+                let count = matrix.map_or(definition.word(2)?, |matrix| matrix.slots().max(64 / element.bits()));
                 if element.nesting > 0 || element.is_void() || !(1..=MAX_VECTOR_LENGTH).contains(&count) {
                     return Err(definition.error("is not a vector of a few scalars").into());
                 }
                 let (layout, text) =
                     (Layout::vector(element.bits().into(), count.into()), format!("<{count} x {element}>"));
-                Ok(Type { kind: Kind::Vector(element, count.into()), layout, leaves: count.into(), nesting: 1, text })
+                Ok(Type {
+                    kind: Kind::Vector(element, count.into()),
+                    layout,
+                    leaves: count.into(),
+                    matrix,
+                    nesting: 1,
+                    text,
+                })
             }
             Some(op @ (Op::TypeArray | Op::TypeRuntimeArray)) => {
                 let element = self.ty(item.with(definition.word(1)?))?;
@@ -176,6 +197,7 @@ impl Translator<'_> {
                 Ok(Type {
                     layout: Layout { size: element.layout.size.saturating_mul(count), ..element.layout },
                     leaves: element.leaves.saturating_mul(count).max(1),
+                    matrix: None,
                     nesting: element.nesting + 1,
                     text: format!("[{count} x {element}]"),
                     kind: Kind::Array(element, count),
@@ -207,6 +229,7 @@ impl Translator<'_> {
         Ok(Type {
             layout,
             leaves: members.iter().map(|member| member.leaves).sum::<u64>().max(1),
+            matrix: None,
             nesting: members.iter().map(|member| member.nesting).max().unwrap_or(0) + 1,
             text: format!("%T{number}"),
             kind: Kind::Struct(offsets.into_iter().zip(members).collect()),

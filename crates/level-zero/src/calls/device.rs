@@ -11,10 +11,8 @@ pub enum Device {}
 
 const FIRST_HANDLE: u64 = 0x5900_0000_0000;
 const HANDLE_STEP: u64 = 16;
-/// The SYCL runtime hides other vendors' devices, and oneMKL refuses an architecture that it does not know. This one
-/// has no matrix units.
+/// The SYCL runtime hides other vendors' devices.
 const VENDOR: u32 = 0x8086;
-const IP_VERSION: u32 = 0x0300_0000;
 const DEVICE_PROPERTIES_1_2: u32 = 0x2_0006;
 const TIMESTAMP_BITS: u32 = 63;
 const UNITS_IN_SUB_SLICE: u32 = 8;
@@ -61,7 +59,7 @@ pub fn synchronize(device: Handle<Device>) -> Result {
 pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> Result {
     let (profile, header) = (device.profile()?, properties.header()?);
     if let Some(extension) = header.extension() {
-        extension.answer(DeviceIpVersionExt { ipVersion: IP_VERSION, ..Default::default() })?;
+        extension.answer(DeviceIpVersionExt { ipVersion: profile.ip_version, ..Default::default() })?;
     }
     let mut uuid = *b"gpugrind GPU....";
     uuid[12..].copy_from_slice(&device.index()?.to_le_bytes());

@@ -1,9 +1,12 @@
 //! ESIMD computes addresses as integers. Here they get their origins back, so that bounds can follow them.
 
+use std::collections::BTreeSet;
+
 use ir::{Binary, Builder, Cast, Compare, Function, Op, ParameterKind, Space, Symbol, Type, Value, VariableId};
 use rustc_hash::FxHashMap;
 
 use super::{Call, Lifter, Place, Scalars};
+use crate::form::Meaning;
 use crate::{Result, unsupported};
 
 /// How far the offset of an access may be from the start of a local accessor, and still be taken for one into it.
@@ -35,14 +38,25 @@ impl Lifter<'_, '_> {
             self.esimd.local_starts = vec![self.variable_address(variable)];
         }
         for offset in accessors {
-            let arguments = self.b.value(Op::Symbol(Symbol::Arguments), Type::Pointer);
-            let place = Place { address: self.b.offset_by(arguments, offset.into()), align: 8, volatile: false };
-            let start = self.load(place, Type::Pointer, 1);
-            self.esimd.local_starts.extend(start);
+            let block = self.b.value(Op::Symbol(Symbol::Arguments), Type::Pointer);
+            let start = self.field(block, offset, Type::Pointer);
+            self.esimd.local_starts.push(start);
+        }
+        let local = |meaning: &Meaning| if let Meaning::Local(number) = meaning { Some(*number) } else { None };
+        for number in self.form.meanings.values().filter_map(local).collect::<BTreeSet<_>>() {
+            let variable = self.tables.variable(number, Space::Local);
+            let start = self.variable_address(variable);
+            self.esimd.local_starts.push(start);
         }
     }
 
-    /// An offset into local memory counts from zero, or is the low half of an address in a local accessor.
+    /// A word of the argument block.
+    pub(super) fn field(&mut self, start: Value, offset: u32, ty: Type) -> Value {
+        let place = Place { address: self.b.offset_by(start, offset.into()), align: 8, volatile: false };
+        self.load(place, ty, 1)[0]
+    }
+
+    /// An offset into local memory counts from zero, or is the low half of an address in a local accessor or variable.
     pub(super) fn local_address(&mut self, offset: Value) -> Value {
         if self.esimd.local_starts.is_empty() {
             self.in_prologue(Self::list_local_starts);

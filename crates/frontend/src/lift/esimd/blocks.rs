@@ -3,7 +3,7 @@
 use ir::{Binary, Builder, Cast, Compare, Op, Type, Value};
 use smallvec::smallvec;
 
-use super::{Call, Leaves, Lifter, Place, Scalars, leaves_at, malformed, scalar_at};
+use super::{Call, Leaves, Lifter, Place, Scalars, VECTOR, leaves_at, malformed, scalar_at};
 use crate::Result;
 
 /// How blocks that lie side by side are laid out in a vector.
@@ -86,7 +86,7 @@ impl Lifter<'_, '_> {
                 (layout, Surface { base, last_column, last_row, pitch_less_one, x: at(13)?, y: at(14)? })
             }
         };
-        let vector = self.spill(&data);
+        let vector = self.spill(VECTOR, &data);
         self.when(scalar_at(call.operands, 0)?, &[], |lifter| {
             lifter.repeat(layout.height, &[], |lifter, row, _| {
                 lifter.repeat(layout.blocks * layout.width, &[], |lifter, column, _| {
@@ -95,8 +95,7 @@ impl Lifter<'_, '_> {
                         let index = layout.index(&mut lifter.b, column, row);
                         let inner = lifter.element_at(vector.address, index, 1, element);
                         let (from, to) = if stores { (inner, outer) } else { (outer, inner) };
-                        let value = lifter.load(from, element, 1);
-                        lifter.store(to, &value);
+                        lifter.transfer_elements(from, to, element, 1);
                         smallvec![]
                     })
                 })

@@ -2,11 +2,11 @@
 //!
 //! A is packed row by row. Each word of B holds consecutive elements of one column.
 
-use ir::{Binary, Builder, Cast, Math, Type, Value};
+use ir::{Binary, Builder, Cast, Type, Value};
 
-use super::lanewise::from_bfloat16;
-use super::{Call, Leaves, Lifter, Place, Scalars, leaves_at, malformed};
-use crate::lift::convert::to_bfloat16;
+use super::{Call, Leaves, Lifter, Place, Scalars, VECTOR, leaves_at, malformed};
+use crate::lift::convert::{convert_sum, from_bfloat16, tensor_float};
+use crate::lift::floats::add_product;
 use crate::{Result, unsupported};
 
 #[derive(Clone, Copy)]
@@ -51,20 +51,8 @@ impl Precision {
                 let half = b.repack(&[word], &[Type::F16])[0];
                 b.cast(Cast::FloatResize, half, Type::F32)
             }
-            Precision::TensorFloat => {
-                let kept = b.binary_with(Binary::And, word, -1 << 13);
-                b.reinterpret(kept, Type::F32)
-            }
+            Precision::TensorFloat => tensor_float(b, word),
         }
-    }
-}
-
-/// Between a sum and the type in which it is passed. Among floats, a 16-bit integer is a bfloat16.
-fn convert_sum(b: &mut Builder, sum: Value, to: Type) -> Value {
-    match (b.type_of(sum), to) {
-        (Type::I16, Type::F32) => from_bfloat16(b, sum),
-        (Type::F32, Type::I16) => to_bfloat16(b, sum),
-        _ => b.cast(Cast::FloatResize, sum, to),
     }
 }
 
@@ -83,13 +71,14 @@ impl Lifter<'_, '_> {
         words.into_iter().map(element).collect()
     }
 
-    pub(super) fn dpas(&mut self, accumulates: bool, call: &Call) -> Result<Leaves> {
-        let [of_b, of_a, depth, rows] = match (accumulates, call.constant(2)) {
+    pub(super) fn dpas(&mut self, accumulates: bool, paired: bool, call: &Call) -> Result<Leaves> {
+        let first = usize::from(accumulates);
+        let [of_b, of_a, depth, rows] = match (accumulates && !paired, call.constant(first + 2)) {
             (true, _) => [call.immediate(3)?, call.immediate(4)?, call.immediate(5)?, call.immediate(6)?],
             (false, Some(packed)) => (packed as u32).to_le_bytes().map(usize::from),
             (false, None) => return malformed(),
         };
-        let (of_a, of_b, first) = (Precision::numbered(of_a)?, Precision::numbered(of_b)?, usize::from(accumulates));
+        let (of_a, of_b) = (Precision::numbered(of_a)?, Precision::numbered(of_b)?);
         let depth = depth * of_a.in_a_word().min(of_b.in_a_word()).min(8);
         let Some(columns) = call.types.len().checked_div(rows).filter(|columns| columns * depth > 0) else {
             return malformed();
@@ -100,7 +89,8 @@ impl Lifter<'_, '_> {
             false => smallvec::smallvec![self.b.constant(wide, 0); call.types.len()],
         };
         let (matrix_b, matrix_a) = (leaves_at(call.operands, first)?, leaves_at(call.operands, first + 1)?);
-        let (matrix_a, matrix_b, sums) = (self.spill(matrix_a), self.spill(matrix_b), self.spill(&sums));
+        let matrix_a = if paired { self.join_halves(matrix_a)? } else { self.spill(VECTOR, matrix_a) };
+        let (matrix_b, sums) = (self.spill(VECTOR, matrix_b), self.spill(VECTOR, &sums));
         self.repeat(rows, &[], |lifter, row, _| {
             let place = lifter.element_at(sums.address, row, columns as u32, wide);
             let (before, start) =
@@ -109,14 +99,7 @@ impl Lifter<'_, '_> {
                 let index = lifter.b.add(start, step);
                 let (x, ys) =
                     (lifter.unpack(matrix_a, of_a, index, 1)[0], lifter.unpack(matrix_b, of_b, step, columns));
-                let add_product = |(y, &sum): (Value, &Value)| match wide {
-                    Type::F32 => lifter.b.math(Math::Mad, &[x, y, sum]),
-                    _ => {
-                        let product = lifter.b.mul(x, y);
-                        lifter.b.add(sum, product)
-                    }
-                };
-                ys.into_iter().zip(sums).map(add_product).collect()
+                ys.into_iter().zip(sums).map(|(y, &sum)| add_product(&mut lifter.b, sum, x, y)).collect()
             });
             lifter.store(place, &after);
             Leaves::new()

@@ -14,11 +14,6 @@ use crate::lift::{convert, integers};
 /// The bits of a float's fraction that a half or a tensor float lacks.
 const DROPPED_BITS: i64 = 13;
 
-pub fn from_bfloat16(b: &mut Builder, x: Value) -> Value {
-    let zero = b.constant(Type::I16, 0);
-    b.repack(&[zero, x], &[Type::F32])[0]
-}
-
 fn narrowed(b: &mut Builder, exact: Value, from_signed: bool, ty: Type, to_signed: bool, saturate: bool) -> Value {
     convert::convert(b, Conversion { from_signed, to_signed, saturate, rounding: None }, exact, ty)
 }
@@ -110,7 +105,7 @@ pub fn apply(b: &mut Builder, operation: Lanewise, call: &Call) -> Result<Leaves
             let Some(table) = call.constant(3) else { return malformed() };
             b.each(operands, |b, inputs| truth_table(b, table, inputs))
         }
-        Lanewise::Bfloat16 if ty == Type::F32 => b.each(operands, |b, [x]| from_bfloat16(b, x)),
+        Lanewise::Bfloat16 if ty == Type::F32 => b.each(operands, |b, [x]| convert::from_bfloat16(b, x)),
         Lanewise::Bfloat16 => b.each(operands, |b, [x]| {
             let bits = convert::to_bfloat16(b, x);
             b.reinterpret(bits, ty)

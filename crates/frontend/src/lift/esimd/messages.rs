@@ -1,21 +1,19 @@
 //! Gathers, scatters and atomics: an address and a mask bit for each lane.
 
-use ir::{Atomic, AtomicKind, Binary, Cast, Op, Order, Scope, Type, Unary, Value};
+use ir::{Atomic, AtomicKind, Binary, Op, Order, Scope, Type, Unary, Value};
 use smallvec::smallvec;
 
-use super::operation::{Message, Update};
+use super::operation::{Addressing, Message, Update};
+use super::surfaces::Memory;
 use super::{Call, Leaves, Lifter, Place, Scalars, leaves_at, malformed, scalar_at};
 use crate::{Result, unsupported};
-
-/// The surface that stands for local memory.
-const SLM_SURFACE: i64 = 254;
 
 struct Lanes<'c> {
     mask: &'c [Value],
     addresses: &'c [Value],
     /// Added to each address.
     base: Option<Value>,
-    local: bool,
+    memory: Memory,
 }
 
 /// What each lane moves. Its datum number `n` is at `n * lanes + lane` in the vector, which may give it more bits.
@@ -44,26 +42,29 @@ impl Shape {
     }
 }
 
-fn expect_local(call: &Call, surface: usize) -> Result<()> {
-    match call.constant(surface) {
-        Some(SLM_SURFACE) => Ok(()),
-        _ => unsupported("an ESIMD access through a surface index (-fno-sycl-esimd-force-stateless-mem)"),
-    }
-}
-
 impl Lifter<'_, '_> {
     pub(super) fn message(&mut self, message: Message, call: &Call) -> Result<Leaves> {
         let vector = |index| leaves_at(call.operands, index).map(|leaves| &leaves[..]);
-        let lanes = |mask, addresses, base: Option<usize>, local| -> Result<Lanes> {
+        let lanes = |mask, addresses, base: Option<usize>, memory| -> Result<Lanes> {
             let base = base.map(|index| scalar_at(call.operands, index)).transpose()?;
             let (mask, addresses) = (vector(mask)?, vector(addresses)?);
-            if mask.len() == addresses.len() { Ok(Lanes { mask, addresses, base, local }) } else { malformed() }
+            if mask.len() == addresses.len() { Ok(Lanes { mask, addresses, base, memory }) } else { malformed() }
         };
-        let lsc_lanes = |local| lanes(0, 10, (call.constant(5) != Some(0)).then_some(5), local);
+        let lsc_lanes = |lifter: &mut Self, addressing, surface| {
+            let memory = match addressing {
+                Addressing::Flat => Memory::Flat,
+                Addressing::Local => Memory::Local,
+                Addressing::Surface => lifter.memory_of(call, surface)?,
+            };
+            lanes(0, 10, (call.constant(5) != Some(0)).then_some(5), memory)
+        };
         match message {
-            Message::Svm { channels: true, .. } => {
-                self.transfer(&lanes(0, 4, Some(3), false)?, &Shape::channels(call.immediate(1)?), vector(5)?, call)
-            }
+            Message::Svm { channels: true, .. } => self.transfer(
+                &lanes(0, 4, Some(3), Memory::Flat)?,
+                &Shape::channels(call.immediate(1)?),
+                vector(5)?,
+                call,
+            ),
             Message::Svm { .. } => {
                 let (data, blocks) = (vector(3)?, 1 << call.immediate(1)?.min(3));
                 // Narrow elements travel as that many bytes in a word.
@@ -71,30 +72,32 @@ impl Lifter<'_, '_> {
                     ..4 => Shape::consecutive(blocks, 1),
                     bytes => Shape::consecutive(bytes, blocks as usize),
                 };
-                self.transfer(&lanes(0, 2, None, false)?, &shape, data, call)
+                self.transfer(&lanes(0, 2, None, Memory::Flat)?, &shape, data, call)
             }
             Message::Surface { stores, channels } => {
                 let first = usize::from(stores);
-                expect_local(call, first + 2)?;
+                let memory = self.memory_of(call, first + 2)?;
                 let size = call.immediate(first)?;
                 let shape = if channels { Shape::channels(size) } else { Shape::consecutive(1 << size.min(2), 1) };
-                let lanes = lanes(if stores { 0 } else { 5 }, first + 4, Some(first + 3), true)?;
+                let lanes = lanes(if stores { 0 } else { 5 }, first + 4, Some(first + 3), memory)?;
                 self.transfer(&lanes, &shape, if stores { vector(6)? } else { &[] }, call)
             }
-            Message::LscLoad { local } => {
-                self.transfer(&lsc_lanes(local)?, &Shape::of_lsc(call)?, vector(12).unwrap_or(&[]), call)
+            Message::LscLoad(addressing) => {
+                let lanes = lsc_lanes(self, addressing, 11)?;
+                self.transfer(&lanes, &Shape::of_lsc(call)?, vector(12).unwrap_or(&[]), call)
             }
-            Message::LscStore { local } => self.transfer(&lsc_lanes(local)?, &Shape::of_lsc(call)?, vector(11)?, call),
-            Message::Atomic { local, update } => {
-                if local {
-                    expect_local(call, 1)?;
-                }
-                let first = 1 + usize::from(local);
+            Message::LscStore(addressing) => {
+                let lanes = lsc_lanes(self, addressing, 12)?;
+                self.transfer(&lanes, &Shape::of_lsc(call)?, vector(11)?, call)
+            }
+            Message::Atomic { on_surface, update } => {
+                let memory = if on_surface { self.memory_of(call, 1)? } else { Memory::Flat };
+                let first = 1 + usize::from(on_surface);
                 let operands = call.operands.get(first + 1..).unwrap_or_default();
-                self.update_lanes(&lanes(0, first, None, local)?, update, call.ty()?, operands, call)
+                self.update_lanes(&lanes(0, first, None, memory)?, update, call.ty()?, operands, call)
             }
-            Message::LscAtomic { local } => {
-                let (lanes, number) = (lsc_lanes(local)?, call.immediate(1)? as i64);
+            Message::LscAtomic(addressing) => {
+                let (lanes, number) = (lsc_lanes(self, addressing, 13)?, call.immediate(1)? as i64);
                 let Some(update) = Update::numbered(number) else {
                     return unsupported(format!("the LSC atomic operation {number}"));
                 };
@@ -112,7 +115,7 @@ impl Lifter<'_, '_> {
             let base = self.b.fit(base, self.b.type_of(address), true);
             address = self.b.add(address, base);
         }
-        if lanes.local { self.local_address(address) } else { self.b.cast(Cast::IntToPtr, address, Type::Pointer) }
+        self.address_in(lanes.memory, address)
     }
 
     /// The low bits of a value as another type, filled up with zeros.

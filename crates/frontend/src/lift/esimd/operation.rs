@@ -12,6 +12,23 @@ pub enum Operation {
     DotOfFour,
     Dpas {
         accumulates: bool,
+        /// Two threads have half of A each.
+        paired: bool,
+    },
+    /// The pointer that a kernel's buffer or image stands for.
+    SurfacePointer,
+    /// Converts such a pointer to 32 bits. It has no name.
+    SurfaceIndex,
+    /// The offset is in units of 16 bytes, unless it counts bytes.
+    SurfaceBlock {
+        stores: bool,
+        counts_bytes: bool,
+    },
+    MediaBlock {
+        stores: bool,
+    },
+    WholeVariable {
+        stores: bool,
     },
     Message(Message),
     Block2d {
@@ -63,10 +80,17 @@ pub enum Lanewise {
 pub enum Message {
     Svm { stores: bool, channels: bool },
     Surface { stores: bool, channels: bool },
-    Atomic { local: bool, update: Update },
-    LscLoad { local: bool },
-    LscStore { local: bool },
-    LscAtomic { local: bool },
+    Atomic { on_surface: bool, update: Update },
+    LscLoad(Addressing),
+    LscStore(Addressing),
+    LscAtomic(Addressing),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Addressing {
+    Flat,
+    Local,
+    Surface,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,18 +196,17 @@ fn lanewise(parts: &[&str]) -> Option<Lanewise> {
 fn message(parts: &[&str]) -> Option<Message> {
     let has = |part: &str| parts.contains(&part);
     let (stores, channels) = (has("scatter") || has("scatter4"), has("gather4") || has("scatter4"));
-    let local = has("slm") || has("dword");
+    let addressing = [("stateless", Addressing::Flat), ("slm", Addressing::Local), ("bti", Addressing::Surface)];
+    let addressing = addressing.into_iter().find_map(|(name, addressing)| has(name).then_some(addressing));
     Some(match parts {
         ["svm", "gather" | "scatter"] | ["svm", "gather4" | "scatter4", "scaled"] => Message::Svm { stores, channels },
         ["gather" | "gather4", "masked", "scaled2"] | ["scatter" | "scatter4", "scaled"] => {
             Message::Surface { stores, channels }
         }
-        ["svm" | "dword", "atomic", name] => Message::Atomic { local, update: Update::named(name)? },
-        ["lsc", "load", "slm" | "stateless"] | ["lsc", "load", "merge", "slm" | "stateless"] => {
-            Message::LscLoad { local }
-        }
-        ["lsc", "store", "slm" | "stateless"] => Message::LscStore { local },
-        ["lsc", "xatomic", "slm" | "stateless"] => Message::LscAtomic { local },
+        ["svm" | "dword", "atomic", name] => Message::Atomic { on_surface: has("dword"), update: Update::named(name)? },
+        ["lsc", "load", _] | ["lsc", "load", "merge", _] => Message::LscLoad(addressing?),
+        ["lsc", "store", _] => Message::LscStore(addressing?),
+        ["lsc", "xatomic", _] => Message::LscAtomic(addressing?),
         _ => return None,
     })
 }
@@ -199,8 +222,13 @@ impl Operation {
             ["any"] => Operation::ReduceMask(Binary::Or),
             ["all"] => Operation::ReduceMask(Binary::And),
             ["dp4"] => Operation::DotOfFour,
-            ["dpas2"] => Operation::Dpas { accumulates: true },
-            ["dpas", "nosrc0"] => Operation::Dpas { accumulates: false },
+            ["dpas2" | "dpasw"] | ["dpas" | "dpasw", "nosrc0"] => {
+                Operation::Dpas { accumulates: !has("nosrc0"), paired: has("dpasw") }
+            }
+            ["address", "convert", ..] => Operation::SurfacePointer,
+            ["oword", "ld" | "st", ..] => Operation::SurfaceBlock { stores: has("st"), counts_bytes: has("unaligned") },
+            ["media", "ld" | "st"] => Operation::MediaBlock { stores: has("st") },
+            ["vload" | "vstore"] => Operation::WholeVariable { stores: has("vstore") },
             ["lsc", "load2d" | "store2d", "stateless"] | ["lsc", "load" | "store", "2d", "ugm", "desc", ..] => {
                 Operation::Block2d {
                     stores: parts[1].starts_with("store"),
@@ -223,6 +251,7 @@ impl Operation {
 
     pub fn is_pure(self) -> bool {
         use Operation::*;
-        matches!(self, ReadRegion | WriteRegion | Lanewise(_) | ReduceMask(_) | DotOfFour | Dpas { .. } | LocalPointer)
+        matches!(self, ReadRegion | WriteRegion | Lanewise(_) | ReduceMask(_) | DotOfFour | Dpas { paired: false, .. })
+            || matches!(self, LocalPointer | SurfacePointer | SurfaceIndex)
     }
 }

@@ -3,7 +3,7 @@
 use ir::{Binary, Type, Value};
 use smallvec::smallvec;
 
-use super::{Call, Leaves, Lifter, Place, leaves_at, malformed};
+use super::{Call, Leaves, Lifter, Place, VECTOR, leaves_at, malformed, scalar_at};
 use crate::Result;
 
 /// For each element of a region, a number of bytes and a number of elements beyond that.
@@ -43,13 +43,23 @@ impl Lifter<'_, '_> {
         Place { address: self.b.value(ir::Op::Offset(vector.address, offset), Type::Pointer), ..vector }
     }
 
+    /// Reads or writes a vector that is `ESIMD_PRIVATE`.
+    pub(super) fn whole_variable(&mut self, stores: bool, call: &Call) -> Result<Leaves> {
+        let place = Place { address: scalar_at(call.operands, stores.into())?, align: 1, volatile: false };
+        if stores {
+            self.store(place, leaves_at(call.operands, 0)?);
+            return Ok(smallvec![]);
+        }
+        Ok(self.load(place, call.ty()?, call.types.len()))
+    }
+
     pub(super) fn read_region(&mut self, call: &Call) -> Result<Leaves> {
         let (whole, ty) = (leaves_at(call.operands, 0)?, call.ty()?);
         let positions = positions(call, 1, call.types.len())?;
         if let Some(indices) = self.indices(&positions, whole) {
             return Ok(indices.into_iter().map(|index| whole[index]).collect());
         }
-        let vector = self.spill(whole);
+        let vector = self.spill(VECTOR, whole);
         let read = |position| {
             let place = self.element_of(vector, position);
             self.load(place, ty, 1)[0]
@@ -71,7 +81,7 @@ impl Lifter<'_, '_> {
             }
             return Ok(whole);
         }
-        let vector = self.spill(&whole);
+        let vector = self.spill(VECTOR, &whole);
         for (position, (new, set)) in positions.into_iter().zip(lanes) {
             self.when(set, &[], |lifter| {
                 let place = lifter.element_of(vector, position);
