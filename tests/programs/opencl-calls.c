@@ -2,7 +2,7 @@
 // reports: released leak read_past_end unset_argument argument_size group_size build_error no_clang
 // reports: used_after_unmap read_too_early missing_kernel bad_values
 // silent: probes rectangles user_event failed_event callback svm link binary argument_info host_pointer built_ins image
-// silent: sub_groups components failed_exchange hints empty_range
+// silent: sub_groups components failed_exchange hints empty_range variable_size
 // build: -lOpenCL
 #include <unistd.h>
 
@@ -210,6 +210,12 @@ int main(int argc, char** argv) {
     EXPECT(code == CL_INVALID_PROPERTY);
     build(blend, NULL, "blend");
     EXPECT(clSetKernelArg(kernel, 2, sizeof(cl_sampler), NULL) == CL_INVALID_SAMPLER);
+  }
+  CASE("variable_size") {
+    size_t size;
+    build("int list[3]; constant int step = 2; kernel void k() { static long sum; sum += list[step]; }", "-cl-std=CL2.0", "k");
+    OK(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof size, &size, NULL));
+    EXPECT(size == 20);
   }
   CASE("image") {
     unsigned char texels[8] = {0, 0, 255, 255, 255, 0, 255, 255};

@@ -124,6 +124,13 @@ impl Program for CoreProgram {
         self.kernels.lock().entry(name.to_owned()).or_insert_with(|| self.make_kernel(name)).clone()
     }
 
+    fn variable_bytes(&self) -> u64 {
+        // A variable gets its memory with the first kernel that uses it.
+        self.kernel_names().iter().for_each(|name| drop(self.kernel(name)));
+        let blocks = self.variables.blocks.lock();
+        blocks.values().filter(|block| !block.allocation.request.read_only).map(|block| block.allocation.size()).sum()
+    }
+
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {
         let Code::Spirv(source) = &self.source else { return None };
         let (id, globals) = source.global(name)?;

@@ -46,6 +46,9 @@ pub trait Program: Send + Sync {
         None
     }
 
+    /// The size of the writable variables that its kernels use.
+    fn variable_bytes(&self) -> u64;
+
     /// The memory of a variable, by its linkage name or the name that it has for the host.
     fn global(&self, name: &str) -> Option<Arc<Allocation>>;
 }

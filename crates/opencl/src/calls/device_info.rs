@@ -71,7 +71,7 @@ fn identity(profile: &Profile, name: u32) -> Option<Info> {
         // The SYCL runtime hides other vendors' devices, and drivers whose version has another shape.
         CL_DEVICE_VENDOR_ID => 0x8086u32.into(),
         CL_DRIVER_VERSION => "25.1.0".into(),
-        CL_DEVICE_IP_VERSION_INTEL => 0x0300_0000u32.into(),
+        CL_DEVICE_IP_VERSION_INTEL => profile.ip_version.into(),
         CL_DEVICE_ID_INTEL => 0u32.into(),
         CL_DEVICE_PROFILE => "FULL_PROFILE".into(),
         CL_DEVICE_VERSION => "OpenCL 3.0 gpugrind".into(),

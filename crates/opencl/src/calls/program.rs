@@ -190,7 +190,9 @@ pub fn build_info(program: Handle<Program>, device: Handle<Device>, name: u32) -
         CL_PROGRAM_BUILD_OPTIONS => state.options.as_str().into(),
         CL_PROGRAM_BUILD_LOG => state.log.as_str().into(),
         CL_PROGRAM_BINARY_TYPE => state.code.as_ref().map_or(CL_PROGRAM_BINARY_TYPE_NONE, |(_, kind)| *kind).into(),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => 0usize.into(),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            state.executables.first().map_or(0, |first| first.variable_bytes()).into()
+        }
         _ => return Info::unknown(),
     })
 }
