@@ -3,13 +3,16 @@
 // silent: function_pointers virtual_functions private_alloca polled_queue
 // silent: ballot_groups fixed_groups tangles function_pointers virtual_functions private_alloca -O2
 // silent: peers --devices=2
-// silent: groups_in_turn opportunistic_groups hierarchical
+// silent: groups_in_turn opportunistic_groups hierarchical root_group queued_allocations profiling_tags
 // silent: ballot_groups groups_in_turn --lanes=1
-// reports: other_ballot_group ballot_without_barrier unmapped_access
+// reports: other_ballot_group ballot_without_barrier unmapped_access large_root_group exported_memory
 // build: -w -Xclang -fsycl-allow-func-ptr
 #include "cases.hpp"
 
 #include <sycl/ext/oneapi/experimental/alloca.hpp>
+#include <sycl/ext/oneapi/experimental/async_alloc/async_alloc.hpp>
+#include <sycl/ext/oneapi/experimental/async_alloc/memory_pool.hpp>
+#include <sycl/ext/oneapi/memory_export.hpp>
 
 namespace ex = sycl::ext::oneapi::experimental;
 using sycl::nd_item;
@@ -256,6 +259,59 @@ void polled_queue(sycl::queue &any) {
   EXPECT(out[0] == 1);
 }
 
+template <bool Cooperative> struct Mirror {
+  int *p;
+  void operator()(nd_item<1> item) const {
+    int id = item.get_global_id(0), count = item.get_global_range(0);
+    p[id] = id;
+    sycl::group_barrier(item.ext_oneapi_get_root_group());
+    p[count + id] = Cooperative ? p[count - 1 - id] : 0;
+  }
+  auto get(ex::properties_tag) const {
+    if constexpr (Cooperative) return ex::properties{ex::use_root_sync};
+    else return ex::properties{};
+  }
+};
+
+void root_group(sycl::queue &q) {
+  auto kernel = sycl::get_kernel_bundle<Mirror<true>, sycl::bundle_state::executable>(q.get_context()).get_kernel<Mirror<true>>();
+  size_t count = 64 * kernel.ext_oneapi_get_info<ex::info::kernel_queue_specific::max_num_work_groups>(q, sycl::range<1>(64), 0);
+  Shared<int> out(q, 2 * count);
+  q.parallel_for(nd_range<1>(count, 64), Mirror<true>{out.data}).wait();
+  for (size_t i = 0; i < count; ++i) EXPECT(out[count + i] == count - 1 - i);
+}
+
+void large_root_group(sycl::queue &q) {
+  Shared<int> out(q, 64);
+  q.parallel_for(nd_range<1>(32, 16), Mirror<false>{out.data}).wait();
+}
+
+void queued_allocations(sycl::queue &any) {
+  sycl::queue q(any.get_device(), sycl::property::queue::in_order());
+  ex::memory_pool pool(q.get_context(), q.get_device(), sycl::usm::alloc::device);
+  for (void *p : {ex::async_malloc(q, sycl::usm::alloc::device, 64), ex::async_malloc_from_pool(q, 64, pool)}) {
+    int seen = 0;
+    q.memset(p, 1, 64), q.memcpy(&seen, p, 4), ex::async_free(q, p), q.wait();
+    EXPECT(seen == 0x01010101);
+  }
+}
+
+void profiling_tags(sycl::queue &any) {
+  sycl::queue q(any.get_device(), sycl::property::queue::in_order());
+  auto before = ex::submit_profiling_tag(q);
+  q.single_task([] {});
+  auto after = ex::submit_profiling_tag(q);
+  using End = sycl::info::event_profiling::command_end;
+  EXPECT(before.get_profiling_info<End>() < after.get_profiling_info<End>());
+}
+
+void exported_memory(sycl::queue &q) {
+  try {
+    EXPECT(!ex::alloc_exportable_device_mem(0, 4096, ex::external_mem_handle_type::opaque_fd, q));
+  } catch (const sycl::exception &) {
+  }
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv, {
     {"ballot_groups", ballot_groups<true>}, {"fixed_groups", fixed_groups}, {"tangles", tangles},
@@ -265,5 +321,7 @@ int main(int argc, char **argv) {
     {"private_alloca", private_alloca}, {"polled_queue", polled_queue},
     {"groups_in_turn", groups_in_turn<true>}, {"other_ballot_group", groups_in_turn<false>},
     {"opportunistic_groups", opportunistic_groups}, {"hierarchical", hierarchical},
+    {"root_group", root_group}, {"large_root_group", large_root_group}, {"queued_allocations", queued_allocations},
+    {"profiling_tags", profiling_tags}, {"exported_memory", exported_memory},
     {"ballot_without_barrier", ballot_groups<false>}, {"unmapped_access", virtual_memory<3>}});
 }

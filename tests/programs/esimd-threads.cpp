@@ -1,6 +1,6 @@
 // What an ESIMD thread has for itself, and what it shares with its neighbour or with a sub-group that calls it.
-// silent: private_variables timestamps paired_products allocated_barriers invoked
-// silent: private_variables timestamps paired_products allocated_barriers invoked -O2
+// silent: private_variables timestamps paired_products allocated_barriers invoked invoked_on_local
+// silent: private_variables timestamps paired_products allocated_barriers invoked invoked_on_local -O2
 // silent: invoked --lanes=1
 // reports: private_past_end invoked_past_end invoked_by_some
 // build: -w -fno-sycl-device-code-split-esimd -Xclang -fsycl-allow-func-ptr
@@ -108,9 +108,28 @@ template <int Room, int Callers> void invoked(sycl::queue &q) {
   if (Room + Callers == 64) EXPECT_EACH(32, out[i] == (i ^ 15) + i % 2 * 100 && sums[i] == i && out[32 + i] == i + 120 + i / 16 * 256);
 }
 
+[[intel::device_indirectly_callable]] SYCL_EXTERNAL void __regcall add_in_place(uint32_t offset, ex::simd<int, 16> x) SYCL_ESIMD_FUNCTION {
+  es::slm_block_store(offset, es::slm_block_load<int, 16>(offset, es::element_aligned) + simd<int, 16>(x), es::element_aligned);
+}
+
+// The caller's own accesses to local memory are ordinary ones.
+void invoked_on_local(sycl::queue &q) {
+  Shared<int> out(q, 32);
+  q.submit([&](sycl::handler &h) {
+     sycl::local_accessor<int> given(16, h);
+     h.parallel_for(nd_range<1>(16, 16), [=, out = out.data](nd_item<1> item) [[sycl::reqd_sub_group_size(16)]] {
+       int id = item.get_local_id(0), *own = *sycl::ext::oneapi::group_local_memory_for_overwrite<int[16]>(item.get_group());
+       given[id] = 100, own[id] = 200;
+       for (int *tile : {&given[0], own}) ex::invoke_simd(item.get_sub_group(), add_in_place, ex::uniform(uint32_t(uintptr_t(tile))), id);
+       out[id] = given[15 - id], out[16 + id] = own[15 - id];
+     });
+   }).wait();
+  EXPECT_EACH(16, out[i] == 115 - i && out[16 + i] == 215 - i);
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv, {
     {"private_variables", private_variables}, {"timestamps", timestamps}, {"paired_products", paired_products},
     {"allocated_barriers", allocated_barriers}, {"invoked", invoked<32, 32>}, {"private_past_end", private_past_end},
-    {"invoked_past_end", invoked<24, 32>}, {"invoked_by_some", invoked<32, 20>}});
+    {"invoked_on_local", invoked_on_local}, {"invoked_past_end", invoked<24, 32>}, {"invoked_by_some", invoked<32, 20>}});
 }

@@ -319,6 +319,8 @@ pub enum Misuse {
     UnequalMatrix,
     /// Its sub-group is too short to hold a matrix.
     ShortSubGroup,
+    /// It waits for all work-items of a launch that has several work-groups.
+    LargeRootGroup,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

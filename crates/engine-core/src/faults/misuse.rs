@@ -1,4 +1,4 @@
-//! Findings that a kernel makes by itself: about asynchronous copies, matrices, and arrays within structs.
+//! Findings that a kernel makes by itself: about asynchronous copies, matrices, root groups, and arrays within structs.
 
 use ir::Misuse;
 use protocol::{Finding, Kind};
@@ -38,6 +38,11 @@ impl Case<'_> {
                 Kind::BarrierDivergence,
                 "this sub-group lacks some of the work-items that share a joint_matrix",
                 "make the work-group's size a multiple of the sub-group's",
+            ),
+            Misuse::LargeRootGroup => (
+                Kind::ResourceLimit,
+                "a barrier for the root group of several work-groups, but the device promises to run only one at a time",
+                "launch no more work-groups than the kernel's max_num_work_groups, and give it use_root_sync",
             ),
             Misuse::OutsideMember => return self.outside_member(),
         };

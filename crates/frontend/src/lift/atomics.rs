@@ -1,6 +1,8 @@
 //! Atomic operations, fences and barriers.
 
-use ir::{Atomic, AtomicKind, Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Type};
+use ir::{
+    Atomic, AtomicKind, Builtin, Collective, CollectiveKind, Combine, Compare, Fence, Misuse, Order, Scope, Type,
+};
 use smallvec::smallvec;
 use spirv::{MemorySemantics as Semantics, Op};
 
@@ -64,6 +66,14 @@ impl Lifter<'_, '_> {
             Op::ControlBarrierArriveINTEL => ir::Op::Fence(fence(call, 1)),
             Op::ControlBarrierWaitINTEL => {
                 ir::Op::Barrier { group: group(call)?, fence: Fence { order: Order::AcquireRelease, ..fence(call, 1) } }
+            }
+            // The device promises to run one work-group at a time, so that has to be all of a root group.
+            Op::ControlBarrier if call.constant(0) == Some(spirv::Scope::Device as i64) => {
+                let counts = [0, 1, 2].map(|dimension| self.b.built_in(Builtin::GroupCount(dimension)));
+                let any = counts[1..].iter().fold(counts[0], |all, &count| self.b.or(all, count));
+                let is_several = self.b.compare_with(Compare::Ne, any, 1);
+                self.report_if(is_several, Misuse::LargeRootGroup, &[]);
+                ir::Op::Barrier { group: Scope::WorkGroup, fence: fence(call, 1) }
             }
             Op::ControlBarrier => ir::Op::Barrier { group: group(call)?, fence: fence(call, 1) },
             _ => return self.atomic(op, call),

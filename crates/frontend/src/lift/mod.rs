@@ -27,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use self::core::{Subject, subject};
-pub use self::esimd::Operation as EsimdOperation;
+pub use self::esimd::{Message as EsimdMessage, Operation as EsimdOperation};
 use crate::form::{Declaration, ENTRY, Form, Meaning};
 use crate::llvm::{self, Opcode};
 use crate::{Result, invalid, unsupported};

@@ -32,6 +32,7 @@ pub fn has_result(op: Op) -> bool {
             | LifetimeStart
             | LifetimeStop
             | Store
+            | MaskedScatterINTEL
             | ImageWrite
             | CopyMemory
             | CopyMemorySized

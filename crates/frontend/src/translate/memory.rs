@@ -10,6 +10,7 @@ use super::function::Writer;
 use super::names;
 use super::types::{Kind, Type};
 use crate::form::{Declaration, Intrinsic, Meaning};
+use crate::lift::{EsimdMessage, EsimdOperation};
 use crate::{Result, unsupported};
 
 /// One set of memory operands.
@@ -59,6 +60,15 @@ impl Writer<'_, '_> {
                 self.emit(format_args!("store {}{value}, {pointer}, align {align}", access.keyword()));
             }
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(op, instruction)?,
+            Op::MaskedGatherINTEL | Op::MaskedScatterINTEL => {
+                let [pointers, mask, data] = if op == Op::MaskedGatherINTEL { [2, 4, 5] } else { [1, 3, 0] };
+                let ids = [instruction.word(pointers)?, instruction.word(mask)?, instruction.word(data)?];
+                let is_local =
+                    matches!(self.type_of(ids[0])?.scalar().kind, Kind::Pointer { class: StorageClass::Workgroup, .. });
+                let message = EsimdOperation::Message(EsimdMessage::Masked { local: is_local && self.is_esimd });
+                let arguments = self.arguments(&ids)?;
+                self.intrinsic(instruction, Intrinsic::Esimd(message), &arguments, false)?;
+            }
             Op::GenericCastToPtrExplicit => {
                 let space = match StorageClass::from_u32(instruction.word(3)?) {
                     Some(StorageClass::Function) => ir::Space::Private,

@@ -169,8 +169,22 @@ impl Header {
 
     /// The structure of that type in the chain that follows.
     pub fn extension<T: Extensible>(self) -> Option<Out<T>> {
+        self.link(T::TYPE).map(|link| Out(link.0.cast()))
+    }
+
+    pub fn is_followed_by(self, stype: u32) -> bool {
+        self.link(stype).is_some()
+    }
+
+    fn link(self, stype: u32) -> Option<Out<Header>> {
         let mut chain = std::iter::successors(Some(self.next), |link| link.read().ok().map(|header| header.next));
-        chain.find(|link| link.read().is_ok_and(|header| header.stype == T::TYPE)).map(|link| Out(link.0.cast()))
+        chain.find(|link| link.read().is_ok_and(|header| header.stype == stype))
+    }
+}
+
+impl<T: Extensible> In<T> {
+    pub fn header(self) -> Result<Header> {
+        In::<Header>(self.0.cast()).read()
     }
 }
 

@@ -1,15 +1,26 @@
 //! Allocations.
 
 use engine::{MemoryKind, Request};
-use protocol::HostStack;
+use protocol::{Finding, HostStack, Kind};
 use runtime::Release;
 
 use super::{Context, Device};
 use crate::abi::*;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::handle::Handle;
 
 const LEAST_ALIGNMENT: u64 = 64;
+const EXPORT_DESC: u32 = 0x18;
+const IMPORT_FD: u32 = 0x19;
+
+/// The SYCL runtime offers these on every Level Zero device, without asking the driver.
+fn refuse_external(desc: Header) -> Result {
+    if desc.is_followed_by(EXPORT_DESC) || desc.is_followed_by(IMPORT_FD) {
+        let finding = Finding::error(Kind::Unsupported, "gpugrind cannot export or import memory");
+        return Err(Failure::with(Code::ErrorUnsupportedFeature, finding));
+    }
+    Ok(())
+}
 
 fn allocate(
     kind: MemoryKind,
@@ -41,7 +52,7 @@ pub fn alloc_shared(
     device: Handle<Device>,
     pointer: Out<Address>,
 ) -> Result {
-    device_desc.check().and(host_desc.check())?;
+    refuse_external(device_desc.header()?).and(refuse_external(host_desc.header()?))?;
     allocate(MemoryKind::Shared, context, device.optional(), (size, align), pointer)
 }
 
@@ -53,7 +64,7 @@ pub fn alloc_device(
     device: Handle<Device>,
     pointer: Out<Address>,
 ) -> Result {
-    desc.check()?;
+    refuse_external(desc.header()?)?;
     allocate(MemoryKind::Device, context, Some(device), (size, align), pointer)
 }
 
@@ -64,7 +75,7 @@ pub fn alloc_host(
     align: usize,
     pointer: Out<Address>,
 ) -> Result {
-    desc.check()?;
+    refuse_external(desc.header()?)?;
     allocate(MemoryKind::Host, context, None, (size, align), pointer)
 }
 

@@ -82,6 +82,13 @@ impl Lifter<'_, '_> {
                 let lanes = lanes(if stores { 0 } else { 5 }, first + 4, Some(first + 3), memory)?;
                 self.transfer(&lanes, &shape, if stores { vector(6)? } else { &[] }, call)
             }
+            Message::Masked { local } => {
+                let addresses: Leaves = vector(0)?.iter().map(|&pointer| self.b.bits_of(pointer)).collect();
+                let memory = if local { Memory::Local } else { Memory::Flat };
+                let data: Leaves = vector(2)?.iter().copied().cycle().take(addresses.len()).collect();
+                let shape = Shape::consecutive(self.b.type_of(data[0]).bytes(), 1);
+                self.transfer(&Lanes { addresses: &addresses, ..lanes(1, 0, None, memory)? }, &shape, &data, call)
+            }
             Message::LscLoad(addressing) => {
                 let lanes = lsc_lanes(self, addressing, 11)?;
                 self.transfer(&lanes, &Shape::of_lsc(call)?, vector(12).unwrap_or(&[]), call)

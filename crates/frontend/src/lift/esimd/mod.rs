@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 pub use self::addresses::restore_origins;
-pub use self::operation::Operation;
+pub use self::operation::{Message, Operation};
 use super::intrinsics::Call;
 use super::memory::Place;
 use super::scalars::{Scalars, leaves_at, scalar_at};

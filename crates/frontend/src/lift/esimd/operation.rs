@@ -78,9 +78,22 @@ pub enum Lanewise {
 /// An access with an address for each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Message {
-    Svm { stores: bool, channels: bool },
-    Surface { stores: bool, channels: bool },
-    Atomic { on_surface: bool, update: Update },
+    Svm {
+        stores: bool,
+        channels: bool,
+    },
+    Surface {
+        stores: bool,
+        channels: bool,
+    },
+    Atomic {
+        on_surface: bool,
+        update: Update,
+    },
+    /// Takes pointers, a mask and the data. It has no name.
+    Masked {
+        local: bool,
+    },
     LscLoad(Addressing),
     LscStore(Addressing),
     LscAtomic(Addressing),
