@@ -213,7 +213,7 @@ int main(int argc, char** argv) {
   }
   CASE("variable_size") {
     size_t size;
-    build("int list[3]; constant int step = 2; kernel void k() { static long sum; sum += list[step]; }", "-cl-std=CL2.0", "k");
+    build("int list[3]; constant int last = 2; kernel void k() { static long sum; sum += list[last]; }", "-cl-std=CL2.0", "k");
     OK(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof size, &size, NULL));
     EXPECT(size == 20);
   }
