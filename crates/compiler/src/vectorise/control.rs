@@ -62,7 +62,15 @@ impl Emitter<'_> {
 
     /// `variables` computes what the addresses of this call's private variables are offset by.
     fn finish(self, signature: &str, variables: &str) -> String {
-        let slots = format!("%slots = alloca [{} x i64], align 64", self.slots.max(1) * self.lanes as usize);
+        let mut slots = format!("%slots = alloca [{} x i64], align 64", self.slots.max(1) * self.lanes as usize);
+        // Each address stands once, since LLVM goes through all users of an `alloca` whenever it folds one.
+        for number in 0..self.slots {
+            let _ = write!(
+                slots,
+                "\n  %slot{number} = getelementptr i8, ptr %slots, i64 {}",
+                number * 8 * self.lanes as usize
+            );
+        }
         let (entry, body) = (self.text.entry, self.text.body);
         format!("define {signature} #0 {{\nentry:\n  {slots}\n{entry}  %variables = {variables}\n{body}}}\n")
     }

@@ -85,7 +85,7 @@ impl Emitter<'_> {
 
     pub(super) fn slot(&mut self, number: usize) -> String {
         self.slots = self.slots.max(number + 1);
-        self.text.at("%slots", number * 8 * self.lanes as usize)
+        format!("%slot{number}")
     }
 
     /// Leaves out the first `skipped` operands.
