@@ -81,7 +81,7 @@ impl Translator<'_> {
         if rows == 0
             || rows.max(columns) > MOST_ROWS_OR_COLUMNS
             || !columns.is_power_of_two()
-            || !lanes.is_power_of_two()
+            || !matches!(lanes, 1 | 2 | 4 | 8 | 16 | 32)
         {
             return unsupported(format!("a joint_matrix of {rows} by {columns} elements in a sub-group of {lanes}"));
         }
