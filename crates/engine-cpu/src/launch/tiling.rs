@@ -42,7 +42,7 @@ impl Tiling {
         if !needs.sub_groups && !one_row && group_size[0] >= SHORTEST_ROW {
             lanes = lanes.min(group_size[0].next_power_of_two());
         }
-        let fills_rows = group_size[0] % lanes == 0 && missing[0] % lanes == 0;
+        let fills_rows = group_size[0] % lanes == 0 && missing[0].is_multiple_of(lanes);
         let rows = one_row || fills_rows || !needs.sub_groups && group_size[0] >= SHORTEST_ROW;
         let short_axes = (0..3).filter(|axis| missing[*axis] > 0).map(|axis| 1 << axis).sum();
         let shape = |last: usize| {

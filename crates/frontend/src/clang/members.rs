@@ -63,7 +63,7 @@ fn insert(module: &Module, access: Value, subscripts: &[Value], [step, length]: 
         let bytes = selected(module, *subscript).map_or(0, |element| module.size_of(element));
         offset = inserter.binary(Opcode::LLVMAdd, offset, inserter.scale(subscript.operand(2), bytes as i64));
     }
-    if !offset.int().is_some_and(|offset| offset.cast_unsigned() < step * length) {
+    if offset.int().is_none_or(|offset| offset.cast_unsigned() >= step * length) {
         let check = module.declare(CHECK, module.void_type(), &[offset.ty(); 3], &["nounwind", "willreturn"]);
         inserter.call(check, &[offset, module.int(64, step), module.int(64, length)]);
     }
