@@ -22,7 +22,6 @@ mod vectorise;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub use edit::Definitions;
 pub use flow::Flow;
 pub use identity::identity;
 pub use loader::load;

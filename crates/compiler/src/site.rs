@@ -47,6 +47,11 @@ impl Access {
         self.element.bytes() * self.count
     }
 
+    /// The largest power of two that divides both ends of every correct access.
+    pub fn granule(&self) -> u32 {
+        1 << (self.align | self.bytes().max(self.element.bytes()) | 64).trailing_zeros()
+    }
+
     /// The root, if it is the same every time.
     #[inline]
     pub fn fixed_root(&self) -> Option<Root> {

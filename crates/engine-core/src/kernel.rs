@@ -40,10 +40,6 @@ fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
 impl CoreKernel {
     pub fn new(prepared: Prepared, key: Key, variables: Arc<Variables>) -> Result<CoreKernel, BuildError> {
         let kernel = &prepared.kernel;
-        let all_roots = prepared.accesses.iter().flat_map(|access| access.roots.iter().copied());
-        let mut roots: Vec<Root> = all_roots.filter(|root| !matches!(root, Root::Private(_) | Root::Unknown)).collect();
-        roots.sort();
-        roots.dedup();
         let local_array = |variable: &ir::Variable| LocalArray {
             name: variable.name.clone(),
             size: variable.size,
@@ -66,7 +62,7 @@ impl CoreKernel {
         Ok(CoreKernel {
             memory: variables.memory,
             globals: variables.place(&kernel.globals)?,
-            roots,
+            roots: prepared.roots(),
             may_spin: prepared.accesses.iter().any(|access| access.may_spin),
             info,
             key,

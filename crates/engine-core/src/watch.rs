@@ -68,7 +68,7 @@ impl Watches {
             let all_atomic = users.iter().all(|id| access(id).atomic_scope() >= Some(scope));
             let may_race = users.iter().any(|id| access(id).writes()) && !all_atomic;
             let needed = may_race && !(scope == Scope::Device && is_exclusive(&users, false));
-            users.iter().map(|id| granule(access(id)).ilog2()).min().filter(|_| needed)
+            users.iter().map(|id| access(id).granule().ilog2()).min().filter(|_| needed)
         };
         let of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
         Watches {
@@ -86,11 +86,6 @@ impl Watches {
     pub fn any(&self) -> bool {
         self.any_global() || self.locals.iter().any(Option::is_some)
     }
-}
-
-/// The largest power of two that divides both ends of every correct access.
-pub fn granule(access: &Access) -> u32 {
-    1 << (access.align | access.bytes().max(access.element.bytes()) | 64).trailing_zeros()
 }
 
 pub fn range_of(geometry: &engine::Geometry) -> compiler::Range {

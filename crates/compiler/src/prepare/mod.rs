@@ -72,6 +72,15 @@ pub fn prepare(mut kernel: Kernel) -> Result<Prepared, Error> {
 }
 
 impl Prepared {
+    /// Those of all accesses that are known before a launch: sorted, and without private variables.
+    pub fn roots(&self) -> Vec<Root> {
+        let all = self.accesses.iter().flat_map(|access| access.roots.iter().copied());
+        let mut roots: Vec<Root> = all.filter(|root| !matches!(root, Root::Private(_) | Root::Unknown)).collect();
+        roots.sort();
+        roots.dedup();
+        roots
+    }
+
     pub fn is_local(&self, root: Root) -> bool {
         let local = |parameter: &ir::Parameter| parameter.kind == ir::ParameterKind::Local;
         match root {

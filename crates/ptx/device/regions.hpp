@@ -1,0 +1,109 @@
+// Judges an access against the memory that its pointer came from.
+#pragma once
+
+#include "report.hpp"
+
+// No program has memory this close to address zero.
+constexpr u64 NULL_PAGES = 1 << 22;
+// The zeros that a work-item reads in the place of faulty loads may keep a loop going for ever.
+constexpr u32 MOST_REFUSALS = 20000;
+
+COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes) {
+  context.start();
+  note(context, key_of(REFUSED, use.site(), use.access(), problem), subject, address, offset, bytes);
+  if (++context.trail->refusals > MOST_REFUSALS) set_flag(report().retired), leave();
+}
+
+INLINE bool is_inside(u64 offset, u64 bytes, u64 size) { return offset <= size && bytes <= size - offset; }
+
+// For an access that the kernel has found to be outside or misaligned.
+ENTRY void gg_refuse(Thread& thread, u64 use, u64 subject, u64 address, u64 offset, u64 bytes, u64 size) {
+  refuse(thread.context(), use, is_inside(offset, bytes, size) ? MISALIGNED : OUTSIDE, subject, address, offset, bytes);
+}
+
+// The last of some sorted entries that starts at or before an address.
+template <class T, u64 T::* start> INLINE const T* last_before(const T* entries, u32 count, u64 address) {
+  u32 low = 0;
+  while (low < count) {
+    u32 middle = (low + count) / 2;
+    if (entries[middle].*start <= address) low = middle + 1;
+    else count = middle;
+  }
+  return low ? entries + low - 1 : nullptr;
+}
+
+// Regions stay as they are during a launch, so one search serves a whole loop.
+COLD __attribute__((const)) const Region* find(u64 pointer) {
+  const Region* region = last_before<Region, &Region::claim_start>(regions(), state.region_count, pointer);
+  return region && pointer < region->claim_end ? region : nullptr;
+}
+
+INLINE const Variable* find_variable(const Frame* frame, u64 pointer) {
+  if (pointer >> SPACE_BITS != PRIVATE_SPACE) return nullptr;
+  u32 number = (pointer & low_bits(SPACE_BITS)) >> SLOT_BITS;
+  while (frame && frame->first_variable > number) frame = (const Frame*)frame->caller;
+  if (!frame || number - frame->first_variable >= frame->variables) return nullptr;
+  return (const Variable*)(frame + 1) + (number - frame->first_variable);
+}
+
+INLINE View view_of(const Region& region, u64 address) {
+  u64 offset = address - region.start, base = offset + (kind_of(region.subject) == LOCAL_SUBJECT ? u64(shared()) : 0);
+  return {base + region.data, region.shadow ? base + region.shadow : 0, region.subject, offset};
+}
+
+INLINE View view_of(const Variable& variable, u64 pointer, u64 address) {
+  u64 offset = address - ((pointer & ~low_bits(SLOT_BITS)) | 1ull << (SLOT_BITS - 2));
+  return {variable.data + offset, variable.shadow ? variable.shadow + offset : 0, variable.subject, offset};
+}
+
+// As `engine::Parts::judge`. The number of a pool's block goes above the problem.
+INLINE u64 judge_parts(const Region& region, u64 origin, u64 start, u64 end, bool is_write) {
+  const Part* parts = (const Part*)region.parts;
+  auto holding = [&](u64 address) {
+    const Part* part = last_before<Part, &Part::start>(parts, region.part_count, address);
+    return part && address < part->end ? part : nullptr;
+  };
+  while (region.division == RESERVATION && start < end) {
+    const Part* part = holding(start);
+    if (!part || !part->readable || part->freed) return UNMAPPED;
+    if (is_write && !part->writable) return MAPPED_READ_ONLY;
+    start = part->end;
+  }
+  auto admits = [&](const Part* part) { return part && !part->freed && part->start <= start && end <= part->end; };
+  const Part* own = region.division == POOL ? holding(origin) : nullptr;
+  if (!own || admits(own) || admits(holding(origin - 1))) return 0;
+  return u64(own - parts) << 32 | (own->freed ? FREED_BLOCK : OUTSIDE_BLOCK);
+}
+
+// A pointer whose origin is in no memory is judged by its address.
+COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
+  context.start();
+  const Region* region = find(origin);
+  u64 pointer = origin >> SPACE_BITS == PRIVATE_SPACE ? origin : address, problem = 0, size = 0;
+  View view{.offset = address - origin};
+  if (const Variable* variable = region ? nullptr : find_variable(context.frame, pointer)) {
+    view = view_of(*variable, pointer, address), size = variable->size;
+  } else if (region || (region = find(address))) {
+    view = view_of(*region, address), size = region->size;
+    if (region->refusal != READ_ONLY || writes(use.kind())) problem = region->refusal;
+    if (!problem && region->division)
+      problem = judge_parts(*region, origin, address, address + least(bytes, ~address), writes(use.kind()));
+  } else if (address < NULL_PAGES || origin < NULL_PAGES / 64) {
+    problem = NULL_POINTER;
+  } else {
+    problem = origin >> SPACE_BITS == PRIVATE_SPACE ? RETURNED : FOREIGN;
+  }
+  if (!problem && !is_inside(view.offset, bytes, size)) problem = OUTSIDE;
+  if (!problem && use.misalignment(address)) problem = MISALIGNED;
+  if (!problem) return view;
+  refuse(context, use, problem, view.subject | problem >> 32 << 32, address, view.offset, bytes);
+  return {};
+}
+
+ENTRY void gg_look_up(Thread& thread, View* view, u64 use, u64 origin, u64 address, u64 bytes) {
+  const Region* found = find(origin);
+  const Region& region = *in_global<const Region>(u64(found));
+  bool is_plain = found && !region.division && (!region.refusal || (region.refusal == READ_ONLY && !writes(Use(use).kind()))) &&
+                  is_inside(address - region.start, bytes, region.size) && !Use(use).misalignment(address);
+  *view = UNLIKELY(!is_plain) ? judge(thread.context(), use, origin, address, bytes) : view_of(region, address);
+}

@@ -1,0 +1,72 @@
+//! The sites that a work-item passes by itself.
+
+use std::fmt::Write;
+
+use compiler::llvm::{effect, value};
+use compiler::{Fault, SiteKind};
+use ir::image::Step;
+use ir::{Service, Value};
+
+use super::{Emitter, THREAD, call};
+
+/// The most results that a service has.
+const MOST_RESULTS: usize = 4;
+
+impl Emitter<'_> {
+    pub(super) fn site(&mut self, site: u32, operands: &[Value], results: &[Value]) {
+        let variant = self.module.variant;
+        match self.module.sites[site as usize].kind {
+            SiteKind::Load(access) => self.load(site, access, operands, results),
+            SiteKind::Store(access) => self.store(site, access, operands),
+            SiteKind::Atomic(access) => self.atomic(site, access, operands, results),
+            SiteKind::Copy { to, from } => self.copy(site, to, from, operands),
+            SiteKind::Fill(access) => self.fill(site, access, operands),
+            SiteKind::Declare(variable) => self.declare(variable),
+            SiteKind::Fence(fence) => self.fence(fence),
+            SiteKind::Service { ref service, .. } => self.service(site, service, operands, results),
+            SiteKind::Fault(Fault::DivisionByZero) if !variant.checks_divisions => {}
+            SiteKind::Fault(_) => {
+                let condition = self.get(operands[0]);
+                self.in_case(&condition, |emitter| emitter.fault(site));
+            }
+            SiteKind::Loop if variant.polls => {
+                let iterations = self.text.variable("i32");
+                let _ = writeln!(self.text.entry, "  store i32 0, ptr {iterations}");
+                call!(self, "repeat"(ptr THREAD, i64 site, ptr iterations));
+            }
+            SiteKind::Enter(_) => {
+                self.report_doubts();
+                call!(self, "before_call"(ptr THREAD, i64 site));
+            }
+            SiteKind::Loop | SiteKind::Leave => {}
+            SiteKind::Barrier { .. } | SiteKind::Collective { .. } => unreachable!("these need company"),
+        }
+    }
+
+    fn fault(&mut self, site: u32) {
+        call!(self, "fault"(ptr THREAD, i64 site));
+    }
+
+    fn service(&mut self, site: u32, service: &Service, operands: &[Value], results: &[Value]) {
+        self.report_doubts();
+        let [input, output] = [operands.len(), MOST_RESULTS].map(|words| self.text.variable(format!("[{words} x i64]")));
+        for (number, operand) in operands.iter().enumerate() {
+            let (word, pointer) = (self.word(*operand), self.text.at(&input, 8 * number));
+            effect!(self.text, "store i64 {word}, ptr {pointer}");
+        }
+        effect!(self.text, "store i64 0, ptr {output}");
+        match service {
+            Service::Print => call!(self, "print"(ptr THREAD, i64 site, ptr input, i64 operands.len())),
+            Service::AssertionFailed => call!(self, "assertion_failed"(ptr THREAD, i64 site, ptr input)),
+            Service::Image(Step::Locate) => call!(self, "locate"(ptr input, ptr output)),
+            Service::Image(Step::Decode) => call!(self, "decode"(ptr input, ptr output)),
+            Service::Image(Step::Encode) => call!(self, "encode"(ptr input, ptr output)),
+            Service::UnequalCopy => return self.fault(site),
+        };
+        for (number, result) in results.iter().enumerate() {
+            let pointer = self.text.at(&output, 8 * number);
+            let word = value!(self.text, "load i64, ptr {pointer}");
+            self.set_word(*result, &word);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What a compiled kernel assumes about its launch.
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// Without one it serves groups of any size.
+    pub group_size: Option<[u32; 3]>,
+    pub sub_group_size: u32,
+    /// The launch has one work-item along y and z.
+    pub flat: bool,
+    /// It has fewer than [`compiler::Layout::NARROW`] work-items, and no greater id.
+    pub narrow: bool,
+    /// By access.
+    pub accesses: Vec<Treatment>,
+    /// Set where unwritten bits are followed: for each access, whether it may read some.
+    pub tracked_loads: Option<Vec<bool>>,
+    /// Where each local variable is in shared memory.
+    pub local_offsets: Vec<(ir::VariableId, u32)>,
+    pub local_shadows: bool,
+    /// Whether each group begins by zeroing shadows or cells.
+    pub clears: bool,
+    pub checks_divisions: bool,
+    /// Whether loops look out for an interruption.
+    pub polls: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Treatment {
+    pub bounds: Bounds,
+    pub races: bool,
+    pub footprint: bool,
+    /// Nothing writes its memory during the launch.
+    pub constant: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bounds {
+    /// It is proven to be inside and aligned, or nobody wants to know.
+    Untested,
+    /// Its root is fixed and aligned, and only its offset can be wrong.
+    Tested,
+    /// The device finds its memory, and whatever is wrong with it.
+    LookedUp,
+}
+
+impl Variant {
+    /// The variant that assumes the least. It watches every access.
+    pub fn general(prepared: &compiler::Prepared, sub_group_size: u32) -> Variant {
+        let treatment = Treatment { bounds: Bounds::LookedUp, races: true, footprint: true, constant: false };
+        Variant {
+            group_size: None,
+            sub_group_size,
+            flat: false,
+            narrow: false,
+            accesses: vec![treatment; prepared.accesses.len()],
+            tracked_loads: Some(vec![true; prepared.accesses.len()]),
+            local_offsets: Vec::new(),
+            local_shadows: true,
+            clears: true,
+            checks_divisions: true,
+            polls: true,
+        }
+    }
+}
