@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use protocol::{Checks, Kind, Limits, Settings};
+use protocol::{Checks, EngineKind, Kind, Limits, Settings};
 
 use crate::profiles;
 use crate::run::Filter;
@@ -128,7 +128,10 @@ pub enum Api {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Engine {
+    /// The host's cores
     Cpu,
+    /// An NVIDIA GPU
+    Cuda,
 }
 
 #[derive(Args)]
@@ -211,6 +214,7 @@ impl Run {
         let limits = self.oclgrind.apply(profiles::find(&self.device)?);
         Ok(Settings {
             checks: self.checks,
+            engine: if self.engine == Engine::Cuda { EngineKind::Cuda } else { EngineKind::Cpu },
             devices: self.devices,
             limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
             profiles: profiles::built_in()?,

@@ -1,12 +1,25 @@
-//! Describes kernels for `gpugrind inspect`, which has no compiler of its own.
+//! Answers the launcher, which has no compiler and no engine of its own.
 
 use std::ffi::{CString, c_char};
 
 use engine::{ContextId, Engine, KernelInfo, Source, SpirvModule};
 use ir::ParameterKind;
-use protocol::inspection::{Inspect, Inspection, Kernel, Parameter};
+use protocol::inspection::{CudaRefusal, Inspect, Inspection, Kernel, Parameter};
 
 const _: Inspect = gpugrindInspect;
+const _: CudaRefusal = gpugrindCudaRefusal;
+
+#[unsafe(no_mangle)]
+extern "C" fn gpugrindCudaRefusal() -> *mut c_char {
+    let refusal = std::panic::catch_unwind(engine_cuda::refusal).unwrap_or(Some("NVIDIA's driver is too old".into()));
+    refusal.map_or(std::ptr::null_mut(), for_launcher)
+}
+
+fn for_launcher(text: String) -> *mut c_char {
+    let text = CString::new(text).unwrap_or_default();
+    // SAFETY: it is a C string.
+    unsafe { libc::strdup(text.as_ptr()) }
+}
 
 /// # Safety
 /// `length` bytes can be read at `module`.
@@ -15,14 +28,16 @@ unsafe extern "C" fn gpugrindInspect(module: *const u8, length: usize) -> *mut c
     // SAFETY: the caller vouches for it.
     let module = unsafe { std::slice::from_raw_parts(module, length) };
     let inspection = std::panic::catch_unwind(|| inspect(module)).unwrap_or(Err("gpugrind failed to read it".into()));
-    let json = CString::new(serde_json::to_string(&inspection).unwrap_or_default()).unwrap_or_default();
-    // SAFETY: it is a C string.
-    unsafe { libc::strdup(json.as_ptr()) }
+    for_launcher(serde_json::to_string(&inspection).unwrap_or_default())
 }
 
 fn inspect(module: &[u8]) -> Inspection {
     let source = Source::Spirv(vec![SpirvModule { bytes: module.into(), specializations: Vec::new() }]);
-    let program = engine_cpu::CpuEngine::new().build(source, ContextId(0), 0).map_err(|error| error.to_string())?;
+    let program = match std::env::var_os("GPUGRIND_DUMP") {
+        Some(_) => engine_cuda::rehearsal(source),
+        None => engine_cpu::CpuEngine::new().build(source, ContextId(0), 0),
+    };
+    let program = program.map_err(|error| error.to_string())?;
     let kernel = |name: String| {
         let described = program.kernel(&name).map(|kernel| describe(kernel.info()));
         (name, described.map_err(|error| error.to_string()))

@@ -7,6 +7,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
 use level_zero as _;
+use protocol::EngineKind;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -18,7 +19,10 @@ static ON_LOAD: extern "C" fn() = on_load;
 static ON_EXIT: extern "C" fn() = on_exit;
 
 extern "C" fn on_load() {
-    runtime::install(|| Arc::new(engine_cpu::CpuEngine::new()));
+    runtime::install(|| match protocol::settings().engine {
+        EngineKind::Cpu => Arc::new(engine_cpu::CpuEngine::new()),
+        EngineKind::Cuda => Arc::new(engine_cuda::CudaEngine::new()),
+    });
 }
 
 extern "C" fn on_exit() {

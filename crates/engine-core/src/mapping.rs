@@ -209,6 +209,10 @@ impl Bytes {
         unsafe { std::ptr::copy(source.start as *const u8, self.start as *mut u8, self.length) }
     }
 
+    pub fn copy_to_slice(self, target: &mut [u8]) {
+        Bytes { start: target.as_mut_ptr() as usize, length: target.len() }.copy_from(self);
+    }
+
     pub fn copy_from_slice(self, source: &[u8]) {
         self.copy_from(Bytes { start: source.as_ptr() as usize, length: source.len() });
     }

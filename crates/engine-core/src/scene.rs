@@ -7,8 +7,8 @@ use engine::Launch;
 
 use crate::CoreKernel;
 use crate::bindings::Bindings;
-use crate::faults::Item;
-use crate::memory::Block;
+use crate::faults::{Item, Subject};
+use crate::memory::{Block, Origin};
 
 pub struct Scene<'a> {
     pub kernel: &'a CoreKernel,
@@ -46,6 +46,19 @@ impl Scene<'_> {
             std::array::from_fn(|axis| from_start(axis) % size[axis]),
             std::array::from_fn(|axis| from_start(axis) / size[axis]),
         ]
+    }
+
+    /// Where the unwritten byte at an offset came from, unless this launch has copied it there.
+    pub fn origin_in(&self, subject: &Subject, offset: usize) -> Option<Origin> {
+        Some(match subject {
+            Subject::Block(block) => block.origin_at(offset),
+            Subject::Private(variable) => self.kernel.origin_of(*variable),
+            Subject::Local(local) => match &self.bindings.locals[*local] {
+                local if let Some(variable) = local.variable => self.kernel.origin_of(variable),
+                local => Origin::Variable { name: local.name.clone(), space: ir::Space::Local, declared: [].into() },
+            },
+            Subject::Arguments | Subject::Nothing => return None,
+        })
     }
 
     /// The user's name for the pointer behind an access, or for another that points into the same allocation.

@@ -61,6 +61,11 @@ impl Touched {
         }
     }
 
+    /// All that an access has touched of a block.
+    pub fn set(&mut self, block: &Arc<Block>, access: AccessId, ranges: Vec<Range<u64>>) {
+        self.0.insert((block.allocation.id, access), Ranges { block: block.clone(), limit: 2 * ranges.len(), ranges, offender: None });
+    }
+
     pub fn absorb(&mut self, other: Touched) {
         for (key, mut theirs) in other.0 {
             if let Some(own) = self.0.get_mut(&key) {

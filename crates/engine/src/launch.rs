@@ -100,6 +100,8 @@ pub enum Ending {
     Completed,
     /// The message is printed; the program should abort, as it does on a GPU.
     AssertionFailed,
+    /// It has taken the device down, so the program cannot go on.
+    Crashed,
     /// A stack overflow, or something that the engine cannot do. The program can go on.
     Abandoned,
     /// The engine could not start it.

@@ -52,6 +52,11 @@ impl Parts {
         holding(&self.read(), address).cloned()
     }
 
+    /// In order.
+    pub fn all(&self) -> Vec<Part> {
+        self.read().values().cloned().collect()
+    }
+
     /// From the last to the first.
     pub fn overlapping(&self, addresses: &Range<u64>) -> Vec<Part> {
         let all = self.read();

@@ -8,7 +8,7 @@ extern "C" __attribute__((convergent)) bool all_of_group(u32 barrier, bool) asm(
 // The lanes of the warp that hold this work-item's sub-group.
 ENTRY u64 gg_sub_group(u64 size) {
   u32 first = item() & ~u32(size - 1);
-  return u32(low_bits(least<u32>(size, state.items - first))) << first % 32;
+  return u32(low_bits(least<u32>(size, items() - first))) << first % 32;
 }
 
 // Every lane of `lanes` has to call it.
@@ -29,7 +29,7 @@ COLD __attribute__((convergent)) u32 diverged(Context context, u32 own, u32 show
   u32 earliest = FINISHED, next = FINISHED;
   bool branched = false;
 #pragma nounroll
-  for (u32 n = 0; n < state.items; n++) {
+  for (u32 n = 0; n < items(); n++) {
     u32 site = waiting()[n] & ~ABSENT;
     branched |= waiting()[n] & ABSENT;
     if (site != earliest) next = least(next, most(site, earliest)), earliest = least(site, earliest);
@@ -53,7 +53,7 @@ ENTRY void gg_tick(Thread& thread, u64 scope, u64 local, u64 global) {
 // Gives whether the whole group is here. If not, those at the earliest barrier go on, and the others wait for them.
 // A lane that is not `present` only keeps its sub-group company.
 ENTRY u64 gg_meet(Thread& thread, u64 site, u64 present) {
-  u32 own = site | (present ? 0 : ABSENT), neighbour = item() + 1 == state.items ? 0 : item() + 1;
+  u32 own = site | (present ? 0 : ABSENT), neighbour = item() + 1 == items() ? 0 : item() + 1;
   while (true) {
     waiting()[item()] = own;
     wait_for_group();

@@ -26,6 +26,9 @@ template <class T> INLINE T most(T a, T b) { return a < b ? b : a; }
 template <class T> INLINE T* in_global(u64 address) { return (T*)(__attribute__((address_space(1))) T*)address; }
 INLINE u64 low_bits(u32 count) { return count >= 64 ? ~0ull : (1ull << count) - 1; }
 
+// The size of this group. The kernel's module defines it, as a constant if it can.
+extern "C" __attribute__((const)) u32 items() asm("gg_items");
+
 INLINE u32 item() { return __nvvm_read_ptx_sreg_tid_x(); }
 INLINE u32 lane() { return item() % 32; }
 INLINE u32 block() { return __nvvm_read_ptx_sreg_ctaid_x(); }

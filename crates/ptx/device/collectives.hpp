@@ -74,7 +74,7 @@ ENTRY u64 gg_of_work_group(u64 kind, u64 combination, u64 type, u64 identity, u6
     u32 speaker = kind == FIRST ? 0 : source;
     if (item() == speaker) partials[0] = value;
     wait_for_group();
-    if (speaker < state.items) value = partials[0];
+    if (speaker < items()) value = partials[0];
   } else {
     u32 lanes = gg_sub_group(32), warp = item() / 32;
     value = operation.scan(lanes, 32, value);
@@ -83,7 +83,7 @@ ENTRY u64 gg_of_work_group(u64 kind, u64 combination, u64 type, u64 identity, u6
     wait_for_group();
     u64 before = identity;
 #pragma nounroll
-    for (u32 n = 0; n < (kind == REDUCE ? (state.items + 31) / 32 : warp); n++) before = operation(before, partials[n]);
+    for (u32 n = 0; n < (kind == REDUCE ? (items() + 31) / 32 : warp); n++) before = operation(before, partials[n]);
     value = kind == REDUCE ? before : operation(before, value);
   }
   wait_for_group();

@@ -54,7 +54,7 @@ INLINE void describe(volatile Record& record, Context context, u64 key) {
   if (key >> WHAT_SHIFT != DIVERGED || !state.waiting) return;
   u32 word = 0;
 #pragma nounroll
-  for (u32 n = 0; n < state.items; n++) {
+  for (u32 n = 0; n < items(); n++) {
     word = (n % 32 ? word : 0) | u32(waiting()[n] == (key & low_bits(ID_BITS))) << n % 32;
     record.arrived[n / 32] = word;
   }

@@ -13,12 +13,17 @@ ENTRY void gg_begin(Thread& thread, Trail* trail) { thread = Thread{.trail = tra
 
 // Local memory starts unwritten and untouched in each group.
 ENTRY void gg_clear() {
-  for (u32 at = state.cleared_start + 16 * item(); at < state.cleared_end; at += 16 * state.items)
+  for (u32 at = state.cleared_start + 16 * item(); at < state.cleared_end; at += 16 * items())
     *(Quad*)(shared() + at) = 0;
   if (state.local_cells)
-    for (u32 at = 16 * item(); at < state.local_cell_bytes; at += 16 * state.items) *(Quad*)(local_cells() + at) = 0;
+    for (u32 at = 16 * item(); at < state.local_cell_bytes; at += 16 * items()) *(Quad*)(local_cells() + at) = 0;
   if (item() == 0) scratch().acquired = 0;
   wait_for_group();
+}
+
+// A group that is cut short has a whole block.
+ENTRY void gg_drop_surplus() {
+  if (item() >= items()) __nvvm_exit();
 }
 
 ENTRY void gg_end() { say_finished(); }
@@ -54,4 +59,4 @@ ENTRY void gg_repeat(Thread& thread, u64 site, u32* iterations) {
   if (UNLIKELY(++*iterations % 8192 == 0)) stop_if_asked(thread.context(), site);
 }
 
-ENTRY void gg_fault(Thread& thread, u64 site) { note(thread.context(), key_of(PLAIN, site)); }
+ENTRY void gg_fault(Thread& thread, u64 site, u64 a, u64 b) { note(thread.context(), key_of(PLAIN, site), a, b); }

@@ -1,4 +1,4 @@
-// Printing and assertions. The host does the formatting, and reads the strings that are in global memory.
+// Printing, assertions and the clock. The host does the formatting, and reads the strings that are in global memory.
 #pragma once
 
 #include "regions.hpp"
@@ -47,3 +47,5 @@ ENTRY void gg_assertion_failed(Thread& thread, u64 site, const u64* values) {
   note(thread.context(), key_of(PLAIN, site), values[0], values[1], values[2], values[3]);
   abandon();
 }
+
+ENTRY void gg_clock(u64* nanoseconds) { *nanoseconds = __nvvm_read_ptx_sreg_globaltimer(); }

@@ -111,6 +111,4 @@ ENTRY u64 gg_hash_bytes(const u8* data, u64 bytes) {
   return hash;
 }
 
-ENTRY void gg_acquired() {
-  if (state.synchronises) scratch().acquired = 1;
-}
+ENTRY void gg_acquired() { scratch().acquired = 1; }

@@ -63,14 +63,15 @@ pub struct State {
     pub regions: u64,
     /// Room for the local cells of each block of the grid, if shared memory has none.
     pub local_cells: u64,
+    pub local_cell_bytes: u64,
     /// For local and for global memory.
     pub stamps: [Stamps; 2],
     pub group_size: [u32; 3],
     pub dimensions: u32,
-    pub items: u32,
+    /// What the last group along each axis lacks.
+    pub missing: [u32; 3],
     pub sub_group_size: u32,
     pub region_count: u32,
-    pub local_cell_bytes: u32,
     /// The shared memory that each group zeroes first.
     pub cleared_start: u32,
     pub cleared_end: u32,

@@ -21,27 +21,28 @@ pub fn is_built() -> bool {
 
 /// The architecture that PTX is written for. The driver compiles it for the GPU at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
-    processor: &'static str,
-    version: &'static str,
-}
+pub struct Target(u32);
 
 impl Target {
-    /// `capability` is 90 for an H100. Before Volta, the lanes of a warp cannot wait for each other.
+    /// Before Volta, the lanes of a warp cannot wait for each other.
+    pub const OLDEST: Target = Target(70);
+    pub const NEWEST: Target = Target(90);
+
+    /// `capability` is 90 for an H100.
     pub fn of(capability: u32) -> Option<Target> {
-        let known = [(90, "sm_90", "+ptx78"), (80, "sm_80", "+ptx78"), (75, "sm_75", "+ptx78"), (70, "sm_70", "+ptx78")];
-        known.into_iter().find(|(least, ..)| capability >= *least).map(|(_, processor, version)| Target { processor, version })
+        [Target::NEWEST, Target(80), Target(75), Target::OLDEST].into_iter().find(|target| capability >= target.0)
     }
 
     pub(crate) fn ptx(self, text: &str, prepared: &Prepared, dump: &Dump) -> Result<String, Error> {
         static INITIALISED: Once = Once::new();
         INITIALISED.call_once(|| inkwell::targets::Target::initialize_nvptx(&InitializationConfig::default()));
         let internal = |message: inkwell::support::LLVMString| Error::Internal(message.to_string());
+        let processor = format!("sm_{}", self.0);
         let (triple, level) = (TargetTriple::create("nvptx64-nvidia-cuda"), OptimizationLevel::Aggressive);
         let machine = inkwell::targets::Target::from_triple(&triple)
             .map_err(internal)?
-            .create_target_machine(&triple, self.processor, self.version, level, RelocMode::Default, CodeModel::Default)
-            .ok_or_else(|| Error::Internal(format!("LLVM does not know the processor {}", self.processor)))?;
+            .create_target_machine(&triple, &processor, "+ptx78", level, RelocMode::Default, CodeModel::Default)
+            .ok_or_else(|| Error::Internal(format!("LLVM does not know the processor {processor}")))?;
         let context = Context::create();
         let parse = |bytes: &[u8]| {
             let source = MemoryBuffer::create_from_memory_range_copy(bytes, "kernel");

@@ -5,6 +5,8 @@ pub struct Variant {
     /// Without one it serves groups of any size.
     pub group_size: Option<[u32; 3]>,
     pub sub_group_size: u32,
+    /// No group is cut short.
+    pub uniform: bool,
     /// The launch has one work-item along y and z.
     pub flat: bool,
     /// It has fewer than [`compiler::Layout::NARROW`] work-items, and no greater id.
@@ -16,8 +18,10 @@ pub struct Variant {
     /// Where each local variable is in shared memory.
     pub local_offsets: Vec<(ir::VariableId, u32)>,
     pub local_shadows: bool,
-    /// Whether each group begins by zeroing shadows or cells.
-    pub clears: bool,
+    /// Whether races are looked for in local memory.
+    pub local_cells: bool,
+    /// Whether acquires may order accesses that are watched.
+    pub synchronises: bool,
     pub checks_divisions: bool,
     /// Whether loops look out for an interruption.
     pub polls: bool,
@@ -43,19 +47,42 @@ pub enum Bounds {
 }
 
 impl Variant {
+    pub(crate) fn most_threads(&self) -> u32 {
+        self.group_size.map_or(1 << crate::abi::ITEM_BITS, |size| size.iter().product())
+    }
+
+    /// The variant that assumes the most, with the checks of memory alone.
+    pub fn special(prepared: &compiler::Prepared, sub_group_size: u32) -> Variant {
+        let treatment = Treatment { bounds: Bounds::Tested, races: false, footprint: false, constant: false };
+        Variant {
+            group_size: Some([256, 1, 1]),
+            uniform: true,
+            flat: true,
+            narrow: true,
+            accesses: vec![treatment; prepared.accesses.len()],
+            tracked_loads: None,
+            local_shadows: false,
+            local_cells: false,
+            synchronises: false,
+            ..Variant::general(prepared, sub_group_size)
+        }
+    }
+
     /// The variant that assumes the least. It watches every access.
     pub fn general(prepared: &compiler::Prepared, sub_group_size: u32) -> Variant {
         let treatment = Treatment { bounds: Bounds::LookedUp, races: true, footprint: true, constant: false };
         Variant {
             group_size: None,
             sub_group_size,
+            uniform: false,
             flat: false,
             narrow: false,
             accesses: vec![treatment; prepared.accesses.len()],
             tracked_loads: Some(vec![true; prepared.accesses.len()]),
             local_offsets: Vec::new(),
             local_shadows: true,
-            clears: true,
+            local_cells: true,
+            synchronises: true,
             checks_divisions: true,
             polls: true,
         }

@@ -114,7 +114,8 @@ pub fn sleeping_threads(excused: &[i32]) -> Option<Vec<(i32, String)>> {
     for task in std::fs::read_dir("/proc/self/task").ok()?.flatten() {
         let id = task.file_name().to_str()?.parse().ok()?;
         let read = |name| std::fs::read_to_string(task.path().join(name)).ok();
-        if excused.contains(&id) || read("comm")?.starts_with("gpugrind-") {
+        let name = read("comm")?;
+        if excused.contains(&id) || ["gpugrind-", "cuda"].iter().any(|ours| name.starts_with(ours)) {
             continue;
         }
         let call = read("syscall")?;

@@ -1,6 +1,7 @@
 //! One checked run of a program.
 
 mod advice;
+mod cuda;
 mod environment;
 mod filter;
 mod gdb;
@@ -16,7 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 pub use filter::Filter;
-use protocol::Settings;
+use protocol::{EngineKind, Settings};
 use rustix::event::{PollFd, PollFlags, Timespec};
 pub use signals::survive_file_size_limit;
 pub use start::CannotStart;
@@ -39,6 +40,11 @@ pub fn run(options: &Run) -> Result<u8> {
     let chosen = options.settings()?;
     let mut outputs = Outputs::open(&options.output, TextGoesTo::StandardError, options.memcheck.tool.is_some())?;
     let cache = Cache::open()?;
+    // NVIDIA's driver starts threads, which have to inherit the blocked signals.
+    let signals = Signals::take_over()?;
+    if chosen.engine == EngineKind::Cuda {
+        cuda::ensure_available(options, &cache)?;
+    }
     let server = Server::new()?;
     // Taken before the processes' deadline, so that the launcher never sees them end early.
     let start = Instant::now();
@@ -48,7 +54,6 @@ pub fn run(options: &Run) -> Result<u8> {
         launcher: Some(server.address()),
         ..chosen
     };
-    let signals = Signals::take_over()?;
     let changes = environment::changes(&cache.libraries(), &settings, options.api)?;
     let (words, changes) =
         if options.gdb { gdb::around(&options.program, &changes)? } else { (options.program.clone(), changes) };

@@ -4,13 +4,15 @@
 #![allow(dead_code, unused_imports)]
 
 mod build;
+mod case;
 mod run;
 pub mod transcript;
 
 use std::path::{Path, PathBuf};
 
 pub use build::Program;
-pub use run::{Run, gpugrind};
+pub use case::Case;
+pub use run::{Run, gpugrind, masked};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()

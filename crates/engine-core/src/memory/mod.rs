@@ -31,7 +31,7 @@ pub struct Block {
 }
 
 /// A block and an offset in it.
-type InBlock = (Arc<Block>, usize);
+pub type InBlock = (Arc<Block>, usize);
 
 impl Block {
     pub fn data(&self) -> Bytes {
@@ -137,7 +137,8 @@ impl Memory {
         }
     }
 
-    fn range(&self, place: Place, length: u64) -> Option<(Bytes, Option<InBlock>)> {
+    /// The bytes on the host, and the block if they are in one.
+    pub fn range(&self, place: Place, length: u64) -> Option<(Bytes, Option<InBlock>)> {
         match place {
             // SAFETY: the runtime has checked that the program's range is mapped.
             Place::Host(address) => Some((unsafe { Bytes::from_raw(address as usize, length as usize) }, None)),

@@ -111,11 +111,15 @@ impl Block {
         }
     }
 
-    /// After the shadow of a range got unwritten bits from elsewhere.
-    pub fn received_unwritten(&self, offset: usize, length: usize) {
+    pub fn may_be_unwritten_from(&self, offset: usize) {
         if offset < self.written.prefix.load(Ordering::Relaxed) {
             self.written.prefix.fetch_min(offset, Ordering::Relaxed);
         }
+    }
+
+    /// After the shadow of a range got unwritten bits from elsewhere.
+    pub fn received_unwritten(&self, offset: usize, length: usize) {
+        self.may_be_unwritten_from(offset);
         if self.host_writes_unseen() {
             let shadow = self.placement.shadow;
             for byte in offset..offset + length {

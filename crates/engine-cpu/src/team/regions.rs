@@ -115,15 +115,7 @@ impl Regions {
     fn of_block(&mut self, run: &Run, block: &Arc<Block>) -> usize {
         *self.by_allocation.entry(block.allocation.id).or_insert_with(|| {
             let (allocation, launch) = (&block.allocation, run.launch);
-            let is_variable = allocation.request.kind == engine::MemoryKind::Variable;
-            let refusal = match () {
-                _ if allocation.freed.get().is_some() => Some(Problem::Freed),
-                _ if allocation.request.context != launch.context && !is_variable && launch.checks.memory => {
-                    Some(Problem::OtherContext)
-                }
-                _ if allocation.parts.division.get().is_some() => Some(Problem::Divided),
-                _ => allocation.request.read_only.then_some(Problem::ReadOnly),
-            };
+            let refusal = Problem::of_allocation(allocation, launch);
             self.all.push(Region {
                 start: allocation.address,
                 claim: block.placement.claim.clone(),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::view::{Owner, View};
 use super::{Next, Team, Visit};
-use engine_core::faults::{Detail, Subject, What};
+use engine_core::faults::{Detail, What};
 use engine_core::memory::Origin;
 
 pub const WRITTEN: u8 = 0xff;
@@ -181,16 +181,8 @@ impl Team<'_> {
         let all = (0..self.watched.len() as AccessId).filter_map(|id| Some((id, self.unwritten.last_read(id, lane)?)));
         let any = || all.max_by_key(|(_, read)| read.serial);
         let (access, read) = latest.or_else(any)?;
-        let origin = match self.subject_of(read.owner) {
-            Subject::Block(block) => block.origin_at(read.offset + read.first_unwritten),
-            _ if let Some(carried) = self.unwritten.carried.get(&read.owner) => carried.clone(),
-            Subject::Private(variable) => self.run.kernel.origin_of(variable),
-            Subject::Local(local) => match &self.run.bindings.locals[local] {
-                local if let Some(variable) = local.variable => self.run.kernel.origin_of(variable),
-                local => Origin::Variable { name: local.name.clone(), space: ir::Space::Local, declared: [].into() },
-            },
-            Subject::Arguments | Subject::Nothing => return None,
-        };
+        let own = || self.run.scene().origin_in(&self.subject_of(read.owner), read.offset + read.first_unwritten);
+        let origin = self.unwritten.carried.get(&read.owner).cloned().or_else(own)?;
         Some((origin, Some((access, read))))
     }
 }

@@ -25,7 +25,7 @@ impl Emitter<'_> {
         let acquires = order.acquires() || failure.is_some_and(Order::acquires);
         // Only the stamp of a successful exchange has to come after it.
         if acquires || failure.is_some() {
-            call!(self, "acquired"());
+            self.acquired();
         }
         self.watch(place, if failure.is_some() { Use { class: abi::ATOMIC_READ, ..place.by } } else { place.by }, |_| "0".into());
         let overwrites = matches!(kind, AtomicKind::Store | AtomicKind::Exchange);
@@ -75,6 +75,12 @@ impl Emitter<'_> {
         });
     }
 
+    fn acquired(&mut self) {
+        if self.module.variant.synchronises {
+            call!(self, "acquired"());
+        }
+    }
+
     fn hardware_fence(&mut self, scope: Scope) {
         call!(self, "fence"(i64 codes::of_scope(scope)));
     }
@@ -82,7 +88,7 @@ impl Emitter<'_> {
     /// Older OpenCL code has only the work-group's fence to publish with, and Intel's GPUs let it.
     pub(super) fn fence(&mut self, fence: Fence) {
         if fence.order.acquires() {
-            call!(self, "acquired"());
+            self.acquired();
         }
         self.hardware_fence(if fence.global { fence.scope.max(Scope::Device) } else { Scope::WorkGroup });
     }

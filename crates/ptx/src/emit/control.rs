@@ -36,10 +36,13 @@ impl Emitter<'_> {
             let _ = writeln!(self.text.entry, "  {THREAD} = alloca [{} x i8], align 8", abi::THREAD_BYTES);
             let trail = self.text.variable(format!("[{} x i8], align 8", abi::TRAIL_BYTES));
             call!(self, "begin"(ptr THREAD, ptr trail));
-            if variant.clears {
+            if !variant.uniform {
+                call!(self, "drop_surplus"());
+            }
+            if variant.local_shadows || variant.local_cells || variant.synchronises {
                 call!(self, "clear"());
             }
-            let items: u32 = variant.group_size.map_or(1 << abi::ITEM_BITS, |size| size.iter().product());
+            let items = variant.most_threads();
             format!("ptx_kernel void @{}() \"nvvm.maxntid\"=\"{items}\"", crate::KERNEL_SYMBOL)
         } else {
             let mut parameters = format!("ptr {THREAD}, i1 %present");

@@ -7,7 +7,7 @@ use compiler::llvm::{Form, effect, value};
 use ir::{Builtin, Cast, Type};
 
 use super::Emitter;
-use crate::abi::{self, State};
+use crate::abi::State;
 
 impl Emitter<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, ty: Type) -> String {
@@ -38,16 +38,25 @@ impl Emitter<'_> {
         self.resize(Type::I32, &value, self.id_form().ty)
     }
 
-    fn fixed_items(&self) -> Option<u32> {
-        self.module.variant.group_size.map(|size| size.iter().product())
+    fn missing(&mut self, axis: u8) -> String {
+        if self.module.variant.uniform { "0".into() } else { self.figure(Type::I32, offset_of!(State, missing), axis) }
     }
 
     fn item(&mut self) -> String {
-        self.register("tid", self.fixed_items().unwrap_or(1 << abi::ITEM_BITS))
+        self.register("tid", self.module.variant.most_threads())
     }
 
     fn items(&mut self) -> String {
-        self.fixed_items().map_or_else(|| self.figure(Type::I32, offset_of!(State, items), 0), |items| items.to_string())
+        let items = value!(self.text, "call i32 @gg_items()");
+        self.resize(Type::I32, &items, self.id_form().ty)
+    }
+
+    /// The function by which the device's routines learn the size of their group.
+    pub(super) fn define_items(mut self) -> String {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.builtin(Builtin::LocalSize(axis), Type::I32));
+        let plane = value!(self.text, "mul i32 {x}, {y}");
+        let items = value!(self.text, "mul i32 {plane}, {z}");
+        format!("define i32 @gg_items() alwaysinline {{\n{}  ret i32 {items}\n}}\n", self.text.body)
     }
 
     /// One coordinate of a linear id.
@@ -66,9 +75,18 @@ impl Emitter<'_> {
         let (variant, form) = (self.module.variant, self.id_form());
         let lanes = variant.sub_group_size;
         match builtin {
-            Builtin::LocalSize(1..) | Builtin::GroupCount(1..) if variant.flat => "1".into(),
-            Builtin::LocalSize(axis) if let Some(size) = variant.group_size => size[usize::from(axis)].to_string(),
-            Builtin::LocalSize(axis) => self.figure(Type::I32, offset_of!(State, group_size), axis),
+            Builtin::LocalSize(axis) if variant.uniform => self.id(Builtin::FullLocalSize(axis)),
+            Builtin::LocalSize(axis) => {
+                let [group, count, full] =
+                    [Builtin::GroupId, Builtin::GroupCount, Builtin::FullLocalSize].map(|part| self.id(part(axis)));
+                let next = value!(self.text, "add {form} {group}, 1");
+                let (is_last, missing) = (value!(self.text, "icmp eq {form} {next}, {count}"), self.missing(axis));
+                let missing = value!(self.text, "select i1 {is_last}, {form} {missing}, {form} 0");
+                value!(self.text, "sub {form} {full}, {missing}")
+            }
+            Builtin::FullLocalSize(1..) | Builtin::GroupCount(1..) if variant.flat => "1".into(),
+            Builtin::FullLocalSize(axis) if let Some(size) = variant.group_size => size[usize::from(axis)].to_string(),
+            Builtin::FullLocalSize(axis) => self.figure(Type::I32, offset_of!(State, group_size), axis),
             Builtin::GroupCount(axis) => self.figure(Type::I64, offset_of!(State, group_count), axis),
             Builtin::GlobalOffset(axis) => self.figure(Type::I64, offset_of!(State, global_offset), axis),
             Builtin::Dimensions => self.figure(Type::I32, offset_of!(State, dimensions), 0),
@@ -83,11 +101,12 @@ impl Emitter<'_> {
                 self.unravel(group, Builtin::GroupCount, axis)
             }
             Builtin::GlobalSize(axis) => {
-                let [count, size] = [Builtin::GroupCount, Builtin::LocalSize].map(|part| self.id(part(axis)));
-                value!(self.text, "mul {form} {count}, {size}")
+                let [count, size] = [Builtin::GroupCount, Builtin::FullLocalSize].map(|part| self.id(part(axis)));
+                let (whole, missing) = (value!(self.text, "mul {form} {count}, {size}"), self.missing(axis));
+                value!(self.text, "sub {form} {whole}, {missing}")
             }
             Builtin::GlobalId(axis) => {
-                let parts = [Builtin::GroupId, Builtin::LocalSize, Builtin::LocalId, Builtin::GlobalOffset];
+                let parts = [Builtin::GroupId, Builtin::FullLocalSize, Builtin::LocalId, Builtin::GlobalOffset];
                 let [group, size, local, offset] = parts.map(|part| self.id(part(axis)));
                 let first = value!(self.text, "mul {form} {group}, {size}");
                 let first = value!(self.text, "add {form} {first}, {offset}");

@@ -68,17 +68,9 @@ impl<'a> Module<'a> {
     pub fn emit(&self, functions: &[Function]) -> String {
         let (mut declarations, mut module) = (BTreeSet::new(), String::new());
         for (number, function) in functions.iter().enumerate() {
-            let mut constants = vec![None; function.types.len()];
-            for instruction in function.instructions() {
-                match instruction.op {
-                    Op::Constant(bits) => constants[instruction.results[0].index()] = Some(bits),
-                    Op::Undefined(_) => constants[instruction.results[0].index()] = Some(0),
-                    _ => {}
-                }
-            }
-            let (declarations, text, doubts) = (&mut declarations, Text::default(), Vec::new());
-            module += &Emitter { module: self, declarations, number, function, constants, text, doubts }.define();
+            module += &Emitter::new(self, &mut declarations, number, function).define();
         }
+        module += &Emitter::new(self, &mut declarations, 0, &Function::default()).define_items();
         let bytes = self.arguments_offset() + self.prepared.kernel.argument_bytes as usize;
         let state = crate::STATE_SYMBOL;
         module += &format!("@{state} = addrspace(4) externally_initialized global [{bytes} x i8] zeroinitializer, align 16\n");
@@ -92,7 +84,19 @@ impl<'a> Module<'a> {
     }
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
+    fn new(module: &'a Module, declarations: &'a mut BTreeSet<String>, number: usize, function: &'a Function) -> Self {
+            let mut constants = vec![None; function.types.len()];
+            for instruction in function.instructions() {
+                match instruction.op {
+                    Op::Constant(bits) => constants[instruction.results[0].index()] = Some(bits),
+                    Op::Undefined(_) => constants[instruction.results[0].index()] = Some(0),
+                    _ => {}
+                }
+            }
+        Emitter { module, declarations, number, function, constants, text: Text::default(), doubts: Vec::new() }
+    }
+
     fn form(&self, value: Value) -> Form {
         Form::scalar(self.function.type_of(value))
     }

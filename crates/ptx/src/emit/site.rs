@@ -27,7 +27,7 @@ impl Emitter<'_> {
             SiteKind::Fault(Fault::DivisionByZero) if !variant.checks_divisions => {}
             SiteKind::Fault(_) => {
                 let condition = self.get(operands[0]);
-                self.in_case(&condition, |emitter| emitter.fault(site));
+                self.in_case(&condition, |emitter| emitter.fault(site, &[]));
             }
             SiteKind::Loop if variant.polls => {
                 let iterations = self.text.variable("i32");
@@ -43,8 +43,9 @@ impl Emitter<'_> {
         }
     }
 
-    fn fault(&mut self, site: u32) {
-        call!(self, "fault"(ptr THREAD, i64 site));
+    fn fault(&mut self, site: u32, details: &[Value]) {
+        let [a, b] = [0, 1].map(|number| details.get(number).map_or("0".into(), |value| self.word(*value)));
+        call!(self, "fault"(ptr THREAD, i64 site, i64 a, i64 b));
     }
 
     fn service(&mut self, site: u32, service: &Service, operands: &[Value], results: &[Value]) {
@@ -61,7 +62,8 @@ impl Emitter<'_> {
             Service::Image(Step::Locate) => call!(self, "locate"(ptr input, ptr output)),
             Service::Image(Step::Decode) => call!(self, "decode"(ptr input, ptr output)),
             Service::Image(Step::Encode) => call!(self, "encode"(ptr input, ptr output)),
-            Service::UnequalCopy => return self.fault(site),
+            Service::Clock => call!(self, "clock"(ptr output)),
+            Service::Report(_) => return self.fault(site, operands),
         };
         for (number, result) in results.iter().enumerate() {
             let pointer = self.text.at(&output, 8 * number);

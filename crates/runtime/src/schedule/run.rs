@@ -176,7 +176,7 @@ impl Runtime {
         match outcome.ending {
             Ending::NotRun if is_selected => protocol::discount_launch(),
             Ending::Completed | Ending::Abandoned | Ending::NotRun => {}
-            Ending::AssertionFailed => host::abort(),
+            Ending::AssertionFailed | Ending::Crashed => host::abort(),
             Ending::Interrupted => host::end_interrupted(),
         }
         outcome.footprints.into_iter().map(|footprint| (footprint.allocation.id, footprint.touches)).collect()
