@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures gpugrind beside its peers in one run, and prints the tables of docs/performance.md.
 
-Fails when a result differs from that of Intel's CPU runtime, or gpugrind reports a finding.
+Fails when a result differs from that of Intel's CPU runtime or of nvcc, or gpugrind reports a finding.
 """
 
 import argparse
@@ -21,6 +21,9 @@ from chart import bar_chart
 HERE = Path(__file__).resolve().parent
 INTEL = {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
 PARTS = ["kernels", "overheads", "scaling", "checkers"]
+GPU_PARTS = ["cuda", "cuda_checkers"]
+GPU_SCALE = 4096
+CHECKS = ["none", "memory", "all"]
 Times = dict[str, float]
 
 
@@ -48,7 +51,7 @@ def run(contender: Contender, *arguments: object, folder: str = ".") -> Run:
         output.seek(0)
         errors.seek(0)
         log = errors.read()
-        if status != 0 or "ERROR SUMMARY" in log and "0 errors, 0 warnings" not in log:
+        if status != 0 or "kernels checked" in log and "0 errors, 0 warnings" not in log:
             sys.exit(f"{log[-2000:]}\n{' '.join(command)} failed")
         return Run(seconds, usage.ru_maxrss / 1024, output.read())
 
@@ -99,6 +102,13 @@ class Bench:
             subprocess.run(["c++", "-O2", f"-I{HERE / folder}", source, "-lOpenCL", "-o", program], check=True)
         return str(program)
 
+    def nvcc(self, folder: str) -> str:
+        program = self.builds / f"cuda{folder}"
+        if not program.exists():
+            flags = ["-O3", "-std=c++17", "-lineinfo", "-arch=native", f"-I{HERE / folder}"]
+            subprocess.run(["nvcc", *flags, HERE / "cuda_host.cu", "-o", program], check=True)
+        return str(program)
+
     def ours(self, program: str, *options: str) -> Contender:
         return Contender([self.gpugrind, *options, program])
 
@@ -108,7 +118,7 @@ class Bench:
             peers = {"Intel": Contender([optimised], INTEL)}
             if self.pocl and folder != "sycl":
                 peers["PoCL"] = Contender([self.opencl(folder)], {"OCL_ICD_VENDORS": self.pocl})
-            ours = {f"`{checks}`": self.ours(optimised, f"--checks={checks}") for checks in ["none", "memory", "all"]}
+            ours = {f"`{checks}`": self.ours(optimised, f"--checks={checks}") for checks in CHECKS}
             ours["`all`, `-O0`"] = self.ours(self.sycl("sycl_host.cpp", folder, "-O0"))
             times = kernel_times(peers | ours, folder, self.rounds, 256)
             best = {kernel: min(times[peer][kernel] for peer in peers) for kernel in times["Intel"]}
@@ -174,10 +184,35 @@ class Bench:
         self.bars = {name: mean_ratio(own, baseline) for name, own in times.items()}
         table(["Checker", "Times Intel's unchecked runtime"], [[name, f"{x:.1f}"] for name, x in self.bars.items()])
 
+    def on_gpu(self, folder: str, others: dict[str, Contender]) -> None:
+        program = self.sycl("sycl_host.cpp", folder, "-O2")
+        ours = {f"`{checks}`": self.ours(program, "--engine=cuda", f"--checks={checks}") for checks in CHECKS}
+        times = kernel_times({"nvcc": Contender([self.nvcc(folder)])} | ours, folder, self.rounds, GPU_SCALE)
+        times |= kernel_times(others, folder, 1, GPU_SCALE, 1)
+        native = times.pop("nvcc")
+
+        def figure(ratio: float) -> str:
+            return f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.0f}"
+
+        rows = [
+            [kernel, f"{seconds * 1e3:.2f}", *(figure(own[kernel] / seconds) for own in times.values())]
+            for kernel, seconds in native.items()
+        ]
+        rows.append(["geometric mean", "", *(f"**{figure(mean_ratio(own, native))}**" for own in times.values())])
+        table([f"`bench/{folder}`", "nvcc, ms", *times], rows)
+
+    def cuda(self) -> None:
+        self.on_gpu("shapes", {})
+
+    def cuda_checkers(self) -> None:
+        tools = ["memcheck", "initcheck", "racecheck"]
+        commands = {tool: ["compute-sanitizer", f"--tool={tool}", "--log-file=/dev/stderr"] for tool in tools}
+        self.on_gpu("core", {tool: Contender([*command, self.nvcc("core")]) for tool, command in commands.items()})
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS + GPU_PARTS)}; default: those for the CPU")
     parser.add_argument("--gpugrind", type=Path, default=HERE.parent / "target/release/gpugrind")
     parser.add_argument("--icpx", type=Path, default=shutil.which("icpx"), help="default: the one on PATH")
     parser.add_argument("--pocl", help="PoCL's .icd file; without it Intel's runtime is the only peer")
@@ -187,7 +222,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.icpx is None:
         parser.error("no icpx on PATH: pass --icpx")
-    if unknown := set(options.parts) - set(PARTS):
+    if unknown := set(options.parts) - set(PARTS + GPU_PARTS):
         parser.error(f"no part is named {unknown.pop()}")
     with tempfile.TemporaryDirectory() as scratch:
         builds = (options.builds or Path(scratch)).resolve()

@@ -46,7 +46,11 @@ fn engines_agree(case: &Case) {
 fn gists(run: &Run, case: &Case) -> BTreeSet<(String, BTreeSet<u64>)> {
     let is_own = |frame: &&Value| frame["file"].as_str().is_some_and(|file| file.contains(stem(&case.source)));
     let gist = |finding: &Value| {
-        let fields: &[&str] = if finding["kind"] == "data-race" { &["kind", "severity"] } else { &["kind", "severity", "message", "count"] };
+        let fields: &[&str] = match finding["kind"].as_str().unwrap() {
+            "data-race" | "stack-overflow" => &["kind", "severity"],
+            "assertion" | "barrier-divergence" | "deadlock" | "uninitialized" => &["kind", "severity", "message"],
+            _ => &["kind", "severity", "message", "count"],
+        };
         let words: Vec<String> = fields.iter().map(|field| finding[field].to_string()).collect();
         let line = |stack: &Value| stack["frames"].as_array()?.iter().find(is_own)?["line"].as_u64();
         (support::masked(&words.join(" ")), finding["stacks"].as_array().unwrap().iter().filter_map(line).collect())

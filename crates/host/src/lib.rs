@@ -13,6 +13,7 @@ mod instruction;
 mod interrupt;
 mod io;
 mod modules;
+mod nvidia;
 mod observer;
 mod quarantine;
 mod signals;
@@ -40,6 +41,9 @@ pub fn watch(observer: Arc<dyn Observer>) {
     gpugrind_watch_crashes();
     stacks::ensure_alternate();
     interrupt::start();
+    if protocol::settings().engine == protocol::EngineKind::Cuda {
+        nvidia::wrap();
+    }
     let checks = protocol::settings().checks;
     if checks.memory || checks.races {
         io::wrap();

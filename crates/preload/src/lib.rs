@@ -41,7 +41,7 @@ macro_rules! exports {
 }
 
 exports! {
-    free sigaction signal __sysv_signal sigprocmask pthread_sigmask
+    __cxa_atexit free sigaction signal __sysv_signal sigprocmask pthread_sigmask
     read pread pread64 readv preadv preadv64 recv recvfrom recvmsg getrandom fread fread_unlocked
     __read_chk __pread_chk __pread64_chk __recv_chk __recvfrom_chk __fread_chk __fread_unlocked_chk
     write pwrite pwrite64 writev pwritev pwritev64 send sendto sendmsg fwrite fwrite_unlocked

@@ -52,8 +52,9 @@ INLINE void fence(u32 scope) {
 
 struct Scratch {
   u64 partials[32];
-  // Whether a work-item of the group has acquired anything.
-  u32 acquired;
+  // Where work-items of the group have acquired, and whether any has.
+  u64 acquires[16];
+  u32 has_acquired;
 };
 static_assert(sizeof(Scratch) <= SCRATCH_BYTES);
 INLINE volatile Scratch& scratch() { return *(Scratch*)shared(); }
@@ -82,7 +83,12 @@ struct Trail {
   u64 counted;
   u64 last_key;
   u32 refusals;
+  u32 releases;
   Read reads[READS];
+  // The latest locations that it has read atomically, each with the scope at which that acquired.
+  u64 acquires[4];
+  // The stamps of its last release fence.
+  u64 fenced[2];
 };
 static_assert(sizeof(Trail) <= TRAIL_BYTES);
 
@@ -96,6 +102,10 @@ struct Context {
     if (!started) {
       trail->counted = trail->last_key = trail->refusals = 0;
       for (Read& read : trail->reads) read.subject = NO_SUBJECT;
+      if (state.releases) {
+        trail->releases = trail->fenced[0] = 0;
+        for (u64& acquire : trail->acquires) acquire = 0;
+      }
     }
     started = true;
   }
@@ -106,6 +116,10 @@ struct Time {
   u32 group;
   // Since the last one of the group.
   u32 sub_group;
+  // The lanes that it has met since then, in operations of a part of its sub-group.
+  u32 met;
+  // Of the group, whatever they fence.
+  u32 barriers;
   bool passed_unfenced;
 };
 

@@ -66,6 +66,12 @@ ENTRY u64 gg_of_sub_group(u64 kind, u64 combination, u64 type, u64 identity, u64
   return value;
 }
 
+// After an operation of only some lanes of a sub-group, each knows of those that any of them has met.
+ENTRY void gg_met(Thread& thread, u64 lanes) {
+  u64 met = fold_some({REDUCE, OR, 8, 0}, lanes, 32, u64(thread.local.met) << 32 | thread.global.met);
+  thread.local.met = lanes | met >> 32, thread.global.met = lanes | met;
+}
+
 // The whole group is here.
 ENTRY u64 gg_of_work_group(u64 kind, u64 combination, u64 type, u64 identity, u64 value, u64 source) {
   Operation operation{u32(kind), u32(combination), u32(type), identity};

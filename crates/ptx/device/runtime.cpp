@@ -17,7 +17,10 @@ ENTRY void gg_clear() {
     *(Quad*)(shared() + at) = 0;
   if (state.local_cells)
     for (u32 at = 16 * item(); at < state.local_cell_bytes; at += 16 * items()) *(Quad*)(local_cells() + at) = 0;
-  if (item() == 0) scratch().acquired = 0;
+  if (state.releases && item() == 0) {
+    scratch().has_acquired = 0;
+    for (volatile u64& acquire : scratch().acquires) acquire = 0;
+  }
   wait_for_group();
 }
 

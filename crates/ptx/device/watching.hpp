@@ -6,20 +6,7 @@
 // before it looks at the others, so of two at once, one sees the other.
 #pragma once
 
-#include "report.hpp"
-
-using Layout = __attribute__((address_space(4))) const Stamps;
-using StampField = __attribute__((address_space(4))) const Field;
-
-INLINE u64 put(StampField& field, u64 value) { return least(value, field.mask >> field.shift) << field.shift; }
-INLINE u64 get(StampField& field, u64 stamp) { return (stamp & field.mask) >> field.shift; }
-
-INLINE u64 stamp_of(Layout& layout, Time time, u32 access, u32 tag) {
-  u32 lanes = __builtin_ctz(state.sub_group_size);
-  return layout.launch | put(layout.group, group()) | put(layout.time, time.group) |
-         put(layout.sub_group, item() >> lanes) | put(layout.sub_time, time.sub_group) |
-         put(layout.lane, item() & low_bits(lanes)) | put(layout.access, access) | tag;
-}
+#include "ordering.hpp"
 
 // The narrowest scope that holds both work-items, or `WORK_ITEM` if the accesses are ordered.
 INLINE u32 distance_of(Layout& layout, u64 own, u64 other) {
@@ -35,15 +22,17 @@ COLD void raced(Context context, Use use, Time time, u32 subject, u64 offset, u6
   bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
   Layout& layout = state.stamps[is_global];
   u32 distance = distance_of(layout, own, other);
+  if (distance == SUB_GROUP && time.met >> item_of(layout, other) % 32 & 1) return;
+  Verdict verdict = state.releases ? judge_order(*context.trail, time, is_global, other, distance) : RACES;
+  if (verdict == ORDERED) return;
   auto ran_out = [](StampField& field, u32 now) { return now && now >= field.mask >> field.shift; };
   if ((distance < DEVICE && ran_out(layout.time, time.group)) ||
       (distance == SUB_GROUP && ran_out(layout.sub_time, time.sub_group)))
     return set_flag(report().ticks_ran_out);
   bool same_value = use.kind() == WRITE && other_kind == WRITE && u8(own) == u8(other);
   u32 code = same_value * SAME_VALUE | use.is_source() * BY_SOURCE;
-  if (state.synchronises && scratch().acquired) code = UNDECIDED;
-  u64 partner = (is_global ? get(layout.group, other) : group()) << ITEM_BITS |
-                (get(layout.sub_group, other) * state.sub_group_size + get(layout.lane, other));
+  if (verdict == UNKNOWN) code = UNDECIDED;
+  u64 partner = (is_global ? get(layout.group, other) : group()) << ITEM_BITS | item_of(layout, other);
   u64 unfenced = distance < DEVICE && time.passed_unfenced;
   note(context, key_of(RACE, use.site(), get(layout.access, other), code), subject, offset, partner, distance | unfenced << 32);
 }
@@ -66,7 +55,7 @@ COLD void watch(Context context, Use use, Time time, u32 subject, u64 offset, u6
   u64* cells = (u64*)((is_global ? 0 : u64(local_cells())) + region.cells);
   u32 kind = use.kind(), classes = region.classes, shift = region.cell_shift, words = region.cell_words;
   auto first_word = [&](u32 kind) { return kind == WRITE ? 0 : 2 * __builtin_popcount(classes & low_bits(kind)) - classes % 2; };
-  u64 own = stamp_of(layout, time, use.access(), is_atomic(kind) ? use.scope() : tag);
+  u64 own = stamp_of(layout, time, state.releases ? context.trail->releases : 0, use.access(), is_atomic(kind) ? use.scope() : tag);
   u64 inversion = layout.group.mask | layout.sub_group.mask | layout.lane.mask;
   for (u64 number = offset >> shift; number <= (offset + bytes - 1) >> shift; number++) {
     u64* cell = cells + number * words;
@@ -95,10 +84,8 @@ COLD void watch(Context context, Use use, Time time, u32 subject, u64 offset, u6
 
 // `hash` tells writes of different values apart.
 ENTRY void gg_watch(Thread& thread, u64 use, u64 subject, u64 offset, u64 bytes, u64 hash) {
-  bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
-  Time time{is_global ? thread.global.group : thread.local.group, is_global ? thread.global.sub_group : thread.local.sub_group,
-            is_global ? thread.global.passed_unfenced : thread.local.passed_unfenced};
-  if (kind_of(subject) != PRIVATE_SUBJECT) watch(thread.context(), use, time, subject, offset, bytes, hash);
+  if (kind_of(subject) == GLOBAL_SUBJECT) watch(thread.context(), use, thread.global, subject, offset, bytes, hash);
+  if (kind_of(subject) == LOCAL_SUBJECT) watch(thread.context(), use, thread.local, subject, offset, bytes, hash);
 }
 
 // Values less than 251 apart never have the same.
@@ -110,5 +97,3 @@ ENTRY u64 gg_hash_bytes(const u8* data, u64 bytes) {
   for (u64 n = 0; n < bytes; n++) hash = gg_hash(hash, data[n]);
   return hash;
 }
-
-ENTRY void gg_acquired() { scratch().acquired = 1; }

@@ -18,11 +18,11 @@ pub const SLOT_BITS: u32 = 26;
 pub const LOCAL_SPACE: u64 = 2;
 pub const PRIVATE_SPACE: u64 = 3;
 
-/// A group's shared memory starts with this many bytes for group algorithms.
-pub const SCRATCH_BYTES: u32 = 320;
+/// A group's shared memory starts with this many bytes for group algorithms and what it has acquired.
+pub const SCRATCH_BYTES: u32 = 448;
 /// No less than the device's own types of these names.
-pub const THREAD_BYTES: u32 = 64;
-pub const TRAIL_BYTES: u32 = 96;
+pub const THREAD_BYTES: u32 = 72;
+pub const TRAIL_BYTES: u32 = 160;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -42,7 +42,17 @@ pub struct Stamps {
     pub sub_group: Field,
     pub sub_time: Field,
     pub lane: Field,
+    /// How many releases the work-item has made.
+    pub releases: Field,
     pub access: Field,
+}
+
+/// The latest release by some work-items at some location: its stamps for local and for global memory.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Release {
+    pub key: u64,
+    pub stamps: [u64; 2],
 }
 
 pub const LAUNCH_SHIFT: u32 = 58;
@@ -64,6 +74,9 @@ pub struct State {
     /// Room for the local cells of each block of the grid, if shared memory has none.
     pub local_cells: u64,
     pub local_cell_bytes: u64,
+    /// The table of releases, where they may order accesses. Its length is a power of two.
+    pub releases: u64,
+    pub release_count: u64,
     /// For local and for global memory.
     pub stamps: [Stamps; 2],
     pub group_size: [u32; 3],
@@ -79,8 +92,7 @@ pub struct State {
     pub waiting: u32,
     /// What nested calls may use of the stack.
     pub stack_bytes: u32,
-    /// Whether acquires and releases may order accesses.
-    pub synchronises: u32,
+    pub has_sub_group_barriers: u32,
 }
 
 /// The memory of one root. Addresses in local memory are offsets in shared memory.
@@ -287,7 +299,7 @@ pub const MAPPED_READ_ONLY: u32 = 12;
 /// The bits of a race's code.
 pub const SAME_VALUE: u32 = 1;
 pub const BY_SOURCE: u32 = 2;
-/// An acquire may order the two.
+/// Releases and acquires may order the two, in a way that the device does not follow.
 pub const UNDECIDED: u32 = 4;
 
 pub const FINISHED: u32 = 0x7fffffff;

@@ -25,6 +25,13 @@ impl Span {
         Span { lowest: 0, highest: end - 1, step: 1 }
     }
 
+    /// Its low bits, if all its values have the same ones above them.
+    fn wrapped(self, end: i128) -> Option<Span> {
+        let above = self.lowest & -end;
+        let span = Span { lowest: self.lowest - above, highest: self.highest - above, step: self.step };
+        (end.count_ones() == 1 && span.highest < end).then_some(span)
+    }
+
     fn plus(self, other: Span) -> Span {
         Span {
             lowest: self.lowest + other.lowest,
@@ -53,7 +60,10 @@ impl Ownership {
         let bits = |value: Value| function.type_of(value).bits().min(64);
         let fits = |span: &Span| -(1 << (bits(value) - 1)) <= span.lowest && span.highest < 1 << (bits(value) - 1);
         let of_sum = reader.sum(value, DEEPEST).and_then(|sum| {
-            let mut terms = sum.terms.iter().map(|(digit, weight)| Span::below(reader.count(digit)).times(*weight));
+            let mut terms = sum.terms.iter().map(|(digit, weight)| {
+                let (all, floor) = (Span::below(reader.count(digit)), reader.floors.get(digit).copied().unwrap_or(0));
+                Span { lowest: floor.min(all.highest), ..all }.times(*weight)
+            });
             let constant = Span { lowest: sum.constant, highest: sum.constant, step: Span::FIXED };
             terms.try_fold(constant, |all, term| Some(all.plus(term?)))
         });
@@ -69,7 +79,10 @@ impl Ownership {
             Op::Binary(Binary::Shl, a, b) => {
                 of(a)?.times(1 << constant(b).filter(|by| (0..bits(a).into()).contains(by))?)?
             }
-            Op::Binary(Binary::And, _, mask) => Span::below(constant(mask).filter(|mask| *mask >= 0)? + 1),
+            Op::Binary(Binary::And, a, mask) => {
+                let end = constant(mask).filter(|mask| *mask >= 0)? + 1;
+                of(a).and_then(|span| span.wrapped(end)).unwrap_or(Span::below(end))
+            }
             Op::Binary(Binary::URem, _, by) => Span::below(constant(by).filter(|by| *by > 0)?),
             Op::Cast(Cast::ZeroExtend, a) => of(a).filter(|span| span.lowest >= 0).unwrap_or(Span::below(1 << bits(a))),
             Op::Cast(Cast::SignExtend | Cast::Truncate, a) => of(a)?,

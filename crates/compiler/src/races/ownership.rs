@@ -70,11 +70,10 @@ impl Ownership {
         within_group: bool,
     ) -> bool {
         let function = &prepared.kernel.functions[0];
-        let reader = || Reader::new(self, function, arguments, range);
         let mut places = Vec::new();
         for id in accesses {
             let Some(&(block, address)) = self.addresses.get(id) else { return false };
-            let mut reader = reader();
+            let mut reader = Reader::new(self, function, arguments, range);
             reader.learn_bounds(block);
             let Some(sum) = reader.sum(address, DEEPEST) else { return false };
             places.push((reader, sum, i128::from(prepared.accesses[*id as usize].bytes())));
@@ -114,7 +113,6 @@ impl Ownership {
                     Digit::Quotient(Box::new(Digit::Id(axis)), range.group_size[usize::from(axis)].into())
                 }));
         }
-        let whole_launch = reader();
-        (0..3).all(|axis| whole_launch.follows_from(&Digit::Id(axis), &known))
+        places.iter().all(|(reader, ..)| (0..3).all(|axis| reader.follows_from(&Digit::Id(axis), &known)))
     }
 }

@@ -18,12 +18,14 @@ pub struct Reader<'a> {
     range: Range,
     /// What the branches before that place say: each digit is below its bound.
     bounds: BTreeMap<Digit, i128>,
+    /// And no less than its floor.
+    pub floors: BTreeMap<Digit, i128>,
     sums: FxHashMap<Value, Option<Sum>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(owner: &'a Ownership, function: &'a Function, arguments: &'a [u8], range: Range) -> Reader<'a> {
-        Reader { owner, function, arguments, range, bounds: BTreeMap::new(), sums: FxHashMap::default() }
+        Reader { owner, function, arguments, range, bounds: BTreeMap::new(), floors: BTreeMap::new(), sums: FxHashMap::default() }
     }
 
     /// A loop without a known bound is taken to end before its counter overflows.
@@ -94,10 +96,18 @@ impl<'a> Reader<'a> {
                 let strict = matches!(kind, Compare::SLt | Compare::ULt) == holds;
                 if holds { (a, b, strict) } else { (b, a, strict) }
             }
+            (&Op::Compare(Compare::Eq, a, b), true) | (&Op::Compare(Compare::Ne, a, b), false) => (a, b, false),
             _ => return None,
         };
         let half = 1i128 << (self.function.type_of(low).bits().min(64) - 1);
-        let (low, high) = (self.exact(low, DEEPEST, false)?, self.exact(high, DEEPEST, false)?.fixed()?);
+        let (low, high) = (self.exact(low, DEEPEST, false)?, self.exact(high, DEEPEST, false)?);
+        if let Some(low) = low.fixed().filter(|_| repeats.is_none())
+            && let [(digit @ Digit::Id(_), 1)] = Vec::from_iter(&high.terms)[..]
+        {
+            let floor = self.floors.entry(digit.clone()).or_default();
+            *floor = (low + i128::from(strict) - high.constant).max(*floor);
+        }
+        let high = high.fixed()?;
         let room = high - low.constant - i128::from(strict);
         // A counter whose last step overflows passes the test again.
         let overflows = |digit: &Digit, weight: i128| {
@@ -201,9 +211,8 @@ impl<'a> Reader<'a> {
                 Sum::of(0).plus(sum, factor)
             }
             Binary::Or => {
-                let (left, low) = (self.sum(a, depth)?, right.fixed().filter(|low| *low >= 0)?);
-                let step = (low as u128 + 1).next_power_of_two() as i128;
-                left.terms.values().chain([&left.constant]).all(|weight| weight % step == 0).then_some(())?;
+                let left = self.sum(a, depth)?;
+                (self.fits_below(&left, &right) || self.fits_below(&right, &left)).then_some(())?;
                 left.plus(&right, 1)
             }
             _ => {
@@ -230,6 +239,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether `low` has only bits below those that `high` can have.
+    fn fits_below(&self, low: &Sum, high: &Sum) -> bool {
+        let Some(highest) = self.highest(low).filter(|_| low.constant >= 0) else { return false };
+        let step = (highest as u128 + 1).next_power_of_two() as i128;
+        highest < Self::UNBOUNDED / 2 && high.terms.values().chain([&high.constant]).all(|weight| weight % step == 0)
+    }
+
+    /// Of a sum that has no negative weight.
+    fn highest(&self, sum: &Sum) -> Option<i128> {
+        let reach =
+            |(digit, weight): (&Digit, &i128)| weight.checked_mul(self.count(digit) - 1).filter(|_| *weight > 0);
+        sum.terms.iter().map(reach).try_fold(sum.constant, |all, more| all.checked_add(more?))
+    }
+
     /// The quotient and remainder of a sum that is not negative.
     fn divide(&self, sum: &Sum, by: i128) -> Option<(Sum, Sum)> {
         let by = Some(by).filter(|by| *by > 0)?;
@@ -240,10 +263,7 @@ impl<'a> Reader<'a> {
             terms: whole.into_iter().map(|(digit, weight)| (digit, weight / by)).collect(),
         };
         let rest = Sum { constant: sum.constant % by, terms: rest };
-        let reach =
-            |(digit, weight): (&Digit, &i128)| weight.checked_mul(self.count(digit) - 1).filter(|_| *weight > 0);
-        let highest = rest.terms.iter().map(reach).sum::<Option<i128>>()? + rest.constant;
-        if rest.constant >= 0 && highest < by {
+        if self.highest(&rest)? < by && rest.constant >= 0 {
             return Some((quotient, rest));
         }
         let (digit, _) = rest.terms.first_key_value().filter(|(digit, _)| !matches!(digit, Digit::Iteration(_)))?;

@@ -95,6 +95,8 @@ fn stamps(run: Run, groups: u64) -> Option<Stamps> {
     let (access, lane) = (bits_for(prepared.accesses.len() as u64), geometry.sub_group_size.ilog2());
     let (sub_group, group) = (bits_for(geometry.items_in_group().div_ceil(geometry.sub_group_size).into()), bits_for(groups));
     let left = (abi::LAUNCH_SHIFT - abi::TAG_BITS).checked_sub(access + lane + sub_group + group)?;
+    let releases = if prepared.needs.clocks { (left / 3).min(8) } else { 0 };
+    let left = left - releases;
     let has = |scope: Scope| prepared.sites.iter().any(|site| site.kind.gathers() == Some(scope));
     let sub_time = match (has(Scope::SubGroup), has(Scope::WorkGroup)) {
         (true, true) => left / 2,
@@ -102,9 +104,9 @@ fn stamps(run: Run, groups: u64) -> Option<Stamps> {
         (false, _) => 0,
     };
     let mut shift = abi::TAG_BITS;
-    let [access, lane, sub_time, sub_group, time, group] = [access, lane, sub_time, sub_group, left - sub_time, group].map(|bits| {
+    let [access, releases, lane, sub_time, sub_group, time, group] = [access, releases, lane, sub_time, sub_group, left - sub_time, group].map(|bits| {
         shift += bits;
         Field { mask: ((1 << bits) - 1) << (shift - bits), shift: (shift - bits).into() }
     });
-    Some(Stamps { launch: 1 << abi::LAUNCH_SHIFT, group, time, sub_group, sub_time, lane, access })
+    Some(Stamps { launch: 1 << abi::LAUNCH_SHIFT, group, time, sub_group, sub_time, lane, releases, access })
 }

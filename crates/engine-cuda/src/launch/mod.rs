@@ -39,6 +39,7 @@ struct Workspace {
     footprints: Option<Buffer>,
     cells: cells::Arena,
     local_cells: Option<Buffer>,
+    releases: Option<Buffer>,
     stack_bytes: Option<usize>,
 }
 
@@ -49,7 +50,7 @@ impl Workspace {
         let report = Buffer::new(gpu, (size_of::<abi::Report>() + abi::RECORDS * size_of::<abi::Record>()) as u64)?;
         report.all().fill(gpu, 0)?;
         let (signals, cells) = (Signals::new(gpu)?, cells::Arena::default());
-        Ok(Workspace { signals, report, output: None, footprints: None, cells, local_cells: None, stack_bytes: None })
+        Ok(Workspace { signals, report, output: None, footprints: None, cells, local_cells: None, releases: None, stack_bytes: None })
     }
 }
 

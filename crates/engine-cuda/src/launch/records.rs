@@ -37,6 +37,7 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
         let entry = Entry::new(first, last, record.0.work_items, detail, record.callers());
         tally.entries.insert(Key { site: record.site(), what }, entry);
     }
+    drop_lost_updates(&mut tally);
     if let Some(output) = workspace.output.as_ref().filter(|_| head.output_words > 0) {
         output::print(run, scene, output.all(), head.output_words, &mut tally)?;
     }
@@ -60,6 +61,16 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
         run.admit(format!("the CUDA engine keeps only {} different faults of a launch", abi::RECORDS));
     }
     Ok(ending)
+}
+
+/// Work-items that update a value at once write the same one, which is not the harmless kind of race.
+fn drop_lost_updates(tally: &mut Tally) {
+    let in_error = |key: &Key| match key.what {
+        What::Race { access, other, same_value: false } => Some([access, other]),
+        _ => None,
+    };
+    let racing: Vec<AccessId> = tally.entries.keys().filter_map(in_error).flatten().collect();
+    tally.entries.retain(|key, _| !matches!(key.what, What::Race { access, same_value: true, .. } if racing.contains(&access)));
 }
 
 fn undecided(scene: &Scene, record: Noted) -> Finding {

@@ -16,6 +16,7 @@ const LARGEST_GRID: u32 = i32::MAX as u32;
 const MOST_SHARED_WITH_CELLS: u64 = 64 << 10;
 /// There they take about this much, which limits the size of a grid.
 const ROOM_FOR_LOCAL_CELLS: u64 = 512 << 20;
+const RELEASES: std::ops::RangeInclusive<u64> = 1 << 16..=1 << 22;
 const LARGEST_STACK: usize = 256 << 10;
 /// What a call may need of the stack beyond its variables, the device's routines included.
 const STACK_RESERVE: u64 = 6 << 10;
@@ -81,7 +82,7 @@ impl Setting {
             cleared_start: shared.shadows as u32,
             cleared_end: shared.waiting as u32,
             waiting: if code.barriers_may_diverge { shared.waiting as u32 } else { 0 },
-            synchronises: code.variant.synchronises.into(),
+            has_sub_group_barriers: (memories.stamps[0].sub_time.mask != 0).into(),
             ..State::default()
         };
         let mut most_blocks = LARGEST_GRID;
@@ -90,6 +91,13 @@ impl Setting {
             most_blocks = (ROOM_FOR_LOCAL_CELLS / each).clamp(1, geometry.groups()) as u32;
             state.local_cells = Buffer::grow(&mut workspace.local_cells, gpu, each * u64::from(most_blocks))?.0.address;
             state.local_cell_bytes = each;
+        }
+        if code.variant.synchronises {
+            let items = geometry.groups().saturating_mul(geometry.items_in_group().into());
+            state.release_count = items.saturating_mul(16).clamp(*RELEASES.start(), *RELEASES.end()).next_power_of_two();
+            let (table, _) = Buffer::grow(&mut workspace.releases, gpu, state.release_count * size_of::<abi::Release>() as u64)?;
+            table.fill(gpu, 0)?;
+            state.releases = table.address;
         }
         if features.printf {
             state.output = Buffer::grow(&mut workspace.output, gpu, 8 * abi::OUTPUT_WORDS)?.0.address;

@@ -13,7 +13,7 @@ impl Emitter<'_> {
     pub(super) fn atomic(&mut self, site: u32, id: AccessId, operands: &[Value], results: &[Value]) {
         let place = self.place_of(site, id, operands);
         self.zero(results);
-        self.either(&place.allowed, LIKELY, |emitter| emitter.allowed_atomic(&place, &operands[2..], results), |_| {});
+        self.either(&place.allowed, LIKELY, |emitter| emitter.allowed_atomic(&place, operands, results), |_| {});
         self.report_doubts();
     }
 
@@ -23,11 +23,26 @@ impl Emitter<'_> {
         let AccessKind::Atomic { kind, order, scope } = access.kind else { return };
         let failure = if let AtomicKind::CompareExchange(failure) = kind { Some(failure) } else { None };
         let acquires = order.acquires() || failure.is_some_and(Order::acquires);
-        // Only the stamp of a successful exchange has to come after it.
-        if acquires || failure.is_some() {
-            self.acquired();
+        let mut operand = |number: usize| operands.get(2 + number).map_or("0".into(), |value| self.word(*value));
+        let (new, expected, address) = (operand(0), operand(1), self.get(operands[1]));
+        if access.reads() {
+            self.acquire(&address, acquires.then_some(scope));
         }
-        self.watch(place, if failure.is_some() { Use { class: abi::ATOMIC_READ, ..place.by } } else { place.by }, |_| "0".into());
+        let (operation, ty) = (codes::of_atomic(kind), codes::of_type(access.element));
+        let perform = |emitter: &mut Self, operation: u32| {
+            call!(emitter, "atomic"(ptr place.data, i64 place.subject, i64 operation, i64 ty, i64 new, i64 expected) -> i64)
+        };
+        // A compare-exchange that is about to fail is only a read.
+        let mut writes = access.writes().to_string();
+        if failure.is_some() && place.by.races {
+            let present = perform(self, abi::LOAD);
+            writes = value!(self.text, "icmp eq i64 {present}, {expected}");
+        }
+        let watch = |class: u32| move |emitter: &mut Self| emitter.watch(place, Use { class, ..place.by }, |_| "0".into());
+        self.either(&writes, "", watch(abi::ATOMIC_WRITE), watch(abi::ATOMIC_READ));
+        if access.writes() {
+            self.release(&address, order.releases().then_some(scope));
+        }
         let overwrites = matches!(kind, AtomicKind::Store | AtomicKind::Exchange);
         if overwrites {
             self.if_unwritten(place, |emitter| {
@@ -38,17 +53,10 @@ impl Emitter<'_> {
         if order.releases() {
             self.hardware_fence(scope);
         }
-        let mut operand = |number: usize| operands.get(number).map_or("0".into(), |value| self.word(*value));
-        let (new, expected) = (operand(0), operand(1));
-        let (operation, ty) = (codes::of_atomic(kind), codes::of_type(access.element));
-        let old = call!(self, "atomic"(ptr place.data, i64 place.subject, i64 operation, i64 ty, i64 new, i64 expected) -> i64);
+        let old = perform(self, operation);
         results.iter().for_each(|result| self.set_word(*result, &old));
         if acquires {
             self.hardware_fence(scope);
-        }
-        if failure.is_some() {
-            let succeeded = value!(self.text, "icmp eq i64 {old}, {expected}");
-            self.when(&succeeded, |emitter| emitter.watch(place, place.by, |_| "0".into()));
         }
         if !overwrites {
             self.if_unwritten(place, |emitter| emitter.read_unwritten_atomically(place));
@@ -75,9 +83,16 @@ impl Emitter<'_> {
         });
     }
 
-    fn acquired(&mut self) {
+    /// Tells the race detector. The address of a fence is zero, and a relaxed atomic has no scope.
+    fn acquire(&mut self, address: &str, scope: Option<Scope>) {
         if self.module.variant.synchronises {
-            call!(self, "acquired"());
+            call!(self, "acquire"(ptr THREAD, i64 address, i64 scope.map_or(0, codes::of_scope)));
+        }
+    }
+
+    fn release(&mut self, address: &str, scope: Option<Scope>) {
+        if self.module.variant.synchronises {
+            call!(self, "release"(ptr THREAD, i64 address, i64 scope.map_or(0, codes::of_scope)));
         }
     }
 
@@ -88,7 +103,10 @@ impl Emitter<'_> {
     /// Older OpenCL code has only the work-group's fence to publish with, and Intel's GPUs let it.
     pub(super) fn fence(&mut self, fence: Fence) {
         if fence.order.acquires() {
-            self.acquired();
+            self.acquire("0", Some(fence.scope));
+        }
+        if fence.order.releases() {
+            self.release("0", Some(fence.scope));
         }
         self.hardware_fence(if fence.global { fence.scope.max(Scope::Device) } else { Scope::WorkGroup });
     }

@@ -12,6 +12,10 @@ use ir::{BlockId, Callee, Instruction, Op, Terminator, Type};
 use super::{Emitter, THREAD, call};
 use crate::abi;
 
+/// That every supported GPU can keep on one multiprocessor.
+const MOST_BLOCKS: u32 = 16;
+const FEW_VALUES: u64 = 24;
+
 /// The work-items that do an operation together.
 pub struct Company {
     /// Whether this one is among them.
@@ -43,7 +47,8 @@ impl Emitter<'_> {
                 call!(self, "clear"());
             }
             let items = variant.most_threads();
-            format!("ptx_kernel void @{}() \"nvvm.maxntid\"=\"{items}\"", crate::KERNEL_SYMBOL)
+            let blocks = (self.threads_to_fit() / items).clamp(1, MOST_BLOCKS);
+            format!(r#"ptx_kernel void @{}() "nvvm.maxntid"="{items}" "nvvm.minctasm"="{blocks}""#, crate::KERNEL_SYMBOL)
         } else {
             let mut parameters = format!("ptr {THREAD}, i1 %present");
             for parameter in &function.parameters {
@@ -60,6 +65,14 @@ impl Emitter<'_> {
         }
         self.finish();
         format!("define {signature} convergent nounwind {{\nentry:\n{}{}}}\n", self.text.entry, self.text.body)
+    }
+
+    /// Left alone, the assembler gives the routines of the checks all the registers that they can use, and few threads
+    /// fit on a multiprocessor. A kernel that carries many values needs them for itself.
+    fn threads_to_fit(&self) -> u32 {
+        if let Ok(threads) = std::env::var("GG_THREADS") { return threads.parse().unwrap(); }
+        let carried = self.function.blocks.iter().map(|block| block.phis.len()).max().unwrap_or(0) as u64;
+        if carried + self.module.prepared.frames[0].bytes / 4 <= FEW_VALUES { 1024 } else { 0 }
     }
 
     fn finish(&mut self) {

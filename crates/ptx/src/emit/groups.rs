@@ -2,7 +2,7 @@
 
 use compiler::SiteKind;
 use compiler::llvm::value;
-use ir::{CollectiveKind, Combine, Fence, Scope, Type, Value};
+use ir::{CollectiveKind, Combine, Fence, Order, Scope, Type, Value};
 
 use super::control::Company;
 use super::{Emitter, THREAD, call};
@@ -12,7 +12,7 @@ impl Emitter<'_> {
     pub(super) fn barrier(&mut self, site: u32, group: Scope, fence: Fence, company: &Company) {
         let reaches_out = fence.scope > group;
         if reaches_out {
-            self.fence(fence);
+            self.fence(Fence { order: Order::Acquire, ..fence });
         }
         if group == Scope::SubGroup {
             self.expect_whole_sub_group(site, company);
@@ -20,10 +20,10 @@ impl Emitter<'_> {
         } else {
             self.meet(site, company);
         }
+        self.tick(group, fence.local, fence.global);
         if reaches_out {
             self.fence(fence);
         }
-        self.tick(group, fence.local, fence.global);
     }
 
     fn tick(&mut self, group: Scope, local: bool, global: bool) {
@@ -46,10 +46,14 @@ impl Emitter<'_> {
         self.is_set(&whole)
     }
 
+    fn is_whole(&mut self, company: &Company) -> String {
+        let all = self.sub_group();
+        value!(self.text, "icmp eq i64 {all}, {}", company.lanes)
+    }
+
     fn expect_whole_sub_group(&mut self, site: u32, company: &Company) {
         if self.module.lockstep {
-            let all = self.sub_group();
-            let whole = value!(self.text, "icmp eq i64 {all}, {}", company.lanes);
+            let whole = self.is_whole(company);
             self.unless(&whole, |emitter| emitter.when(&company.present, |emitter| emitter.diverged(site, company)));
         }
     }
@@ -60,8 +64,9 @@ impl Emitter<'_> {
 
     pub(super) fn collective(&mut self, site: u32, operands: &[Value], results: &[Value], company: &Company) {
         let SiteKind::Collective { kind, group, partial, .. } = self.module.sites[site as usize].kind else { return };
+        let may_be_few = partial || kind == CollectiveKind::Shuffle;
         if group == Scope::SubGroup {
-            if !partial && kind != CollectiveKind::Shuffle {
+            if !may_be_few {
                 self.expect_whole_sub_group(site, company);
             }
             self.wait_for_sub_group();
@@ -76,7 +81,12 @@ impl Emitter<'_> {
             let alone = |emitter: &mut Self| emitter.when(&company.present, |emitter| emitter.zero(results));
             self.either(&whole, super::LIKELY, |emitter| emitter.exchange(kind, None, operands, results), alone);
         }
-        if !partial || group == Scope::SubGroup {
+        let watches = self.module.variant.accesses.iter().any(|treatment| treatment.races);
+        if group == Scope::SubGroup && may_be_few && self.module.lockstep && watches {
+            let whole = self.is_whole(company);
+            let met = |emitter: &mut Self| drop(call!(emitter, "met"(ptr THREAD, i64 company.lanes)));
+            self.either(&whole, "", |emitter| emitter.tick(group, true, true), |emitter| emitter.when(&company.present, met));
+        } else if !partial || group == Scope::SubGroup {
             self.tick(group, true, true);
         }
     }
