@@ -89,10 +89,15 @@ void failed_exchange(sycl::queue &q) {
   });
 }
 
+bool wait_for(int &flag, int value, memory_order order) {
+  while (Atomic<>(flag).load(order) != value) {}
+  return true;
+}
+
 template <memory_order Order, memory_scope Scope> void flag(sycl::queue &q) {
   launch(q, [](auto, int i, int *data, auto) {
     if (i == 0) data[1] = 7, Atomic<>(data[0]).store(1, Order, Scope);
-    if (i == 63 && Atomic<>(data[0]).load(memory_order::acquire)) data[2] = data[1];
+    if (i == 63 && wait_for(data[0], 1, memory_order::acquire)) data[2] = data[1];
   });
 }
 
@@ -101,7 +106,7 @@ template <bool Bug> void missing_fence(sycl::queue &q) {
     if (i == 5) data[1] = 7;
     sycl::group_barrier(item.get_group());
     if (i == 0) sycl::atomic_fence(memory_order::release, memory_scope::device), Atomic<>(data[0]).store(1);
-    if (i == 63 && Atomic<>(data[0]).load()) {
+    if (i == 63 && wait_for(data[0], 1, memory_order::relaxed)) {
       if (!Bug) sycl::atomic_fence(memory_order::acquire, memory_scope::device);
       data[2] = data[1];
     }
@@ -111,8 +116,8 @@ template <bool Bug> void missing_fence(sycl::queue &q) {
 template <bool Bug> void broken_sequence(sycl::queue &q) {
   launch(q, [](auto, int i, int *data, auto) {
     if (i == 0) data[1] = 7, Atomic<>(data[0]).store(1, memory_order::release);
-    if (i == 32 && Atomic<>(data[0]).load() == 1) Bug ? Atomic<>(data[0]).store(2) : void(Atomic<>(data[0])++);
-    if (i == 63 && Atomic<>(data[0]).load(memory_order::acquire) == 2) data[2] = data[1];
+    if (i == 16 && wait_for(data[0], 1, memory_order::relaxed)) Bug ? Atomic<>(data[0]).store(2) : void(Atomic<>(data[0])++);
+    if (i == 63 && wait_for(data[0], 2, memory_order::relaxed) && wait_for(data[0], 2, memory_order::acquire)) data[2] = data[1];
   });
 }
 

@@ -5,41 +5,45 @@ mod support;
 
 use std::collections::BTreeSet;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 use serde_json::Value;
 use support::{Case, Run, gpugrind, sources_in, stem};
 
 const ENGINE: &str = "--engine=cuda";
 
+/// What the GPU finds where it differs, for the reasons in `docs/cuda.md`.
+const EXCEPTIONS: &[(&str, &[&str])] = &[("esimd-memory.no_named_wait", &["unsupported"]), ("races.broken_sequence", &[])];
+
 fn main() {
-    let probe = Run::of(gpugrind().args([ENGINE, "true"]));
-    let is_refused = probe.stderr.starts_with("gpugrind: --engine=cuda cannot run");
-    if is_refused {
-        eprint!("{}", probe.stderr);
-    }
+    let probe = Run::of(gpugrind().args([ENGINE, "true"])).stderr;
+    let refusal = probe.strip_prefix("gpugrind: --engine=cuda cannot run: ").map(|reason| reason.trim().to_owned());
     let mut cases = Case::declared();
-    cases.retain(|case| !case.switches.iter().any(|word| word.starts_with("--lanes") || word.starts_with("--num-threads")));
+    cases.retain(|case| !case.switches.iter().any(|word| word.starts_with("--lanes")));
+    cases.iter_mut().for_each(|case| case.switches.retain(|word| !word.starts_with("--num-threads")));
     for source in sources_in("tests/corpus") {
         cases.extend([Case::new(&source, "", &[], true), Case::new(&source, "", &["-O2"], true)]);
         cases.extend((!stem(&source).starts_with("clean--")).then(|| Case::new(&source, "bug", &[], false)));
     }
     let trial = |case: Case| {
-        Trial::test(case.name.clone(), move || {
-            engines_agree(&case);
-            Ok(())
+        let refusal = refusal.clone();
+        Trial::ignorable_test(case.name.clone(), move || {
+            Ok(refusal.map_or_else(|| engines_agree(&case), Completion::ignored_with))
         })
-        .with_ignored_flag(is_refused)
     };
     libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit();
 }
 
-fn engines_agree(case: &Case) {
+fn engines_agree(case: &Case) -> Completion {
     let gpu = case.run(&[ENGINE]);
-    if case.is_silent {
-        return gpu.assert_silent();
+    if let Some((_, kinds)) = EXCEPTIONS.iter().find(|(name, _)| *name == case.name) {
+        assert_eq!(gpu.kinds(), *kinds, "{gpu}");
+    } else if case.is_silent {
+        gpu.assert_silent();
+    } else {
+        let cpu = case.run(&[]);
+        assert!(gpu.status == cpu.status && gists(&gpu, case) == gists(&cpu, case), "on the GPU\n{gpu}\non the CPU\n{cpu}");
     }
-    let cpu = case.run(&[]);
-    assert!(gpu.status == cpu.status && gists(&gpu, case) == gists(&cpu, case), "on the GPU\n{gpu}\non the CPU\n{cpu}");
+    Completion::Completed
 }
 
 /// What must not depend on the order in which work-items run. Of a race, either access may come first.

@@ -52,9 +52,9 @@ INLINE void fence(u32 scope) {
 
 struct Scratch {
   u64 partials[32];
-  // Where work-items of the group have acquired, and whether any has.
+  // Where work-items of the group have acquired, and whether any has: at all, and beyond the group.
   u64 acquires[16];
-  u32 has_acquired;
+  u32 has_acquired[2];
 };
 static_assert(sizeof(Scratch) <= SCRATCH_BYTES);
 INLINE volatile Scratch& scratch() { return *(Scratch*)shared(); }

@@ -2,15 +2,15 @@
 //
 // A table has the latest release of each work-item and each group, at each location and at any. An access is ordered
 // after another if its work-item, or its group before a barrier, has acquired at a location where the other side has
-// released since. It races if its group has acquired nothing, or the other side has released nothing since. What lies
-// between, such as a chain through a third work-item, is undecided.
+// released since. It races if its group has acquired nothing of a wide enough scope, or the other side has released
+// nothing since. What lies between, such as a chain through a third work-item, is undecided.
 #pragma once
 
 #include "stamps.hpp"
 
 enum Verdict { RACES, ORDERED, UNKNOWN };
 
-constexpr u32 ANYWHERE = 0, ANYBODY = 1 << ITEM_BITS, MOST_PROBES = 32;
+constexpr u32 ANYWHERE = 0, BEYOND_GROUP = 2, ANYBODY = 1 << ITEM_BITS, MOST_PROBES = 32;
 
 INLINE u64 mixed(u64 value) { return value *= 0x9e3779b97f4a7c15, value ^ value >> 29; }
 
@@ -49,6 +49,7 @@ COLD void release(Context context, Time local, Time global, u64 address, u32 sco
   for (u32 n = 0; n < 4; n++)
     if (Release* entry = find_release(n & 1 ? location_of(address) : ANYWHERE, group(), n & 2 ? item() : ANYBODY, true, is_lost))
       raise(entry->stamps[0], stamps[0]), raise(entry->stamps[1], stamps[1]);
+  if (u8(stamps[0]) >= DEVICE) find_release(BEYOND_GROUP, group(), ANYBODY, true, is_lost);
   fence(DEVICE);
 }
 
@@ -71,7 +72,7 @@ COLD void acquire(Context context, u32 barriers, u64 address, u32 scope) {
     break;
   }
   if (!scope) return;
-  scratch().has_acquired = 1;
+  scratch().has_acquired[false] = 1, scratch().has_acquired[scope >= DEVICE] = 1;
 #pragma nounroll
   for (u32 n = 0; n < (address ? 1 : 4) && own[n]; n++) {
     own[n] = most(own[n], own[n] >> 3 << 3 | scope);
@@ -104,8 +105,10 @@ INLINE Verdict released_since(Layout& layout, bool is_global, u32 location, u64 
 
 // Of an access with the stamp `other`, which no barrier orders before this one.
 COLD Verdict judge_order(const Trail& trail, Time time, bool is_global, u64 other, u32 distance) {
-  if (!scratch().has_acquired) return RACES;
+  if (!scratch().has_acquired[distance >= DEVICE]) return RACES;
   Layout& layout = state.stamps[is_global];
+  bool is_lost = false;
+  if (distance >= DEVICE && !find_release(BEYOND_GROUP, get(layout.group, other), ANYBODY, false, is_lost) && !is_lost) return RACES;
   u64 now = acquire_of(0, time.barriers, 0);
 #pragma nounroll
   for (u32 n = 0; n < 4 + 16; n++) {

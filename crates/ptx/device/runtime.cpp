@@ -18,7 +18,7 @@ ENTRY void gg_clear() {
   if (state.local_cells)
     for (u32 at = 16 * item(); at < state.local_cell_bytes; at += 16 * items()) *(Quad*)(local_cells() + at) = 0;
   if (state.releases && item() == 0) {
-    scratch().has_acquired = 0;
+    scratch().has_acquired[false] = scratch().has_acquired[true] = 0;
     for (volatile u64& acquire : scratch().acquires) acquire = 0;
   }
   wait_for_group();

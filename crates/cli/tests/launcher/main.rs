@@ -3,6 +3,7 @@
 mod cache;
 mod clients;
 mod commands;
+mod cuda;
 mod devices;
 mod formats;
 mod gdb;

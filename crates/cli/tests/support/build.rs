@@ -13,7 +13,7 @@ pub struct Program {
     pub path: PathBuf,
 }
 
-fn user_cache() -> PathBuf {
+pub fn user_cache() -> PathBuf {
     std::env::var_os("XDG_CACHE_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from)
 }
 

@@ -2,6 +2,7 @@
 
 mod differential;
 mod model;
+mod proofs;
 mod races;
 mod writer;
 
