@@ -12,7 +12,8 @@ use support::{Case, Run, gpugrind, sources_in, stem};
 const ENGINE: &str = "--engine=cuda";
 
 /// What the GPU finds where it differs, for the reasons in `docs/cuda.md`.
-const EXCEPTIONS: &[(&str, &[&str])] = &[("esimd-memory.no_named_wait", &["unsupported"]), ("races.broken_sequence", &[])];
+const EXCEPTIONS: &[(&str, &[&str])] =
+    &[("esimd-memory.no_named_wait", &["unsupported"]), ("races.broken_sequence", &[])];
 
 fn main() {
     let probe = Run::of(gpugrind().args([ENGINE, "true"])).stderr;
@@ -41,7 +42,10 @@ fn engines_agree(case: &Case) -> Completion {
         gpu.assert_silent();
     } else {
         let cpu = case.run(&[]);
-        assert!(gpu.status == cpu.status && gists(&gpu, case) == gists(&cpu, case), "on the GPU\n{gpu}\non the CPU\n{cpu}");
+        assert!(
+            gpu.status == cpu.status && gists(&gpu, case) == gists(&cpu, case),
+            "on the GPU\n{gpu}\non the CPU\n{cpu}"
+        );
     }
     Completion::Completed
 }

@@ -63,7 +63,10 @@ impl Touched {
 
     /// All that an access has touched of a block.
     pub fn set(&mut self, block: &Arc<Block>, access: AccessId, ranges: Vec<Range<u64>>) {
-        self.0.insert((block.allocation.id, access), Ranges { block: block.clone(), limit: 2 * ranges.len(), ranges, offender: None });
+        self.0.insert(
+            (block.allocation.id, access),
+            Ranges { block: block.clone(), limit: 2 * ranges.len(), ranges, offender: None },
+        );
     }
 
     pub fn absorb(&mut self, other: Touched) {

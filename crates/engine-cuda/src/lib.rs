@@ -33,7 +33,10 @@ pub fn refusal() -> Option<String> {
 pub fn rehearsal(source: Source) -> Result<Arc<dyn Program>, BuildError> {
     let compile = |core: CoreKernel| {
         let size = core.info.required_sub_group_size.unwrap_or(16);
-        for (variant, target) in [(Variant::general(&core.prepared, size), Target::OLDEST), (Variant::special(&core.prepared, size), Target::NEWEST)] {
+        for (variant, target) in [
+            (Variant::general(&core.prepared, size), Target::OLDEST),
+            (Variant::special(&core.prepared, size), Target::NEWEST),
+        ] {
             let compiled = compiling(|| ptx::compile(&core.prepared, &variant, target)).flatten();
             compiled.map_err(|error| BuildError::Unsupported(error.to_string()))?;
         }

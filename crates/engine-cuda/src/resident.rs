@@ -49,6 +49,10 @@ impl Resident {
             };
             if kind == MemoryKind::Variable {
                 data.upload(gpu, block.data())?;
+                gpu.finish()?;
+            } else if kind == MemoryKind::Device {
+                // What an earlier allocation left would turn one use of unwritten bytes into further faults.
+                data.fill(gpu, 0)?;
             }
             let prefix = if kind == MemoryKind::Device && memory.tracks_written() { 0 } else { size };
             let marks = Mutex::new(Marks { size, prefix, shadow: None, stale: false, kept: false });

@@ -44,7 +44,7 @@ INLINE void tick(Time& time, bool is_group, bool fenced) {
   if (is_group) time.passed_unfenced = !fenced, time.barriers++;
   if (fenced && is_group) time.group++, time.sub_group = 0;
   if (fenced && !is_group) time.sub_group++;
-  if (fenced) time.met = 0;
+  if (fenced) time.whole_sub_group = time.sub_group, time.met = 0;
 }
 
 ENTRY void gg_tick(Thread& thread, u64 scope, u64 local, u64 global) {

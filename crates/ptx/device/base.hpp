@@ -116,7 +116,8 @@ struct Time {
   u32 group;
   // Since the last one of the group.
   u32 sub_group;
-  // The lanes that it has met since then, in operations of a part of its sub-group.
+  // That count after the last one of the whole sub-group, and the lanes that it has met in parts of it since.
+  u32 whole_sub_group;
   u32 met;
   // Of the group, whatever they fence.
   u32 barriers;

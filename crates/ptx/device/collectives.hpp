@@ -68,6 +68,8 @@ ENTRY u64 gg_of_sub_group(u64 kind, u64 combination, u64 type, u64 identity, u64
 
 // After an operation of only some lanes of a sub-group, each knows of those that any of them has met.
 ENTRY void gg_met(Thread& thread, u64 lanes) {
+  thread.local.sub_group++, thread.global.sub_group++;
+  if (!(lanes >> lane() & 1)) return;
   u64 met = fold_some({REDUCE, OR, 8, 0}, lanes, 32, u64(thread.local.met) << 32 | thread.global.met);
   thread.local.met = lanes | met >> 32, thread.global.met = lanes | met;
 }

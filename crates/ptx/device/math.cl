@@ -49,12 +49,22 @@ ONE(Exp10, exp10(x)) ONE(Expm1, expm1(x))
 ONE(Log10, log10(x)) ONE(Log1p, log1p(x)) ONE(Log2, log2(x)) ONE(Logb, logb(x))
 ONE(Lgamma, lgamma(x)) TO_INT(LgammaSign, (lgamma_r(x, &n), n)) ONE(Tgamma, gamma(x))
 ONE(FrexpFraction, ({ int n; frexp(x, &n); })) TO_INT(FrexpExponent, (frexp(x, &n), n)) TO_INT(Ilogb, n = isnan(x) ? INT_MAX : ilogb(x))
-WITH_INT(Ldexp, ldexp(x, n)) WITH_INT(Pown, pown(x, n)) WITH_INT(Rootn, rootn(x, n))
-TWO(Pow, pow(fabs(y) >= 0x1p53f ? fabs(x) : x, y)) TWO(Powr, powr(x, y)) TWO(Nextafter, nextafter(x, y))
-TWO(Fmod, fmod((double)x, (double)y)) TWO(Remainder, remainder((double)x, (double)y))
+WITH_INT(Ldexp, isfinite(x) ? ldexp((double)x, n) : x) WITH_INT(Pown, pown(x, n)) WITH_INT(Rootn, rootn(x, n))
+TWO(Pow, pow(fabs(y) >= 0x1p53f ? fabs(x) : x, fabs(y) > 0x1p64f && isfinite(y) ? sign(y) * 0x1p64f : y)) TWO(Powr, powr(x, y)) TWO(Nextafter, nextafter(x, y))
+
+// libclc fails for a tiny divisor. This takes a large multiple of it off, scales both up, and gives the way back.
+static double enlarge(double* x, double* y) {
+  if (!(fabs(*y) < 0x1p-900)) return 1;
+  *y *= 0x1p200, *x = fmod(*x, *y) * 0x1p200;
+  return 0x1p-200;
+}
+
+TWO(Fmod, ({ double a = x, b = y, scale = enlarge(&a, &b); scale * fmod(a, b); }))
+TWO(Remainder, ({ double a = x, b = y, scale = enlarge(&a, &b); scale * remainder(a, b); }))
 
 int gg_RemquoQuotient_f64(double x, double y) {
   int quotient;
+  enlarge(&x, &y);
   remquo(x, y, &quotient);
   return quotient;
 }

@@ -8,17 +8,17 @@ constexpr u64 NULL_PAGES = 1 << 22;
 // The zeros that a work-item reads in the place of faulty loads may keep a loop going for ever.
 constexpr u32 MOST_REFUSALS = 20000;
 
-COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes) {
+COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes, u32 times = 1) {
   context.start();
   note(context, key_of(REFUSED, use.site(), use.access(), problem), subject, address, offset, bytes);
-  if (++context.trail->refusals > MOST_REFUSALS) set_flag(report().retired), leave();
+  if ((context.trail->refusals += times) > MOST_REFUSALS) set_flag(report().retired), leave();
 }
 
 INLINE bool is_inside(u64 offset, u64 bytes, u64 size) { return offset <= size && bytes <= size - offset; }
 
-// For an access that the kernel has found to be outside or misaligned.
-ENTRY void gg_refuse(Thread& thread, u64 use, u64 subject, u64 address, u64 offset, u64 bytes, u64 size) {
-  refuse(thread.context(), use, is_inside(offset, bytes, size) ? MISALIGNED : OUTSIDE, subject, address, offset, bytes);
+// For an access that the kernel has found to be outside or misaligned, perhaps many times.
+ENTRY void gg_refuse(Thread& thread, u64 use, u64 subject, u64 address, u64 offset, u64 bytes, u64 size, u64 times) {
+  refuse(thread.context(), use, is_inside(offset, bytes, size) ? MISALIGNED : OUTSIDE, subject, address, offset, bytes, times);
 }
 
 // The last of some sorted entries that starts at or before an address.

@@ -57,9 +57,6 @@ COLD void stop_if_asked(Context context, u32 site) {
   if (stop) leave();
 }
 
-// The signals are a bus away, so a loop looks at them seldom.
-ENTRY void gg_repeat(Thread& thread, u64 site, u32* iterations) {
-  if (UNLIKELY(++*iterations % 8192 == 0)) stop_if_asked(thread.context(), site);
-}
+ENTRY void gg_poll(Thread& thread, u64 site) { stop_if_asked(thread.context(), site); }
 
 ENTRY void gg_fault(Thread& thread, u64 site, u64 a, u64 b) { note(thread.context(), key_of(PLAIN, site), a, b); }

@@ -9,20 +9,21 @@
 #include "ordering.hpp"
 
 // The narrowest scope that holds both work-items, or `WORK_ITEM` if the accesses are ordered.
-INLINE u32 distance_of(Layout& layout, u64 own, u64 other) {
+INLINE u32 distance_of(Layout& layout, Time time, u64 own, u64 other) {
   u64 differing = own ^ other;
   if (differing >> LAUNCH_SHIFT) return WORK_ITEM;
   if (differing & layout.group.mask) return DEVICE;
   if (differing & layout.time.mask) return WORK_ITEM;
   if (differing & layout.sub_group.mask) return WORK_GROUP;
-  return !(differing & layout.sub_time.mask) && differing & layout.lane.mask ? SUB_GROUP : WORK_ITEM;
+  return differing & layout.lane.mask && get(layout.sub_time, other) >= time.whole_sub_group ? SUB_GROUP : WORK_ITEM;
 }
 
 COLD void raced(Context context, Use use, Time time, u32 subject, u64 offset, u64 own, u64 other, u32 other_kind) {
+  context.start();
   bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
   Layout& layout = state.stamps[is_global];
-  u32 distance = distance_of(layout, own, other);
-  if (distance == SUB_GROUP && time.met >> item_of(layout, other) % 32 & 1) return;
+  u32 distance = distance_of(layout, time, own, other);
+  if (distance == SUB_GROUP && (own ^ other) & layout.sub_time.mask && time.met >> item_of(layout, other) % 32 & 1) return;
   Verdict verdict = state.releases ? judge_order(*context.trail, time, is_global, other, distance) : RACES;
   if (verdict == ORDERED) return;
   auto ran_out = [](StampField& field, u32 now) { return now && now >= field.mask >> field.shift; };
@@ -44,6 +45,45 @@ INLINE void add_to_footprint(u32* bits, u64 first, u64 last) {
   }
 }
 
+// Leaves a stamp in the two words of its class, and gives the stamps that were there.
+INLINE void leave_stamp(u64* pair, bool is_global, u64 own, u64 inversion, u64& first, u64& second) {
+  if (is_global || state.has_sub_group_barriers) {
+    first = raise(pair[0], own), second = raise(pair[1], own ^ inversion) ^ inversion;
+    return;
+  }
+  // Shared memory has no quick maximum of 64 bits. With one kind of barrier, any two work-items since the last will do.
+  auto is_now = [&](u64 stamp) { return (stamp ^ own) >> state.stamps[0].time.shift == 0; };
+  first = 0, second = fresh(pair[1]) ^ inversion;
+  if (is_now(second)) return;
+  first = __atomic_exchange_n(pair, own, __ATOMIC_RELAXED);
+  if (is_now(first) && (first ^ own) & inversion) *(volatile u64*)&pair[1] = first ^ inversion;
+}
+
+template <class Found>
+INLINE void touch(u64* cells, u64 number, u32 classes, bool is_global, Use use, Time time, u64 own, Found found) {
+  Layout& layout = state.stamps[is_global];
+  auto words_before = [&](u32 kind) { return 2 * __builtin_popcount(classes & low_bits(kind)) - classes % 2; };
+  u64 *cell = cells + number * words_before(ATOMIC_READ + 1), first, second;
+  u64 inversion = layout.group.mask | layout.sub_group.mask | layout.lane.mask;
+  u32 kind = use.kind();
+  auto compare = [&](u64 other, u32 other_kind) __attribute__((always_inline)) {
+    u32 covered = is_atomic(kind) && is_atomic(other_kind) ? least<u32>(use.scope(), u8(other)) : WORK_ITEM;
+    if (UNLIKELY(distance_of(layout, time, own, other) > covered)) found(other, other_kind);
+  };
+  if (kind == WRITE) first = second = __atomic_exchange_n(cell, own, __ATOMIC_RELAXED);
+  else leave_stamp(cell + words_before(kind), is_global, own, inversion, first, second);
+  // No stamp is all ones. The test keeps the loads below from starting before this stamp has arrived.
+  if (UNLIKELY((first & second) == ~0ull)) return;
+  if (kind == ATOMIC_WRITE) compare(second, kind);
+  if (writes(kind)) compare(first, kind);
+  if (kind != WRITE && classes % 2) compare(fresh(cell[0]), WRITE);
+  for (u32 others = classes & (writes(kind) ? ~0 : 1 << ATOMIC_WRITE) & ~(1 << kind | 1 << WRITE); others; others &= others - 1) {
+    u32 other = __builtin_ctz(others);
+    first = fresh(cell[words_before(other)]), second = fresh(cell[words_before(other) + 1]);
+    compare(first, other), compare(second ^ inversion, other);
+  }
+}
+
 COLD void watch(Context context, Use use, Time time, u32 subject, u64 offset, u64 bytes, u32 tag) {
   context.start();
   const Region& region = regions()[subject / 4];
@@ -53,39 +93,29 @@ COLD void watch(Context context, Use use, Time time, u32 subject, u64 offset, u6
   bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
   Layout& layout = state.stamps[is_global];
   u64* cells = (u64*)((is_global ? 0 : u64(local_cells())) + region.cells);
-  u32 kind = use.kind(), classes = region.classes, shift = region.cell_shift, words = region.cell_words;
-  auto first_word = [&](u32 kind) { return kind == WRITE ? 0 : 2 * __builtin_popcount(classes & low_bits(kind)) - classes % 2; };
-  u64 own = stamp_of(layout, time, state.releases ? context.trail->releases : 0, use.access(), is_atomic(kind) ? use.scope() : tag);
-  u64 inversion = layout.group.mask | layout.sub_group.mask | layout.lane.mask;
-  for (u64 number = offset >> shift; number <= (offset + bytes - 1) >> shift; number++) {
-    u64* cell = cells + number * words;
-    auto compare = [&](u64 other, u32 other_kind) {
-      u32 covered = is_atomic(kind) && is_atomic(other_kind) ? least<u32>(use.scope(), u8(other)) : WORK_ITEM;
-      if (UNLIKELY(distance_of(layout, own, other) > covered))
-        raced(context, use, time, subject, number << shift, own, other, other_kind);
-    };
-    if (kind == WRITE) {
-      compare(__atomic_exchange_n(cell, own, __ATOMIC_RELAXED), WRITE);
-    } else {
-      u64 greatest = raise(cell[first_word(kind)], own), inverted = raise(cell[first_word(kind) + 1], own ^ inversion);
-      // No stamp is all ones. The test keeps the loads below from starting before the stamps have arrived.
-      if ((greatest & inverted) == ~0ull) return;
-      if (kind == ATOMIC_WRITE) compare(greatest, kind), compare(inverted ^ inversion, kind);
-      if (classes % 2) compare(fresh(cell[0]), WRITE);
-    }
-#pragma nounroll
-    for (u32 other = READ; other <= ATOMIC_READ; other++) {
-      if (other == kind || !(classes >> other & 1) || !(writes(kind) || writes(other))) continue;
-      u64 greatest = fresh(cell[first_word(other)]), inverted = fresh(cell[first_word(other) + 1]);
-      compare(greatest, other), compare(inverted ^ inversion, other);
-    }
-  }
+  u32 shift = region.cell_shift, releases = state.releases ? context.trail->releases : 0;
+  u64 own = stamp_of(layout, time, releases, use.access(), is_atomic(use.kind()) ? use.scope() : tag);
+  for (u64 number = offset >> shift; number <= (offset + bytes - 1) >> shift; number++)
+    touch(cells, number, region.classes, is_global, use, time, own, [&](u64 other, u32 other_kind) {
+      raced(context, use, time, subject, number << shift, own, other, other_kind);
+    });
 }
 
 // `hash` tells writes of different values apart.
 ENTRY void gg_watch(Thread& thread, u64 use, u64 subject, u64 offset, u64 bytes, u64 hash) {
   if (kind_of(subject) == GLOBAL_SUBJECT) watch(thread.context(), use, thread.global, subject, offset, bytes, hash);
   if (kind_of(subject) == LOCAL_SUBJECT) watch(thread.context(), use, thread.local, subject, offset, bytes, hash);
+}
+
+// The same in line, for one cell whose classes are known, where nothing is released and no footprint is wanted.
+ENTRY void gg_watch_cell(Thread& thread, u64 use, u64 subject, u64* cells, u64 offset, u64 shift, u64 classes, u64 hash) {
+  bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
+  Time time = thread.local;
+  if (is_global) time = thread.global;
+  u64 own = stamp_of(state.stamps[is_global], time, 0, Use(use).access(), hash), rival = 0;
+  u32 rival_kind = 0;
+  touch(cells, offset >> shift, classes, is_global, use, time, own, [&](u64 other, u32 kind) { rival = other, rival_kind = kind; });
+  if (UNLIKELY(rival)) raced(thread.context(), use, time, subject, offset, own, rival, rival_kind);
 }
 
 // Values less than 251 apart never have the same.

@@ -21,7 +21,7 @@ pub const PRIVATE_SPACE: u64 = 3;
 /// A group's shared memory starts with this many bytes for group algorithms and what it has acquired.
 pub const SCRATCH_BYTES: u32 = 448;
 /// No less than the device's own types of these names.
-pub const THREAD_BYTES: u32 = 72;
+pub const THREAD_BYTES: u32 = 80;
 pub const TRAIL_BYTES: u32 = 160;
 
 #[repr(C)]
@@ -102,7 +102,9 @@ pub struct Window {
     /// Where the root points on the device, and in the shadow if there is one.
     pub data: u64,
     pub shadow: u64,
-    /// How far into its memory that is.
+    /// Where the cells of its memory start.
+    pub cells: u64,
+    /// How far into its memory the root points.
     pub offset: u64,
     pub size: u64,
     pub subject: u64,
@@ -122,7 +124,7 @@ pub struct Region {
     /// For each access the address of its footprint, which has a bit for each of its granules.
     pub footprints: u64,
     pub parts: u64,
-    pub part_count: u32,
+    pub part_count: u64,
     pub division: u32,
     pub subject: u32,
     /// What is wrong with any access to it, or with any write.
@@ -132,7 +134,6 @@ pub struct Region {
     pub cell_shift: u32,
     /// A bit for each class of access that its cells keep.
     pub classes: u32,
-    pub cell_words: u32,
 }
 
 pub const POOL: u32 = 1;

@@ -15,7 +15,7 @@ pub use codes::{classes_of, scope_of};
 use compiler::{Dump, Error, Prepared, Site};
 pub use machine::{Target, is_built};
 use serde::{Deserialize, Serialize};
-pub use variant::{Bounds, Treatment, Variant};
+pub use variant::{Bounds, Cells, Treatment, Variant};
 
 /// It has no parameters.
 pub const KERNEL_SYMBOL: &str = "gg_kernel";

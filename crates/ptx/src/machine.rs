@@ -55,11 +55,15 @@ impl Target {
         module.verify().map_err(internal)?;
         module.link_in_module(parse(RUNTIME)?).map_err(internal)?;
         let mut instructions = prepared.kernel.functions.iter().flat_map(ir::Function::instructions);
-        if instructions.any(|instruction| matches!(instruction.op, ir::Op::Math(function, _) if crate::emit::needs_routine(function))) {
+        if instructions.any(
+            |instruction| matches!(instruction.op, ir::Op::Math(function, _) if crate::emit::needs_routine(function)),
+        ) {
             module.link_in_module(parse(MATH)?).map_err(internal)?;
         }
         for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
-            ["target-cpu", "target-features"].iter().for_each(|key| function.remove_string_attribute(AttributeLoc::Function, key));
+            ["target-cpu", "target-features"]
+                .iter()
+                .for_each(|key| function.remove_string_attribute(AttributeLoc::Function, key));
             if function.get_name().to_bytes() != crate::KERNEL_SYMBOL.as_bytes() {
                 function.set_linkage(Linkage::Internal);
             }

@@ -31,9 +31,18 @@ pub struct Variant {
 pub struct Treatment {
     pub bounds: Bounds,
     pub races: bool,
+    /// Set where the kernel is to look at the cells by itself.
+    pub cells: Option<Cells>,
     pub footprint: bool,
     /// Nothing writes its memory during the launch.
     pub constant: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cells {
+    /// As in [`crate::abi::Region`].
+    pub shift: u32,
+    pub classes: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,7 +62,8 @@ impl Variant {
 
     /// The variant that assumes the most, with the checks of memory alone.
     pub fn special(prepared: &compiler::Prepared, sub_group_size: u32) -> Variant {
-        let treatment = Treatment { bounds: Bounds::Tested, races: false, footprint: false, constant: false };
+        let treatment =
+            Treatment { bounds: Bounds::Tested, races: false, cells: None, footprint: false, constant: false };
         Variant {
             group_size: Some([256, 1, 1]),
             uniform: true,
@@ -70,7 +80,8 @@ impl Variant {
 
     /// The variant that assumes the least. It watches every access.
     pub fn general(prepared: &compiler::Prepared, sub_group_size: u32) -> Variant {
-        let treatment = Treatment { bounds: Bounds::LookedUp, races: true, footprint: true, constant: false };
+        let treatment =
+            Treatment { bounds: Bounds::LookedUp, races: true, cells: None, footprint: true, constant: false };
         Variant {
             group_size: None,
             sub_group_size,

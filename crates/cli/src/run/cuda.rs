@@ -10,7 +10,11 @@ use crate::carried::{self, DRIVER};
 use crate::options::Run;
 
 pub fn ensure_available(options: &Run, cache: &Cache) -> Result<()> {
-    let of_cpu = [("--gdb", options.gdb), ("--lanes", options.lanes.is_some()), ("--num-threads", options.num_threads.is_some())];
+    let of_cpu = [
+        ("--gdb", options.gdb),
+        ("--lanes", options.lanes.is_some()),
+        ("--num-threads", options.num_threads.is_some()),
+    ];
     for (flag, is_given) in of_cpu {
         ensure!(!is_given, "{flag} needs --engine=cpu");
     }

@@ -37,12 +37,17 @@ fn assembled(program: &Program) -> String {
 fn ptxas_accepts_the_corpus() {
     let sources = sources_in("tests/corpus").into_iter().filter(|source| stem(source).starts_with("clean--"));
     let all: String = sources.map(|source| assembled(&Program::build(&source, &[]))).collect();
-    ["shfl.sync", "atom.", "membar.gl", ".target sm_70", ".target sm_90"].iter().for_each(|part| assert!(all.contains(part), "no {part}"));
+    ["shfl.sync", "atom.", "membar.gl", ".target sm_70", ".target sm_90"]
+        .iter()
+        .for_each(|part| assert!(all.contains(part), "no {part}"));
 }
 
 #[test]
 fn ptxas_accepts_calls_services_and_diverging_barriers() {
-    let programs = ["kernel-faults.cpp", "images.cpp", "races.cpp"].map(|name| repository().join("tests/programs").join(name));
+    let programs =
+        ["kernel-faults.cpp", "images.cpp", "races.cpp"].map(|name| repository().join("tests/programs").join(name));
     let all: String = programs.iter().map(|source| assembled(&Program::build(source, &[]))).collect();
-    ["function1", "gg_decode", "barrier.red", "vote.sync"].iter().for_each(|part| assert!(all.contains(part), "no {part}"));
+    ["function1", "gg_decode", "barrier.red", "vote.sync"]
+        .iter()
+        .for_each(|part| assert!(all.contains(part), "no {part}"));
 }

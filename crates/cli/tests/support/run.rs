@@ -73,15 +73,15 @@ impl Run {
 }
 
 pub fn masked(text: &str) -> String {
-        let masks = [
-            (r"0x[0-9a-f]{3,}", "0x…"),
-            (r"process \d+", "process PID"),
-            (r"/\S*/gpugrind-dev/programs/[^/]+/", ""),
-            (r"(?m) +$", ""),
-        ];
-        masks.iter().fold(text.to_owned(), |text, (pattern, mask)| {
-            Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned()
-        })
+    let masks = [
+        (r"0x[0-9a-f]{3,}", "0x…"),
+        (r"process \d+", "process PID"),
+        (r"/\S*/gpugrind-dev/programs/[^/]+/", ""),
+        (r"(?m) +$", ""),
+    ];
+    masks.iter().fold(text.to_owned(), |text, (pattern, mask)| {
+        Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned()
+    })
 }
 
 impl fmt::Display for Run {

@@ -25,7 +25,15 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(owner: &'a Ownership, function: &'a Function, arguments: &'a [u8], range: Range) -> Reader<'a> {
-        Reader { owner, function, arguments, range, bounds: BTreeMap::new(), floors: BTreeMap::new(), sums: FxHashMap::default() }
+        Reader {
+            owner,
+            function,
+            arguments,
+            range,
+            bounds: BTreeMap::new(),
+            floors: BTreeMap::new(),
+            sums: FxHashMap::default(),
+        }
     }
 
     /// A loop without a known bound is taken to end before its counter overflows.
@@ -79,7 +87,7 @@ impl<'a> Reader<'a> {
     /// A condition for repeating the loop at `repeats` held one iteration ago.
     fn assume(&mut self, condition: Value, holds: bool, repeats: Option<BlockId>) -> Option<()> {
         let definitions = &self.owner.definitions;
-        let (low, high, strict) = match (definitions.op(condition)?, holds) {
+        let (low, high, strict, signed) = match (definitions.op(condition)?, holds) {
             (&Op::Binary(Binary::And, a, b), true) | (&Op::Binary(Binary::Or, a, b), false) => {
                 self.assume(a, holds, repeats);
                 return self.assume(b, holds, repeats);
@@ -94,13 +102,14 @@ impl<'a> Reader<'a> {
             }
             (&Op::Compare(kind @ (Compare::SLt | Compare::ULt | Compare::SLe | Compare::ULe), a, b), _) => {
                 let strict = matches!(kind, Compare::SLt | Compare::ULt) == holds;
-                if holds { (a, b, strict) } else { (b, a, strict) }
+                let signed = matches!(kind, Compare::SLt | Compare::SLe);
+                if holds { (a, b, strict, signed) } else { (b, a, strict, signed) }
             }
-            (&Op::Compare(Compare::Eq, a, b), true) | (&Op::Compare(Compare::Ne, a, b), false) => (a, b, false),
+            (&Op::Compare(Compare::Eq, a, b), true) | (&Op::Compare(Compare::Ne, a, b), false) => (a, b, false, true),
             _ => return None,
         };
         let half = 1i128 << (self.function.type_of(low).bits().min(64) - 1);
-        let (low, high) = (self.exact(low, DEEPEST, false)?, self.exact(high, DEEPEST, false)?);
+        let (low, high) = (self.exact(low, DEEPEST, signed)?, self.exact(high, DEEPEST, signed)?);
         if let Some(low) = low.fixed().filter(|_| repeats.is_none())
             && let [(digit @ Digit::Id(_), 1)] = Vec::from_iter(&high.terms)[..]
         {

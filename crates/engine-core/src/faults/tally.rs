@@ -52,15 +52,15 @@ pub enum Problem {
 impl Problem {
     /// What is wrong with any access to an allocation, or with any write.
     pub fn of_allocation(allocation: &engine::Allocation, launch: &engine::Launch) -> Option<Problem> {
-            let is_variable = allocation.request.kind == engine::MemoryKind::Variable;
-            match () {
-                _ if allocation.freed.get().is_some() => Some(Problem::Freed),
-                _ if allocation.request.context != launch.context && !is_variable && launch.checks.memory => {
-                    Some(Problem::OtherContext)
-                }
-                _ if allocation.parts.division.get().is_some() => Some(Problem::Divided),
-                _ => allocation.request.read_only.then_some(Problem::ReadOnly),
+        let is_variable = allocation.request.kind == engine::MemoryKind::Variable;
+        match () {
+            _ if allocation.freed.get().is_some() => Some(Problem::Freed),
+            _ if allocation.request.context != launch.context && !is_variable && launch.checks.memory => {
+                Some(Problem::OtherContext)
             }
+            _ if allocation.parts.division.get().is_some() => Some(Problem::Divided),
+            _ => allocation.request.read_only.then_some(Problem::ReadOnly),
+        }
     }
 }
 

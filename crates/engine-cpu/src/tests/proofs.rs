@@ -81,7 +81,8 @@ fn proofs_hold_for_every_work_item() {
     for seed in seeds(60).flat_map(|seed| 200 * seed..200 * (seed + 1)) {
         let (rng, mut w) = (&mut Rng::with_seed(seed), Writer::new(1));
         let (index, guard, (end, step)) = (Term::random(rng, 3), Term::random(rng, 1), (rng.i32(1..9), rng.i32(1..4)));
-        let (test, bound) = (rng.choice([Compare::SLt, Compare::ULt, Compare::Eq]).unwrap(), rng.choice([0, 4, 40]).unwrap());
+        let (test, bound) =
+            (rng.choice([Compare::SLt, Compare::ULt, Compare::Eq]).unwrap(), rng.choice([-3, 0, 4, 40]).unwrap());
         let (array, holds) = (w.pointer(0), rng.bool());
         w.variables = vec![w.int(0)];
         let [header, body, latch, exit] = [(); 4].map(|()| w.new_block());
@@ -109,10 +110,12 @@ fn proofs_hold_for_every_work_item() {
         };
         let all = (0..GROUPS * GROUP_SIZE).flat_map(|item| (0..end).step_by(step as usize).map(move |k| (item, k)));
         let accesses = all.filter(|(item, k)| passes(guard.value(*item, *k)) == holds);
-        let accesses: Vec<(i32, i128)> = accesses.map(|(item, k)| (item, 4 * i128::from(index.value(item, k)))).collect();
+        let accesses: Vec<(i32, i128)> =
+            accesses.map(|(item, k)| (item, 4 * i128::from(index.value(item, k)))).collect();
         let (prepared, arguments) = (compiler::prepare(w.finish()).unwrap(), [0; 8]);
         let (group_size, group_count) = ([GROUP_SIZE as u64, 1, 1], [GROUPS as u64, 1, 1]);
-        let (ownership, range) = (Ownership::of(&prepared), Range { group_size, group_count, offset: [0; 3], sub_group_size: 16 });
+        let (ownership, range) =
+            (Ownership::of(&prepared), Range { group_size, group_count, offset: [0; 3], sub_group_size: 16 });
         if let Some(span) = ownership.span(&prepared, 0, &arguments, range) {
             let has = |at: &i128| (span.lowest..=span.highest).contains(at) && (at - span.lowest) % span.step == 0;
             assert!(accesses.iter().all(|(_, at)| has(at)), "seed {seed}: {span:?}\n{}", prepared.kernel);
@@ -120,7 +123,11 @@ fn proofs_hold_for_every_work_item() {
         }
         if ownership.is_exclusive(&prepared, &[0], &arguments, range, false) {
             let mut owners = BTreeMap::new();
-            assert!(accesses.iter().all(|(item, at)| owners.entry(at).or_insert(item) == &item), "seed {seed}\n{}", prepared.kernel);
+            assert!(
+                accesses.iter().all(|(item, at)| owners.entry(at).or_insert(item) == &item),
+                "seed {seed}\n{}",
+                prepared.kernel
+            );
             exclusive += usize::from(accesses.len() > 1);
         }
     }

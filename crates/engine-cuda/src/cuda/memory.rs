@@ -80,7 +80,9 @@ impl Span {
     pub fn upload(self, _: Gpu, source: Bytes) -> Result<()> {
         assert_eq!(self.length, source.len() as u64);
         // SAFETY: the view is mapped, and has been read when the call returns.
-        self.unless_empty(|| unsafe { sys::cuMemcpyHtoD_v2(self.address, source.start() as *const c_void, source.len()) })
+        self.unless_empty(|| unsafe {
+            sys::cuMemcpyHtoD_v2(self.address, source.start() as *const c_void, source.len())
+        })
     }
 
     pub fn download(self, _: Gpu, target: Bytes) -> Result<()> {
@@ -107,11 +109,13 @@ impl Span {
 
     /// Without waiting for a kernel that is running.
     pub fn peek<T: Pod>(self, _: Gpu) -> Result<Vec<T>> {
-        let (mut values, mut stream) = (bytemuck::zeroed_vec::<T>(self.length as usize / size_of::<T>()), ptr::null_mut());
+        let (mut values, mut stream) =
+            (bytemuck::zeroed_vec::<T>(self.length as usize / size_of::<T>()), ptr::null_mut());
         // SAFETY: the copy has ended when the stream has, and any bits make a `T`.
         unsafe {
             check(sys::cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
-            let copied = sys::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, size_of_val(&values[..]), stream);
+            let copied =
+                sys::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, size_of_val(&values[..]), stream);
             let ended = sys::cuStreamSynchronize(stream);
             check(sys::cuStreamDestroy_v2(stream)).and(check(copied)).and(check(ended))?;
         }
@@ -131,7 +135,9 @@ impl Registration {
         let first_page = bytes.start() / PAGE * PAGE;
         let length = (bytes.start() + bytes.len().max(1)).next_multiple_of(PAGE) - first_page;
         // SAFETY: the pages stay mapped until the registration is dropped.
-        check(unsafe { sys::cuMemHostRegister_v2(first_page as *mut c_void, length, sys::CU_MEMHOSTREGISTER_DEVICEMAP) })?;
+        check(unsafe {
+            sys::cuMemHostRegister_v2(first_page as *mut c_void, length, sys::CU_MEMHOSTREGISTER_DEVICEMAP)
+        })?;
         let mut registration = Registration { first_page, address: 0 };
         // SAFETY: it writes one address.
         check(unsafe { sys::cuMemHostGetDevicePointer_v2(&mut registration.address, first_page as *mut c_void, 0) })?;

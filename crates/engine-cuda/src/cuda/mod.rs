@@ -32,7 +32,12 @@ impl Error {
     /// Whether a kernel has made a bad access, after which the context is of no use.
     pub fn is_crash(&self) -> bool {
         use CUresult::*;
-        matches!(self, Error::Driver(CUDA_ERROR_ILLEGAL_ADDRESS | CUDA_ERROR_MISALIGNED_ADDRESS | CUDA_ERROR_INVALID_ADDRESS_SPACE))
+        matches!(
+            self,
+            Error::Driver(
+                CUDA_ERROR_ILLEGAL_ADDRESS | CUDA_ERROR_MISALIGNED_ADDRESS | CUDA_ERROR_INVALID_ADDRESS_SPACE
+            )
+        )
     }
 }
 

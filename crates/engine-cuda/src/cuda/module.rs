@@ -16,12 +16,15 @@ pub struct Module {
 
 impl Module {
     pub fn load(gpu: Gpu, ptx: &str) -> Result<Module> {
-        let [ptx, kernel, state] = [ptx, ptx::KERNEL_SYMBOL, ptx::STATE_SYMBOL].map(|text| CString::new(text).unwrap_or_default());
+        let [ptx, kernel, state] =
+            [ptx, ptx::KERNEL_SYMBOL, ptx::STATE_SYMBOL].map(|text| CString::new(text).unwrap_or_default());
         let (mut handle, mut log) = (ptr::null_mut(), [0u8; 2048]);
         let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), (log.len() - 1) as *mut c_void];
         // SAFETY: the text is a C string, and the log is as long as it is said to be.
-        let loaded = unsafe { sys::cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()) };
+        let loaded = unsafe {
+            sys::cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+        };
         check(loaded).map_err(|error| match CStr::from_bytes_until_nul(&log) {
             Ok(log) if !log.is_empty() => Error::Other(format!("{error}: {}", log.to_string_lossy())),
             _ => error,
@@ -43,7 +46,9 @@ impl Module {
     pub fn start(&self, _: Gpu, blocks: u32, threads: u32, shared_bytes: u32) -> Result<()> {
         let (function, none) = (self.function as sys::CUfunction, ptr::null_mut());
         // SAFETY: the kernel has no parameters.
-        check(unsafe { sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, ptr::null_mut(), none, none) })
+        check(unsafe {
+            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, ptr::null_mut(), none, none)
+        })
     }
 }
 

@@ -19,7 +19,6 @@ pub struct Cells {
     pub bytes: u64,
     pub shift: u32,
     pub classes: u32,
-    pub words: u32,
 }
 
 /// The cells of global memory. Stamps of earlier launches are told by their number, so it is seldom cleared.
@@ -59,10 +58,13 @@ impl Memories {
             memory.cells = cells_of(run, watches, memory, *end);
             *end += memory.cells.map_or(0, |cells| cells.bytes);
         }
-        let room = (taken[1] > 0).then(|| run.if_room(arena.begin(run.gpu, taken[1]), "look for races in global memory"));
+        self.local_cell_bytes = taken[0];
+        let room =
+            (taken[1] > 0).then(|| run.if_room(arena.begin(run.gpu, taken[1]), "look for races in global memory"));
         let room = room.transpose()?.flatten();
         for memory in self.all.iter_mut().filter(|memory| !memory.is_local()) {
-            memory.cells = memory.cells.zip(room).map(|(cells, room)| Cells { address: room.address + cells.address, ..cells });
+            memory.cells =
+                memory.cells.zip(room).map(|(cells, room)| Cells { address: room.address + cells.address, ..cells });
         }
         self.stamps = [local, Stamps { launch: room.map_or(0, |_| arena.launch << abi::LAUNCH_SHIFT), ..global }];
         Ok(())
@@ -73,7 +75,8 @@ fn cells_of(run: Run, watches: &Watches, memory: &Memory, address: u64) -> Optio
     let prepared = &run.kernel.prepared;
     let shift = match memory.bound {
         Some(Bound::Local(local)) => {
-            let is_set_up_by_all = |variable: ir::VariableId| prepared.kernel.variables[variable.index()].written_by_all;
+            let is_set_up_by_all =
+                |variable: ir::VariableId| prepared.kernel.variables[variable.index()].written_by_all;
             watches.locals[local].filter(|_| !run.bindings.locals[local].variable.is_some_and(is_set_up_by_all))
         }
         _ if memory.resident.is_none() || memory.block()?.allocation.request.read_only => None,
@@ -82,10 +85,12 @@ fn cells_of(run: Run, watches: &Watches, memory: &Memory, address: u64) -> Optio
     }?;
     let watched = prepared.accesses.iter().zip(&watches.accesses).filter(|(_, watch)| **watch != Watch::Never);
     let users = watched.map(|(access, _)| access).filter(|access| memory.is_reached_by(run, access));
-    let (classes, shift) = users.fold((0, shift), |(classes, shift), access| (classes | ptx::classes_of(access), shift.min(access.granule().ilog2())));
+    let (classes, shift) = users.fold((0, shift), |(classes, shift), access| {
+        (classes | ptx::classes_of(access), shift.min(access.granule().ilog2()))
+    });
     let words = 2 * classes.count_ones() - (classes >> abi::WRITE & 1);
     let bytes = (memory.size.div_ceil(1 << shift) * 8 * u64::from(words)).next_multiple_of(64);
-    Some(Cells { address, bytes, shift, classes, words })
+    Some(Cells { address, bytes, shift, classes })
 }
 
 /// The bits that ids leave count barriers.
@@ -93,7 +98,8 @@ fn stamps(run: Run, groups: u64) -> Option<Stamps> {
     let (prepared, geometry) = (&run.kernel.prepared, &run.launch.geometry);
     let bits_for = |count: u64| count.next_power_of_two().ilog2();
     let (access, lane) = (bits_for(prepared.accesses.len() as u64), geometry.sub_group_size.ilog2());
-    let (sub_group, group) = (bits_for(geometry.items_in_group().div_ceil(geometry.sub_group_size).into()), bits_for(groups));
+    let (sub_group, group) =
+        (bits_for(geometry.items_in_group().div_ceil(geometry.sub_group_size).into()), bits_for(groups));
     let left = (abi::LAUNCH_SHIFT - abi::TAG_BITS).checked_sub(access + lane + sub_group + group)?;
     let releases = if prepared.needs.clocks { (left / 3).min(8) } else { 0 };
     let left = left - releases;
@@ -104,9 +110,10 @@ fn stamps(run: Run, groups: u64) -> Option<Stamps> {
         (false, _) => 0,
     };
     let mut shift = abi::TAG_BITS;
-    let [access, releases, lane, sub_time, sub_group, time, group] = [access, releases, lane, sub_time, sub_group, left - sub_time, group].map(|bits| {
-        shift += bits;
-        Field { mask: ((1 << bits) - 1) << (shift - bits), shift: (shift - bits).into() }
-    });
+    let [access, releases, lane, sub_time, sub_group, time, group] =
+        [access, releases, lane, sub_time, sub_group, left - sub_time, group].map(|bits| {
+            shift += bits;
+            Field { mask: ((1 << bits) - 1) << (shift - bits), shift: (shift - bits).into() }
+        });
     Some(Stamps { launch: 1 << abi::LAUNCH_SHIFT, group, time, sub_group, sub_time, lane, releases, access })
 }

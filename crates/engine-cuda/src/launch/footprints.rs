@@ -35,7 +35,8 @@ impl Bitmaps {
         if all.is_empty() {
             return Ok(Bitmaps::default());
         }
-        let room = run.if_room(Buffer::grow(buffer, run.gpu, 8 * end as u64), "look for races with commands and the host")?;
+        let room =
+            run.if_room(Buffer::grow(buffer, run.gpu, 8 * end as u64), "look for races with commands and the host")?;
         let Some((room, _)) = room else { return Ok(Bitmaps::default()) };
         room.fill(run.gpu, 0)?;
         for ((_, id, words), owner) in all.iter().zip(owners) {

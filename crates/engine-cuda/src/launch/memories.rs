@@ -24,6 +24,7 @@ pub struct Memories {
     pub all: Vec<Memory>,
     /// For local and for global memory.
     pub stamps: [abi::Stamps; 2],
+    pub local_cell_bytes: u64,
     /// Whether local memory has a shadow.
     pub local_shadows: bool,
 }
@@ -47,7 +48,18 @@ pub struct Memory {
 impl Memory {
     fn new(subject: Subject, bound: Option<Bound>, start: u64, size: u64) -> Memory {
         let (shadow, footprints) = Default::default();
-        Memory { subject, bound, start, size, problem: None, resident: None, has_unwritten: false, shadow, cells: None, footprints }
+        Memory {
+            subject,
+            bound,
+            start,
+            size,
+            problem: None,
+            resident: None,
+            has_unwritten: false,
+            shadow,
+            cells: None,
+            footprints,
+        }
     }
 
     fn of_block(run: Run, block: Arc<Block>, bound: Option<Bound>) -> Result<Memory> {
@@ -59,7 +71,8 @@ impl Memory {
         }
         let resident = Resident::of(run.gpu, &block, run.kernel.memory)?;
         // The host may write while such a kernel runs, which only its own side can notice.
-        let meets_host = || prepared.accesses.iter().any(|access| access.may_spin && access.atomic_scope() == Some(Scope::System));
+        let meets_host =
+            || prepared.accesses.iter().any(|access| access.may_spin && access.atomic_scope() == Some(Scope::System));
         let mut marks = resident.marks.lock();
         let known = match block.host_writes_unseen() {
             _ if !run.kernel.memory.tracks_written() => None,
@@ -106,7 +119,10 @@ impl Memories {
             all.push(Memory::new(Subject::Local(number), Some(Bound::Local(number)), local.address, local.size as u64));
         }
         let (start, size) = (address::of(address::ARGUMENTS, 0), bindings.arguments.len() as u64);
-        all.push(Memory { problem: Some(Problem::ReadOnly), ..Memory::new(Subject::Arguments, Some(Bound::Arguments), start, size) });
+        all.push(Memory {
+            problem: Some(Problem::ReadOnly),
+            ..Memory::new(Subject::Arguments, Some(Bound::Arguments), start, size)
+        });
         for (number, block) in bindings.blocks.iter().enumerate() {
             all.push(Memory::of_block(run, block.clone(), Some(Bound::Block(number)))?);
         }
@@ -118,11 +134,12 @@ impl Memories {
         }
         all.sort_by_key(|memory| memory.start);
         let wanted = kernel.memory.tracks_written() && bindings.local_bytes > 0;
-        let fits = super::state::fixed_shared_bytes(run) + 2 * bindings.local_bytes as u64 <= run.gpu.device.shared_bytes.into();
+        let fits = super::state::fixed_shared_bytes(run) + 2 * bindings.local_bytes as u64
+            <= run.gpu.device.shared_bytes.into();
         if wanted && !fits {
             run.admit("the GPU has too little shared memory to follow uninitialised values through local memory");
         }
-        Ok(Memories { all, stamps: Default::default(), local_shadows: wanted && fits })
+        Ok(Memories { all, stamps: Default::default(), local_cell_bytes: 0, local_shadows: wanted && fits })
     }
 
     /// The position of the memory behind a root.
@@ -145,12 +162,17 @@ impl Memories {
         let accesses = &run.kernel.prepared.accesses;
         let may_carry = |site: &Site| match site.kind {
             SiteKind::Store(to) if site.tracked => Some(&accesses[to as usize]),
-            SiteKind::Copy { to, from } if self.may_read_unwritten(run, &accesses[from as usize]) => Some(&accesses[to as usize]),
+            SiteKind::Copy { to, from } if self.may_read_unwritten(run, &accesses[from as usize]) => {
+                Some(&accesses[to as usize])
+            }
             _ => None,
         };
         for memory in self.all.iter().filter(|memory| run.kernel.memory.tracks_written() && memory.shadow.get() == 0) {
             let Some(resident) = &memory.resident else { continue };
-            let may_receive = || memory.bound.is_some() && sites.iter().filter_map(may_carry).any(|access| memory.is_reached_by(run, access));
+            let may_receive = || {
+                memory.bound.is_some()
+                    && sites.iter().filter_map(may_carry).any(|access| memory.is_reached_by(run, access))
+            };
             if memory.has_unwritten || may_receive() {
                 let writes = accesses.iter().any(|access| access.writes() && memory.is_reached_by(run, access));
                 let mut marks = resident.marks.lock();

@@ -50,7 +50,16 @@ impl Workspace {
         let report = Buffer::new(gpu, (size_of::<abi::Report>() + abi::RECORDS * size_of::<abi::Record>()) as u64)?;
         report.all().fill(gpu, 0)?;
         let (signals, cells) = (Signals::new(gpu)?, cells::Arena::default());
-        Ok(Workspace { signals, report, output: None, footprints: None, cells, local_cells: None, releases: None, stack_bytes: None })
+        Ok(Workspace {
+            signals,
+            report,
+            output: None,
+            footprints: None,
+            cells,
+            local_cells: None,
+            releases: None,
+            stack_bytes: None,
+        })
     }
 }
 
@@ -111,7 +120,8 @@ impl<'a> Run<'a> {
         };
         // The first group shows the races that are the same in all. Then the others, and later launches with these
         // arguments, need not be watched for them. It cannot run alone if it may wait for another.
-        let has_sample = proofs.specialises && !self.kernel.may_spin && proofs.watches.accesses.contains(&Watch::FirstGroup);
+        let has_sample =
+            proofs.specialises && !self.kernel.may_spin && proofs.watches.accesses.contains(&Watch::FirstGroup);
         let (mut next, mut last) = (0, None);
         if has_sample && !proofs.first_group_is_clean {
             let (number, waited) = run_groups(0..1, &proofs, true)?;

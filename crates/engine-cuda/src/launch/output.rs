@@ -1,9 +1,9 @@
 //! Formats what a launch has printed, and reads the strings that its kernel names.
 
 use compiler::SiteKind;
+use engine_core::Scene;
 use engine_core::faults::{Detail, Key, Tally, What};
 use engine_core::print::{self, Argument};
-use engine_core::Scene;
 use ptx::abi;
 use rustc_hash::FxHashMap;
 
@@ -68,7 +68,8 @@ pub fn print(run: Run, scene: &Scene, output: Span, words: u64, tally: &mut Tall
         let Some((format, values)) = call.arguments.split_first() else { continue };
         match string(format.bits).and_then(|format| print::format(&format, values, &mut string)) {
             Some(line) => text.extend(line),
-            None => tally.add(Key { site: call.site, what: What::BadFormat }, item_of(call.item), || (Detail::None, Vec::new())),
+            None => tally
+                .add(Key { site: call.site, what: What::BadFormat }, item_of(call.item), || (Detail::None, Vec::new())),
         }
     }
     print::write_out(&text);

@@ -41,7 +41,11 @@ impl Proofs {
             return last;
         }
         let may_race = launch.checks.races && launch.geometry.global_size() != [1; 3];
-        let watches = if may_race { Watches::of(kernel, bindings, &launch.geometry, true) } else { Watches::none(kernel, bindings) };
+        let watches = if may_race {
+            Watches::of(kernel, bindings, &launch.geometry, true)
+        } else {
+            Watches::none(kernel, bindings)
+        };
         let proves = specialises && launch.geometry.is_uniform();
         let ids = 0..kernel.prepared.accesses.len() as AccessId;
         let inside = ids.map(|id| proves && is_inside(run, id).unwrap_or(false)).collect();
@@ -55,7 +59,9 @@ fn is_inside(Run { kernel, launch, bindings, .. }: Run, id: AccessId) -> Option<
     let (start, size) = match (root, bindings.bound(root)) {
         (Root::Private(variable) | Root::Local(variable), _) => (0, prepared.kernel.variables[variable.index()].size),
         (Root::ArgumentBlock, _) => (0, bindings.arguments.len() as u64),
-        (_, Bound::Block(block)) => (bindings.blocks[block].allocation.address, bindings.blocks[block].allocation.size()),
+        (_, Bound::Block(block)) => {
+            (bindings.blocks[block].allocation.address, bindings.blocks[block].allocation.size())
+        }
         (_, Bound::Local(local)) => (bindings.locals[local].address, bindings.locals[local].size as u64),
         (_, Bound::Arguments | Bound::Nothing) => return None,
     };

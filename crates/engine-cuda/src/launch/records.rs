@@ -70,13 +70,16 @@ fn drop_lost_updates(tally: &mut Tally) {
         _ => None,
     };
     let racing: Vec<AccessId> = tally.entries.keys().filter_map(in_error).flatten().collect();
-    tally.entries.retain(|key, _| !matches!(key.what, What::Race { access, same_value: true, .. } if racing.contains(&access)));
+    tally
+        .entries
+        .retain(|key, _| !matches!(key.what, What::Race { access, same_value: true, .. } if racing.contains(&access)));
 }
 
 fn undecided(scene: &Scene, record: Noted) -> Finding {
     let message = "the CUDA engine cannot tell whether releases and acquires keep these accesses from racing";
     let other = scene.kernel.prepared.accesses[record.id() as usize].location;
-    let [own, other] = [scene.sites[record.site() as usize].location, other].map(|at| Trace::Source(scene.kernel.frames(at)));
+    let [own, other] =
+        [scene.sites[record.site() as usize].location, other].map(|at| Trace::Source(scene.kernel.frames(at)));
     let finding = Finding::warning(Kind::Unsupported, message).at(Role::Access, own, "no barrier orders this access");
     finding.at(Role::OtherAccess, other, "and this one").help(OTHER_ENGINE)
 }
@@ -112,7 +115,13 @@ impl Noted<'_> {
     /// From the outermost. Reports leave out the middle of a deep stack, as the device does.
     fn callers(self) -> Vec<u32> {
         let (depth, half) = (self.0.depth as usize, abi::CALLS / 2);
-        let position = |inner: usize| if depth <= abi::CALLS || inner < half { inner } else { (inner + abi::CALLS).saturating_sub(depth).max(half) };
+        let position = |inner: usize| {
+            if depth <= abi::CALLS || inner < half {
+                inner
+            } else {
+                (inner + abi::CALLS).saturating_sub(depth).max(half)
+            }
+        };
         (0..depth).rev().map(|inner| self.0.calls[position(inner)]).collect()
     }
 }
@@ -132,7 +141,10 @@ impl Reader<'_> {
             (abi::REFUSED, _) => {
                 let subject = self.memories.subject(a);
                 let problem = problem_of(record.code(), &subject, a >> 32)?;
-                (What::Access { access: record.id(), problem }, Detail::Access { subject, address: b, offset: c as i64, bytes: d })
+                (
+                    What::Access { access: record.id(), problem },
+                    Detail::Access { subject, address: b, offset: c as i64, bytes: d },
+                )
             }
             (abi::RACE, kind) if !record.is_undecided() => {
                 let access = kind.accesses().nth(usize::from(record.code() & abi::BY_SOURCE != 0))?;
@@ -145,10 +157,17 @@ impl Reader<'_> {
             (abi::STORED_UNWRITTEN, _) => self.unwritten(record, Use::StoredResult),
             (abi::ATOMIC_UNWRITTEN, _) => self.unwritten(record, Use::Atomic),
             (abi::PLAIN, SiteKind::Fault(fault)) => (What::Plain(*fault), Detail::None),
-            (abi::PLAIN, SiteKind::Service { service: Service::Report(misuse), .. }) => (What::Misuse(*misuse), Detail::Operands(vec![a, b])),
+            (abi::PLAIN, SiteKind::Service { service: Service::Report(misuse), .. }) => {
+                (What::Misuse(*misuse), Detail::Operands(vec![a, b]))
+            }
             (abi::PLAIN, SiteKind::Service { service: Service::AssertionFailed, .. }) => {
-                let text = |pointer| String::from_utf8_lossy(&output::string_at(self.run, pointer).unwrap_or_default()).into_owned();
-                (What::Assertion, Detail::Assertion { expression: text(a), file: text(b), line: c as u32, function: text(d) })
+                let text = |pointer| {
+                    String::from_utf8_lossy(&output::string_at(self.run, pointer).unwrap_or_default()).into_owned()
+                };
+                (
+                    What::Assertion,
+                    Detail::Assertion { expression: text(a), file: text(b), line: c as u32, function: text(d) },
+                )
             }
             (abi::DIVERGED, kind) => (What::Divergence, self.divergence(record, kind.gathers()?)),
             (abi::OVERFLOWED, _) => (What::StackOverflow, Detail::None),
@@ -160,11 +179,16 @@ impl Reader<'_> {
     fn divergence(&self, record: Noted, group: Scope) -> Detail {
         let ((number, item), geometry) = (item_of(!record.0.inverted_first), &self.run.launch.geometry);
         let (id, global) = (engine_core::unravel(number, geometry.group_count), geometry.global_size());
-        let size = |axis: usize| u64::from(geometry.group_size[axis]).min(global[axis] - id[axis] * u64::from(geometry.group_size[axis]));
+        let size = |axis: usize| {
+            u64::from(geometry.group_size[axis]).min(global[axis] - id[axis] * u64::from(geometry.group_size[axis]))
+        };
         let items = (0..3).map(size).product::<u64>() as u32;
         let first = item / geometry.sub_group_size * geometry.sub_group_size;
-        let expected = if group == Scope::SubGroup { first..items.min(first + geometry.sub_group_size) } else { 0..items };
-        let word = |item: u32| if group == Scope::SubGroup { record.0.details[1] as u32 } else { record.0.arrived[item as usize / 32] };
+        let expected =
+            if group == Scope::SubGroup { first..items.min(first + geometry.sub_group_size) } else { 0..items };
+        let word = |item: u32| {
+            if group == Scope::SubGroup { record.0.details[1] as u32 } else { record.0.arrived[item as usize / 32] }
+        };
         let arrived = expected.clone().filter(|item| word(*item) >> (item % 32) & 1 != 0).collect();
         let elsewhere = match record.0.details[0] as u32 {
             abi::FINISHED => Elsewhere::Finished,
@@ -184,9 +208,11 @@ impl Reader<'_> {
     fn origin(&self, record: Noted) -> (Option<Origin>, Option<Read>) {
         let site = &self.scene.sites[record.site() as usize];
         let mut reads = record.0.reads.iter().copied().filter(|read| read.subject != abi::NO_SUBJECT);
-        let is_source = |id: AccessId| site.sources.contains(&Source::Load(id)) || site.kind.accesses().any(|own| own == id);
+        let is_source =
+            |id: AccessId| site.sources.contains(&Source::Load(id)) || site.kind.accesses().any(|own| own == id);
         let latest = reads.clone().find(|read| is_source(read.access));
-        let variable = site.sources.iter().find_map(|source| if let Source::Variable(id) = source { Some(*id) } else { None });
+        let variable =
+            site.sources.iter().find_map(|source| if let Source::Variable(id) = source { Some(*id) } else { None });
         if let (None, Some(variable)) = (latest, variable) {
             return (Some(self.scene.kernel.origin_of(variable)), None);
         }

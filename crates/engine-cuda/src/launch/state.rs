@@ -13,7 +13,7 @@ use crate::kernel::Code;
 
 const LARGEST_GRID: u32 = i32::MAX as u32;
 /// More shared memory would leave few groups on a multiprocessor, so local cells go to global memory then.
-const MOST_SHARED_WITH_CELLS: u64 = 64 << 10;
+const MOST_SHARED_WITH_CELLS: u64 = 112 << 10;
 /// There they take about this much, which limits the size of a grid.
 const ROOM_FOR_LOCAL_CELLS: u64 = 512 << 20;
 const RELEASES: std::ops::RangeInclusive<u64> = 1 << 16..=1 << 22;
@@ -43,14 +43,19 @@ pub fn fixed_shared_bytes(run: Run) -> u64 {
     u64::from(abi::SCRATCH_BYTES + 4 * run.launch.geometry.items_in_group())
 }
 
+pub fn cells_are_shared(run: Run, memories: &Memories) -> bool {
+    let arrays = run.bindings.local_bytes as u64 * (1 + u64::from(memories.local_shadows));
+    fixed_shared_bytes(run) + arrays + memories.local_cell_bytes
+        <= MOST_SHARED_WITH_CELLS.min(run.gpu.device.shared_bytes.into())
+}
+
 impl Shared {
     fn of(run: Run, code: &Code, memories: &Memories) -> Shared {
         let local_bytes = run.bindings.local_bytes as u64;
         let shadows = u64::from(abi::SCRATCH_BYTES) + local_bytes;
         let cells = shadows + if code.variant.local_shadows { local_bytes } else { 0 };
-        let local = memories.all.iter().filter(|memory| memory.is_local() && code.variant.local_cells);
-        let cell_bytes = local.filter_map(|memory| memory.cells).map(|cells| cells.bytes).sum();
-        let outside = cell_bytes > 0 && cells + cell_bytes + fixed_shared_bytes(run) > MOST_SHARED_WITH_CELLS;
+        let cell_bytes = if code.variant.local_cells { memories.local_cell_bytes } else { 0 };
+        let outside = cell_bytes > 0 && !cells_are_shared(run, memories);
         Shared { shadows, cells, outside, cell_bytes, waiting: cells + if outside { 0 } else { cell_bytes } }
     }
 
@@ -62,9 +67,13 @@ impl Setting {
     pub fn of(run: Run, code: &mut Code, memories: &Memories, workspace: &mut Workspace) -> Result<Setting> {
         let (gpu, geometry, features) = (run.gpu, &run.launch.geometry, run.kernel.prepared.features);
         let shared = Shared::of(run, code, memories);
-        let shared_bytes = shared.waiting + if code.barriers_may_diverge { 4 * u64::from(geometry.items_in_group()) } else { 0 };
+        let shared_bytes =
+            shared.waiting + if code.barriers_may_diverge { 4 * u64::from(geometry.items_in_group()) } else { 0 };
         if shared_bytes > gpu.device.shared_bytes.into() {
-            return Err(Error::Other(format!("it needs {shared_bytes} bytes of shared memory, and the GPU has {}", gpu.device.shared_bytes)));
+            return Err(Error::Other(format!(
+                "it needs {shared_bytes} bytes of shared memory, and the GPU has {}",
+                gpu.device.shared_bytes
+            )));
         }
         let (regions, tables) = upload_tables(run, code, memories, &shared)?;
         let mut state = State {
@@ -94,8 +103,10 @@ impl Setting {
         }
         if code.variant.synchronises {
             let items = geometry.groups().saturating_mul(geometry.items_in_group().into());
-            state.release_count = items.saturating_mul(16).clamp(*RELEASES.start(), *RELEASES.end()).next_power_of_two();
-            let (table, _) = Buffer::grow(&mut workspace.releases, gpu, state.release_count * size_of::<abi::Release>() as u64)?;
+            state.release_count =
+                items.saturating_mul(16).clamp(*RELEASES.start(), *RELEASES.end()).next_power_of_two();
+            let (table, _) =
+                Buffer::grow(&mut workspace.releases, gpu, state.release_count * size_of::<abi::Release>() as u64)?;
             table.fill(gpu, 0)?;
             state.releases = table.address;
         }
@@ -106,14 +117,22 @@ impl Setting {
             let stack = workspace.stack_bytes.map_or_else(|| gpu.reserve_stacks(LARGEST_STACK), Ok)?;
             workspace.stack_bytes = Some(stack);
             // The kernel's frame and the next callee's are not measured. Each variable has a shadow and is aligned.
-            let frames = run.kernel.prepared.frames.iter().map(|frame| 2 * frame.bytes + 64 * frame.variables.len() as u64);
+            let frames =
+                run.kernel.prepared.frames.iter().map(|frame| 2 * frame.bytes + 64 * frame.variables.len() as u64);
             state.stack_bytes = (stack as u64).saturating_sub(STACK_RESERVE + 3 * frames.max().unwrap_or(0)) as u32;
         }
         let window = |root: &compiler::Root| {
             let region = &regions[memories.behind(run, *root)?];
             let offset = run.bindings.pointer(*root)?.wrapping_sub(region.start);
             let shadow = if region.shadow == 0 { 0 } else { region.shadow.wrapping_add(offset) };
-            Some(Window { data: region.data.wrapping_add(offset), shadow, offset, size: region.size, subject: region.subject.into() })
+            Some(Window {
+                data: region.data.wrapping_add(offset),
+                shadow,
+                cells: region.cells,
+                offset,
+                size: region.size,
+                subject: region.subject.into(),
+            })
         };
         let windows = run.kernel.roots.iter().map(|root| window(root).unwrap_or_default()).collect();
         Ok(Setting { state, windows, shared_bytes: shared_bytes as u32, most_blocks })
@@ -178,7 +197,7 @@ fn region(run: Run, code: &Code, memory: &Memory, number: u32, shared: &Shared, 
     if let Some(cells) = memory.cells.filter(|_| code.variant.local_cells || !memory.is_local()) {
         let first = if shared.outside { Shared::FIRST_OUTSIDE } else { shared.cells };
         region.cells = cells.address + if memory.is_local() { first } else { 0 };
-        (region.cell_shift, region.classes, region.cell_words) = (cells.shift, cells.classes, cells.words);
+        (region.cell_shift, region.classes) = (cells.shift, cells.classes);
     }
     match &memory.subject {
         Subject::Block(block) => {
@@ -195,7 +214,7 @@ fn region(run: Run, code: &Code, memory: &Memory, number: u32, shared: &Shared, 
                 };
                 let parts: Vec<abi::Part> = block.allocation.parts.all().into_iter().map(part).collect();
                 region.division = if *division == Division::Pool { abi::POOL } else { abi::RESERVATION };
-                (region.parts, region.part_count) = (appendix.add(&parts), parts.len() as u32);
+                (region.parts, region.part_count) = (appendix.add(&parts), parts.len() as u64);
             }
         }
         Subject::Local(local) => {

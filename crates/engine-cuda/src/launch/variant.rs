@@ -6,8 +6,13 @@ use engine_core::watch::Watch;
 use protocol::Checks;
 use ptx::{Bounds, Treatment, Variant, abi};
 
-use super::memories::Memories;
+use super::memories::{Memories, Memory};
+use super::state::cells_are_shared;
 use super::{Proofs, Run};
+
+/// More would take long to compile.
+const MOST_CELLS_IN_LINE: u32 = 4;
+const MOST_ACCESSES_IN_LINE: usize = 64;
 
 /// `as_first` watches the accesses that are the same in every group. Unless it may assume `freely`, the variant serves
 /// many launches.
@@ -25,11 +30,22 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
             true if specialises && proofs.inside[id] || unchecked && !footprint => Bounds::Untested,
             true => Bounds::Tested,
         };
-        let is_written = || reached().any(|memory| accesses.iter().any(|other| other.writes() && memory.is_reached_by(run, other)));
-        let is_global = access.fixed_root().is_some_and(|root| !matches!(root, Root::Private(_)) && !kernel.prepared.is_local(root));
+        let is_written =
+            || reached().any(|memory| accesses.iter().any(|other| other.writes() && memory.is_reached_by(run, other)));
+        let is_global = access
+            .fixed_root()
+            .is_some_and(|root| !matches!(root, Root::Private(_)) && !kernel.prepared.is_local(root));
+        let races = (watch == Watch::Always || watch == Watch::FirstGroup && as_first)
+            && reached().any(|memory| memory.cells.is_some());
+        // A first group runs once, so its code had better be short.
+        let is_hot = specialises && watch == Watch::Always && bounds != Bounds::LookedUp && !footprint;
         Treatment {
             bounds,
-            races: (watch == Watch::Always || watch == Watch::FirstGroup && as_first) && reached().any(|memory| memory.cells.is_some()),
+            races,
+            cells: reached()
+                .next()
+                .filter(|_| races && is_hot)
+                .and_then(|memory| cells_in_line(run, memories, memory, access)),
             footprint,
             constant: specialises && is_global && !kernel.may_spin && !is_written(),
         }
@@ -41,13 +57,15 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
     let watches_locally = has_local_cells.into_iter().any(|memory| {
         accesses.iter().zip(&treatments).any(|(access, treatment)| treatment.races && memory.is_reached_by(run, access))
     });
-    let offset = |local: &engine_core::bindings::LocalArray| Some((local.variable?, abi::SCRATCH_BYTES + local.offset as u32));
+    let offset =
+        |local: &engine_core::bindings::LocalArray| Some((local.variable?, abi::SCRATCH_BYTES + local.offset as u32));
     Variant {
         group_size: specialises.then_some(geometry.group_size),
         sub_group_size: geometry.sub_group_size,
         uniform: geometry.is_uniform(),
         flat: specialises && geometry.group_size[1..] == [1, 1] && geometry.group_count[1..] == [1, 1],
-        narrow: geometry.groups() < narrow && (0..3).all(|axis| global[axis].saturating_add(geometry.offset[axis]) < narrow),
+        narrow: geometry.groups() < narrow
+            && (0..3).all(|axis| global[axis].saturating_add(geometry.offset[axis]) < narrow),
         tracked_loads: kernel.memory.tracks_written().then(|| accesses.iter().map(tracked).collect()),
         local_offsets: bindings.locals.iter().filter_map(offset).collect(),
         local_shadows: memories.local_shadows,
@@ -57,6 +75,15 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
         polls: !unchecked || kernel.may_spin,
         accesses: treatments,
     }
+}
+
+fn cells_in_line(run: Run, memories: &Memories, memory: &Memory, access: &Access) -> Option<ptx::Cells> {
+    let (cells, prepared) = (memory.cells?, &run.kernel.prepared);
+    let is_short = (1..=MOST_CELLS_IN_LINE).contains(&(access.bytes() >> cells.shift))
+        && prepared.accesses.len() <= MOST_ACCESSES_IN_LINE;
+    let is_simple = access.atomic_scope().is_none() && !prepared.needs.clocks;
+    (is_short && is_simple && (!memory.is_local() || cells_are_shared(run, memories)))
+        .then_some(ptx::Cells { shift: cells.shift, classes: cells.classes })
 }
 
 /// Whether only the offset of an access can be wrong.

@@ -18,6 +18,14 @@ impl<'a> Emitter<'a> {
 
     fn read(&mut self, form: Form, pointer: &str, place: &Place, metadata: &str) -> Vec<String> {
         let volatile = if place.by.access.may_spin { " volatile" } else { "" };
+        if let Some(candidates) = self.candidates(place, pointer) {
+            let choose = |other: String, (pointer, is_it): &(String, String)| {
+                let own = value!(self.text, "load {form}, ptr {pointer}");
+                let own = value!(self.text, "freeze {form} {own}");
+                value!(self.text, "select i1 {is_it}, {form} {own}, {form} {other}")
+            };
+            return vec![candidates.iter().fold("zeroinitializer".into(), choose)];
+        }
         let mut all = value!(self.text, "load{volatile} {form}, ptr {pointer}, align {}{metadata}", place.align);
         if place.by.access.roots.iter().any(|root| matches!(root, Root::Private(_))) {
             // To LLVM, what was never written is undefined.
@@ -27,13 +35,21 @@ impl<'a> Emitter<'a> {
         (0..count).map(|element| value!(self.text, "extractelement {form} {all}, i32 {element}")).collect()
     }
 
-    fn write(&mut self, form: Form, pointer: &str, align: u32, values: &[String]) {
+    pub(super) fn write(&mut self, form: Form, pointer: &str, place: &Place, values: &[String]) {
+        if let Some(candidates) = self.candidates(place, pointer) {
+            for (pointer, is_it) in candidates {
+                let old = value!(self.text, "load {form}, ptr {pointer}");
+                let new = value!(self.text, "select i1 {is_it}, {form} {}, {form} {old}", values[0]);
+                effect!(self.text, "store {form} {new}, ptr {pointer}");
+            }
+            return;
+        }
         let insert = |all: String, (element, own): (usize, &String)| match form.lanes {
             Some(_) => value!(self.text, "insertelement {form} {all}, {} {own}, i32 {element}", Form::scalar(form.ty)),
             None => own.clone(),
         };
         let all = values.iter().enumerate().fold("poison".to_owned(), insert);
-        effect!(self.text, "store {form} {all}, ptr {pointer}, align {align}");
+        effect!(self.text, "store {form} {all}, ptr {pointer}, align {}", place.align);
     }
 
     pub(super) fn load(&mut self, site: u32, id: AccessId, operands: &[Value], results: &[Value]) {
@@ -84,11 +100,16 @@ impl<'a> Emitter<'a> {
         let store = |emitter: &mut Self| {
             emitter.watch(&place, place.by, |emitter| emitter.hash(values));
             let values: Vec<String> = values.iter().map(|value| emitter.get(*value)).collect();
-            emitter.write(elements(access.element, access.count), &place.data, place.align, &values);
+            emitter.write(elements(access.element, access.count), &place.data, &place, &values);
             let Some((any, marks)) = marks.split_last() else { return emitter.mark_written(&place) };
             let any = emitter.get(*any);
             let written = value!(emitter.text, "xor i1 {any}, true");
-            emitter.either(&written, LIKELY, |emitter| emitter.mark_written(&place), |emitter| emitter.store_marks(&place, marks));
+            emitter.either(
+                &written,
+                LIKELY,
+                |emitter| emitter.mark_written(&place),
+                |emitter| emitter.store_marks(&place, marks),
+            );
         };
         self.either(&place.allowed, LIKELY, store, |_| {});
     }
@@ -123,7 +144,7 @@ impl<'a> Emitter<'a> {
                 emitter.text.cast(ir::Cast::Truncate, Form::scalar(Type::I64), &word, Form::scalar(ty))
             };
             let shadows: Vec<String> = elements_marks.iter().map(shadow).collect();
-            emitter.write(elements(ty, count as u32), &place.shadow.1, place.align, &shadows);
+            emitter.write(elements(ty, count as u32), &place.shadow.1, place, &shadows);
             call!(emitter, "carried"(ptr THREAD, i64 place.by, i64 place.subject));
         });
     }

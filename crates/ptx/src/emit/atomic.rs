@@ -29,16 +29,15 @@ impl Emitter<'_> {
             self.acquire(&address, acquires.then_some(scope));
         }
         let (operation, ty) = (codes::of_atomic(kind), codes::of_type(access.element));
-        let perform = |emitter: &mut Self, operation: u32| {
-            call!(emitter, "atomic"(ptr place.data, i64 place.subject, i64 operation, i64 ty, i64 new, i64 expected) -> i64)
-        };
+        let perform = |emitter: &mut Self, operation: u32| call!(emitter, "atomic"(ptr place.data, i64 place.subject, i64 operation, i64 ty, i64 new, i64 expected) -> i64);
         // A compare-exchange that is about to fail is only a read.
         let mut writes = access.writes().to_string();
         if failure.is_some() && place.by.races {
             let present = perform(self, abi::LOAD);
             writes = value!(self.text, "icmp eq i64 {present}, {expected}");
         }
-        let watch = |class: u32| move |emitter: &mut Self| emitter.watch(place, Use { class, ..place.by }, |_| "0".into());
+        let watch =
+            |class: u32| move |emitter: &mut Self| emitter.watch(place, Use { class, ..place.by }, |_| "0".into());
         self.either(&writes, "", watch(abi::ATOMIC_WRITE), watch(abi::ATOMIC_READ));
         if access.writes() {
             self.release(&address, order.releases().then_some(scope));

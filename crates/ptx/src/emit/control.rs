@@ -15,6 +15,7 @@ use crate::abi;
 /// That every supported GPU can keep on one multiprocessor.
 const MOST_BLOCKS: u32 = 16;
 const FEW_VALUES: u64 = 24;
+const FEW_INSTRUCTIONS: usize = 100;
 
 /// The work-items that do an operation together.
 pub struct Company {
@@ -33,8 +34,11 @@ impl Emitter<'_> {
         let (function, variant) = (self.function, self.module.variant);
         let phis = || function.blocks.iter().flat_map(|block| &block.phis).map(|phi| ('p', phi.result));
         let results = function.instructions().flat_map(|instruction| &instruction.results).chain(&function.parameters);
-        for (prefix, value) in phis().chain(phis().map(|(_, value)| value).chain(results.copied()).map(|value| ('v', value))) {
-            let _ = writeln!(self.text.entry, "  %{prefix}{} = alloca {}", value.0, Form::scalar(function.type_of(value)));
+        for (prefix, value) in
+            phis().chain(phis().map(|(_, value)| value).chain(results.copied()).map(|value| ('v', value)))
+        {
+            let _ =
+                writeln!(self.text.entry, "  %{prefix}{} = alloca {}", value.0, Form::scalar(function.type_of(value)));
         }
         let signature = if self.number == 0 {
             let _ = writeln!(self.text.entry, "  {THREAD} = alloca [{} x i8], align 8", abi::THREAD_BYTES);
@@ -48,7 +52,10 @@ impl Emitter<'_> {
             }
             let items = variant.most_threads();
             let blocks = (self.threads_to_fit() / items).clamp(1, MOST_BLOCKS);
-            format!(r#"ptx_kernel void @{}() "nvvm.maxntid"="{items}" "nvvm.minctasm"="{blocks}""#, crate::KERNEL_SYMBOL)
+            format!(
+                r#"ptx_kernel void @{}() "nvvm.maxntid"="{items}" "nvvm.minctasm"="{blocks}""#,
+                crate::KERNEL_SYMBOL
+            )
         } else {
             let mut parameters = format!("ptr {THREAD}, i1 %present");
             for parameter in &function.parameters {
@@ -58,6 +65,7 @@ impl Emitter<'_> {
             format!("internal {} @function{}({parameters}) noinline", structure(&function.returns), self.number)
         };
         self.push_frame();
+        self.keep_faults_of_loops();
         if self.module.lockstep {
             self.walk_together();
         } else {
@@ -68,14 +76,25 @@ impl Emitter<'_> {
     }
 
     /// Left alone, the assembler gives the routines of the checks all the registers that they can use, and few threads
-    /// fit on a multiprocessor. A kernel that carries many values needs them for itself.
+    /// fit on a multiprocessor. A kernel that carries many values needs them for itself, and a short one without
+    /// loops has only other threads to hide its waits behind.
     fn threads_to_fit(&self) -> u32 {
-        if let Ok(threads) = std::env::var("GG_THREADS") { return threads.parse().unwrap(); }
         let carried = self.function.blocks.iter().map(|block| block.phis.len()).max().unwrap_or(0) as u64;
-        if carried + self.module.prepared.frames[0].bytes / 4 <= FEW_VALUES { 1024 } else { 0 }
+        let is_short = self.function.instructions().count() <= FEW_INSTRUCTIONS
+            && self
+                .function
+                .block_ids()
+                .all(|id| self.function[id].terminator.successors().iter().all(|next| *next > id))
+            && self.module.variant.accesses.iter().all(|treatment| !treatment.races);
+        match carried + self.module.prepared.frames[0].bytes / 4 {
+            ..=FEW_VALUES if is_short => 2048,
+            ..=FEW_VALUES => 1024,
+            _ => 0,
+        }
     }
 
     fn finish(&mut self) {
+        self.report_kept(1);
         if self.number == 0 {
             if self.module.barriers_may_diverge {
                 call!(self, "end"());
@@ -123,7 +142,8 @@ impl Emitter<'_> {
 
     fn walk_together(&mut self) {
         let (function, next) = (self.function, self.text.variable("i32"));
-        let first = value!(self.text, "select i1 {}, i32 0, i32 -1", if self.number == 0 { "true" } else { "%present" });
+        let first =
+            value!(self.text, "select i1 {}, i32 0, i32 -1", if self.number == 0 { "true" } else { "%present" });
         effect!(self.text, "store i32 {first}, ptr {next}");
         let is_bound_for = |emitter: &mut Self, block: BlockId| {
             let bound = value!(emitter.text, "load i32, ptr {next}");
@@ -161,7 +181,8 @@ impl Emitter<'_> {
                 && header <= id
             {
                 let mut repeats = is_bound_for(self, header);
-                let mut body = function.blocks[header.index()..=id.index()].iter().flat_map(|block| &block.instructions);
+                let mut body =
+                    function.blocks[header.index()..=id.index()].iter().flat_map(|block| &block.instructions);
                 if body.any(|instruction| self.needs_company(instruction)) {
                     let lanes = self.vote(&repeats);
                     repeats = self.is_set(&lanes);

@@ -5,11 +5,14 @@ use std::mem::offset_of;
 
 use compiler::abi::address;
 use compiler::llvm::{effect, value};
-use compiler::{Root, SiteKind};
-use ir::{Service, Space, Symbol, VariableId};
+use compiler::{Access, Flow, Placed, Root, SiteKind};
+use ir::{BlockId, Instruction, Op, Service, Space, Symbol, VariableId};
 
+use super::place::Place;
 use super::{Emitter, THREAD, call};
 use crate::{Bounds, abi};
+
+const MOST_ELEMENTS_IN_REGISTERS: u64 = 16;
 
 pub fn data(variable: VariableId) -> String {
     format!("%data{}", variable.0)
@@ -33,11 +36,53 @@ impl Emitter<'_> {
         let (prepared, treatments) = (self.module.prepared, &self.module.variant.accesses);
         let may_be_private = |root: &Root| matches!(root, Root::Private(_) | Root::Unknown);
         let mut accesses = prepared.accesses.iter().zip(treatments);
-        accesses.any(|(access, treatment)| treatment.bounds == Bounds::LookedUp && access.roots.iter().any(may_be_private))
-            || self.module.sites.iter().any(|site| matches!(site.kind, SiteKind::Service { service: Service::Print, .. }))
+        accesses
+            .any(|(access, treatment)| treatment.bounds == Bounds::LookedUp && access.roots.iter().any(may_be_private))
+            || self
+                .module
+                .sites
+                .iter()
+                .any(|site| matches!(site.kind, SiteKind::Service { service: Service::Print, .. }))
+    }
+
+    /// Whether a variable is a few elements of one size, which no loop touches. Then it is quicker to select among
+    /// them than to index them, which would keep them in memory.
+    fn suits_registers(&self, flow: &Flow, variable: Placed) -> bool {
+        let is_simple = |(block, instruction): (BlockId, &Instruction)| {
+            let Op::Site(site, _) = instruction.op else { return true };
+            let kind = &self.module.sites[site as usize].kind;
+            let mut accesses = kind.accesses().map(|id| &self.module.prepared.accesses[id as usize]);
+            let is_element = |access: &Access| {
+                access.count == 1 && access.bytes() == variable.granule && access.align >= variable.granule
+            };
+            let is_plain =
+                matches!(kind, SiteKind::Load(_) | SiteKind::Store(_)) && flow.innermost_loop(block).is_none();
+            accesses.all(|access| !access.roots.contains(&Root::Private(variable.id)) || is_plain && is_element(access))
+        };
+        let instructions =
+            |id: BlockId| self.function[id].instructions.iter().map(move |instruction| (id, instruction));
+        variable.size <= MOST_ELEMENTS_IN_REGISTERS * u64::from(variable.granule)
+            && self.function.block_ids().flat_map(instructions).all(is_simple)
+    }
+
+    /// The pointers to all elements of the variable that an access goes to, each with whether it is the one.
+    /// `pointer` is that of the data or of the shadow.
+    pub(super) fn candidates(&mut self, place: &Place, pointer: &str) -> Option<Vec<(String, String)>> {
+        let Some(Root::Private(variable)) = place.by.access.fixed_root() else { return None };
+        let start = if pointer == place.data { data(variable) } else { self.private_shadow(variable)? };
+        let (bytes, offset) = (u64::from(place.by.access.bytes()), &place.offset);
+        let offsets = (0..self.size_of(variable) / bytes).map(|element| element * bytes);
+        let is_chosen = self.in_registers.contains(&variable);
+        let candidate = |at: u64| (self.text.at(&start, at), value!(self.text, "icmp eq i64 {offset}, {at}"));
+        is_chosen.then(|| offsets.map(candidate).collect())
     }
 
     pub(super) fn push_frame(&mut self) {
+        if !self.lists_variables() {
+            let (flow, placed) = (Flow::of(self.function), &self.module.prepared.frames[self.number].variables);
+            self.in_registers =
+                placed.iter().filter(|placed| self.suits_registers(&flow, **placed)).map(|placed| placed.id).collect();
+        }
         let variables = &self.function.frame;
         for variable in variables {
             for name in [Some(data(*variable)), self.private_shadow(*variable)].into_iter().flatten() {
@@ -57,7 +102,10 @@ impl Emitter<'_> {
         for (number, variable) in listed.iter().copied().enumerate() {
             let fields = [
                 (offset_of!(abi::Variable, data), format!("ptr {}", data(variable))),
-                (offset_of!(abi::Variable, shadow), format!("ptr {}", self.private_shadow(variable).unwrap_or("null".into()))),
+                (
+                    offset_of!(abi::Variable, shadow),
+                    format!("ptr {}", self.private_shadow(variable).unwrap_or("null".into())),
+                ),
                 (offset_of!(abi::Variable, size), format!("i64 {}", self.size_of(variable))),
                 (offset_of!(abi::Variable, subject), format!("i64 {}", subject(variable))),
             ];

@@ -85,7 +85,7 @@ impl Emitter<'_> {
         if group == Scope::SubGroup && may_be_few && self.module.lockstep && watches {
             let whole = self.is_whole(company);
             let met = |emitter: &mut Self| drop(call!(emitter, "met"(ptr THREAD, i64 company.lanes)));
-            self.either(&whole, "", |emitter| emitter.tick(group, true, true), |emitter| emitter.when(&company.present, met));
+            self.either(&whole, "", |emitter| emitter.tick(group, true, true), met);
         } else if !partial || group == Scope::SubGroup {
             self.tick(group, true, true);
         }
@@ -108,7 +108,9 @@ impl Emitter<'_> {
         let size = self.module.variant.sub_group_size;
         let (code, operation, cluster) = match kind {
             CollectiveKind::Reduce(operation) => (abi::REDUCE, Some(operation), size),
-            CollectiveKind::ClusteredReduce(operation, cluster) => (abi::REDUCE, Some(operation), cluster.clamp(1, size)),
+            CollectiveKind::ClusteredReduce(operation, cluster) => {
+                (abi::REDUCE, Some(operation), cluster.clamp(1, size))
+            }
             CollectiveKind::InclusiveScan(operation) => (abi::INCLUSIVE_SCAN, Some(operation), size),
             CollectiveKind::ExclusiveScan(operation) => (abi::EXCLUSIVE_SCAN, Some(operation), size),
             CollectiveKind::Shuffle => (abi::SHUFFLE, None, size),
@@ -125,7 +127,9 @@ impl Emitter<'_> {
                 Some(Company { lanes, .. }) => call!(self, "of_sub_group"(
                     i64 code, i64 operation, i64 ty, i64 identity, i64 size, i64 cluster, i64 lanes, i64 own, i64 source
                 ) -> i64),
-                None => call!(self, "of_work_group"(i64 code, i64 operation, i64 ty, i64 identity, i64 own, i64 source) -> i64),
+                None => {
+                    call!(self, "of_work_group"(i64 code, i64 operation, i64 ty, i64 identity, i64 own, i64 source) -> i64)
+                }
             };
             if spoils {
                 let any = self.is_set(&all);

@@ -3,6 +3,7 @@
 mod access;
 mod atomic;
 mod control;
+mod doubts;
 mod frame;
 mod groups;
 mod ids;
@@ -40,8 +41,10 @@ struct Emitter<'a> {
     /// By value.
     constants: Vec<Option<i64>>,
     text: Text,
-    /// Accesses that are reported together, so that no branch keeps their loads from overlapping.
-    doubts: Vec<place::Doubt>,
+    doubts: Vec<doubts::Doubt<'a>>,
+    kept: Vec<doubts::Kept<'a>>,
+    /// The private variables whose elements are chosen without an address.
+    in_registers: Vec<ir::VariableId>,
 }
 
 /// Calls a routine of the device. Integers have 64 bits.
@@ -73,7 +76,9 @@ impl<'a> Module<'a> {
         module += &Emitter::new(self, &mut declarations, 0, &Function::default()).define_items();
         let bytes = self.arguments_offset() + self.prepared.kernel.argument_bytes as usize;
         let state = crate::STATE_SYMBOL;
-        module += &format!("@{state} = addrspace(4) externally_initialized global [{bytes} x i8] zeroinitializer, align 16\n");
+        module += &format!(
+            "@{state} = addrspace(4) externally_initialized global [{bytes} x i8] zeroinitializer, align 16\n"
+        );
         module += "@gg_shared = external addrspace(3) global [0 x i8], align 128\n";
         module.extend(declarations);
         module + llvm::METADATA
@@ -86,15 +91,25 @@ impl<'a> Module<'a> {
 
 impl<'a> Emitter<'a> {
     fn new(module: &'a Module, declarations: &'a mut BTreeSet<String>, number: usize, function: &'a Function) -> Self {
-            let mut constants = vec![None; function.types.len()];
-            for instruction in function.instructions() {
-                match instruction.op {
-                    Op::Constant(bits) => constants[instruction.results[0].index()] = Some(bits),
-                    Op::Undefined(_) => constants[instruction.results[0].index()] = Some(0),
-                    _ => {}
-                }
+        let mut constants = vec![None; function.types.len()];
+        for instruction in function.instructions() {
+            match instruction.op {
+                Op::Constant(bits) => constants[instruction.results[0].index()] = Some(bits),
+                Op::Undefined(_) => constants[instruction.results[0].index()] = Some(0),
+                _ => {}
             }
-        Emitter { module, declarations, number, function, constants, text: Text::default(), doubts: Vec::new() }
+        }
+        Emitter {
+            module,
+            declarations,
+            number,
+            function,
+            constants,
+            text: Text::default(),
+            doubts: Vec::new(),
+            kept: Vec::new(),
+            in_registers: Vec::new(),
+        }
     }
 
     fn form(&self, value: Value) -> Form {
@@ -153,7 +168,13 @@ impl<'a> Emitter<'a> {
         self.text.value(&call)
     }
 
-    fn either(&mut self, condition: &str, weights: &str, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+    fn either(
+        &mut self,
+        condition: &str,
+        weights: &str,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
         match condition {
             "true" => return then(self),
             "false" => return otherwise(self),

@@ -1,7 +1,5 @@
 //! The sites that a work-item passes by itself.
 
-use std::fmt::Write;
-
 use compiler::llvm::{effect, value};
 use compiler::{Fault, SiteKind};
 use ir::image::Step;
@@ -29,13 +27,10 @@ impl Emitter<'_> {
                 let condition = self.get(operands[0]);
                 self.in_case(&condition, |emitter| emitter.fault(site, &[]));
             }
-            SiteKind::Loop if variant.polls => {
-                let iterations = self.text.variable("i32");
-                let _ = writeln!(self.text.entry, "  store i32 0, ptr {iterations}");
-                call!(self, "repeat"(ptr THREAD, i64 site, ptr iterations));
-            }
+            SiteKind::Loop if variant.polls => self.poll(site),
             SiteKind::Enter(_) => {
                 self.report_doubts();
+                self.report_kept(1);
                 call!(self, "before_call"(ptr THREAD, i64 site));
             }
             SiteKind::Loop | SiteKind::Leave => {}
@@ -50,7 +45,11 @@ impl Emitter<'_> {
 
     fn service(&mut self, site: u32, service: &Service, operands: &[Value], results: &[Value]) {
         self.report_doubts();
-        let [input, output] = [operands.len(), MOST_RESULTS].map(|words| self.text.variable(format!("[{words} x i64]")));
+        if *service == Service::AssertionFailed {
+            self.report_kept(1);
+        }
+        let [input, output] =
+            [operands.len(), MOST_RESULTS].map(|words| self.text.variable(format!("[{words} x i64]")));
         for (number, operand) in operands.iter().enumerate() {
             let (word, pointer) = (self.word(*operand), self.text.at(&input, 8 * number));
             effect!(self.text, "store i64 {word}, ptr {pointer}");

@@ -1,0 +1,116 @@
+//! Reports accesses that failed their test, later, so that no branch keeps loads from overlapping or loops from being
+//! unrolled.
+
+use std::fmt::Write;
+
+use compiler::llvm::{effect, value};
+use compiler::{Flow, Root, SiteKind};
+use ir::{BlockId, Op};
+
+use super::place::Memory;
+use super::{Emitter, THREAD, call};
+use crate::Bounds;
+use crate::codes::Use;
+
+/// Each one takes three registers for the rest of its function.
+const MOST_KEPT: usize = 6;
+/// The host is a bus away, so a loop asks it seldom whether to stop.
+const ITERATIONS_BETWEEN_POLLS: u32 = 8192;
+
+/// An access that is yet to be reported if it was not allowed.
+pub struct Doubt<'a> {
+    pub by: Use<'a>,
+    pub root: Root,
+    pub allowed: String,
+    pub origin: String,
+    /// From the origin to the address.
+    pub step: String,
+    pub bytes: String,
+}
+
+/// An access in a loop. Its first fault waits in variables until the function ends, or polls.
+#[derive(Clone)]
+pub struct Kept<'a> {
+    by: Use<'a>,
+    root: Root,
+    allowed: String,
+    step: String,
+}
+
+impl<'a> Emitter<'a> {
+    /// Chooses from the innermost loops.
+    pub(super) fn keep_faults_of_loops(&mut self) {
+        let (flow, module) = (Flow::of(self.function), self.module);
+        let mut blocks: Vec<BlockId> =
+            self.function.block_ids().filter(|id| flow.innermost_loop(*id).is_some()).collect();
+        blocks.sort_by_key(|id| std::cmp::Reverse(flow.loops_around(*id).count()));
+        let tested = blocks.iter().flat_map(|id| &self.function[*id].instructions).filter_map(|instruction| {
+            let Op::Site(site, _) = instruction.op else { return None };
+            let (SiteKind::Load(id) | SiteKind::Store(id)) = module.sites[site as usize].kind else { return None };
+            let by = self.use_of(site, id, false);
+            Some((by, by.access.fixed_root()?))
+                .filter(|_| module.variant.accesses[id as usize].bounds == Bounds::Tested)
+        });
+        for (by, root) in tested.take(MOST_KEPT).collect::<Vec<_>>() {
+            let (allowed, step) = (self.text.variable("i1"), self.text.variable("i64"));
+            let _ = writeln!(self.text.entry, "  store i1 true, ptr {allowed}");
+            self.kept.push(Kept { by, root, allowed, step });
+        }
+    }
+
+    pub(super) fn doubt(&mut self, doubt: Doubt<'a>) {
+        let Some(Kept { allowed, step, .. }) = self.kept.iter().find(|kept| kept.by.id == doubt.by.id) else {
+            return self.doubts.push(doubt);
+        };
+        let (so_far, first) = (value!(self.text, "load i1, ptr {allowed}"), value!(self.text, "load i64, ptr {step}"));
+        let first = value!(self.text, "select i1 {so_far}, i64 {}, i64 {first}", doubt.step);
+        let still = self.text.both(&so_far, &doubt.allowed);
+        effect!(self.text, "store i64 {first}, ptr {step}");
+        effect!(self.text, "store i1 {still}, ptr {allowed}");
+    }
+
+    pub(super) fn report_doubts(&mut self) {
+        let doubts = std::mem::take(&mut self.doubts);
+        self.report(&doubts, 1);
+    }
+
+    pub(super) fn report_kept(&mut self, times: u32) {
+        let kept = self.kept.clone();
+        let take = |Kept { by, root, allowed: variable, step }| {
+            let (allowed, step) =
+                (value!(self.text, "load i1, ptr {variable}"), value!(self.text, "load i64, ptr {step}"));
+            effect!(self.text, "store i1 true, ptr {variable}");
+            Doubt { by, root, allowed, origin: self.pointer_of(root), step, bytes: by.access.bytes().to_string() }
+        };
+        let doubts: Vec<Doubt> = kept.into_iter().map(take).collect();
+        self.report(&doubts, times);
+    }
+
+    fn report(&mut self, doubts: &[Doubt], times: u32) {
+        let all = doubts.iter().fold("true".to_owned(), |all, doubt| self.text.both(&all, &doubt.allowed));
+        self.unless(&all, |emitter| {
+            for Doubt { by, root, allowed, origin, step, bytes } in doubts {
+                emitter.unless(allowed, |emitter| {
+                    let Memory { offset, size, subject, .. } = emitter.memory_of(*root);
+                    let [address, offset] = [origin, &offset].map(|start| value!(emitter.text, "add i64 {start}, {step}"));
+                    call!(emitter, "refuse"(ptr THREAD, i64 by, i64 subject, i64 address, i64 offset, i64 bytes, i64 size, i64 times));
+                });
+            }
+        });
+    }
+
+    /// At the end of an iteration of a loop that may never end.
+    pub(super) fn poll(&mut self, site: u32) {
+        let iterations = self.text.variable("i32");
+        let _ = writeln!(self.text.entry, "  store i32 0, ptr {iterations}");
+        let before = value!(self.text, "load i32, ptr {iterations}");
+        let count = value!(self.text, "add i32 {before}, 1");
+        effect!(self.text, "store i32 {count}, ptr {iterations}");
+        let since = value!(self.text, "urem i32 {count}, {ITERATIONS_BETWEEN_POLLS}");
+        let is_early = value!(self.text, "icmp ne i32 {since}, 0");
+        self.unless(&is_early, |emitter| {
+            emitter.report_kept(ITERATIONS_BETWEEN_POLLS);
+            call!(emitter, "poll"(ptr THREAD, i64 site));
+        });
+    }
+}
