@@ -53,11 +53,15 @@ impl History {
         items >= MANY_ITEMS || self.time_spent >= WORTH_COMPILING
     }
 
+    pub fn has_room_for(&self, variants: usize) -> bool {
+        self.codes.len() + variants <= MOST_VARIANTS
+    }
+
     /// The position of the variant that `describe` gives. It is told whether to assume as much as it likes.
     pub fn code_for(&mut self, gpu: Gpu, kernel: &CoreKernel, describe: impl Fn(bool) -> Variant) -> Result<usize> {
         let find = |wanted: &Variant| self.codes.iter().position(|code| code.variant == *wanted);
         let mut wanted = describe(true);
-        if self.codes.len() >= MOST_VARIANTS && find(&wanted).is_none() {
+        if !self.has_room_for(1) && find(&wanted).is_none() {
             wanted = describe(false);
         }
         if let Some(known) = find(&wanted) {

@@ -4,7 +4,8 @@
 #include "combine.hpp"
 #include "unwritten.hpp"
 
-template <class T, class Signed> INLINE T atomic(T* cell, bool is_private, u32 operation, u32 type, T value, T expected) {
+template <class T, class Signed>
+INLINE T atomic(T* cell, bool is_private, u32 operation, u32 type, T value, T expected) {
   constexpr int RELAXED = __ATOMIC_RELAXED;
   if (operation == LOAD) return fresh(*cell);
   if (operation == STORE) return *(volatile T*)cell = value;
@@ -19,11 +20,14 @@ template <class T, class Signed> INLINE T atomic(T* cell, bool is_private, u32 o
     return old;
   }
   if (operation == EXCHANGE) return __atomic_exchange_n(cell, value, RELAXED);
-  if (operation == COMPARE_EXCHANGE) return __atomic_compare_exchange_n(cell, &expected, value, false, RELAXED, RELAXED), expected;
+  if (operation == COMPARE_EXCHANGE)
+    return __atomic_compare_exchange_n(cell, &expected, value, false, RELAXED, RELAXED), expected;
   if constexpr (sizeof(T) == 4)
-    if (operation == ADD && type & FLOAT) return bits_as<T>(__atomic_fetch_add((float*)cell, bits_as<float>(value), RELAXED));
+    if (operation == ADD && type & FLOAT)
+      return bits_as<T>(__atomic_fetch_add((float*)cell, bits_as<float>(value), RELAXED));
   if constexpr (sizeof(T) == 8)
-    if (operation == ADD && type & FLOAT) return bits_as<T>(__atomic_fetch_add((double*)cell, bits_as<double>(value), RELAXED));
+    if (operation == ADD && type & FLOAT)
+      return bits_as<T>(__atomic_fetch_add((double*)cell, bits_as<double>(value), RELAXED));
   switch (type & FLOAT ? MUL : operation) {
     case ADD: return __atomic_fetch_add(cell, value, RELAXED);
     case MIN: return __atomic_fetch_min((Signed*)cell, value, RELAXED);

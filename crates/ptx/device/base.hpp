@@ -20,10 +20,22 @@ using Quad = u32 __attribute__((ext_vector_type(4)));
 extern "C" __attribute__((address_space(4))) const State state asm("gg_state");
 extern "C" __attribute__((address_space(3), aligned(128))) char gg_shared[];
 
-template <class To, class From> INLINE To bits_as(From from) { return __builtin_bit_cast(To, from); }
-template <class T> INLINE T least(T a, T b) { return a < b ? a : b; }
-template <class T> INLINE T most(T a, T b) { return a < b ? b : a; }
-template <class T> INLINE T* in_global(u64 address) { return (T*)(__attribute__((address_space(1))) T*)address; }
+template <class To, class From>
+INLINE To bits_as(From from) {
+  return __builtin_bit_cast(To, from);
+}
+template <class T>
+INLINE T least(T a, T b) {
+  return a < b ? a : b;
+}
+template <class T>
+INLINE T most(T a, T b) {
+  return a < b ? b : a;
+}
+template <class T>
+INLINE T* in_global(u64 address) {
+  return (T*)(__attribute__((address_space(1))) T*)address;
+}
 INLINE u64 low_bits(u32 count) { return count >= 64 ? ~0ull : (1ull << count) - 1; }
 
 // The size of this group. The kernel's module defines it, as a constant if it can.

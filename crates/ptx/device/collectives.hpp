@@ -50,7 +50,8 @@ ENTRY u64 gg_source_lane(u64 size, u64 source) {
 }
 
 // `cluster` is the sub-group's size, unless it is a clustered reduction.
-ENTRY u64 gg_of_sub_group(u64 kind, u64 combination, u64 type, u64 identity, u64 size, u64 cluster, u64 lanes, u64 value, u64 source) {
+ENTRY u64 gg_of_sub_group(u64 kind, u64 combination, u64 type, u64 identity, u64 size, u64 cluster, u64 lanes,
+                          u64 value, u64 source) {
   Operation operation{u32(kind), u32(combination), u32(type), identity};
   if (kind == BALLOT) return gg_ballot(lanes, value) >> (lane() & ~u32(size - 1));
   if (kind == FIRST) return operation.from_lane(lanes, value, __builtin_ctz(lanes));

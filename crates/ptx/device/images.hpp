@@ -35,7 +35,8 @@ extern "C" __attribute__((noinline)) void gg_locate(const u64* in, u64* out) {
     }
     offset += clamped(index, 0, last) * pitches[axis];
   }
-  out[0] = outside ? outside : offset, out[1] = bits_as<u32>(float(weight)), out[2] = sampler & LINEAR ? 1 << dimensions : 1;
+  out[0] = outside ? outside : offset, out[1] = bits_as<u32>(float(weight)),
+  out[2] = sampler & LINEAR ? 1 << dimensions : 1;
 }
 
 struct Format {

@@ -15,7 +15,9 @@ constexpr u32 ANYWHERE = 0, BEYOND_GROUP = 2, ANYBODY = 1 << ITEM_BITS, MOST_PRO
 INLINE u64 mixed(u64 value) { return value *= 0x9e3779b97f4a7c15, value ^ value >> 29; }
 
 // 32 bits stand for an address. Local ones are the same in every group.
-INLINE u32 location_of(u64 address) { return mixed(address >> SPACE_BITS == LOCAL_SPACE ? mixed(address) + group() : address) >> 32 | 1; }
+INLINE u32 location_of(u64 address) {
+  return mixed(address >> SPACE_BITS == LOCAL_SPACE ? mixed(address) + group() : address) >> 32 | 1;
+}
 
 // Null if there is none, and `is_lost` if the table may have had no room for it.
 INLINE Release* find_release(u32 location, u64 group, u32 who, bool adds, bool& is_lost) {
@@ -24,7 +26,8 @@ INLINE Release* find_release(u32 location, u64 group, u32 who, bool adds, bool& 
   for (u32 probe = 0; probe < MOST_PROBES; probe++) {
     Release* release = in_global<Release>(state.releases) + ((key + probe) & (state.release_count - 1));
     u64 found = fresh(release->key);
-    if (!found && (!adds || __atomic_compare_exchange_n(&release->key, &found, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)))
+    if (!found &&
+        (!adds || __atomic_compare_exchange_n(&release->key, &found, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)))
       return adds ? release : nullptr;
     if (found == key) return release;
   }
@@ -47,7 +50,8 @@ COLD void release(Context context, Time local, Time global, u64 address, u32 sco
   bool is_lost = false;
 #pragma nounroll
   for (u32 n = 0; n < 4; n++)
-    if (Release* entry = find_release(n & 1 ? location_of(address) : ANYWHERE, group(), n & 2 ? item() : ANYBODY, true, is_lost))
+    if (Release* entry =
+            find_release(n & 1 ? location_of(address) : ANYWHERE, group(), n & 2 ? item() : ANYBODY, true, is_lost))
       raise(entry->stamps[0], stamps[0]), raise(entry->stamps[1], stamps[1]);
   if (u8(stamps[0]) >= DEVICE) find_release(BEYOND_GROUP, group(), ANYBODY, true, is_lost);
   fence(DEVICE);
@@ -108,19 +112,25 @@ COLD Verdict judge_order(const Trail& trail, Time time, bool is_global, u64 othe
   if (!scratch().has_acquired[distance >= DEVICE]) return RACES;
   Layout& layout = state.stamps[is_global];
   bool is_lost = false;
-  if (distance >= DEVICE && !find_release(BEYOND_GROUP, get(layout.group, other), ANYBODY, false, is_lost) && !is_lost) return RACES;
+  if (distance >= DEVICE && !find_release(BEYOND_GROUP, get(layout.group, other), ANYBODY, false, is_lost) && !is_lost)
+    return RACES;
   u64 now = acquire_of(0, time.barriers, 0);
 #pragma nounroll
   for (u32 n = 0; n < 4 + 16; n++) {
     u64 acquire = n < 4 ? trail.acquires[n] : scratch().acquires[n - 4];
     u32 differing = acquire ^ now;
     bool is_known = n < 4 || differing >> 13 || (!(differing >> 3) && (time.sub_group || time.met));
-    if (is_known && (acquire & 7) >= distance && released_since(layout, is_global, acquire >> 32, other, distance) == ORDERED)
+    if (is_known && (acquire & 7) >= distance &&
+        released_since(layout, is_global, acquire >> 32, other, distance) == ORDERED)
       return ORDERED;
   }
   return released_since(layout, is_global, ANYWHERE, other, WORK_ITEM) == RACES ? RACES : UNKNOWN;
 }
 
-ENTRY void gg_release(Thread& thread, u64 address, u64 scope) { release(thread.context(), thread.local, thread.global, address, scope); }
+ENTRY void gg_release(Thread& thread, u64 address, u64 scope) {
+  release(thread.context(), thread.local, thread.global, address, scope);
+}
 
-ENTRY void gg_acquire(Thread& thread, u64 address, u64 scope) { acquire(thread.context(), thread.local.barriers, address, scope); }
+ENTRY void gg_acquire(Thread& thread, u64 address, u64 scope) {
+  acquire(thread.context(), thread.local.barriers, address, scope);
+}

@@ -8,7 +8,8 @@ constexpr u64 NULL_PAGES = 1 << 22;
 // The zeros that a work-item reads in the place of faulty loads may keep a loop going for ever.
 constexpr u32 MOST_REFUSALS = 20000;
 
-COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes, u32 times = 1) {
+COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes,
+                 u32 times = 1) {
   context.start();
   note(context, key_of(REFUSED, use.site(), use.access(), problem), subject, address, offset, bytes);
   if ((context.trail->refusals += times) > MOST_REFUSALS) set_flag(report().retired), leave();
@@ -18,11 +19,13 @@ INLINE bool is_inside(u64 offset, u64 bytes, u64 size) { return offset <= size &
 
 // For an access that the kernel has found to be outside or misaligned, perhaps many times.
 ENTRY void gg_refuse(Thread& thread, u64 use, u64 subject, u64 address, u64 offset, u64 bytes, u64 size, u64 times) {
-  refuse(thread.context(), use, is_inside(offset, bytes, size) ? MISALIGNED : OUTSIDE, subject, address, offset, bytes, times);
+  refuse(thread.context(), use, is_inside(offset, bytes, size) ? MISALIGNED : OUTSIDE, subject, address, offset, bytes,
+         times);
 }
 
 // The last of some sorted entries that starts at or before an address.
-template <class T, u64 T::* start> INLINE const T* last_before(const T* entries, u32 count, u64 address) {
+template <class T, u64 T::* start>
+INLINE const T* last_before(const T* entries, u32 count, u64 address) {
   u32 low = 0;
   while (low < count) {
     u32 middle = (low + count) / 2;
@@ -103,7 +106,8 @@ COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
 ENTRY void gg_look_up(Thread& thread, View* view, u64 use, u64 origin, u64 address, u64 bytes) {
   const Region* found = find(origin);
   const Region& region = *in_global<const Region>(u64(found));
-  bool is_plain = found && !region.division && (!region.refusal || (region.refusal == READ_ONLY && !writes(Use(use).kind()))) &&
+  bool is_plain = found && !region.division &&
+                  (!region.refusal || (region.refusal == READ_ONLY && !writes(Use(use).kind()))) &&
                   is_inside(address - region.start, bytes, region.size) && !Use(use).misalignment(address);
   *view = UNLIKELY(!is_plain) ? judge(thread.context(), use, origin, address, bytes) : view_of(region, address);
 }

@@ -3,7 +3,10 @@
 
 #include "base.hpp"
 
-template <class T> INLINE T fresh(const T& value) { return *(const volatile T*)&value; }
+template <class T>
+INLINE T fresh(const T& value) {
+  return *(const volatile T*)&value;
+}
 
 // Gives the old value.
 INLINE u64 raise(u64& cell, u64 value) {

@@ -12,7 +12,8 @@ struct Text {
 INLINE Text passing_text(const Frame* frame, u64 pointer) {
   View view{};
   u64 size = 0, length = 0;
-  if (const Variable* variable = find_variable(frame, pointer)) view = view_of(*variable, pointer, pointer), size = variable->size;
+  if (const Variable* variable = find_variable(frame, pointer))
+    view = view_of(*variable, pointer, pointer), size = variable->size;
   else if (const Region* region = pointer >> SPACE_BITS == LOCAL_SPACE ? find(pointer) : nullptr)
     view = view_of(*region, pointer), size = region->size;
   if (view.offset >= size) return {};
@@ -41,7 +42,9 @@ COLD void print(const Frame* frame, u32 site, const u64* values, u32 count) {
   }
 }
 
-ENTRY void gg_print(Thread& thread, u64 site, const u64* values, u64 count) { print(thread.frame, site, values, count); }
+ENTRY void gg_print(Thread& thread, u64 site, const u64* values, u64 count) {
+  print(thread.frame, site, values, count);
+}
 
 ENTRY void gg_assertion_failed(Thread& thread, u64 site, const u64* values) {
   note(thread.context(), key_of(PLAIN, site), values[0], values[1], values[2], values[3]);

@@ -23,7 +23,8 @@ COLD void raced(Context context, Use use, Time time, u32 subject, u64 offset, u6
   bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
   Layout& layout = state.stamps[is_global];
   u32 distance = distance_of(layout, time, own, other);
-  if (distance == SUB_GROUP && (own ^ other) & layout.sub_time.mask && time.met >> item_of(layout, other) % 32 & 1) return;
+  if (distance == SUB_GROUP && (own ^ other) & layout.sub_time.mask && time.met >> item_of(layout, other) % 32 & 1)
+    return;
   Verdict verdict = state.releases ? judge_order(*context.trail, time, is_global, other, distance) : RACES;
   if (verdict == ORDERED) return;
   auto ran_out = [](StampField& field, u32 now) { return now && now >= field.mask >> field.shift; };
@@ -35,7 +36,8 @@ COLD void raced(Context context, Use use, Time time, u32 subject, u64 offset, u6
   if (verdict == UNKNOWN) code = UNDECIDED;
   u64 partner = (is_global ? get(layout.group, other) : group()) << ITEM_BITS | item_of(layout, other);
   u64 unfenced = distance < DEVICE && time.passed_unfenced;
-  note(context, key_of(RACE, use.site(), get(layout.access, other), code), subject, offset, partner, distance | unfenced << 32);
+  note(context, key_of(RACE, use.site(), get(layout.access, other), code), subject, offset, partner,
+       distance | unfenced << 32);
 }
 
 INLINE void add_to_footprint(u32* bits, u64 first, u64 last) {
@@ -77,7 +79,8 @@ INLINE void touch(u64* cells, u64 number, u32 classes, bool is_global, Use use, 
   if (kind == ATOMIC_WRITE) compare(second, kind);
   if (writes(kind)) compare(first, kind);
   if (kind != WRITE && classes % 2) compare(fresh(cell[0]), WRITE);
-  for (u32 others = classes & (writes(kind) ? ~0 : 1 << ATOMIC_WRITE) & ~(1 << kind | 1 << WRITE); others; others &= others - 1) {
+  for (u32 others = classes & (writes(kind) ? ~0 : 1 << ATOMIC_WRITE) & ~(1 << kind | 1 << WRITE); others;
+       others &= others - 1) {
     u32 other = __builtin_ctz(others);
     first = fresh(cell[words_before(other)]), second = fresh(cell[words_before(other) + 1]);
     compare(first, other), compare(second ^ inversion, other);
@@ -108,18 +111,22 @@ ENTRY void gg_watch(Thread& thread, u64 use, u64 subject, u64 offset, u64 bytes,
 }
 
 // The same in line, for one cell whose classes are known, where nothing is released and no footprint is wanted.
-ENTRY void gg_watch_cell(Thread& thread, u64 use, u64 subject, u64* cells, u64 offset, u64 shift, u64 classes, u64 hash) {
+ENTRY void gg_watch_cell(Thread& thread, u64 use, u64 subject, u64* cells, u64 offset, u64 shift, u64 classes,
+                         u64 hash) {
   bool is_global = kind_of(subject) == GLOBAL_SUBJECT;
   Time time = thread.local;
   if (is_global) time = thread.global;
   u64 own = stamp_of(state.stamps[is_global], time, 0, Use(use).access(), hash), rival = 0;
   u32 rival_kind = 0;
-  touch(cells, offset >> shift, classes, is_global, use, time, own, [&](u64 other, u32 kind) { rival = other, rival_kind = kind; });
+  touch(cells, offset >> shift, classes, is_global, use, time, own,
+        [&](u64 other, u32 kind) { rival = other, rival_kind = kind; });
   if (UNLIKELY(rival)) raced(thread.context(), use, time, subject, offset, own, rival, rival_kind);
 }
 
 // Values less than 251 apart never have the same.
-ENTRY u64 gg_hash(u64 before, u64 value) { return (u32(before) * 31 + u32(value) % 251 + u32(value >> 32) % 251 * 123) % 251; }
+ENTRY u64 gg_hash(u64 before, u64 value) {
+  return (u32(before) * 31 + u32(value) % 251 + u32(value >> 32) % 251 * 123) % 251;
+}
 
 ENTRY u64 gg_hash_bytes(const u8* data, u64 bytes) {
   u64 hash = 0;

@@ -107,6 +107,8 @@ impl<'a> Run<'a> {
         let mut memories = Memories::of(self)?;
         memories.give_cells(self, &proofs.watches, &mut workspace.cells)?;
         let footprints = footprints::Bitmaps::give(self, &mut memories, tracked, &mut workspace.footprints)?;
+        // Records name sites, which are the same in two variants only if both may assume freely.
+        let has_room = proofs.first_group_is_clean || history.has_room_for(2);
         let _running = workspace.signals.begin();
         let mut run_groups = |groups: Range<u64>, proofs: &Proofs, as_first: bool| {
             let describe = |freely: bool| variant::describe(self, &memories, proofs, as_first, freely);
@@ -121,7 +123,7 @@ impl<'a> Run<'a> {
         // The first group shows the races that are the same in all. Then the others, and later launches with these
         // arguments, need not be watched for them. It cannot run alone if it may wait for another.
         let has_sample =
-            proofs.specialises && !self.kernel.may_spin && proofs.watches.accesses.contains(&Watch::FirstGroup);
+            proofs.specialises && has_room && !self.kernel.may_spin && proofs.watches.accesses.contains(&Watch::FirstGroup);
         let (mut next, mut last) = (0, None);
         if has_sample && !proofs.first_group_is_clean {
             let (number, waited) = run_groups(0..1, &proofs, true)?;
