@@ -52,6 +52,10 @@ impl Mapping {
         self.length
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
     fn pages(&self, range: Range<usize>) -> (*mut c_void, usize) {
         let (start, end) = (range.start / PAGE * PAGE, range.end.next_multiple_of(PAGE));
         assert!(end <= self.length.next_multiple_of(PAGE));
@@ -114,6 +118,10 @@ impl Bytes {
 
     pub fn len(self) -> usize {
         self.length
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.length == 0
     }
 
     #[inline(always)]

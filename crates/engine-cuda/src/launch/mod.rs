@@ -122,8 +122,10 @@ impl<'a> Run<'a> {
         };
         // The first group shows the races that are the same in all. Then the others, and later launches with these
         // arguments, need not be watched for them. It cannot run alone if it may wait for another.
-        let has_sample =
-            proofs.specialises && has_room && !self.kernel.may_spin && proofs.watches.accesses.contains(&Watch::FirstGroup);
+        let has_sample = proofs.specialises
+            && has_room
+            && !self.kernel.may_spin
+            && proofs.watches.accesses.contains(&Watch::FirstGroup);
         let (mut next, mut last) = (0, None);
         if has_sample && !proofs.first_group_is_clean {
             let (number, waited) = run_groups(0..1, &proofs, true)?;

@@ -30,7 +30,7 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     let records = records.iter().filter(|record| record.inverted_first != 0).map(Noted);
     let mut reader = Reader { run, scene, memories, carried: FxHashMap::default() };
     records.clone().filter(|record| record.what() == abi::CARRIED).for_each(|record| reader.carry(record));
-    let mut tally = Tally { retired: head.retired != 0, ticks_ran_out: head.ticks_ran_out != 0, ..Tally::default() };
+    let mut tally = Tally { retired: head.retired != 0, ..Tally::default() };
     for record in records.clone().filter(|record| record.what() != abi::DIVERGED || head.left == 0) {
         let Some((what, detail)) = reader.explain(record) else { continue };
         let (first, last) = (item_of(!record.0.inverted_first), item_of(record.0.last));
@@ -56,6 +56,11 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     faults::report(scene, tally, reason, &mut protocol::emit);
     if let Some(record) = records.clone().filter(|record| record.is_undecided()).min_by_key(|record| record.0.key) {
         protocol::emit(faults::of_launch(run.kernel, run.launch, undecided(scene, record)));
+    }
+    if head.ticks_ran_out != 0 {
+        run.admit(
+            "a work-group passed more barriers than the CUDA engine can count, so its later races are not judged",
+        );
     }
     if head.records_ran_out != 0 {
         run.admit(format!("the CUDA engine keeps only {} different faults of a launch", abi::RECORDS));

@@ -108,7 +108,18 @@ impl<'a> Emitter<'a> {
             (self.is_set(&data), if keeps_shadows { self.is_set(&shadow) } else { "false".into() });
         let [data, shadow] = [data, shadow].map(|address| value!(self.text, "inttoptr i64 {address} to ptr"));
         let (bytes, align) = (bytes.into(), by.access.align.min(WIDEST_ALIGNMENT));
-        Place { by, allowed, data, harmless: None, shadow: (has_shadow, shadow), subject, offset, bytes, align, is_passing: false }
+        Place {
+            by,
+            allowed,
+            data,
+            harmless: None,
+            shadow: (has_shadow, shadow),
+            subject,
+            offset,
+            bytes,
+            align,
+            is_passing: false,
+        }
     }
 
     fn new_view(&mut self) -> String {
