@@ -49,7 +49,7 @@ pub struct Cells {
 pub enum Bounds {
     /// It is proven to be inside and aligned, or nobody wants to know.
     Untested,
-    /// Its root is fixed, aligned and has room for it, so only its offset can be wrong.
+    /// Its root is fixed and aligned, and only its offset can be wrong.
     Tested,
     /// The device finds its memory, and whatever is wrong with it.
     LookedUp,

@@ -1,8 +1,11 @@
 //! Proves, for one launch, which bytes an access can touch.
 
+use std::collections::BTreeMap;
+
 use ir::{Binary, Cast, Op, Value};
 
 use super::reader::{DEEPEST, Reader};
+use super::sum::{Digit, Sum};
 use super::{Ownership, Range};
 use crate::{AccessId, Prepared};
 
@@ -32,6 +35,11 @@ impl Span {
         (end.count_ones() == 1 && span.highest < end).then_some(span)
     }
 
+    /// Of a choice between two values.
+    fn combined(self, other: Span, lowest: fn(i128, i128) -> i128, highest: fn(i128, i128) -> i128) -> Span {
+        Span { lowest: lowest(self.lowest, other.lowest), highest: highest(self.highest, other.highest), step: 1 }
+    }
+
     fn plus(self, other: Span) -> Span {
         Span {
             lowest: self.lowest + other.lowest,
@@ -41,7 +49,8 @@ impl Span {
     }
 
     fn times(self, factor: i128) -> Option<Span> {
-        let (a, b) = (self.lowest.checked_mul(factor)?, self.highest.checked_mul(factor)?);
+        let highest = self.highest - (self.highest - self.lowest) % self.step;
+        let (a, b) = (self.lowest.checked_mul(factor)?, highest.checked_mul(factor)?);
         let step = (self.step << factor.trailing_zeros().min(32)).min(Span::FIXED);
         Some(Span { lowest: a.min(b), highest: a.max(b), step }).filter(|_| a.abs().max(b.abs()) < 1 << 100)
     }
@@ -59,22 +68,28 @@ impl Ownership {
     fn span_of(&self, function: &ir::Function, reader: &mut Reader, value: Value, depth: u32) -> Option<Span> {
         let bits = |value: Value| function.type_of(value).bits().min(64);
         let fits = |span: &Span| -(1 << (bits(value) - 1)) <= span.lowest && span.highest < 1 << (bits(value) - 1);
-        let of_sum = reader.sum(value, DEEPEST).and_then(|sum| {
-            let mut terms = sum.terms.iter().map(|(digit, weight)| {
-                let (all, floor) = (Span::below(reader.count(digit)), reader.floors.get(digit).copied().unwrap_or(0));
-                Span { lowest: floor.min(all.highest), ..all }.times(*weight)
-            });
-            let constant = Span { lowest: sum.constant, highest: sum.constant, step: Span::FIXED };
-            terms.try_fold(constant, |all, term| Some(all.plus(term?)))
-        });
-        if let Some(span) = of_sum.filter(fits) {
+        if let Some(span) = reader.sum(value, DEEPEST).and_then(|sum| span_of_sum(reader, sum)).filter(fits) {
             return Some(span);
         }
         let depth = depth.checked_sub(1)?;
         let mut of = |value: Value| self.span_of(function, reader, value, depth);
         let constant = |value: Value| self.definitions.constant(value).map(i128::from);
+        let half = 1 << (bits(value) - 1);
+        let any = |span: Option<Span>| span.unwrap_or(Span { lowest: -half, highest: half - 1, step: 1 });
         let span = match *self.definitions.op(value)? {
             Op::Offset(a, b) | Op::Binary(Binary::Add, a, b) => of(a)?.plus(of(b)?),
+            Op::Binary(Binary::Sub, a, b) => of(a)?.plus(of(b)?.times(-1)?),
+            Op::Select(_, a, b) => of(a)?.combined(of(b)?, i128::min, i128::max),
+            Op::Binary(Binary::SMin, a, b) => any(of(a)).combined(any(of(b)), i128::min, i128::min),
+            Op::Binary(Binary::SMax, a, b) => any(of(a)).combined(any(of(b)), i128::max, i128::max),
+            Op::Binary(Binary::UMin, a, b) => {
+                let ends = [of(a), of(b)].into_iter().flatten().filter(|span| span.lowest >= 0);
+                Span::below(ends.map(|span| span.highest).min()? + 1)
+            }
+            Op::Binary(Binary::Or | Binary::Xor, a, b) => {
+                let both = Some(of(a)?.combined(of(b)?, i128::min, i128::max)).filter(|both| both.lowest >= 0)?;
+                Span::below((both.highest as u128 + 1).next_power_of_two() as i128)
+            }
             Op::Binary(Binary::Mul, a, b) => of(a)?.times(constant(b)?)?,
             Op::Binary(Binary::Shl, a, b) => {
                 of(a)?.times(1 << constant(b).filter(|by| (0..bits(a).into()).contains(by))?)?
@@ -90,4 +105,27 @@ impl Ownership {
         };
         Some(span).filter(fits)
     }
+}
+
+/// Parts of the sum that a branch has limited as a whole, such as a row plus an offset, count as that.
+fn span_of_sum(reader: &Reader, Sum { constant, mut terms }: Sum) -> Option<Span> {
+    let of_terms = |terms: &BTreeMap<Digit, i128>| {
+        let mut each = terms.iter().map(|(digit, weight)| Span::below(reader.count(digit)).times(*weight));
+        each.try_fold(Span { lowest: 0, highest: 0, step: Span::FIXED }, |all, term| Some(all.plus(term?)))
+    };
+    let mut span = Span { lowest: constant, highest: constant, step: Span::FIXED };
+    let mut limits = Vec::from_iter(&reader.limits);
+    limits.sort_by_key(|(part, _)| std::cmp::Reverse(part.len()));
+    for (part, &(least, most)) in limits {
+        let Some(factor) = part.first_key_value().and_then(|(digit, weight)| Some(terms.get(digit)? / weight)) else {
+            continue;
+        };
+        if part.iter().all(|(digit, weight)| terms.get(digit).copied() == weight.checked_mul(factor)) {
+            let free = of_terms(part)?;
+            let lowest = free.lowest.max((least + free.step - 1) & -free.step);
+            span = span.plus(Span { lowest, highest: free.highest.min(most).max(lowest), ..free }.times(factor)?);
+            terms.retain(|digit, _| !part.contains_key(digit));
+        }
+    }
+    Some(span.plus(of_terms(&terms)?))
 }

@@ -10,6 +10,15 @@ use super::{Ownership, Range};
 
 pub const DEEPEST: u32 = 40;
 
+/// A branch that has been taken.
+#[derive(Clone, Copy)]
+struct Test {
+    condition: Value,
+    holds: bool,
+    from: BlockId,
+    instead: BlockId,
+}
+
 /// Reads values as sums, at one place in the kernel.
 pub struct Reader<'a> {
     owner: &'a Ownership,
@@ -18,8 +27,8 @@ pub struct Reader<'a> {
     range: Range,
     /// What the branches before that place say: each digit is below its bound.
     bounds: BTreeMap<Digit, i128>,
-    /// And no less than its floor.
-    pub floors: BTreeMap<Digit, i128>,
+    /// And the least and the most that some sums of digits can be.
+    pub limits: BTreeMap<BTreeMap<Digit, i128>, (i128, i128)>,
     sums: FxHashMap<Value, Option<Sum>>,
 }
 
@@ -31,7 +40,7 @@ impl<'a> Reader<'a> {
             arguments,
             range,
             bounds: BTreeMap::new(),
-            floors: BTreeMap::new(),
+            limits: BTreeMap::new(),
             sums: FxHashMap::default(),
         }
     }
@@ -71,34 +80,49 @@ impl<'a> Reader<'a> {
             tests.extend(self.test_before(block).map(|test| (test, None)));
             block = flow.dominator(block);
         }
-        for ((condition, holds), repeats) in tests.into_iter().rev() {
-            self.assume(condition, holds, repeats);
+        for (test, repeats) in tests.into_iter().rev() {
+            self.assume(test, test.condition, test.holds, repeats);
             self.sums.clear();
         }
     }
 
-    /// The condition on the only edge into a block, and its value there.
-    fn test_before(&self, block: BlockId) -> Option<(Value, bool)> {
+    /// On the only edge into a block.
+    fn test_before(&self, block: BlockId) -> Option<Test> {
         let [from] = self.owner.flow.predecessors[block.index()][..] else { return None };
-        let Terminator::Branch { condition, then, .. } = self.function[from].terminator else { return None };
-        Some((condition, then == block))
+        let Terminator::Branch { condition, then, otherwise } = self.function[from].terminator else { return None };
+        Some(Test { condition, holds: then == block, from, instead: if then == block { otherwise } else { then } })
+    }
+
+    /// Whether each iteration of a loop takes a test, and is the last if that fails.
+    fn ends_loop(&self, test: Test, header: BlockId) -> bool {
+        let flow = &self.owner.flow;
+        let before = |block: &BlockId| (*block != header).then(|| flow.dominator(*block));
+        let mut on_every_way = std::iter::successors(flow.latches(header).first().copied(), before);
+        !flow.is_in_loop(test.instead, header) && on_every_way.any(|block| block == test.from)
+    }
+
+    fn limit(&mut self, sum: &Sum, least: i128, most: i128) {
+        if sum.terms.keys().all(|digit| self.count(digit) < Self::UNBOUNDED) {
+            let known = self.limits.entry(sum.terms.clone()).or_insert((i128::MIN, i128::MAX));
+            *known = (known.0.max(least - sum.constant), known.1.min(most - sum.constant));
+        }
     }
 
     /// A condition for repeating the loop at `repeats` held one iteration ago.
-    fn assume(&mut self, condition: Value, holds: bool, repeats: Option<BlockId>) -> Option<()> {
+    fn assume(&mut self, test: Test, condition: Value, holds: bool, repeats: Option<BlockId>) -> Option<()> {
         let definitions = &self.owner.definitions;
         let (low, high, strict, signed) = match (definitions.op(condition)?, holds) {
             (&Op::Binary(Binary::And, a, b), true) | (&Op::Binary(Binary::Or, a, b), false) => {
-                self.assume(a, holds, repeats);
-                return self.assume(b, holds, repeats);
+                self.assume(test, a, holds, repeats);
+                return self.assume(test, b, holds, repeats);
             }
             (&Op::Select(a, b, no), true) if definitions.constant(no) == Some(0) => {
-                self.assume(a, true, repeats);
-                return self.assume(b, true, repeats);
+                self.assume(test, a, true, repeats);
+                return self.assume(test, b, true, repeats);
             }
             (&Op::Select(a, yes, b), false) if definitions.constant(yes) == Some(-1) => {
-                self.assume(a, false, repeats);
-                return self.assume(b, false, repeats);
+                self.assume(test, a, false, repeats);
+                return self.assume(test, b, false, repeats);
             }
             (&Op::Compare(kind @ (Compare::SLt | Compare::ULt | Compare::SLe | Compare::ULe), a, b), _) => {
                 let strict = matches!(kind, Compare::SLt | Compare::ULt) == holds;
@@ -109,12 +133,15 @@ impl<'a> Reader<'a> {
             _ => return None,
         };
         let half = 1i128 << (self.function.type_of(low).bits().min(64) - 1);
-        let (low, high) = (self.exact(low, DEEPEST, signed)?, self.exact(high, DEEPEST, signed)?);
-        if let Some(low) = low.fixed().filter(|_| repeats.is_none())
-            && let [(digit @ Digit::Id(_), 1)] = Vec::from_iter(&high.terms)[..]
-        {
-            let floor = self.floors.entry(digit.clone()).or_default();
-            *floor = (low + i128::from(strict) - high.constant).max(*floor);
+        // To be below a number without a sign is to be above zero too.
+        let may_be_negative = signed || repeats.is_none();
+        let (low, high) = (self.exact(low, DEEPEST, may_be_negative)?, self.exact(high, DEEPEST, signed)?);
+        let gap = i128::from(strict);
+        match (low.fixed(), high.fixed()) {
+            _ if repeats.is_some() => {}
+            (Some(least), None) if signed || least >= 0 => self.limit(&high, least + gap, half),
+            (None, Some(most)) => self.limit(&low, if signed { -half } else { 0 }, most - gap),
+            _ => {}
         }
         let high = high.fixed()?;
         let room = high - low.constant - i128::from(strict);
@@ -122,7 +149,9 @@ impl<'a> Reader<'a> {
         let overflows = |digit: &Digit, weight: i128| {
             matches!(digit, Digit::Iteration(_)) && high - i128::from(strict) + weight >= half
         };
-        if low.terms.iter().any(|(digit, weight)| *weight < 0 || overflows(digit, *weight)) {
+        // So does one that goes on counting when the test has failed.
+        let runs_on = |digit: &Digit| matches!(digit, Digit::Iteration(header) if self.count(digit) >= Self::UNBOUNDED && !self.ends_loop(test, *header));
+        if low.terms.iter().any(|(digit, weight)| *weight < 0 || overflows(digit, *weight) || runs_on(digit)) {
             return None;
         }
         for (digit, weight) in low.terms {

@@ -12,6 +12,7 @@ use super::writer::Writer;
 const GROUP_SIZE: i32 = 32;
 const GROUPS: i32 = 6;
 
+#[derive(Clone)]
 enum Term {
     Constant(i32),
     Id(Builtin),
@@ -27,10 +28,11 @@ impl Term {
             let id = rng.choice([Builtin::GlobalId(0), Builtin::LocalId(0), Builtin::GroupId(0)]).unwrap();
             return if rng.u8(..4) == 0 { Term::Counter } else { Term::Id(id) };
         }
-        let kind = rng.choice([Add, Add, Sub, Or, Or, Mul, Shl, LShr, And, URem, SDiv]).unwrap();
+        let kind =
+            rng.choice([Add, Add, Add, Sub, Or, Or, Xor, SMin, SMax, UMin, Mul, Shl, LShr, And, URem, SDiv]).unwrap();
         let right = match kind {
-            Add | Sub | Or if rng.u8(..3) > 0 => Term::random(rng, depth - 1),
-            Add | Sub | Or => constant(rng, &[1, 3, 40, -32, i32::MAX - 50]),
+            Add | Sub | Or | Xor | SMin | SMax | UMin if rng.u8(..3) > 0 => Term::random(rng, depth - 1),
+            Add | Sub | Or | Xor | SMin | SMax | UMin => constant(rng, &[1, 3, 40, -32, i32::MAX - 50]),
             Mul => constant(rng, &[2, 5, 32, -1, 1 << 26]),
             Shl | LShr => constant(rng, &[1, 3, 5]),
             And => constant(rng, &[7, 31, 255, 24, -8, i32::MAX]),
@@ -64,6 +66,10 @@ impl Term {
             Binary::Add => a.wrapping_add(b),
             Binary::Sub => a.wrapping_sub(b),
             Binary::Or => a | b,
+            Binary::Xor => a ^ b,
+            Binary::SMin => a.min(b),
+            Binary::SMax => a.max(b),
+            Binary::UMin => (a as u32).min(b as u32) as i32,
             Binary::And => a & b,
             Binary::Mul => a.wrapping_mul(b),
             Binary::Shl => a << b,
@@ -80,7 +86,11 @@ fn proofs_hold_for_every_work_item() {
     let (mut spans, mut exclusive) = (0, 0);
     for seed in seeds(60).flat_map(|seed| 200 * seed..200 * (seed + 1)) {
         let (rng, mut w) = (&mut Rng::with_seed(seed), Writer::new(1));
-        let (index, guard, (end, step)) = (Term::random(rng, 3), Term::random(rng, 1), (rng.i32(1..9), rng.i32(1..4)));
+        let (mut index, guard, end, step) = (Term::random(rng, 3), Term::random(rng, 2), rng.i32(1..9), rng.i32(1..4));
+        if rng.bool() {
+            let row = Term::Binary(Binary::Mul, guard.clone().into(), Term::Constant(rng.i32(-2..9)).into());
+            index = Term::Binary(Binary::Add, row.into(), Term::random(rng, 1).into());
+        }
         let (test, bound) =
             (rng.choice([Compare::SLt, Compare::ULt, Compare::Eq]).unwrap(), rng.choice([-3, 0, 4, 40]).unwrap());
         let (array, holds) = (w.pointer(0), rng.bool());

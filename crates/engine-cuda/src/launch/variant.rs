@@ -98,7 +98,6 @@ fn is_plain(run: Run, memories: &Memories, access: &Access) -> bool {
         _ => true,
     };
     is_expected
-        && memory.size >= access.bytes().into()
         && memory.problem.is_none_or(|problem| problem == Problem::ReadOnly && !access.writes())
         && run.bindings.pointer(root).is_some_and(|pointer| pointer.is_multiple_of(access.align.into()))
 }

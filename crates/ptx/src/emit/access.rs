@@ -57,21 +57,11 @@ impl<'a> Emitter<'a> {
         let (access, is_constant) = (place.by.access, self.module.variant.accesses[id as usize].constant);
         let (values, marks) = results.split_at(access.count as usize);
         self.zero(results);
-        let read = |emitter: &mut Self, pointer: &str| {
-            let metadata = if is_constant { ", !invariant.load !0" } else { "" };
-            let loaded = emitter.read(elements(access.element, access.count), pointer, &place, metadata);
-            for (value, loaded) in values.iter().zip(loaded) {
-                let form = emitter.form(*value);
-                let own = value!(emitter.text, "select i1 {}, {form} {loaded}, {form} zeroinitializer", place.allowed);
-                emitter.set(*value, &own);
-            }
-        };
-        place.harmless.as_ref().inspect(|pointer| read(self, pointer));
         let load = |emitter: &mut Self| {
             emitter.watch(&place, place.by, |_| "0".into());
-            if place.harmless.is_none() {
-                read(emitter, &place.data);
-            }
+            let metadata = if is_constant { ", !invariant.load !0" } else { "" };
+            let loaded = emitter.read(elements(access.element, access.count), &place.data, &place, metadata);
+            values.iter().zip(&loaded).for_each(|(value, loaded)| emitter.set(*value, loaded));
             if !marks.is_empty() {
                 emitter.when(&place.shadow.0, |emitter| emitter.load_marks(&place, marks));
             }

@@ -19,8 +19,6 @@ pub struct Place<'a> {
     pub by: Use<'a>,
     pub allowed: String,
     pub data: String,
-    /// Can be read without a branch: the same if it is allowed, and otherwise the start of its memory.
-    pub harmless: Option<String>,
     /// Whether there is one, and where.
     pub shadow: (String, String),
     pub subject: String,
@@ -75,7 +73,6 @@ impl<'a> Emitter<'a> {
         };
         let Memory { data, shadow, offset, size, subject, .. } = self.memory_of(root);
         let step = value!(self.text, "sub i64 {address}, {origin}");
-        let to_start = value!(self.text, "sub i64 0, {offset}");
         let offset = value!(self.text, "add i64 {step}, {offset}");
         let mut allowed = "true".to_owned();
         if treatment.bounds == Bounds::Tested {
@@ -88,13 +85,9 @@ impl<'a> Emitter<'a> {
             let (allowed, step, bytes) = (allowed.clone(), step.clone(), bytes.to_owned());
             self.doubt(Doubt { by, root, allowed, origin, step, bytes });
         }
-        let harmless = (treatment.bounds == Bounds::Tested && !matches!(root, Root::Private(_))).then(|| {
-            let step = value!(self.text, "select i1 {allowed}, i64 {step}, i64 {to_start}");
-            self.text.at(&data, step)
-        });
         let (data, shadow) = (self.text.at(&data, &step), (shadow.0, self.text.at(&shadow.1, &step)));
         let is_passing = matches!(root, Root::Private(_)) || prepared.is_local(root);
-        Place { by, allowed, data, harmless, shadow, subject, offset, bytes: bytes.into(), align, is_passing }
+        Place { by, allowed, data, shadow, subject, offset, bytes: bytes.into(), align, is_passing }
     }
 
     fn look_up(&mut self, by: Use<'a>, origin: &str, address: &str, bytes: &str) -> Place<'a> {
@@ -108,18 +101,7 @@ impl<'a> Emitter<'a> {
             (self.is_set(&data), if keeps_shadows { self.is_set(&shadow) } else { "false".into() });
         let [data, shadow] = [data, shadow].map(|address| value!(self.text, "inttoptr i64 {address} to ptr"));
         let (bytes, align) = (bytes.into(), by.access.align.min(WIDEST_ALIGNMENT));
-        Place {
-            by,
-            allowed,
-            data,
-            harmless: None,
-            shadow: (has_shadow, shadow),
-            subject,
-            offset,
-            bytes,
-            align,
-            is_passing: false,
-        }
+        Place { by, allowed, data, shadow: (has_shadow, shadow), subject, offset, bytes, align, is_passing: false }
     }
 
     fn new_view(&mut self) -> String {
