@@ -1,6 +1,7 @@
 // Launches large enough to be compiled for their arguments, so that checks are left out where they are proven needless.
-// reports: last_column first_row masked_index wrapping_counter tile_race one_group_races lost_flag wide_tile_race
-// reports: unwritten_tail unwritten_tile late_divergence unwaited
+// reports: --num-threads=1 last_column first_row masked_index wrapping_counter tile_race one_group_races lost_flag wide_tile_race
+// reports: --num-threads=1 unwritten_tail unwritten_tile late_divergence unwaited wrapping_product rare_faults
+// reports: --num-threads=1 assertion_before_barrier
 // silent: twins
 // silent: -O2 twins
 // silent: --checks=none twins
@@ -116,6 +117,31 @@ template <bool Bug> long late_divergence(sycl::queue &q) {
   });
 }
 
+template <bool Bug> long wrapping_product(sycl::queue &q) {
+  return launch(q, [](auto, int i, int, int *in, int *out, auto) {
+    for (int k = 0; k < 2047 + in[i] * (1 + Bug) && i == 0; k++)
+      if (int at = unsigned(k) << 20; at < count) out[at] = 2;
+  });
+}
+
+// A work-item with only a few faults goes on to its end.
+template <bool Bug> long rare_faults(sycl::queue &q) {
+  const long sum = launch(q, [](auto, int i, int, int *in, int *out, auto) {
+    for (long k = 0; k != 40'000L * in[i] && i == 0; k++) out[i] = in[Bug && k % 8192 == 0 ? count : 0] + 6;
+  });
+  EXPECT(sum == count + 6);
+  return sum;
+}
+
+template <bool Bug> long assertion_before_barrier(sycl::queue &q) {
+  return launch(q, [](auto item, int i, int me, int *, int *out, auto tile) {
+    assert(!Bug || i != 5);
+    tile[me] = 1;
+    sycl::group_barrier(item.get_group());
+    out[i] = tile[me ^ 1] + 1;
+  });
+}
+
 // The kernel runs only when the process exits.
 void unwaited(sycl::queue &) {
   auto *q = new sycl::queue;
@@ -134,6 +160,9 @@ void twins(sycl::queue &q) {
   EXPECT(unwritten_tail<false>(q) == 3L * count);
   EXPECT(unwritten_tile<false>(q) == 2L * count);
   EXPECT(late_divergence<false>(q) == long(group) * count);
+  EXPECT(wrapping_product<false>(q) == count + 1);
+  EXPECT(assertion_before_barrier<false>(q) == 2L * count);
+  rare_faults<false>(q);
 }
 
 #define FAULTY(name) {#name, [](sycl::queue &q) { name<true>(q); }}
@@ -142,6 +171,7 @@ int main(int argc, char **argv) {
   return run_case(argc, argv, {
     FAULTY(last_column), FAULTY(first_row), FAULTY(masked_index), FAULTY(wrapping_counter), FAULTY(tile_race),
     FAULTY(one_group_races), FAULTY(lost_flag), FAULTY(wide_tile_race), FAULTY(unwritten_tail), FAULTY(unwritten_tile),
-    FAULTY(late_divergence), {"unwaited", unwaited}, {"twins", twins},
+    FAULTY(late_divergence), FAULTY(wrapping_product), FAULTY(rare_faults), FAULTY(assertion_before_barrier),
+    {"unwaited", unwaited}, {"twins", twins},
   });
 }

@@ -97,6 +97,8 @@ pub struct Window {
 /// Addresses of local and private memory and of the argument block. Nothing is mapped there: they only number a
 /// variable and an offset, and a private one means other bytes to each work-item.
 pub mod address {
+    /// No program has memory this close to address zero.
+    pub const NULL_PAGES: u64 = 1 << 22;
     pub const SPACE_BITS: u32 = 44;
     pub const LOCAL: u64 = 2;
     pub const PRIVATE: u64 = 3;

@@ -23,6 +23,8 @@ use protocol::{Finding, HostStack, Kind};
 use ptx::{Target, Variant};
 use resident::Resident;
 
+const OTHER_ENGINE: &str = "the CPU engine can; run with --engine=cpu";
+
 /// Why this engine cannot run here, in a few words.
 pub fn refusal() -> Option<String> {
     cuda::Device::find().err()
@@ -75,7 +77,8 @@ impl Engine for CudaEngine {
         }
         // Its shadow is on the GPU too.
         let block = Memory::new(false).allocate(request, None)?;
-        match Gpu::get().and_then(|gpu| Resident::of(gpu, &block, self.memory)) {
+        let place = || Gpu::get().and_then(|gpu| Resident::of(gpu, &block, self.memory));
+        match place().inspect_err(|_| launch::make_room()).or_else(|_| place()) {
             Ok(_) => Ok(block.allocation.clone()),
             Err(error) => {
                 complain(if error.is_out_of_memory() { Ok(()) } else { Err(error) }, "an allocation");

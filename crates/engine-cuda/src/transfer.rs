@@ -5,6 +5,7 @@ use std::sync::Arc;
 use engine::{Allocation, Place};
 use engine_core::mapping::Bytes;
 use engine_core::memory::{Block, Memory, Origin};
+use protocol::{Finding, Kind};
 
 use crate::cuda::{Gpu, Result, Span};
 use crate::resident::Resident;
@@ -36,8 +37,22 @@ impl OnDevice {
         self.resident.data.slice(self.offset, self.bytes)
     }
 
+    /// Where there is no room for its shadow, all of the allocation counts as written.
+    fn if_room(&self, marked: Result<()>) -> Result<()> {
+        match marked {
+            Err(error) if error.is_out_of_memory() => {
+                let message = "the GPU has too little free memory to follow uninitialised values in this allocation";
+                let finding = Finding::warning(Kind::Unsupported, message).help(crate::OTHER_ENGINE);
+                protocol::emit(self.block.allocation.explain(finding));
+                self.resident.marks.lock().mark_written(self.gpu, 0, self.block.allocation.size())
+            }
+            marked => marked,
+        }
+    }
+
     fn mark_written(&self) -> Result<()> {
-        self.resident.marks.lock().mark_written(self.gpu, self.offset, self.bytes)
+        let marked = self.resident.marks.lock().mark_written(self.gpu, self.offset, self.bytes);
+        self.if_room(marked)
     }
 
     /// The shadow, and where the first of its bytes came from, unless all is written.
@@ -45,16 +60,22 @@ impl OnDevice {
         let mut marks = self.resident.marks.lock();
         marks.settle(self.gpu)?;
         let Some(first) = marks.first_doubt(self.offset, self.bytes) else { return Ok(None) };
-        Ok(Some((marks.shadow(self.gpu)?.slice(self.offset, self.bytes), self.block.origin_at(first as usize))))
+        let shadow = marks.shadow(self.gpu);
+        drop(marks);
+        match shadow {
+            Ok(shadow) => Ok(Some((shadow.slice(self.offset, self.bytes), self.block.origin_at(first as usize)))),
+            Err(error) => self.if_room(Err(error)).map(|()| None),
+        }
     }
 
-    /// The shadow, for the caller to fill.
-    fn receive_unwritten(&self, origin: &Origin) -> Result<Span> {
-        let mut marks = self.resident.marks.lock();
-        let shadow = marks.shadow(self.gpu)?.slice(self.offset, self.bytes);
-        marks.received_unwritten(self.offset);
-        self.block.set_origin(self.offset as usize..(self.offset + self.bytes) as usize, origin);
-        Ok(shadow)
+    /// `fill` is given the shadow.
+    fn receive_unwritten(&self, origin: &Origin, fill: impl FnOnce(Span) -> Result<()>) -> Result<()> {
+        let shadow = self.resident.marks.lock().shadow(self.gpu);
+        self.if_room(shadow.and_then(|shadow| {
+            self.resident.marks.lock().received_unwritten(self.offset);
+            self.block.set_origin(self.offset as usize..(self.offset + self.bytes) as usize, origin);
+            fill(shadow.slice(self.offset, self.bytes))
+        }))
     }
 }
 
@@ -63,7 +84,7 @@ pub fn copy(memory: Memory, to: Place, from: Place, bytes: u64) -> Result<()> {
         (Some(to), Some(from)) => {
             to.data().copy_from(to.gpu, from.data())?;
             match from.unwritten()? {
-                Some((shadow, origin)) => to.receive_unwritten(&origin)?.copy_from(to.gpu, shadow)?,
+                Some((shadow, origin)) => to.receive_unwritten(&origin, |own| own.copy_from(to.gpu, shadow))?,
                 None => to.mark_written()?,
             }
             to.gpu.finish()
@@ -83,7 +104,7 @@ fn upload(to: &OnDevice, data: Bytes, source: Option<(Arc<Block>, usize)>) -> Re
         Some((block, offset)) => {
             let shadow = block.placement.shadow.slice(offset, data.len());
             let origin = block.origin_at(offset + shadow.first_other_than(0xff).unwrap_or(0));
-            to.receive_unwritten(&origin)?.upload(to.gpu, shadow)
+            to.receive_unwritten(&origin, |own| own.upload(to.gpu, shadow))
         }
         None => to.mark_written(),
     }
@@ -129,7 +150,7 @@ pub fn fill(memory: Memory, to: Place, pattern: &[u8], bytes: u64) -> Result<()>
 pub fn mark_unwritten(memory: Memory, allocation: &Allocation, offset: u64, bytes: u64) -> Result<()> {
     match OnDevice::at(memory, Place::Allocation(allocation, offset), bytes)? {
         Some(range) if memory.tracks_written() => {
-            range.receive_unwritten(&Origin::Allocation(range.block.allocation.clone()))?.fill(range.gpu, 0)
+            range.receive_unwritten(&Origin::Allocation(range.block.allocation.clone()), |own| own.fill(range.gpu, 0))
         }
         _ => {
             memory.mark_unwritten(allocation, offset as usize, bytes as usize);

@@ -3,8 +3,6 @@
 
 #include "report.hpp"
 
-// No program has memory this close to address zero.
-constexpr u64 NULL_PAGES = 1 << 22;
 // The zeros that a work-item reads in the place of faulty loads may keep a loop going for ever.
 constexpr u32 MOST_REFUSALS = 20000;
 

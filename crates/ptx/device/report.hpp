@@ -63,12 +63,18 @@ INLINE void describe(volatile Record& record, Context context, u64 key) {
   }
 }
 
+// What a group does after one of its work-items has left is no fault of the program: that one is missed at barriers,
+// and so is what it would have written.
+INLINE u32& left_word() { return report().left[group() / 32 % 32]; }
+INLINE u32 left_bit() { return 1u << group() % 32; }
+
 COLD void note(Context context, u64 key, u64 a = 0, u64 b = 0, u64 c = 0, u64 d = 0) {
   context.start();
   Trail& trail = *context.trail;
   bool is_fault = key >> WHAT_SHIFT != CARRIED;
   if (trail.last_key == key && is_fault) return;
   trail.last_key = key;
+  if (is_fault && key >> WHAT_SHIFT < OVERFLOWED && fresh(left_word()) & left_bit()) return;
   Record* record = record_for(key);
   if (!record) return;
   if (is_fault) {
@@ -103,13 +109,15 @@ INLINE void say_finished() {
 
 // Barriers do not wait for a work-item that has left.
 INLINE void leave() {
-  set_flag(report().left);
+  if (!(fresh(left_word()) & left_bit())) __atomic_fetch_or(&left_word(), left_bit(), __ATOMIC_RELAXED);
+  fence(DEVICE);
   say_finished();
   __nvvm_exit();
 }
 
 // Others may be waiting for this work-item in a loop.
 INLINE void abandon() {
-  if (!fresh(report().left) && !signals().stop) signals().stop = ABANDON;
+  if (!fresh(report().abandoned) && !signals().stop) signals().stop = ABANDON;
+  set_flag(report().abandoned);
   leave();
 }

@@ -47,7 +47,7 @@ ENTRY void gg_print(Thread& thread, u64 site, const u64* values, u64 count) {
 }
 
 ENTRY void gg_assertion_failed(Thread& thread, u64 site, const u64* values) {
-  note(thread.context(), key_of(PLAIN, site), values[0], values[1], values[2], values[3]);
+  note(thread.context(), key_of(ASSERTED, site), values[0], values[1], values[2], values[3]);
   abandon();
 }
 

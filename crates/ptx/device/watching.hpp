@@ -15,7 +15,9 @@ INLINE u32 distance_of(Layout& layout, Time time, u64 own, u64 other) {
   if (differing & layout.group.mask) return DEVICE;
   if (differing & layout.time.mask) return WORK_ITEM;
   if (differing & layout.sub_group.mask) return WORK_GROUP;
-  return differing & layout.lane.mask && get(layout.sub_time, other) >= time.whole_sub_group ? SUB_GROUP : WORK_ITEM;
+  return differing & layout.lane.mask && (other & layout.sub_time.mask) >= put(layout.sub_time, time.whole_sub_group)
+             ? SUB_GROUP
+             : WORK_ITEM;
 }
 
 COLD void raced(Context context, Use use, Time time, u32 subject, u64 offset, u64 own, u64 other, u32 other_kind) {

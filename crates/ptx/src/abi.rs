@@ -13,6 +13,7 @@ pub const LOCAL_SUBJECT: u32 = 2;
 pub const PRIVATE_SUBJECT: u32 = 3;
 
 /// As in `compiler::abi::address`.
+pub const NULL_PAGES: u64 = 1 << 22;
 pub const SPACE_BITS: u32 = 44;
 pub const SLOT_BITS: u32 = 26;
 pub const LOCAL_SPACE: u64 = 2;
@@ -228,8 +229,9 @@ pub struct Report {
     pub records_ran_out: u32,
     pub ticks_ran_out: u32,
     pub retired: u32,
-    /// Work-items have ended early, so the others may miss them at barriers.
-    pub left: u32,
+    pub abandoned: u32,
+    /// A bit for the groups, by their low numbers, in which a work-item has ended early.
+    pub left: [u32; 32],
 }
 
 pub const CALLS: usize = 16;
@@ -281,8 +283,11 @@ pub const ATOMIC_UNWRITTEN: u32 = 5;
 pub const CARRIED: u32 = 6;
 /// Details: where others are, and for a sub-group the lanes of the warp that arrived.
 pub const DIVERGED: u32 = 7;
+/// From here on, they end a work-item.
 pub const OVERFLOWED: u32 = 8;
 pub const INTERRUPTED: u32 = 9;
+/// Details: its operands.
+pub const ASSERTED: u32 = 10;
 
 pub const OUTSIDE: u32 = 1;
 pub const MISALIGNED: u32 = 2;

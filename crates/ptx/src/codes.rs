@@ -8,6 +8,7 @@ use crate::abi;
 const _: () = {
     use compiler::abi::address;
     assert!(abi::SPACE_BITS == address::SPACE_BITS && abi::SLOT_BITS == address::SLOT_BITS);
+    assert!(abi::NULL_PAGES == address::NULL_PAGES);
     assert!(abi::LOCAL_SPACE == address::LOCAL && abi::PRIVATE_SPACE == address::PRIVATE);
 };
 

@@ -17,8 +17,6 @@ use engine_core::faults::{Detail, Problem, Subject, What};
 use engine_core::mapping::Bytes;
 use engine_core::memory::Block;
 
-/// No program has memory this close to address zero.
-const NULL_PAGES: u64 = 1 << 22;
 const WIDEST_ALIGNMENT: u64 = 128;
 
 pub struct Region {
@@ -257,7 +255,7 @@ impl Team<'_> {
             return Some(self.region_view(region, access.writes()));
         }
         let problem = match address::split(origin).0 {
-            _ if address < NULL_PAGES || origin < NULL_PAGES / 64 => Problem::Null,
+            _ if address < address::NULL_PAGES || origin < address::NULL_PAGES / 64 => Problem::Null,
             address::PRIVATE => Problem::Returned,
             _ => Problem::Foreign,
         };

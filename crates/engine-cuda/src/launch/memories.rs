@@ -16,9 +16,6 @@ use super::cells::Cells;
 use crate::cuda::Result;
 use crate::resident::Resident;
 
-/// No allocation is this close to address zero.
-const NULL_PAGES: u64 = 1 << 22;
-
 /// In the order of their addresses, which is that of their subjects on the device.
 pub struct Memories {
     pub all: Vec<Memory>,
@@ -107,7 +104,8 @@ impl Memory {
 
 /// A pointer whose origin is in no memory is judged by its address, unless it is null.
 fn roams(run: Run, root: Root) -> bool {
-    let is_stray = || run.bindings.bound(root) == Bound::Nothing && run.bindings.pointer(root) >= Some(NULL_PAGES);
+    let is_stray =
+        || run.bindings.bound(root) == Bound::Nothing && run.bindings.pointer(root) >= Some(address::NULL_PAGES);
     root == Root::Unknown || is_stray()
 }
 

@@ -25,10 +25,9 @@ use ptx::abi;
 pub use waiting::interrupt;
 use waiting::{Signals, Waited};
 
+use crate::OTHER_ENGINE;
 use crate::cuda::{Buffer, Error, Gpu, Result};
 use crate::kernel::{Code, CudaKernel, History};
-
-const OTHER_ENGINE: &str = "the CPU engine can; run with --engine=cpu";
 
 /// What all launches use in turn.
 struct Workspace {
@@ -44,6 +43,13 @@ struct Workspace {
 }
 
 static WORKSPACE: Mutex<Option<Workspace>> = Mutex::new(None);
+
+/// Gives back the memory that checks keep between launches, unless one is running.
+pub fn make_room() {
+    if let Some(workspace) = WORKSPACE.try_lock().as_deref_mut().and_then(Option::as_mut) {
+        (workspace.cells, workspace.footprints, workspace.local_cells, workspace.releases) = Default::default();
+    }
+}
 
 impl Workspace {
     fn new(gpu: Gpu) -> Result<Workspace> {

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 
 use super::memories::Memories;
 use super::waiting::Waited;
-use super::{OTHER_ENGINE, Run, Workspace, output};
+use super::{Run, Workspace, output};
+use crate::OTHER_ENGINE;
 use crate::cuda::Result;
 
 pub fn item_of(work_item: u64) -> Item {
@@ -31,7 +32,7 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     let mut reader = Reader { run, scene, memories, carried: FxHashMap::default() };
     records.clone().filter(|record| record.what() == abi::CARRIED).for_each(|record| reader.carry(record));
     let mut tally = Tally { retired: head.retired != 0, ..Tally::default() };
-    for record in records.clone().filter(|record| record.what() != abi::DIVERGED || head.left == 0) {
+    for record in records.clone() {
         let Some((what, detail)) = reader.explain(record) else { continue };
         let (first, last) = (item_of(!record.0.inverted_first), item_of(record.0.last));
         let entry = Entry::new(first, last, record.0.work_items, detail, record.callers());
@@ -51,6 +52,10 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     if let (Waited::Stuck(reason), false) = (waited, has(What::Interrupted)) {
         let finding = Finding::error(Kind::Deadlock, format!("{reason} while this kernel was running"));
         protocol::emit(faults::of_launch(run.kernel, run.launch, finding.help("--engine=cpu shows where it is")));
+    }
+    let is_misaligned = |key: &Key| matches!(key.what, What::Access { problem: Problem::Misaligned, .. });
+    if !run.launch.checks.memory && tally.entries.keys().any(is_misaligned) {
+        run.admit("the GPU cannot make a misaligned access of this launch, so it was skipped");
     }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
     faults::report(scene, tally, reason, &mut protocol::emit);
@@ -165,7 +170,7 @@ impl Reader<'_> {
             (abi::PLAIN, SiteKind::Service { service: Service::Report(misuse), .. }) => {
                 (What::Misuse(*misuse), Detail::Operands(vec![a, b]))
             }
-            (abi::PLAIN, SiteKind::Service { service: Service::AssertionFailed, .. }) => {
+            (abi::ASSERTED, _) => {
                 let text = |pointer| {
                     String::from_utf8_lossy(&output::string_at(self.run, pointer).unwrap_or_default()).into_owned()
                 };

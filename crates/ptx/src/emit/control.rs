@@ -94,7 +94,7 @@ impl Emitter<'_> {
     }
 
     fn finish(&mut self) {
-        self.report_kept(1);
+        self.report_kept(false);
         if self.number == 0 {
             if self.module.barriers_may_diverge {
                 call!(self, "end"());

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use compiler::llvm::{effect, value};
 use compiler::{Flow, Root, SiteKind};
-use ir::{BlockId, Op};
+use ir::{BlockId, Op, Type};
 
 use super::place::Memory;
 use super::{Emitter, THREAD, call};
@@ -33,7 +33,7 @@ pub struct Doubt<'a> {
 pub struct Kept<'a> {
     by: Use<'a>,
     root: Root,
-    allowed: String,
+    faults: String,
     step: String,
 }
 
@@ -52,48 +52,56 @@ impl<'a> Emitter<'a> {
                 .filter(|_| module.variant.accesses[id as usize].bounds == Bounds::Tested)
         });
         for (by, root) in tested.take(MOST_KEPT).collect::<Vec<_>>() {
-            let (allowed, step) = (self.text.variable("i1"), self.text.variable("i64"));
-            let _ = writeln!(self.text.entry, "  store i1 true, ptr {allowed}");
-            self.kept.push(Kept { by, root, allowed, step });
+            let (faults, step) = (self.text.variable("i32"), self.text.variable("i64"));
+            let _ = writeln!(self.text.entry, "  store i32 0, ptr {faults}");
+            self.kept.push(Kept { by, root, faults, step });
         }
     }
 
     pub(super) fn doubt(&mut self, doubt: Doubt<'a>) {
-        let Some(Kept { allowed, step, .. }) = self.kept.iter().find(|kept| kept.by.id == doubt.by.id) else {
+        let Some(Kept { faults, step, .. }) = self.kept.iter().find(|kept| kept.by.id == doubt.by.id) else {
             return self.doubts.push(doubt);
         };
-        let (so_far, first) = (value!(self.text, "load i1, ptr {allowed}"), value!(self.text, "load i64, ptr {step}"));
-        let first = value!(self.text, "select i1 {so_far}, i64 {}, i64 {first}", doubt.step);
-        let still = self.text.both(&so_far, &doubt.allowed);
+        let (before, first) = (value!(self.text, "load i32, ptr {faults}"), value!(self.text, "load i64, ptr {step}"));
+        let is_first = value!(self.text, "icmp eq i32 {before}, 0");
+        let first = value!(self.text, "select i1 {is_first}, i64 {}, i64 {first}", doubt.step);
+        let more = value!(self.text, "select i1 {}, i32 0, i32 1", doubt.allowed);
+        let after = value!(self.text, "add i32 {before}, {more}");
         effect!(self.text, "store i64 {first}, ptr {step}");
-        effect!(self.text, "store i1 {still}, ptr {allowed}");
+        effect!(self.text, "store i32 {after}, ptr {faults}");
     }
 
     pub(super) fn report_doubts(&mut self) {
-        let doubts = std::mem::take(&mut self.doubts);
-        self.report(&doubts, 1);
+        let doubts = std::mem::take(&mut self.doubts).into_iter().map(|doubt| (doubt, "1".to_owned()));
+        self.report(doubts.collect());
     }
 
-    pub(super) fn report_kept(&mut self, times: u32) {
+    /// All of their faults count against the work-item only while it `may_be_stuck` on their account.
+    pub(super) fn report_kept(&mut self, may_be_stuck: bool) {
         let kept = self.kept.clone();
-        let take = |Kept { by, root, allowed: variable, step }| {
-            let (allowed, step) =
-                (value!(self.text, "load i1, ptr {variable}"), value!(self.text, "load i64, ptr {step}"));
-            effect!(self.text, "store i1 true, ptr {variable}");
-            Doubt { by, root, allowed, origin: self.pointer_of(root), step, bytes: by.access.bytes().to_string() }
+        let take = |Kept { by, root, faults, step }| {
+            let (count, step) =
+                (value!(self.text, "load i32, ptr {faults}"), value!(self.text, "load i64, ptr {step}"));
+            effect!(self.text, "store i32 0, ptr {faults}");
+            let (allowed, bytes) = (value!(self.text, "icmp eq i32 {count}, 0"), by.access.bytes().to_string());
+            let times = if may_be_stuck { self.widen(Type::I32, &count) } else { "1".into() };
+            (Doubt { by, root, allowed, origin: self.pointer_of(root), step, bytes }, times)
         };
-        let doubts: Vec<Doubt> = kept.into_iter().map(take).collect();
-        self.report(&doubts, times);
+        let doubts = kept.into_iter().map(take).collect();
+        self.report(doubts);
     }
 
-    fn report(&mut self, doubts: &[Doubt], times: u32) {
-        let all = doubts.iter().fold("true".to_owned(), |all, doubt| self.text.both(&all, &doubt.allowed));
+    fn report(&mut self, doubts: Vec<(Doubt, String)>) {
+        let all = doubts.iter().fold("true".to_owned(), |all, (doubt, _)| self.text.both(&all, &doubt.allowed));
         self.unless(&all, |emitter| {
-            for Doubt { by, root, allowed, origin, step, bytes } in doubts {
+            for (Doubt { by, root, allowed, origin, step, bytes }, times) in &doubts {
                 emitter.unless(allowed, |emitter| {
                     let Memory { offset, size, subject, .. } = emitter.memory_of(*root);
-                    let [address, offset] = [origin, &offset].map(|start| value!(emitter.text, "add i64 {start}, {step}"));
-                    call!(emitter, "refuse"(ptr THREAD, i64 by, i64 subject, i64 address, i64 offset, i64 bytes, i64 size, i64 times));
+                    let [address, offset] =
+                        [origin, &offset].map(|start| value!(emitter.text, "add i64 {start}, {step}"));
+                    call!(emitter, "refuse"(
+                        ptr THREAD, i64 by, i64 subject, i64 address, i64 offset, i64 bytes, i64 size, i64 times
+                    ));
                 });
             }
         });
@@ -109,7 +117,7 @@ impl<'a> Emitter<'a> {
         let since = value!(self.text, "urem i32 {count}, {ITERATIONS_BETWEEN_POLLS}");
         let is_early = value!(self.text, "icmp ne i32 {since}, 0");
         self.unless(&is_early, |emitter| {
-            emitter.report_kept(ITERATIONS_BETWEEN_POLLS);
+            emitter.report_kept(true);
             call!(emitter, "poll"(ptr THREAD, i64 site));
         });
     }

@@ -30,7 +30,7 @@ impl Emitter<'_> {
             SiteKind::Loop if variant.polls => self.poll(site),
             SiteKind::Enter(_) => {
                 self.report_doubts();
-                self.report_kept(1);
+                self.report_kept(false);
                 call!(self, "before_call"(ptr THREAD, i64 site));
             }
             SiteKind::Loop | SiteKind::Leave => {}
@@ -46,7 +46,7 @@ impl Emitter<'_> {
     fn service(&mut self, site: u32, service: &Service, operands: &[Value], results: &[Value]) {
         self.report_doubts();
         if *service == Service::AssertionFailed {
-            self.report_kept(1);
+            self.report_kept(false);
         }
         let [input, output] =
             [operands.len(), MOST_RESULTS].map(|words| self.text.variable(format!("[{words} x i64]")));
