@@ -20,7 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (clang, libclc) = (prefix.join("bin/clang"), Path::new("/usr/lib/clc/nvptx64--.bc"));
     if let Some(missing) = [&clang, libclc].into_iter().find(|path| !path.exists()) {
         println!("cargo::warning={} is missing, so there will be no CUDA engine", missing.display());
-        println!("cargo::rerun-if-changed={}", missing.display());
+        // An installed file keeps its package's old date, so only a name that never exists makes cargo look again.
+        println!("cargo::rerun-if-changed={}", out.join("absent").display());
         return Ok(["runtime.bc", "math.bc"].iter().try_for_each(|name| fs::write(out.join(name), ""))?);
     }
     fs::write(out.join("abi.hpp"), fs::read_to_string("src/abi.rs")?.lines().filter_map(in_cpp).collect::<String>())?;
