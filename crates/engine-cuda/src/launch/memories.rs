@@ -100,6 +100,10 @@ impl Memory {
         };
         access.roots.iter().any(leads_here)
     }
+
+    pub fn may_be_written(&self, run: Run) -> bool {
+        run.kernel.prepared.accesses.iter().any(|access| access.writes() && self.is_reached_by(run, access))
+    }
 }
 
 /// A pointer whose origin is in no memory is judged by its address, unless it is null.
@@ -172,7 +176,7 @@ impl Memories {
                     && sites.iter().filter_map(may_carry).any(|access| memory.is_reached_by(run, access))
             };
             if memory.has_unwritten || may_receive() {
-                let writes = accesses.iter().any(|access| access.writes() && memory.is_reached_by(run, access));
+                let writes = memory.may_be_written(run);
                 let mut marks = resident.marks.lock();
                 match run.if_room(marks.lend(run.gpu, writes), "follow uninitialised values")? {
                     Some(shadow) => memory.shadow.set(shadow.address),
@@ -194,10 +198,9 @@ impl Memories {
 
     pub fn take_shadows_back(&self, run: Run) -> Result<()> {
         for memory in self.all.iter().filter(|memory| memory.shadow.get() != 0) {
-            let writes = |access: &Access| access.writes() && memory.is_reached_by(run, access);
             if let Some((block, resident)) = memory.block().zip(memory.resident.as_ref())
                 && block.host_writes_unseen()
-                && run.kernel.prepared.accesses.iter().any(writes)
+                && memory.may_be_written(run)
             {
                 resident.marks.lock().give_to_host(run.gpu, block)?;
             }

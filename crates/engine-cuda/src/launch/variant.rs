@@ -30,8 +30,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
             true if specialises && proofs.inside[id] || unchecked && !footprint => Bounds::Untested,
             true => Bounds::Tested,
         };
-        let is_written =
-            || reached().any(|memory| accesses.iter().any(|other| other.writes() && memory.is_reached_by(run, other)));
+        let is_written = || reached().any(|memory| memory.may_be_written(run));
         let is_global = access
             .fixed_root()
             .is_some_and(|root| !matches!(root, Root::Private(_)) && !kernel.prepared.is_local(root));
