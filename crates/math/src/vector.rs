@@ -102,6 +102,7 @@ pub fn routine(function: Math, single: bool, lanes: u32) -> Option<usize> {
     let bits = lanes.checked_mul(if single { 32 } else { 64 })?;
     // libmvec's own routines for these are beyond OpenCL's limits.
     match function {
+        Math::Exp10 if single => widened!("v_exp10", bits),
         Math::Log if single => widened!("v_log", bits),
         Math::Log1p if single => widened!("v_log1p", bits),
         Math::Cbrt if single => widened!("v_cbrt", bits),
