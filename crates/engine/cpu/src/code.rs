@@ -1,0 +1,40 @@
+//! Machine code for one variant of a kernel: from the cache or the compiler, and loaded.
+
+use std::sync::OnceLock;
+
+use codegen_cpu::{Compiled, Routine, Target, Variant};
+use engine_shared::cache::{self, Key};
+use engine_shared::compiling::compiling;
+use ir::Site;
+use passes::{Error, Prepared};
+
+pub struct Code {
+    pub variant: Variant,
+    pub entry: usize,
+    pub sites: Vec<Site>,
+    pub keeps_shadows: bool,
+}
+
+pub fn target() -> &'static Target {
+    static TARGET: OnceLock<Target> = OnceLock::new();
+    TARGET.get_or_init(|| Target::host(|Routine { function, ty, lanes }| math::routine(function, ty, lanes)))
+}
+
+impl Code {
+    pub fn build(prepared: &Prepared, key: Key, variant: Variant) -> Result<Code, Error> {
+        let build = || {
+            let key = key.with(&(&variant, target().attributes()));
+            let compiled: Compiled = cache::get_or_make(key, || codegen_cpu::compile(prepared, &variant, target()))?;
+            let routines =
+                compiled.routines.iter().filter_map(|routine| Some((routine.symbol(), (target().routine)(*routine)?)));
+            let entry = codegen_cpu::load(
+                &compiled,
+                prepared.kernel.source_view.is_some(),
+                routines.chain([crate::fiber::site_import()]),
+            )?;
+            Ok((entry, compiled.sites))
+        };
+        let (entry, sites) = compiling(build)??;
+        Ok(Code { keeps_shadows: variant.tracked_loads.is_some(), variant, entry, sites })
+    }
+}

@@ -1,0 +1,179 @@
+//! A kernel, and the choice among its compiled variants.
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use codegen_cpu::{Layout, Variant};
+use engine::{Geometry, Kernel, KernelInfo, Launch, Outcome, Reach};
+use engine_shared::CoreKernel;
+use engine_shared::bindings::{Bindings, Bound};
+use ir::{Access, Root};
+use parking_lot::Mutex;
+use protocol::{Finding, Kind};
+
+use crate::code::Code;
+use crate::race::{Class, MOST_ACCESSES};
+
+/// A launch is worth a variant of its own once the kernel has run for as long as compiling takes.
+const WORTH_COMPILING: Duration = Duration::from_millis(30);
+/// A first launch of this many work-items is taken to be worth it.
+const MANY_ITEMS: u64 = 1 << 12;
+/// A longer kernel would spill more than it gains, and take longer to compile.
+const MOST_ACCESSES_FOR_32_LANES: usize = 32;
+const MOST_VARIANTS: usize = 8;
+
+pub struct CpuKernel {
+    core: CoreKernel,
+    /// By access. In a kernel with a compare-exchange each follows once more as a read, which is all that a failed one is.
+    pub classes: Vec<Class>,
+    /// Overrides the choice of how many work-items share a vector.
+    pub lanes: Option<u32>,
+    gains_from_32: OnceLock<bool>,
+    variants: Mutex<Variants>,
+    /// In the last launch. Zero before the first.
+    picoseconds_for_an_item: AtomicU64,
+}
+
+#[derive(Default)]
+struct Variants {
+    built: Vec<Arc<Code>>,
+    /// Since the last one was built.
+    time_spent: Duration,
+}
+
+fn classes(accesses: &[Access]) -> Vec<Class> {
+    let class = |access: &Access| Class { writes: access.writes(), atomic: access.atomic_scope() };
+    let may_fail = |access: &Access| {
+        matches!(access.kind, ir::AccessKind::Atomic { kind: ir::AtomicKind::CompareExchange(_), .. })
+    };
+    let failures = if accesses.iter().any(may_fail) { accesses } else { &[] };
+    accesses.iter().map(class).chain(failures.iter().map(|access| Class { writes: false, ..class(access) })).collect()
+}
+
+impl Deref for CpuKernel {
+    type Target = CoreKernel;
+
+    #[inline]
+    fn deref(&self) -> &CoreKernel {
+        &self.core
+    }
+}
+
+impl CpuKernel {
+    pub fn new(core: CoreKernel) -> CpuKernel {
+        CpuKernel {
+            classes: classes(&core.prepared.accesses),
+            lanes: protocol::settings().lanes,
+            gains_from_32: OnceLock::new(),
+            variants: Mutex::default(),
+            picoseconds_for_an_item: AtomicU64::new(0),
+            core,
+        }
+    }
+
+    /// Says so if it cannot.
+    pub fn can_check_races(&self, launch: &Launch) -> bool {
+        let fits = self.classes.len() <= MOST_ACCESSES;
+        if !fits {
+            let message =
+                format!("races are not looked for in a kernel with more than {MOST_ACCESSES} loads and stores");
+            protocol::emit(engine_shared::faults::of_launch(
+                self,
+                launch,
+                Finding::warning(Kind::Unsupported, message),
+            ));
+        }
+        fits
+    }
+
+    /// Two vectors of work-items at a time hide latency and halve the checks, unless that makes them less regular.
+    pub fn preferred_lanes(&self, geometry: &Geometry) -> u32 {
+        // An ESIMD thread brings its own vectors.
+        if geometry.sub_group_size == 1 {
+            return 1;
+        }
+        let items: u64 = geometry.global_size().iter().product();
+        let gains_from_32 = || {
+            let layout = |lanes| Layout { lanes, sub_group_size: lanes, rows: true, whole: true, narrow: true };
+            let [narrow, wide] = [16, 32].map(|lanes| codegen_cpu::irregularity(&self.prepared, layout(lanes)));
+            wide <= narrow && self.prepared.accesses.len() <= MOST_ACCESSES_FOR_32_LANES
+        };
+        self.lanes.unwrap_or_else(|| match items {
+            1 => 1,
+            _ if self.prepared.needs.sub_groups => geometry.sub_group_size,
+            MANY_ITEMS..
+                if (geometry.group_size[0].is_multiple_of(32) || !self.prepared.needs.groups)
+                    && *self.gains_from_32.get_or_init(gains_from_32) =>
+            {
+                32
+            }
+            _ => 16,
+        })
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.picoseconds_for_an_item.load(Ordering::Relaxed) > 0
+    }
+
+    pub fn expected_time(&self, items: u64) -> Duration {
+        Duration::from_nanos(self.picoseconds_for_an_item.load(Ordering::Relaxed).saturating_mul(items) / 1000)
+    }
+
+    pub fn record_time(&self, time: Duration, items: u64) {
+        self.picoseconds_for_an_item
+            .store((time.as_nanos() as u64).saturating_mul(1000) / items + 1, Ordering::Relaxed);
+        self.variants.lock().time_spent += time;
+    }
+
+    /// A variant that assumes less than a launch offers is a little slower, which is cheaper than compiling again
+    /// until the kernel has run for a while.
+    pub fn code_for(&self, bindings: &Bindings, layout: Layout, items: u64) -> Result<Arc<Code>, passes::Error> {
+        let tracked = |access: &Access| self.may_read_unwritten(access, bindings);
+        let tracked_loads = self.memory.tracks_written().then(|| self.prepared.accesses.iter().map(tracked).collect());
+        let mut wanted = Variant { layout, tracked_loads };
+        let mut variants = self.variants.lock();
+        if let Some(exact) = variants.built.iter().find(|code| code.variant == wanted) {
+            return Ok(exact.clone());
+        }
+        let is_hot = variants.built.len() < MOST_VARIANTS
+            && (variants.time_spent >= WORTH_COMPILING || variants.built.is_empty() && items >= MANY_ITEMS);
+        if !is_hot {
+            if let Some(enough) = variants.built.iter().find(|code| code.variant.serves(&wanted)) {
+                return Ok(enough.clone());
+            }
+            wanted.layout.whole = false;
+            if !variants.built.is_empty() {
+                wanted.tracked_loads.iter_mut().for_each(|loads| loads.fill(true));
+            }
+        }
+        let code = Arc::new(Code::build(&self.prepared, self.key, wanted)?);
+        variants.built.push(code.clone());
+        variants.time_spent = Duration::ZERO;
+        Ok(code)
+    }
+
+    fn may_read_unwritten(&self, access: &Access, bindings: &Bindings) -> bool {
+        let has_shadow = |root: &Root| match bindings.bound(*root) {
+            Bound::Block(block) => bindings.blocks[block].shadow().is_some(),
+            Bound::Arguments => false,
+            Bound::Local(_) | Bound::Nothing => true,
+        };
+        access.kind == ir::AccessKind::Read && access.roots.iter().any(has_shadow)
+    }
+}
+
+impl Kernel for CpuKernel {
+    fn info(&self) -> &KernelInfo {
+        &self.core.info
+    }
+
+    fn reach(&self, launch: &Launch) -> Reach {
+        self.core.reach(launch)
+    }
+
+    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
+        crate::launch::run(self, launch, tracked, &mut protocol::emit)
+    }
+}

@@ -1,0 +1,243 @@
+//! One launch: what its workers share, and how they are started.
+
+mod pool;
+pub mod tiling;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use engine::{Ending, Footprint, Launch, Outcome};
+use engine_shared::bindings::Bindings;
+use engine_shared::faults::{self, Tally};
+use engine_shared::memory::Block;
+use engine_shared::watch::Watches;
+use engine_shared::{Scene, Touched};
+use parking_lot::Mutex;
+use protocol::{Finding, Kind};
+use rustc_hash::FxHashMap;
+use tiling::Tiling;
+
+use crate::code::Code;
+use crate::kernel::CpuKernel;
+use crate::race::{self, Planes, Timeline, Watcher};
+use crate::team;
+
+/// A launch this short is over before another thread could wake up.
+const SHORT: Duration = Duration::from_micros(40);
+/// One worker runs a launch of up to this many work-items whose global memory is watched, so that the same pairs of
+/// accesses meet each time.
+const MOST_ITEMS_IN_ORDER: u64 = 1 << 14;
+
+/// In a launch that is smaller and shorter than these, watching costs less than proving that it is needless.
+const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
+const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
+
+/// While set, every loop of a running kernel comes to the engine.
+static ATTENTION: AtomicBool = AtomicBool::new(false);
+/// `Some` while a launch runs, with the reason to end it if there is one.
+static INTERRUPTION: Mutex<Option<Option<String>>> = Mutex::new(None);
+/// Also makes launches take turns.
+static CELLS: Mutex<Option<race::Arena>> = Mutex::new(None);
+
+pub fn interrupt(reason: &str) -> bool {
+    let mut state = INTERRUPTION.lock();
+    let Some(wanted) = state.as_mut() else { return false };
+    *wanted = Some(reason.to_owned());
+    ATTENTION.store(true, Ordering::Relaxed);
+    true
+}
+
+pub struct Run<'a> {
+    pub kernel: &'a CpuKernel,
+    pub launch: &'a Launch,
+    pub code: Arc<Code>,
+    pub tiling: Tiling,
+    pub bindings: Bindings,
+    pub watches: Watches,
+    pub watches_any: bool,
+    pub timeline: Timeline,
+    pub tracked: &'a [u64],
+    /// A race in the first group's local memory makes all groups worth watching.
+    pub raced_locally: AtomicBool,
+    /// The faults that have been reported at once, for a debugger.
+    pub shown_early: Mutex<Vec<faults::Key>>,
+    workers: usize,
+    next_group: AtomicU64,
+    ending: Mutex<Option<Ending>>,
+    cells: Option<&'a race::Arena>,
+    /// The cells of each allocation that has been reached, by its id.
+    reached: Mutex<FxHashMap<u64, Reached>>,
+    results: Mutex<Results>,
+}
+
+type Reached = (Arc<Block>, Option<Planes>);
+
+/// What workers hand in.
+#[derive(Default)]
+pub struct Results {
+    pub tally: Tally,
+    pub touched: Touched,
+}
+
+pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64], emit: &mut dyn FnMut(Finding)) -> Outcome {
+    let mut cells = CELLS.lock();
+    if launch.geometry.global_size().contains(&0) {
+        return Outcome { ending: Ending::Completed, footprints: Vec::new() };
+    }
+    match Run::plan(kernel, launch, tracked, &mut cells) {
+        Ok(run) => run.execute(emit),
+        Err(reason) => {
+            emit(faults::of_launch(kernel, launch, Finding::error(Kind::Unsupported, reason)));
+            Outcome { ending: Ending::NotRun, footprints: Vec::new() }
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    fn plan(
+        kernel: &'a CpuKernel,
+        launch: &'a Launch,
+        tracked: &'a [u64],
+        cells: &'a mut Option<race::Arena>,
+    ) -> Result<Run<'a>, String> {
+        let (needs, bindings) = (kernel.prepared.needs, Bindings::of(kernel, launch));
+        let tiling = Tiling::of(&launch.geometry, needs, kernel.preferred_lanes(&launch.geometry));
+        let items = tiling.items();
+        bindings.blocks.iter().for_each(|block| block.settle());
+        let code = kernel.code_for(&bindings, tiling.layout, items).map_err(|error| error.to_string())?;
+        let mut watches = Watches::none(kernel, &bindings);
+        if launch.checks.races && items > 1 && kernel.can_check_races(launch) {
+            let proves =
+                items >= FEWEST_ITEMS_FOR_PROOF || !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF;
+            watches = Watches::of(kernel, &bindings, &launch.geometry, proves);
+        }
+        let synchronises = needs.clocks && watches.any();
+        let time_passes = synchronises || kernel.prepared.sites.iter().any(|site| site.kind.gathers().is_some());
+        let (group_shift, mut first_tick) = (Timeline::group_shift(tiling.groups(), time_passes), 1);
+        if watches.any_global() {
+            let arena = match cells {
+                Some(arena) => arena,
+                None => cells.insert(race::Arena::new().map_err(|error| format!("no room to check races: {error}"))?),
+            };
+            first_tick = arena.begin(tiling.groups() << group_shift);
+        }
+        let in_order = synchronises || watches.any_global() && items <= MOST_ITEMS_IN_ORDER;
+        Ok(Run {
+            timeline: Timeline {
+                first_tick,
+                group_shift,
+                sub_group_shift: launch.geometry.sub_group_size.ilog2(),
+                synchronises,
+            },
+            workers: if in_order { 1 } else { pool::workers().min(tiling.groups() as usize) },
+            cells: cells.as_ref(),
+            kernel,
+            launch,
+            code,
+            tiling,
+            bindings,
+            watches_any: watches.any(),
+            watches,
+            tracked,
+            raced_locally: AtomicBool::new(false),
+            shown_early: Mutex::default(),
+            next_group: AtomicU64::new(0),
+            ending: Mutex::new(None),
+            reached: Mutex::default(),
+            results: Mutex::default(),
+        })
+    }
+
+    fn execute(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
+        let (started, items) = (Instant::now(), self.tiling.items());
+        ATTENTION.store(false, Ordering::Relaxed);
+        *INTERRUPTION.lock() = Some(None);
+        let expects_short = self.kernel.has_run() && self.kernel.expected_time(items) < SHORT;
+        if self.workers > 1 && expects_short {
+            team::work(&self, &|| started.elapsed() < 2 * SHORT);
+        }
+        if self.next_group.load(Ordering::Relaxed) < self.tiling.groups() {
+            pool::on_each(self.workers, &|| team::work(&self, &|| true));
+        }
+        self.kernel.record_time(started.elapsed(), items);
+        let interruption = INTERRUPTION.lock().take().flatten();
+        Watcher::forget_overflow();
+        self.reached.lock().values().for_each(|(block, _)| block.settle());
+        let results = std::mem::take(&mut *self.results.lock());
+        faults::report(
+            &self.scene(),
+            Tally { cut_short: self.has_ended(), ..results.tally },
+            interruption.as_deref(),
+            emit,
+        );
+        let footprints: Vec<Footprint> = results.touched.into_footprints(&self.scene());
+        Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        Scene {
+            kernel: self.kernel,
+            launch: self.launch,
+            bindings: &self.bindings,
+            sites: &self.code.sites,
+            group_size: self.tiling.group_size,
+            group_count: self.tiling.group_count,
+            synchronises: self.timeline.synchronises,
+        }
+    }
+
+    /// The next groups to run. Later ones come in smaller runs, so that workers finish together.
+    pub fn take_groups(&self) -> std::ops::Range<u64> {
+        let groups = self.tiling.groups();
+        let left = groups.saturating_sub(self.next_group.load(Ordering::Relaxed));
+        let waits = self.kernel.may_spin;
+        let count = if waits { 1 } else { (left / (8 * self.workers as u64)).clamp(1, 256) };
+        let first = self.next_group.fetch_add(count, Ordering::Relaxed);
+        first.min(groups)..(first + count).min(groups)
+    }
+
+    /// Whether gangs hold less than a sub-group, and so have to wait for each other at its operations.
+    pub fn splits_sub_groups(&self) -> bool {
+        self.tiling.layout.lanes < self.tiling.layout.sub_group_size
+    }
+
+    /// Whether each gang needs a stack of its own.
+    pub fn suspends(&self) -> bool {
+        self.kernel.prepared.needs.suspension || self.splits_sub_groups()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ending.lock().is_some()
+    }
+
+    pub fn wants_attention(&self) -> bool {
+        ATTENTION.load(Ordering::Relaxed)
+    }
+
+    pub fn attention_address(&self) -> usize {
+        ATTENTION.as_ptr() as usize
+    }
+
+    /// Ends the launch on all workers. Returns the ending that came first.
+    pub fn end(&self, ending: Ending) -> Ending {
+        ATTENTION.store(true, Ordering::Relaxed);
+        *self.ending.lock().get_or_insert(ending)
+    }
+
+    /// The cells of an allocation, if it is watched.
+    pub fn cells_of(&self, block: &Arc<Block>) -> Option<Planes> {
+        let make = || {
+            let known = self.bindings.blocks.iter().position(|known| Arc::ptr_eq(known, block));
+            let shift = known.map_or(self.watches.elsewhere, |known| self.watches.blocks[known])?;
+            self.cells?.take(block.data().len(), shift, self.workers > 1)
+        };
+        self.reached.lock().entry(block.allocation.id).or_insert_with(|| (block.clone(), make())).1
+    }
+
+    pub fn hand_in(&self, results: Results) {
+        let mut all = self.results.lock();
+        all.tally.absorb(results.tally);
+        all.touched.absorb(results.touched);
+    }
+}

@@ -1,0 +1,77 @@
+//! Runs checked kernels on the host's cores.
+//!
+//! Compiled code does what is plainly right by itself, and hands everything else to a [`team`]: faults, watched
+//! accesses, atomics, barriers. Findings are tallied there and explained in [`engine_shared::faults`] when the launch ends.
+
+mod code;
+mod combine;
+mod fiber;
+mod kernel;
+mod launch;
+mod race;
+mod team;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
+use engine_shared::memory::Memory;
+use engine_shared::program::{CoreProgram, Variables};
+use kernel::CpuKernel;
+use protocol::HostStack;
+
+pub struct CpuEngine {
+    memory: Memory,
+}
+
+impl CpuEngine {
+    pub fn new() -> CpuEngine {
+        CpuEngine { memory: Memory::new(protocol::settings().checks.uninitialized) }
+    }
+}
+
+impl Default for CpuEngine {
+    fn default() -> Self {
+        CpuEngine::new()
+    }
+}
+
+impl Engine for CpuEngine {
+    fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
+        Ok(self.memory.allocate(request, None)?.allocation.clone())
+    }
+
+    fn free(&self, allocation: &Allocation, stack: HostStack) {
+        self.memory.free(allocation, stack);
+    }
+
+    fn locate(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.memory.find(address).map(|block| block.allocation.clone())
+    }
+
+    fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
+        self.memory.set_host_access(allocation, access);
+    }
+
+    fn copy(&self, to: Place, from: Place, bytes: u64) {
+        self.memory.copy(to, from, bytes);
+    }
+
+    fn fill(&self, to: Place, pattern: &[u8], bytes: u64) {
+        self.memory.fill(to, pattern, bytes);
+    }
+
+    fn mark_unwritten(&self, allocation: &Allocation, offset: u64, bytes: u64) {
+        self.memory.mark_unwritten(allocation, offset as usize, bytes as usize);
+    }
+
+    fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
+        let variables = Variables::new(self.memory, context, device);
+        Ok(Arc::new(CoreProgram::build(source, variables, |core| Ok(Arc::new(CpuKernel::new(core))))?))
+    }
+
+    fn interrupt(&self, reason: &str) -> bool {
+        launch::interrupt(reason)
+    }
+}

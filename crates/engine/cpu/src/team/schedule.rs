@@ -1,0 +1,286 @@
+//! Decides which gang runs next, and brings gangs together at barriers.
+//!
+//! Groups start in order and normally run to their end. One whose work-items keep polling stays resident while the
+//! worker starts another, so a group may also wait for a later one.
+
+use std::ops::Range;
+
+use codegen_cpu::abi::{self, Plan};
+use engine::Ending;
+use ir::{Scope, SiteKind};
+use protocol::{Finding, Kind};
+
+use super::{Next, Team};
+use crate::launch::Run;
+use crate::race::Releases;
+
+pub const POLLS_IN_A_TURN: u32 = 32;
+/// Rounds of yielding gangs before a group counts as stalled.
+const ROUNDS_IN_A_TURN: u32 = 8;
+/// Turns without any group finishing before one more becomes resident.
+const TURNS_BEFORE_ADMISSION: u32 = 32;
+const MOST_RESIDENT_GROUPS: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    #[default]
+    Ready,
+    /// At the site in its record.
+    Waiting,
+    Retired,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    Finished,
+    Stalled,
+    EndLaunch,
+}
+
+/// Runs groups until there are no more, or `goes_on` says to leave the rest.
+pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
+    let mut worker = Worker { run, goes_on, groups: 0..0, teams: Vec::new(), releases: Releases::default() };
+    if let Err(error) = engine_shared::compiling::with_default_arithmetic(|| worker.run_groups()) {
+        run.end(Ending::Abandoned);
+        let finding = Finding::error(Kind::Unsupported, format!("no memory for the work-items' stacks: {error}"));
+        protocol::emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));
+    }
+    worker.teams.into_iter().for_each(Team::disband);
+}
+
+struct Worker<'a> {
+    run: &'a Run<'a>,
+    goes_on: &'a dyn Fn() -> bool,
+    groups: Range<u64>,
+    teams: Vec<Team<'a>>,
+    releases: Releases,
+}
+
+impl<'a> Worker<'a> {
+    fn next_group(&mut self) -> Option<u64> {
+        if self.groups.is_empty() && (self.goes_on)() {
+            self.groups = self.run.take_groups();
+        }
+        self.groups.next()
+    }
+
+    fn admit(&mut self) -> std::io::Result<()> {
+        if let Some(group) = self.next_group() {
+            self.teams.push(self.team_for(group)?);
+        }
+        Ok(())
+    }
+
+    fn team_for(&self, group: u64) -> std::io::Result<Team<'a>> {
+        let tiling = &self.run.tiling;
+        let id = if self.run.kernel.prepared.needs.groups { tiling.group_id(group) } else { [0; 3] };
+        let mut team = Team::new(self.run, tiling.shape_of(id))?;
+        team.begin(group);
+        Ok(team)
+    }
+
+    fn run_groups(&mut self) -> std::io::Result<()> {
+        let (mut current, mut stalled_turns) = (0, 0);
+        self.admit()?;
+        while let Some(team) = self.teams.get_mut(current) {
+            match team.take_turn(&mut self.releases) {
+                Turn::EndLaunch => break,
+                Turn::Finished => {
+                    stalled_turns = 0;
+                    if self.run.wants_attention() {
+                        self.run.end(Ending::Interrupted);
+                        break;
+                    }
+                    match self.next_group() {
+                        Some(group) if self.teams[current].suits(group) => self.teams[current].begin(group),
+                        Some(group) => {
+                            self.teams.remove(current).disband();
+                            self.teams.insert(current, self.team_for(group)?);
+                        }
+                        None => self.teams.remove(current).disband(),
+                    }
+                }
+                Turn::Stalled => {
+                    (current, stalled_turns) = (current + 1, stalled_turns + 1);
+                    if stalled_turns % TURNS_BEFORE_ADMISSION == 0 && self.teams.len() < MOST_RESIDENT_GROUPS {
+                        self.admit()?;
+                    }
+                }
+            }
+            if current >= self.teams.len() {
+                current = 0;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Team<'_> {
+    /// Compiled code reads the size of its group only once.
+    fn suits(&self, group: u64) -> bool {
+        let Run { launch, kernel, tiling, .. } = self.run;
+        launch.geometry.is_uniform()
+            || !kernel.prepared.needs.groups
+            || tiling.shape_of(tiling.group_id(group)).size == self.shape.size
+    }
+
+    fn begin(&mut self, number: u64) {
+        self.flush_output();
+        let follows = number == self.number + 1 && self.group.id[0] + 1 < self.group.count[0];
+        let id = if follows {
+            [self.group.id[0] + 1, self.group.id[1], self.group.id[2]]
+        } else {
+            self.run.tiling.group_id(number)
+        };
+        let was_first = std::mem::replace(&mut self.number, number) == 0;
+        (self.group.id, self.group.first_global_id) = (id, self.run.tiling.first_global_id(id));
+        self.shape = self.run.tiling.shape_of(id);
+        if was_first || number == 0 {
+            self.choose_watched(number == 0);
+        }
+        self.begin_watching();
+        self.forget_local_memory();
+        let (plans, suspends) = (self.plans().as_ptr_range(), self.run.suspends());
+        for gang in 0..self.members.len() {
+            let first = plans.start as usize + gang * size_of::<Plan>();
+            if self.members[gang].state == State::Retired {
+                self.restart(gang);
+            }
+            let record = self.fibers.gang_mut(gang);
+            record.plan = first;
+            record.plan_end = if suspends { first + size_of::<Plan>() } else { plans.end as usize };
+            record.site = abi::FINISHED;
+            let member = &mut self.members[gang];
+            member.state = if first < plans.end as usize { State::Ready } else { State::Waiting };
+            member.faulty_visits = 0;
+        }
+    }
+
+    fn disband(mut self) {
+        self.flush_output();
+        self.begin_watching();
+        self.run.hand_in(std::mem::take(&mut self.results));
+    }
+
+    fn take_turn(&mut self, releases: &mut Releases) -> Turn {
+        let mut rounds = 0;
+        loop {
+            if self.round(releases) == Next::EndLaunch {
+                return Turn::EndLaunch;
+            }
+            if (0..self.members.len()).all(|gang| self.fibers.gang(gang).site == abi::FINISHED) {
+                return Turn::Finished;
+            }
+            let released = self.run.splits_sub_groups() && self.release_sub_groups();
+            if self.members.iter().any(|member| member.state == State::Ready) {
+                rounds += u32::from(!released);
+                if rounds == ROUNDS_IN_A_TURN {
+                    return Turn::Stalled;
+                }
+            } else if !self.release(Scope::WorkGroup, 0..self.members.len()) {
+                return Turn::Finished;
+            }
+        }
+    }
+
+    /// Runs each ready gang until it waits or yields.
+    fn round(&mut self, releases: &mut Releases) -> Next {
+        let (mut next, everyone) = (None, self.members.iter().all(|member| member.state == State::Ready));
+        for gang in (0..self.members.len()).rev() {
+            if self.members[gang].state == State::Ready {
+                self.members[gang].state = State::Waiting;
+                self.fibers.link(gang, next);
+                next = Some(gang);
+            }
+        }
+        let mut together = everyone && self.run.tiling.layout.whole;
+        while let Some(gang) = next {
+            // SAFETY: `restart` gave every gang this team's tables and stacks, and `begin` the launch's plans.
+            let Some(visitor) = (unsafe { self.fibers.resume(gang) }) else {
+                next = (together && self.pass_together()).then_some(0);
+                continue;
+            };
+            let is_debugged = self.run.kernel.prepared.kernel.source_view.is_some();
+            let outcome =
+                if is_debugged { self.serve_under_debugger(visitor, releases) } else { self.serve(visitor, releases) };
+            together &= outcome == Next::Continue;
+            next = match outcome {
+                Next::Continue => Some(visitor),
+                Next::EndLaunch => return Next::EndLaunch,
+                Next::Wait => self.fibers.successor(visitor),
+                Next::Yield => {
+                    (self.members[visitor].state, self.members[visitor].polls) = (State::Ready, 0);
+                    self.fibers.successor(visitor)
+                }
+                Next::Retire => self.retire(visitor),
+            };
+        }
+        Next::Continue
+    }
+
+    /// The commonest end of a round: all lanes of all gangs are at one site, and the same round can begin again.
+    #[inline]
+    fn pass_together(&mut self) -> bool {
+        let (site, full) = (self.fibers.gang(0).site, self.plans()[0].mask);
+        let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
+        let gangs = 0..self.members.len();
+        if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {
+            return false;
+        }
+        let fence = if let SiteKind::Barrier { fence, .. } = kind {
+            *fence
+        } else {
+            self.exchange_in_work_group(&self.visit_of(0), gangs);
+            super::collective::implied_fence(Scope::WorkGroup)
+        };
+        if self.run.watches_any && !matches!(kind, SiteKind::Collective { partial: true, .. }) {
+            self.watcher.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
+        }
+        true
+    }
+
+    /// Drops a gang's work-items, and says who runs next.
+    fn retire(&mut self, gang: usize) -> Option<usize> {
+        let record = self.fibers.gang_mut(gang);
+        record.plan += size_of::<Plan>();
+        record.site = abi::FINISHED;
+        if record.plan == record.plan_end {
+            self.members[gang].state = State::Retired;
+            return self.fibers.successor(gang);
+        }
+        self.restart(gang);
+        self.members[gang].faulty_visits = 0;
+        Some(gang)
+    }
+
+    fn release_sub_groups(&mut self) -> bool {
+        let each = self.run.tiling.layout.sub_group_size as usize / self.lanes();
+        let mut released = false;
+        for first in (0..self.members.len()).step_by(each) {
+            let gangs = first..(first + each).min(self.members.len());
+            if self.members[gangs.clone()].iter().all(|member| member.state != State::Ready) {
+                released |= self.release(Scope::SubGroup, gangs);
+            }
+        }
+        released
+    }
+
+    /// Lets those of `gangs` go on that wait for their group at the earliest site. None of them can run otherwise.
+    fn release(&mut self, group: Scope, gangs: Range<usize>) -> bool {
+        let site_of = |gang: usize| self.fibers.gang(gang).site;
+        let sites = &self.run.code.sites;
+        let gathers = |site: &u32| sites.get(*site as usize).is_some_and(|site| site.kind.gathers() == Some(group));
+        let first = site_of(gangs.start);
+        let agreed = gangs.clone().all(|gang| site_of(gang) == first);
+        let earliest =
+            if agreed { Some(first).filter(gathers) } else { gangs.clone().map(site_of).filter(gathers).min() };
+        let Some(site) = earliest else { return false };
+        let present: smallvec::SmallVec<[usize; 64]> = gangs.clone().filter(|gang| site_of(*gang) == site).collect();
+        self.meet(group, &present, gangs);
+        if self.run.kernel.prepared.kernel.source_view.is_some() {
+            self.stop_at_new_faults(present[0]);
+        }
+        present.iter().for_each(|gang| self.members[*gang].state = State::Ready);
+        true
+    }
+}

@@ -1,0 +1,80 @@
+//! What kernels ask of the engine: printing, assertions, the time and the arithmetic of images.
+
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use engine::Ending;
+use engine_shared::faults::{Detail, What};
+use engine_shared::print::{self, Argument};
+use ir::image::Step;
+use ir::{Service, Type};
+
+use super::{Next, Team, Visit};
+
+/// A string without an end is cut here.
+const LONGEST_STRING: usize = 1 << 20;
+
+static FIRST_READING: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+impl Team<'_> {
+    pub(super) fn service(&mut self, visit: &Visit, service: &Service, types: &[Type]) -> Next {
+        for lane in visit.lanes() {
+            let argument = |(slot, ty): (usize, &Type)| Argument { ty: *ty, bits: visit.slots.get(slot, lane, *ty) };
+            let arguments: Vec<Argument> = types.iter().enumerate().map(argument).collect();
+            let mut string = |pointer: u64| self.string_at(visit.gang, lane, pointer);
+            match (service, &arguments[..]) {
+                (Service::Print, [format, values @ ..]) => {
+                    let text = string(format.bits).and_then(|format| print::format(&format, values, &mut string));
+                    visit.slots.set(types.len(), lane, Type::I32, if text.is_some() { 0 } else { u64::MAX });
+                    match text {
+                        Some(text) => self.output.extend(text),
+                        None => self.note(visit, lane, What::BadFormat, || Detail::None),
+                    }
+                }
+                (Service::AssertionFailed, [expression, file, line, function]) => {
+                    let [expression, file, function] = [expression, file, function]
+                        .map(|text| String::from_utf8_lossy(&string(text.bits).unwrap_or_default()).into_owned());
+                    let detail = || Detail::Assertion { expression, file, line: line.bits as u32, function };
+                    self.note(visit, lane, What::Assertion, detail);
+                }
+                (Service::Report(misuse), _) => {
+                    let detail = || Detail::Operands(arguments.iter().map(|argument| argument.bits).collect());
+                    self.note(visit, lane, What::Misuse(*misuse), detail);
+                }
+                (Service::Clock, _) => visit.slots.set(0, lane, Type::I64, FIRST_READING.elapsed().as_nanos() as u64),
+                (Service::Image(step), _) => {
+                    let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
+                    let results: &[Type] = match step {
+                        Step::Locate => &[Type::I64, Type::F32, Type::I32],
+                        Step::Decode => &[Type::I32; 4],
+                        Step::Encode => &[Type::I64; 2],
+                    };
+                    let values = math::texel::compute(*step, &operands).unwrap_or_default();
+                    for (index, (ty, bits)) in results.iter().zip(values).enumerate() {
+                        visit.slots.set(types.len() + index, lane, *ty, bits);
+                    }
+                }
+                _ => {}
+            }
+        }
+        if *service != Service::AssertionFailed {
+            return Next::Continue;
+        }
+        self.run.end(Ending::AssertionFailed);
+        Next::EndLaunch
+    }
+
+    /// The string that a pointer leads to, as far as its allocation goes.
+    fn string_at(&mut self, gang: usize, lane: usize, pointer: u64) -> Option<Vec<u8>> {
+        let (start, view) = self.private_view(gang, pointer, lane).or_else(|| self.readable_view(pointer))?;
+        let offset = usize::try_from(pointer.checked_sub(start)?).ok().filter(|offset| *offset < view.size)?;
+        let bytes = (offset..view.size).take(LONGEST_STRING).map(|at| view.read(view.data, at, 1) as u8);
+        Some(bytes.take_while(|byte| *byte != 0).collect())
+    }
+
+    pub(super) fn flush_output(&mut self) {
+        if !self.output.is_empty() {
+            print::write_out(&std::mem::take(&mut self.output));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Property tests on generated kernels. `GPUGRIND_SEEDS=N` tries more of them.
+
+mod differential;
+mod model;
+mod proofs;
+mod races;
+mod writer;
+
+use std::sync::Arc;
+
+use engine::{Argument, ContextId, Geometry, Launch, MemoryKind, Request};
+use engine_shared::cache::Key;
+use engine_shared::memory::{Block, Memory};
+use engine_shared::program::Variables;
+use protocol::{Checks, Finding, HostStack};
+
+use crate::kernel::CpuKernel;
+
+const CONTEXT: ContextId = ContextId(1);
+
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("GPUGRIND_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+fn build(kernel: ir::Kernel, lanes: u32) -> CpuKernel {
+    let variables = Variables::new(Memory::new(true), CONTEXT, 0);
+    let mut kernel = CpuKernel::new(
+        engine_shared::CoreKernel::new(passes::prepare(kernel).unwrap(), Key::default(), variables).unwrap(),
+    );
+    kernel.lanes = Some(lanes);
+    kernel
+}
+
+/// Device memory that is freed when dropped.
+struct Buffer(Arc<Block>);
+
+impl Buffer {
+    /// The words after `written` stay unwritten.
+    fn new(words: usize, written: &[u32]) -> Buffer {
+        let request = Request {
+            kind: MemoryKind::Device,
+            size: 4 * words as u64,
+            align: 64,
+            context: CONTEXT,
+            device: Some(0),
+            read_only: false,
+            stack: HostStack::default(),
+        };
+        let block = Memory::new(true).allocate(request, None).unwrap();
+        written.iter().enumerate().for_each(|(word, value)| block.data().write(4 * word, *value));
+        block.mark_written(0, 4 * written.len());
+        Buffer(block)
+    }
+
+    fn words(&self) -> Vec<u32> {
+        (0..self.0.data().len() / 4).map(|word| self.0.data().read(4 * word)).collect()
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        Memory::new(true).free(&self.0.allocation, HostStack::default());
+    }
+}
+
+fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Finding> {
+    let arguments = buffers.iter().map(|buffer| Argument::Pointer(buffer.0.allocation.address)).collect();
+    let launch = Launch {
+        geometry,
+        arguments,
+        context: CONTEXT,
+        device: 0,
+        checks: Checks::ALL,
+        stack: HostStack::default(),
+        forbidden: Vec::new(),
+    };
+    let mut findings = Vec::new();
+    crate::launch::run(kernel, &launch, &[], &mut |finding| findings.push(finding));
+    findings
+}
+
+fn line_of(stack: &protocol::Stack) -> u32 {
+    let protocol::Trace::Source(frames) = &stack.trace else { panic!("{stack:?} is not in a kernel") };
+    frames[0].line.unwrap()
+}

@@ -1,0 +1,208 @@
+//! The memory that a launch can reach, and its shadows.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use codegen_ptx::abi;
+use engine_shared::bindings::Bound;
+use engine_shared::faults::{Problem, Subject};
+use engine_shared::memory::Block;
+use ir::{Access, Root, Scope, Site, SiteKind, address};
+
+use super::Run;
+use super::cells::Cells;
+use crate::cuda::Result;
+use crate::resident::Resident;
+
+/// In the order of their addresses, which is that of their subjects on the device.
+pub struct Memories {
+    pub all: Vec<Memory>,
+    /// For local and for global memory.
+    pub stamps: [abi::Stamps; 2],
+    pub local_cell_bytes: u64,
+    /// Whether local memory has a shadow.
+    pub local_shadows: bool,
+}
+
+pub struct Memory {
+    pub subject: Subject,
+    /// What the kernel's roots call it. Pointers from memory can lead to any.
+    pub bound: Option<Bound>,
+    pub start: u64,
+    pub size: u64,
+    pub problem: Option<Problem>,
+    /// For a live allocation.
+    pub resident: Option<Arc<Resident>>,
+    pub has_unwritten: bool,
+    pub shadow: Cell<u64>,
+    pub cells: Option<Cells>,
+    /// By access, if the runtime wants them.
+    pub footprints: Vec<u64>,
+}
+
+impl Memory {
+    fn new(subject: Subject, bound: Option<Bound>, start: u64, size: u64) -> Memory {
+        let (shadow, footprints) = Default::default();
+        Memory {
+            subject,
+            bound,
+            start,
+            size,
+            problem: None,
+            resident: None,
+            has_unwritten: false,
+            shadow,
+            cells: None,
+            footprints,
+        }
+    }
+
+    fn of_block(run: Run, block: Arc<Block>, bound: Option<Bound>) -> Result<Memory> {
+        let (allocation, prepared) = (&block.allocation, &run.kernel.prepared);
+        let mut memory = Memory::new(Subject::Block(block.clone()), bound, allocation.address, allocation.size());
+        memory.problem = Problem::of_allocation(allocation, run.launch);
+        if matches!(memory.problem, Some(Problem::Freed | Problem::OtherContext)) {
+            return Ok(memory);
+        }
+        let resident = Resident::of(run.gpu, &block, run.kernel.memory)?;
+        // The host may write while such a kernel runs, which only its own side can notice.
+        let meets_host =
+            || prepared.accesses.iter().any(|access| access.may_spin && access.atomic_scope() == Some(Scope::System));
+        let mut marks = resident.marks.lock();
+        let known = match block.host_writes_unseen() {
+            _ if !run.kernel.memory.tracks_written() => None,
+            true if meets_host() => Some(marks.mark_written(run.gpu, 0, memory.size)),
+            true => Some(marks.take_from_host(run.gpu, &block)),
+            false => Some(marks.settle(run.gpu)),
+        };
+        known.map(|known| run.if_room(known, "follow uninitialised values")).transpose()?;
+        memory.has_unwritten = !marks.is_written();
+        drop(marks);
+        memory.resident = Some(resident);
+        Ok(memory)
+    }
+
+    pub fn block(&self) -> Option<&Arc<Block>> {
+        if let Subject::Block(block) = &self.subject { Some(block) } else { None }
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.subject, Subject::Local(_))
+    }
+
+    pub fn is_reached_by(&self, run: Run, access: &Access) -> bool {
+        let leads_here = |root: &Root| match (root, run.bindings.bound(*root)) {
+            (Root::Private(_), _) => false,
+            (_, Bound::Nothing) => roams(run, *root),
+            (_, bound) => Some(bound) == self.bound,
+        };
+        access.roots.iter().any(leads_here)
+    }
+
+    pub fn may_be_written(&self, run: Run) -> bool {
+        run.kernel.prepared.accesses.iter().any(|access| access.writes() && self.is_reached_by(run, access))
+    }
+}
+
+/// A pointer whose origin is in no memory is judged by its address, unless it is null.
+fn roams(run: Run, root: Root) -> bool {
+    let is_stray =
+        || run.bindings.bound(root) == Bound::Nothing && run.bindings.pointer(root) >= Some(address::NULL_PAGES);
+    root == Root::Unknown || is_stray()
+}
+
+impl Memories {
+    pub fn of(run: Run) -> Result<Memories> {
+        let Run { kernel, bindings, .. } = run;
+        let mut all = Vec::new();
+        for (number, local) in bindings.locals.iter().enumerate() {
+            all.push(Memory::new(Subject::Local(number), Some(Bound::Local(number)), local.address, local.size as u64));
+        }
+        let (start, size) = (address::of(address::ARGUMENTS, 0), bindings.arguments.len() as u64);
+        all.push(Memory {
+            problem: Some(Problem::ReadOnly),
+            ..Memory::new(Subject::Arguments, Some(Bound::Arguments), start, size)
+        });
+        for (number, block) in bindings.blocks.iter().enumerate() {
+            all.push(Memory::of_block(run, block.clone(), Some(Bound::Block(number)))?);
+        }
+        if kernel.prepared.accesses.iter().flat_map(|access| &access.roots).any(|root| roams(run, *root)) {
+            let is_new = |block: &Arc<Block>| !bindings.blocks.iter().any(|known| Arc::ptr_eq(known, block));
+            for block in kernel.memory.all().into_iter().filter(is_new) {
+                all.push(Memory::of_block(run, block, None)?);
+            }
+        }
+        all.sort_by_key(|memory| memory.start);
+        let wanted = kernel.memory.tracks_written() && bindings.local_bytes > 0;
+        let fits = super::state::fixed_shared_bytes(run) + 2 * bindings.local_bytes as u64
+            <= run.gpu.device.shared_bytes.into();
+        if wanted && !fits {
+            run.admit("the GPU has too little shared memory to follow uninitialised values through local memory");
+        }
+        Ok(Memories { all, stamps: Default::default(), local_cell_bytes: 0, local_shadows: wanted && fits })
+    }
+
+    /// The position of the memory behind a root.
+    pub fn behind(&self, run: Run, root: Root) -> Option<usize> {
+        let bound = run.bindings.bound(root);
+        self.all.iter().position(|memory| memory.bound == Some(bound))
+    }
+
+    pub fn subject(&self, code: u64) -> Subject {
+        let number = code as u32 / 4;
+        match code as u32 % 4 {
+            abi::NO_SUBJECT => Subject::Nothing,
+            abi::PRIVATE_SUBJECT => Subject::Private(ir::VariableId(number)),
+            _ => self.all.get(number as usize).map_or(Subject::Nothing, |memory| memory.subject.clone()),
+        }
+    }
+
+    /// An allocation needs its shadow if it has unwritten bytes, or if the variant with these sites may store some.
+    pub fn give_shadows(&self, run: Run, sites: &[Site]) -> Result<()> {
+        let accesses = &run.kernel.prepared.accesses;
+        let may_carry = |site: &Site| match site.kind {
+            SiteKind::Store(to) if site.tracked => Some(&accesses[to as usize]),
+            SiteKind::Copy { to, from } if self.may_read_unwritten(run, &accesses[from as usize]) => {
+                Some(&accesses[to as usize])
+            }
+            _ => None,
+        };
+        for memory in self.all.iter().filter(|memory| run.kernel.memory.tracks_written() && memory.shadow.get() == 0) {
+            let Some(resident) = &memory.resident else { continue };
+            let may_receive = || {
+                memory.bound.is_some()
+                    && sites.iter().filter_map(may_carry).any(|access| memory.is_reached_by(run, access))
+            };
+            if memory.has_unwritten || may_receive() {
+                let writes = memory.may_be_written(run);
+                let mut marks = resident.marks.lock();
+                match run.if_room(marks.lend(run.gpu, writes), "follow uninitialised values")? {
+                    Some(shadow) => memory.shadow.set(shadow.address),
+                    None => marks.mark_written(run.gpu, 0, memory.size)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn may_read_unwritten(&self, run: Run, access: &Access) -> bool {
+        let has_shadow = |root: &Root| match self.behind(run, *root).map(|at| &self.all[at]) {
+            Some(memory) if memory.is_local() => self.local_shadows,
+            Some(memory) => memory.has_unwritten,
+            None => true,
+        };
+        access.kind == ir::AccessKind::Read && access.roots.iter().any(has_shadow)
+    }
+
+    pub fn take_shadows_back(&self, run: Run) -> Result<()> {
+        for memory in self.all.iter().filter(|memory| memory.shadow.get() != 0) {
+            if let Some((block, resident)) = memory.block().zip(memory.resident.as_ref())
+                && block.host_writes_unseen()
+                && memory.may_be_written(run)
+            {
+                resident.marks.lock().give_to_host(run.gpu, block)?;
+            }
+        }
+        Ok(())
+    }
+}

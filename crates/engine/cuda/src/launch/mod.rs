@@ -1,0 +1,190 @@
+//! One launch: its memory and variant, its grids, and what comes back.
+
+mod cells;
+mod footprints;
+mod memories;
+mod output;
+mod proofs;
+mod records;
+mod state;
+mod variant;
+mod waiting;
+
+use std::ops::Range;
+use std::time::Instant;
+
+use codegen_ptx::abi;
+use engine::{Ending, Launch, Outcome};
+use engine_shared::bindings::Bindings;
+use engine_shared::watch::Watch;
+use engine_shared::{CoreKernel, Scene, faults};
+use memories::Memories;
+use parking_lot::Mutex;
+use protocol::{Finding, Kind};
+use waiting::{Signals, Waited};
+
+use crate::OTHER_ENGINE;
+use crate::cuda::{Buffer, Error, Gpu, Result};
+use crate::kernel::{Code, CudaKernel, History};
+
+pub use proofs::Proofs;
+pub use waiting::interrupt;
+
+/// What all launches use in turn.
+struct Workspace {
+    signals: Signals,
+    /// Zero between launches.
+    report: Buffer,
+    output: Option<Buffer>,
+    footprints: Option<Buffer>,
+    cells: cells::Arena,
+    local_cells: Option<Buffer>,
+    releases: Option<Buffer>,
+    stack_bytes: Option<usize>,
+}
+
+static WORKSPACE: Mutex<Option<Workspace>> = Mutex::new(None);
+
+/// Gives back the memory that checks keep between launches, unless one is running.
+pub fn make_room() {
+    if let Some(workspace) = WORKSPACE.try_lock().as_deref_mut().and_then(Option::as_mut) {
+        (workspace.cells, workspace.footprints, workspace.local_cells, workspace.releases) = Default::default();
+    }
+}
+
+impl Workspace {
+    fn new(gpu: Gpu) -> Result<Workspace> {
+        let report = Buffer::new(gpu, (size_of::<abi::Report>() + abi::RECORDS * size_of::<abi::Record>()) as u64)?;
+        report.all().fill(gpu, 0)?;
+        let (signals, cells) = (Signals::new(gpu)?, cells::Arena::default());
+        Ok(Workspace {
+            signals,
+            report,
+            output: None,
+            footprints: None,
+            cells,
+            local_cells: None,
+            releases: None,
+            stack_bytes: None,
+        })
+    }
+}
+
+/// What each step of a launch is given.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    gpu: Gpu,
+    kernel: &'a CoreKernel,
+    launch: &'a Launch,
+    bindings: &'a Bindings,
+}
+
+pub fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
+    let (mut workspace, core) = (WORKSPACE.lock(), &kernel.core);
+    let outcome = Gpu::get().and_then(|gpu| {
+        let workspace = match &mut *workspace {
+            Some(workspace) => workspace,
+            empty => empty.insert(Workspace::new(gpu)?),
+        };
+        let run = Run { gpu, kernel: core, launch, bindings: &Bindings::of(core, launch) };
+        run.execute(workspace, &mut kernel.history.lock(), tracked)
+    });
+    outcome.unwrap_or_else(|error| {
+        protocol::emit(faults::of_launch(core, launch, failure(&error, launch)));
+        Outcome { ending: if error.is_crash() { Ending::Crashed } else { Ending::NotRun }, footprints: Vec::new() }
+    })
+}
+
+fn failure(error: &Error, launch: &Launch) -> Finding {
+    if error.is_crash() && !launch.checks.memory {
+        let finding = Finding::error(Kind::InaccessibleMemory, format!("the kernel crashed on the GPU: {error}"));
+        return finding.help("run with --checks=memory to see the access, and to go on after it");
+    }
+    Finding::error(Kind::Unsupported, format!("the CUDA engine cannot run this launch: {error}")).help(OTHER_ENGINE)
+}
+
+impl<'a> Run<'a> {
+    fn execute(self, workspace: &mut Workspace, history: &mut History, tracked: &[u64]) -> Result<Outcome> {
+        let geometry = &self.launch.geometry;
+        if geometry.global_size().contains(&0) {
+            return Ok(Outcome { ending: Ending::Completed, footprints: Vec::new() });
+        }
+        let (groups, items) = (geometry.groups(), geometry.global_size().iter().product());
+        let mut proofs = Proofs::of(self, history.proofs.take(), history.is_worth_specialising(items));
+        let mut memories = Memories::of(self)?;
+        memories.give_cells(self, &proofs.watches, &mut workspace.cells)?;
+        let footprints = footprints::Bitmaps::give(self, &mut memories, tracked, &mut workspace.footprints)?;
+        // Records name sites, which are the same in two variants only if both may assume freely.
+        let has_room = proofs.first_group_is_clean || history.has_room_for(2);
+        let _running = workspace.signals.begin();
+        let mut run_groups = |groups: Range<u64>, proofs: &Proofs, as_first: bool| {
+            let describe = |freely: bool| variant::describe(self, &memories, proofs, as_first, freely);
+            let number = history.code_for(self.gpu, self.kernel, describe)?;
+            let (code, started) = (&mut history.codes[number], Instant::now());
+            memories.give_shadows(self, &code.sites)?;
+            self.start(code, &memories, workspace, groups)?;
+            let waited = workspace.signals.wait(self.gpu)?;
+            history.time_spent += started.elapsed();
+            Ok((number, waited))
+        };
+        // The first group shows the races that are the same in all. Then the others, and later launches with these
+        // arguments, need not be watched for them. It cannot run alone if it may wait for another.
+        let has_sample = proofs.specialises
+            && has_room
+            && !self.kernel.may_spin
+            && proofs.watches.accesses.contains(&Watch::FirstGroup);
+        let (mut next, mut last) = (0, None);
+        if has_sample && !proofs.first_group_is_clean {
+            let (number, waited) = run_groups(0..1, &proofs, true)?;
+            proofs.first_group_is_clean = matches!(waited, Waited::Clean);
+            (next, last) = (1, Some((number, waited)));
+        }
+        let (number, waited) = match last {
+            Some((number, waited)) if groups == 1 || waited.has_stopped() => (number, waited),
+            _ => run_groups(next..groups, &proofs, !(has_sample && proofs.first_group_is_clean))?,
+        };
+        history.proofs = Some(proofs);
+        let scene = self.scene(&history.codes[number]);
+        let ending = records::report(self, &scene, &memories, workspace, &waited)?;
+        if matches!(waited, Waited::Stuck(_)) {
+            return Ok(Outcome { ending, footprints: Vec::new() });
+        }
+        memories.take_shadows_back(self)?;
+        Ok(Outcome { ending, footprints: footprints.read(self, &scene)? })
+    }
+
+    fn start(self, code: &mut Code, memories: &Memories, workspace: &mut Workspace, groups: Range<u64>) -> Result<()> {
+        let mut setting = state::Setting::of(self, code, memories, workspace)?;
+        for first in groups.clone().step_by(setting.most_blocks as usize) {
+            setting.state.first_group = first;
+            code.set_state(self.gpu, setting.bytes(self))?;
+            let blocks = (groups.end - first).min(setting.most_blocks.into()) as u32;
+            code.module.start(self.gpu, blocks, self.launch.geometry.items_in_group(), setting.shared_bytes)?;
+        }
+        Ok(())
+    }
+
+    fn scene(self, code: &'a Code) -> Scene<'a> {
+        let Run { kernel, launch, bindings, .. } = self;
+        let (group_size, group_count) = (launch.geometry.group_size, launch.geometry.group_count);
+        let synchronises = kernel.prepared.needs.clocks;
+        Scene { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises }
+    }
+
+    /// Says that a check does not cover this launch.
+    fn admit(self, gap: impl Into<String>) {
+        let finding = Finding::warning(Kind::Unsupported, gap.into()).help(OTHER_ENGINE);
+        protocol::emit(faults::of_launch(self.kernel, self.launch, finding));
+    }
+
+    /// Goes on without a check that the GPU has no room for.
+    fn if_room<T>(self, made: Result<T>, purpose: &str) -> Result<Option<T>> {
+        match made {
+            Err(error) if error.is_out_of_memory() => {
+                self.admit(format!("the GPU has too little free memory to {purpose} in this launch"));
+                Ok(None)
+            }
+            made => made.map(Some),
+        }
+    }
+}

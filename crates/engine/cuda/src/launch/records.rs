@@ -1,0 +1,266 @@
+//! Turns the records that a launch has left on the GPU into findings.
+
+use codegen_ptx::abi::{self, Read, Record, Report};
+use engine::{Ending, Trespass};
+use engine_shared::Scene;
+use engine_shared::faults::{self, Conflict, Detail, Elsewhere, Entry, Item, Key, Problem, Subject, Tally, What};
+use engine_shared::memory::Origin;
+use ir::{AccessId, Fault, Scope, Service, SiteKind, Source, Use};
+use protocol::{Finding, Kind, Role, Trace};
+use rustc_hash::FxHashMap;
+
+use super::memories::Memories;
+use super::waiting::Waited;
+use super::{Run, Workspace, output};
+use crate::OTHER_ENGINE;
+use crate::cuda::Result;
+
+pub fn item_of(work_item: u64) -> Item {
+    (work_item >> abi::ITEM_BITS, work_item as u32 % (1 << abi::ITEM_BITS))
+}
+
+pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspace, waited: &Waited) -> Result<Ending> {
+    if matches!(waited, Waited::Clean) {
+        return Ok(Ending::Completed);
+    }
+    let words: Vec<u64> = workspace.report.all().peek(run.gpu)?;
+    workspace.report.all().fill(run.gpu, 0)?;
+    let (head, records) = words.split_at(size_of::<Report>() / 8);
+    let (head, records): (Report, &[Record]) = (bytemuck::cast_slice(head)[0], bytemuck::cast_slice(records));
+    let records = records.iter().filter(|record| record.inverted_first != 0).map(Noted);
+    let mut reader = Reader { run, scene, memories, carried: FxHashMap::default() };
+    records.clone().filter(|record| record.what() == abi::CARRIED).for_each(|record| reader.carry(record));
+    let mut tally = Tally { retired: head.retired != 0, ..Tally::default() };
+    for record in records.clone() {
+        let Some((what, detail)) = reader.explain(record) else { continue };
+        let (first, last) = (item_of(!record.0.inverted_first), item_of(record.0.last));
+        let entry = Entry::new(first, last, record.0.work_items, detail, record.callers());
+        tally.entries.insert(Key { site: record.site(), what }, entry);
+    }
+    drop_lost_updates(&mut tally);
+    if let Some(output) = workspace.output.as_ref().filter(|_| head.output_words > 0) {
+        output::print(run, scene, output.all(), head.output_words, &mut tally)?;
+    }
+    let has = |what: What| tally.entries.keys().any(|key| key.what == what);
+    let (ending, reason) = match waited {
+        Waited::Interrupted(reason) | Waited::Stuck(reason) => (Ending::Interrupted, Some(reason.as_str())),
+        _ if has(What::Assertion) => (Ending::AssertionFailed, None),
+        Waited::Abandoned => (Ending::Abandoned, None),
+        Waited::Clean | Waited::Noted => (Ending::Completed, None),
+    };
+    if let (Waited::Stuck(reason), false) = (waited, has(What::Interrupted)) {
+        let finding = Finding::error(Kind::Deadlock, format!("{reason} while this kernel was running"));
+        protocol::emit(faults::of_launch(run.kernel, run.launch, finding.help("--engine=cpu shows where it is")));
+    }
+    let is_misaligned = |key: &Key| matches!(key.what, What::Access { problem: Problem::Misaligned, .. });
+    if !run.launch.checks.memory && tally.entries.keys().any(is_misaligned) {
+        run.admit("the GPU cannot make a misaligned access of this launch, so it was skipped");
+    }
+    tally.cut_short = matches!(waited, Waited::Interrupted(_));
+    faults::report(scene, tally, reason, &mut protocol::emit);
+    if let Some(record) = records.clone().filter(|record| record.is_undecided()).min_by_key(|record| record.0.key) {
+        protocol::emit(faults::of_launch(run.kernel, run.launch, undecided(scene, record)));
+    }
+    if head.ticks_ran_out != 0 {
+        run.admit(
+            "a work-group passed more barriers than the CUDA engine can count, so its later races are not judged",
+        );
+    }
+    if head.records_ran_out != 0 {
+        run.admit(format!("the CUDA engine keeps only {} different faults of a launch", abi::RECORDS));
+    }
+    Ok(ending)
+}
+
+/// Work-items that update a value at once write the same one, which is not the harmless kind of race.
+fn drop_lost_updates(tally: &mut Tally) {
+    let in_error = |key: &Key| match key.what {
+        What::Race { access, other, same_value: false } => Some([access, other]),
+        _ => None,
+    };
+    let racing: Vec<AccessId> = tally.entries.keys().filter_map(in_error).flatten().collect();
+    tally
+        .entries
+        .retain(|key, _| !matches!(key.what, What::Race { access, same_value: true, .. } if racing.contains(&access)));
+}
+
+fn undecided(scene: &Scene, record: Noted) -> Finding {
+    let message = "the CUDA engine cannot tell whether releases and acquires keep these accesses from racing";
+    let other = scene.kernel.prepared.accesses[record.id() as usize].location;
+    let [own, other] =
+        [scene.sites[record.site() as usize].location, other].map(|at| Trace::Source(scene.kernel.frames(at)));
+    let finding = Finding::warning(Kind::Unsupported, message).at(Role::Access, own, "no barrier orders this access");
+    finding.at(Role::OtherAccess, other, "and this one").help(OTHER_ENGINE)
+}
+
+#[derive(Clone, Copy)]
+struct Noted<'a>(&'a Record);
+
+impl Noted<'_> {
+    fn field(self, shift: u32, bits: u32) -> u32 {
+        (self.0.key >> shift) as u32 % (1 << bits)
+    }
+
+    fn site(self) -> u32 {
+        self.field(0, abi::ID_BITS)
+    }
+
+    fn id(self) -> u32 {
+        self.field(abi::ACCESS_SHIFT, abi::ID_BITS)
+    }
+
+    fn code(self) -> u32 {
+        self.field(abi::CODE_SHIFT, 8)
+    }
+
+    fn what(self) -> u32 {
+        self.field(abi::WHAT_SHIFT, 8)
+    }
+
+    fn is_undecided(self) -> bool {
+        self.what() == abi::RACE && self.code() & abi::UNDECIDED != 0
+    }
+
+    /// From the outermost. Reports leave out the middle of a deep stack, as the device does.
+    fn callers(self) -> Vec<u32> {
+        let (depth, half) = (self.0.depth as usize, abi::CALLS / 2);
+        let position = |inner: usize| {
+            if depth <= abi::CALLS || inner < half {
+                inner
+            } else {
+                (inner + abi::CALLS).saturating_sub(depth).max(half)
+            }
+        };
+        (0..depth).rev().map(|inner| self.0.calls[position(inner)]).collect()
+    }
+}
+
+struct Reader<'a> {
+    run: Run<'a>,
+    scene: &'a Scene<'a>,
+    memories: &'a Memories,
+    /// By subject: where the unwritten bytes that were stored in local or private memory came from.
+    carried: FxHashMap<u32, Origin>,
+}
+
+impl Reader<'_> {
+    fn explain(&self, record: Noted) -> Option<(What, Detail)> {
+        let (site, [a, b, c, d]) = (&self.scene.sites[record.site() as usize], record.0.details);
+        Some(match (record.what(), &site.kind) {
+            (abi::REFUSED, _) => {
+                let subject = self.memories.subject(a);
+                let problem = problem_of(record.code(), &subject, a >> 32)?;
+                (
+                    What::Access { access: record.id(), problem },
+                    Detail::Access { subject, address: b, offset: c as i64, bytes: d },
+                )
+            }
+            (abi::RACE, kind) if !record.is_undecided() => {
+                let access = kind.accesses().nth(usize::from(record.code() & abi::BY_SOURCE != 0))?;
+                let ((group, item), distance) = (item_of(c), codegen_ptx::scope_of(d as u32));
+                let conflict = Conflict { access: record.id(), group, item, distance, unfenced_barrier: d >> 32 != 0 };
+                let what = What::Race { access, other: record.id(), same_value: record.code() & abi::SAME_VALUE != 0 };
+                (what, Detail::Race { subject: self.memories.subject(a), offset: b, conflict })
+            }
+            (abi::PLAIN, SiteKind::Fault(Fault::Unwritten(usage))) => self.unwritten(record, *usage),
+            (abi::STORED_UNWRITTEN, _) => self.unwritten(record, Use::StoredResult),
+            (abi::ATOMIC_UNWRITTEN, _) => self.unwritten(record, Use::Atomic),
+            (abi::PLAIN, SiteKind::Fault(fault)) => (What::Plain(*fault), Detail::None),
+            (abi::PLAIN, SiteKind::Service { service: Service::Report(misuse), .. }) => {
+                (What::Misuse(*misuse), Detail::Operands(vec![a, b]))
+            }
+            (abi::ASSERTED, _) => {
+                let text = |pointer| {
+                    String::from_utf8_lossy(&output::string_at(self.run, pointer).unwrap_or_default()).into_owned()
+                };
+                (
+                    What::Assertion,
+                    Detail::Assertion { expression: text(a), file: text(b), line: c as u32, function: text(d) },
+                )
+            }
+            (abi::DIVERGED, kind) => (What::Divergence, self.divergence(record, kind.gathers()?)),
+            (abi::OVERFLOWED, _) => (What::StackOverflow, Detail::None),
+            (abi::INTERRUPTED, _) => (What::Interrupted, Detail::None),
+            _ => return None,
+        })
+    }
+
+    fn divergence(&self, record: Noted, group: Scope) -> Detail {
+        let ((number, item), geometry) = (item_of(!record.0.inverted_first), &self.run.launch.geometry);
+        let (id, global) = (engine_shared::unravel(number, geometry.group_count), geometry.global_size());
+        let size = |axis: usize| {
+            u64::from(geometry.group_size[axis]).min(global[axis] - id[axis] * u64::from(geometry.group_size[axis]))
+        };
+        let items = (0..3).map(size).product::<u64>() as u32;
+        let first = item / geometry.sub_group_size * geometry.sub_group_size;
+        let expected =
+            if group == Scope::SubGroup { first..items.min(first + geometry.sub_group_size) } else { 0..items };
+        let word = |item: u32| {
+            if group == Scope::SubGroup { record.0.details[1] as u32 } else { record.0.arrived[item as usize / 32] }
+        };
+        let arrived = expected.clone().filter(|item| word(*item) >> (item % 32) & 1 != 0).collect();
+        let elsewhere = match record.0.details[0] as u32 {
+            abi::FINISHED => Elsewhere::Finished,
+            abi::ABSENT => Elsewhere::Branch,
+            site => Elsewhere::Waiting(site),
+        };
+        Detail::Divergence { group, arrived, expected, elsewhere }
+    }
+
+    fn unwritten(&self, record: Noted, usage: Use) -> (What, Detail) {
+        let (origin, read) = self.origin(record);
+        let read = read.map(|read| (read.access, self.memories.subject(read.subject.into()), read.offset));
+        (What::Plain(Fault::Unwritten(usage)), Detail::Unwritten { origin, read })
+    }
+
+    /// The latest load among those that the value can come from, or else the variable, or else any load.
+    fn origin(&self, record: Noted) -> (Option<Origin>, Option<Read>) {
+        let site = &self.scene.sites[record.site() as usize];
+        let mut reads = record.0.reads.iter().copied().filter(|read| read.subject != abi::NO_SUBJECT);
+        let is_source =
+            |id: AccessId| site.sources.contains(&Source::Load(id)) || site.kind.accesses().any(|own| own == id);
+        let latest = reads.clone().find(|read| is_source(read.access));
+        let variable =
+            site.sources.iter().find_map(|source| if let Source::Variable(id) = source { Some(*id) } else { None });
+        if let (None, Some(variable)) = (latest, variable) {
+            return (Some(self.scene.kernel.origin_of(variable)), None);
+        }
+        let Some(read) = latest.or_else(|| reads.next()) else { return (None, None) };
+        let own = || self.scene.origin_in(&self.memories.subject(read.subject.into()), read.offset as usize);
+        (self.carried.get(&read.subject).cloned().or_else(own), Some(read))
+    }
+
+    /// Records are in the order in which they were first made, so a chain of copies is followed.
+    fn carry(&mut self, record: Noted) {
+        let (origin, bytes) = (self.origin(record).0, !record.0.inverted_start..record.0.end);
+        let memory = self.memories.all.get(record.id() as usize / 4).filter(|_| record.id() % 4 == abi::GLOBAL_SUBJECT);
+        match memory.and_then(|memory| memory.block().zip(memory.resident.as_ref())) {
+            Some((block, resident)) => {
+                resident.marks.lock().received_unwritten(bytes.start);
+                origin.inspect(|origin| block.set_origin(bytes.start as usize..bytes.end as usize, origin));
+            }
+            None => self.carried.extend(origin.map(|origin| (record.id(), origin))),
+        }
+    }
+}
+
+fn problem_of(code: u32, subject: &Subject, part: u64) -> Option<Problem> {
+    let block = || match subject {
+        Subject::Block(block) => block.allocation.parts.all().get(part as usize).map(|part| part.addresses.start),
+        _ => None,
+    };
+    Some(match code {
+        abi::OUTSIDE => Problem::Outside,
+        abi::MISALIGNED => Problem::Misaligned,
+        abi::FREED => Problem::Freed,
+        abi::OTHER_CONTEXT => Problem::OtherContext,
+        abi::READ_ONLY => Problem::ReadOnly,
+        abi::NULL_POINTER => Problem::Null,
+        abi::RETURNED => Problem::Returned,
+        abi::OUTSIDE_BLOCK => Problem::Trespass(Trespass::OutsideBlock(block()?)),
+        abi::FREED_BLOCK => Problem::Trespass(Trespass::FreedBlock(block()?)),
+        abi::UNMAPPED => Problem::Trespass(Trespass::Unmapped),
+        abi::MAPPED_READ_ONLY => Problem::Trespass(Trespass::ReadOnly),
+        _ => Problem::Foreign,
+    })
+}

@@ -1,0 +1,123 @@
+//! Runs checked kernels on an NVIDIA GPU.
+//!
+//! Addresses, and the memory that the host can see, are those of [`engine_core`], so the checks on the host are the
+//! CPU engine's. Device memory lives on the GPU, which reaches the rest through the bus. Kernels count their faults
+//! on the device, and [`engine_shared::faults`] explains them when the launch ends.
+
+mod cuda;
+mod kernel;
+mod launch;
+mod resident;
+mod transfer;
+
+use std::sync::Arc;
+
+use codegen_ptx::{Target, Variant};
+use cuda::Gpu;
+use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
+use engine_shared::CoreKernel;
+use engine_shared::compiling::compiling;
+use engine_shared::memory::Memory;
+use engine_shared::program::{CoreProgram, Variables};
+use kernel::CudaKernel;
+use protocol::{Finding, HostStack, Kind};
+use resident::Resident;
+
+const OTHER_ENGINE: &str = "the CPU engine can; run with --engine=cpu";
+
+/// Why this engine cannot run here, in a few words.
+pub fn refusal() -> Option<String> {
+    cuda::Device::find().err()
+}
+
+/// A program whose kernels are compiled to PTX when they are asked for, in two extreme variants. That needs no GPU, so
+/// the dumps can be shown to NVIDIA's assembler anywhere.
+pub fn rehearsal(source: Source) -> Result<Arc<dyn Program>, BuildError> {
+    let compile = |core: CoreKernel| {
+        let size = core.info.required_sub_group_size.unwrap_or(16);
+        for (variant, target) in [
+            (Variant::general(&core.prepared, size), Target::OLDEST),
+            (Variant::special(&core.prepared, size), Target::NEWEST),
+        ] {
+            let compiled = compiling(|| codegen_ptx::compile(&core.prepared, &variant, target)).flatten();
+            compiled.map_err(|error| BuildError::Unsupported(error.to_string()))?;
+        }
+        Ok(Arc::new(CudaKernel::new(core)) as _)
+    };
+    Ok(Arc::new(CoreProgram::build(source, Variables::new(Memory::new(false), ContextId(0), 0), compile)?))
+}
+
+pub struct CudaEngine {
+    memory: Memory,
+}
+
+impl CudaEngine {
+    pub fn new() -> CudaEngine {
+        CudaEngine { memory: Memory::new(protocol::settings().checks.uninitialized) }
+    }
+}
+
+impl Default for CudaEngine {
+    fn default() -> Self {
+        CudaEngine::new()
+    }
+}
+
+/// The engine's interface has no errors but a lack of memory, so the others become findings.
+fn complain(result: Result<(), cuda::Error>, doing: &str) {
+    if let Err(error) = result {
+        protocol::emit(Finding::error(Kind::Unsupported, format!("the NVIDIA GPU failed in {doing}: {error}")));
+    }
+}
+
+impl Engine for CudaEngine {
+    fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
+        if request.kind.host_can_access() {
+            return Ok(self.memory.allocate(request, None)?.allocation.clone());
+        }
+        // Its shadow is on the GPU too.
+        let block = Memory::new(false).allocate(request, None)?;
+        let place = || Gpu::get().and_then(|gpu| Resident::of(gpu, &block, self.memory));
+        match place().inspect_err(|_| launch::make_room()).or_else(|_| place()) {
+            Ok(_) => Ok(block.allocation.clone()),
+            Err(error) => {
+                complain(if error.is_out_of_memory() { Ok(()) } else { Err(error) }, "an allocation");
+                self.memory.free(&block.allocation, HostStack::default());
+                Err(OutOfMemory(block.allocation.size()))
+            }
+        }
+    }
+
+    fn free(&self, allocation: &Allocation, stack: HostStack) {
+        self.memory.free(allocation, stack);
+    }
+
+    fn locate(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.memory.find(address).map(|block| block.allocation.clone())
+    }
+
+    fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
+        self.memory.set_host_access(allocation, access);
+    }
+
+    fn copy(&self, to: Place, from: Place, bytes: u64) {
+        complain(transfer::copy(self.memory, to, from, bytes), "a copy");
+    }
+
+    fn fill(&self, to: Place, pattern: &[u8], bytes: u64) {
+        complain(transfer::fill(self.memory, to, pattern, bytes), "a fill");
+    }
+
+    fn mark_unwritten(&self, allocation: &Allocation, offset: u64, bytes: u64) {
+        complain(transfer::mark_unwritten(self.memory, allocation, offset, bytes), "marking memory as unwritten");
+    }
+
+    fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
+        let variables = Variables::new(self.memory, context, device);
+        Ok(Arc::new(CoreProgram::build(source, variables, |core| Ok(Arc::new(CudaKernel::new(core))))?))
+    }
+
+    fn interrupt(&self, reason: &str) -> bool {
+        launch::interrupt(reason)
+    }
+}

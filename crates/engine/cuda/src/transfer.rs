@@ -1,0 +1,160 @@
+//! Copies and fills with an end on the GPU, and the shadows that go with them.
+
+use std::sync::Arc;
+
+use engine::{Allocation, Place};
+use engine_shared::mapping::Bytes;
+use engine_shared::memory::{Block, Memory, Origin};
+use protocol::{Finding, Kind};
+
+use crate::cuda::{Gpu, Result, Span};
+use crate::resident::Resident;
+
+/// A pattern is repeated to about this size on the host, and further on the GPU.
+const FIRST_RUN: usize = 1 << 16;
+
+/// A range in device memory.
+struct OnDevice {
+    gpu: Gpu,
+    block: Arc<Block>,
+    resident: Arc<Resident>,
+    offset: u64,
+    bytes: u64,
+}
+
+impl OnDevice {
+    /// Memory that has been freed is left to the host's side, which ignores it.
+    fn at(memory: Memory, place: Place, bytes: u64) -> Result<Option<OnDevice>> {
+        let Place::Allocation(allocation, offset) = place else { return Ok(None) };
+        let Some(block) = memory.live_block(allocation).filter(|block| !block.host_writes_unseen()) else {
+            return Ok(None);
+        };
+        let gpu = Gpu::get()?;
+        Ok(Some(OnDevice { gpu, resident: Resident::of(gpu, &block, memory)?, block, offset, bytes }))
+    }
+
+    fn data(&self) -> Span {
+        self.resident.data.slice(self.offset, self.bytes)
+    }
+
+    /// Where there is no room for its shadow, all of the allocation counts as written.
+    fn if_room(&self, marked: Result<()>) -> Result<()> {
+        match marked {
+            Err(error) if error.is_out_of_memory() => {
+                let message = "the GPU has too little free memory to follow uninitialised values in this allocation";
+                let finding = Finding::warning(Kind::Unsupported, message).help(crate::OTHER_ENGINE);
+                protocol::emit(self.block.allocation.explain(finding));
+                self.resident.marks.lock().mark_written(self.gpu, 0, self.block.allocation.size())
+            }
+            marked => marked,
+        }
+    }
+
+    fn mark_written(&self) -> Result<()> {
+        let marked = self.resident.marks.lock().mark_written(self.gpu, self.offset, self.bytes);
+        self.if_room(marked)
+    }
+
+    /// The shadow, and where the first of its bytes came from, unless all is written.
+    fn unwritten(&self) -> Result<Option<(Span, Origin)>> {
+        let mut marks = self.resident.marks.lock();
+        marks.settle(self.gpu)?;
+        let Some(first) = marks.first_doubt(self.offset, self.bytes) else { return Ok(None) };
+        let shadow = marks.shadow(self.gpu);
+        drop(marks);
+        match shadow {
+            Ok(shadow) => Ok(Some((shadow.slice(self.offset, self.bytes), self.block.origin_at(first as usize)))),
+            Err(error) => self.if_room(Err(error)).map(|()| None),
+        }
+    }
+
+    /// `fill` is given the shadow.
+    fn receive_unwritten(&self, origin: &Origin, fill: impl FnOnce(Span) -> Result<()>) -> Result<()> {
+        let shadow = self.resident.marks.lock().shadow(self.gpu);
+        self.if_room(shadow.and_then(|shadow| {
+            self.resident.marks.lock().received_unwritten(self.offset);
+            self.block.set_origin(self.offset as usize..(self.offset + self.bytes) as usize, origin);
+            fill(shadow.slice(self.offset, self.bytes))
+        }))
+    }
+}
+
+pub fn copy(memory: Memory, to: Place, from: Place, bytes: u64) -> Result<()> {
+    match (OnDevice::at(memory, to, bytes)?, OnDevice::at(memory, from, bytes)?) {
+        (Some(to), Some(from)) => {
+            to.data().copy_from(to.gpu, from.data())?;
+            match from.unwritten()? {
+                Some((shadow, origin)) => to.receive_unwritten(&origin, |own| own.copy_from(to.gpu, shadow))?,
+                None => to.mark_written()?,
+            }
+            to.gpu.finish()
+        }
+        (Some(to), None) => memory.range(from, bytes).map_or(Ok(()), |(data, block)| upload(&to, data, block)),
+        (None, Some(from)) => memory.range(to, bytes).map_or(Ok(()), |(data, block)| download(&from, data, block)),
+        (None, None) => {
+            memory.copy(to, from, bytes);
+            Ok(())
+        }
+    }
+}
+
+fn upload(to: &OnDevice, data: Bytes, source: Option<(Arc<Block>, usize)>) -> Result<()> {
+    to.data().upload(to.gpu, data)?;
+    match source.filter(|(block, offset)| !block.is_written(*offset, data.len())) {
+        Some((block, offset)) => {
+            let shadow = block.placement.shadow.slice(offset, data.len());
+            let origin = block.origin_at(offset + shadow.first_other_than(0xff).unwrap_or(0));
+            to.receive_unwritten(&origin, |own| own.upload(to.gpu, shadow))
+        }
+        None => to.mark_written(),
+    }
+}
+
+fn download(from: &OnDevice, data: Bytes, target: Option<(Arc<Block>, usize)>) -> Result<()> {
+    from.data().download(from.gpu, data)?;
+    let Some((block, offset)) = target else { return Ok(()) };
+    let Some((shadow, origin)) = from.unwritten()? else {
+        block.mark_written(offset, data.len());
+        return Ok(());
+    };
+    shadow.download(from.gpu, block.shadow_for_unwritten().slice(offset, data.len()))?;
+    block.received_unwritten(offset, data.len());
+    block.set_origin(offset..offset + data.len(), &origin);
+    Ok(())
+}
+
+pub fn fill(memory: Memory, to: Place, pattern: &[u8], bytes: u64) -> Result<()> {
+    let Some(target) = OnDevice::at(memory, to, bytes)? else {
+        memory.fill(to, pattern, bytes);
+        return Ok(());
+    };
+    let (gpu, data) = (target.gpu, target.data());
+    match pattern {
+        [] => return Ok(()),
+        [first, rest @ ..] if rest.iter().all(|byte| byte == first) => data.fill(gpu, *first)?,
+        _ => {
+            let run = pattern.repeat(FIRST_RUN.min(bytes as usize).div_ceil(pattern.len()));
+            let mut done = bytes.min(run.len() as u64);
+            data.write(gpu, &run[..done as usize])?;
+            while done < bytes {
+                let more = done.min(bytes - done);
+                data.slice(done, more).copy_from(gpu, data.slice(0, more))?;
+                done += more;
+            }
+        }
+    }
+    target.mark_written()?;
+    gpu.finish()
+}
+
+pub fn mark_unwritten(memory: Memory, allocation: &Allocation, offset: u64, bytes: u64) -> Result<()> {
+    match OnDevice::at(memory, Place::Allocation(allocation, offset), bytes)? {
+        Some(range) if memory.tracks_written() => {
+            range.receive_unwritten(&Origin::Allocation(range.block.allocation.clone()), |own| own.fill(range.gpu, 0))
+        }
+        _ => {
+            memory.mark_unwritten(allocation, offset as usize, bytes as usize);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A launch's argument block, its local memory, and the allocations behind its pointers.
+
+use std::sync::Arc;
+
+use engine::{Argument, Launch};
+use ir::{Root, Space, VariableId, address};
+
+use crate::CoreKernel;
+use crate::memory::Block;
+
+pub struct Bindings {
+    pub arguments: Vec<u8>,
+    pub locals: Vec<LocalArray>,
+    pub local_bytes: usize,
+    /// Each once.
+    pub blocks: Vec<Arc<Block>>,
+    /// What each of the kernel's roots leads to.
+    roots: Vec<(Root, Bound)>,
+}
+
+pub struct LocalArray {
+    pub address: u64,
+    /// In the group's local memory.
+    pub offset: usize,
+    pub size: usize,
+    pub variable: Option<VariableId>,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Block(usize),
+    Local(usize),
+    Arguments,
+    Nothing,
+}
+
+impl Bindings {
+    pub fn of(kernel: &CoreKernel, launch: &Launch) -> Bindings {
+        let ir = &kernel.prepared.kernel;
+        let arguments = vec![0; ir.argument_bytes as usize];
+        let mut bindings =
+            Bindings { arguments, locals: Vec::new(), local_bytes: 0, blocks: Vec::new(), roots: Vec::new() };
+        for (variable, id) in ir.variables.iter().zip(0..).filter(|(variable, _)| variable.space == Space::Local) {
+            bindings.add_local(id.into(), variable.size, Some(VariableId(id)), variable.name.clone());
+        }
+        for ((parameter, argument), number) in
+            ir.parameters.iter().zip(&launch.arguments).zip(ir.variables.len() as u64..)
+        {
+            match *argument {
+                Argument::Value(ref bytes) => {
+                    bindings.set(parameter.offset, &bytes[..bytes.len().min(parameter.size as usize)])
+                }
+                Argument::Pointer(pointer) => bindings.set(parameter.offset, &pointer.to_le_bytes()),
+                Argument::Local(size) => {
+                    let pointer = bindings.add_local(number, size, None, kernel.pointer_name(parameter.offset));
+                    bindings.set(parameter.offset, &pointer.to_le_bytes());
+                }
+            }
+        }
+        for (number, global) in kernel.globals.iter().enumerate() {
+            bindings.set(kernel.prepared.global_offset(number), &global.allocation.address.to_le_bytes());
+        }
+        bindings.roots = kernel.roots.iter().map(|root| (*root, bindings.bind(kernel, *root))).collect();
+        bindings
+    }
+
+    fn set(&mut self, offset: u32, bytes: &[u8]) {
+        self.arguments[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    fn add_local(&mut self, number: u64, size: u64, variable: Option<VariableId>, name: Option<String>) -> u64 {
+        let (address, size) = (address::of(address::LOCAL, number), size as usize);
+        self.locals.push(LocalArray { address, offset: self.local_bytes, size, variable, name });
+        self.local_bytes += size.next_multiple_of(64);
+        address
+    }
+
+    fn bind(&mut self, kernel: &CoreKernel, root: Root) -> Bound {
+        let Some(pointer) = self.pointer(root) else { return Bound::Nothing };
+        let Some(block) = kernel.memory.find(pointer) else { return self.bound_at(pointer) };
+        Bound::Block(self.blocks.iter().position(|known| Arc::ptr_eq(known, &block)).unwrap_or_else(|| {
+            self.blocks.push(block);
+            self.blocks.len() - 1
+        }))
+    }
+
+    /// The local array or the argument block that an address is in or near.
+    pub fn bound_at(&self, pointer: u64) -> Bound {
+        let slot = address::split(pointer);
+        match self.locals.iter().position(|local| address::split(local.address) == slot) {
+            Some(local) => Bound::Local(local),
+            None if slot == (address::ARGUMENTS, 0) => Bound::Arguments,
+            None => Bound::Nothing,
+        }
+    }
+
+    pub fn pointer(&self, root: Root) -> Option<u64> {
+        match root {
+            Root::Argument(offset) => Some(u64::from_le_bytes(*self.arguments.get(offset as usize..)?.first_chunk()?)),
+            Root::ArgumentBlock => Some(address::of(address::ARGUMENTS, 0)),
+            Root::Local(variable) => Some(address::of(address::LOCAL, variable.0.into())),
+            Root::Private(_) | Root::Unknown => None,
+        }
+    }
+
+    pub fn bound(&self, root: Root) -> Bound {
+        self.roots.binary_search_by_key(&root, |(root, _)| *root).map_or(Bound::Nothing, |at| self.roots[at].1)
+    }
+
+    /// Whether an access with these roots may touch what `bound` stands for.
+    pub fn may_reach(&self, roots: &[Root], bound: Bound) -> bool {
+        roots.iter().any(|root| *root == Root::Unknown || self.bound(*root) == bound)
+    }
+}

@@ -1,0 +1,92 @@
+//! Findings about accesses that were refused.
+
+use ir::AccessId;
+use protocol::{Finding, Kind};
+
+use super::{Case, Detail, Problem, Subject, plural, verb};
+
+impl Case<'_> {
+    pub(super) fn faulty_access(&self, id: AccessId, problem: Problem, retired: bool) -> Finding {
+        let Detail::Access { ref subject, address, offset, bytes } = self.entry.detail else { unreachable!() };
+        let (access, size) = (self.access(id), self.size_of(subject));
+        let (what, target) = (format!("{} of {}", verb(access), plural(bytes, "byte")), self.call(access, subject));
+        if let (Problem::Trespass(trespass), Subject::Block(block)) = (problem, subject) {
+            let (bytes, parts) = (address..address.saturating_add(bytes), &block.allocation.parts);
+            let (kind, words) = engine::Parts::describe(trespass, &bytes);
+            let finding = self.finding(kind, format!("{what} through {target}{words}"), "");
+            return parts.explain(finding, trespass, &bytes);
+        }
+        let named = self.name(access, subject).is_some() || access.fixed_root().is_some();
+        let through = if named { format!(" through {target}") } else { String::new() };
+        let (kind, message, help) = match problem {
+            Problem::Outside => (Kind::OutOfBounds, format!("{what}, {} of {target}", outside(offset, bytes, size)), self.bounds_help(subject, offset, bytes, &target)),
+            Problem::Misaligned => (
+                Kind::Misaligned,
+                format!("{what} in {target}, at an address that is not a multiple of {}", access.align),
+                Some("align the data, or move its bytes with memcpy".to_owned()),
+            ),
+            Problem::Freed => (
+                Kind::UseAfterFree,
+                format!("{what} in {target}, which has been freed"),
+                Some("a kernel needs its memory until it has finished; free it after the last wait, and keep no stale copy of the pointer".into()),
+            ),
+            Problem::OtherContext => (
+                Kind::WrongContext,
+                format!("{what} in {target}, which was allocated in another context"),
+                Some("USM is valid only in its own context; allocate it with this kernel's queue, or build both queues on one context".into()),
+            ),
+            Problem::ReadOnly => (Kind::ReadOnlyWrite, format!("{what} in {target}, which is read-only"), None),
+            Problem::Null if named => (
+                Kind::NullPointer,
+                format!("{what}{through}, which is null"),
+                Some("a failed or zero-sized allocation, and an empty buffer, give a kernel a null pointer".into()),
+            ),
+            Problem::Null => (Kind::NullPointer, format!("{what} through a null pointer"), None),
+            Problem::Foreign => (
+                Kind::InaccessibleMemory,
+                format!("{what}{through} in memory that the device cannot reach"),
+                Some("kernels cannot use memory from new, malloc, std::vector or the host's stack; use sycl::malloc_shared, or copy it to the device".into()),
+            ),
+            Problem::Divided | Problem::Trespass(_) => unreachable!("only allocations have parts"),
+            Problem::Returned => (Kind::UseAfterFree, format!("{what} in a variable of a function that has returned"), None),
+        };
+        let label = match (problem, self.name(access, subject)) {
+            (Problem::Foreign | Problem::Returned, None) => format!("address {address:#x}"),
+            _ => self.position(access, subject, offset),
+        };
+        let mut finding = self.explain(Finding { help, ..self.finding(kind, message, &label) }, subject);
+        if size > 0 {
+            finding = finding.extent(offset, bytes, size);
+        }
+        if let Some(other) = self.scene.kernel.memory.find(address).filter(|_| problem == Problem::Outside)
+            && other.allocation.offset_of(address, 1).is_some()
+            && !matches!(subject, Subject::Block(own) if own.allocation.id == other.allocation.id)
+        {
+            finding = finding.note("the address lies in another allocation, which this pointer was not derived from");
+        }
+        if retired { finding.note("work-items that kept faulting were stopped") } else { finding }
+    }
+
+    fn bounds_help(&self, subject: &Subject, offset: i64, bytes: u64, target: &str) -> Option<String> {
+        let (geometry, size) = (&self.scene.launch.geometry, self.size_of(subject));
+        let [global, local, _] = self.scene.ids(self.entry.first);
+        let indexed_by = |id: u64| offset >= 0 && id.checked_mul(bytes) == Some(offset as u64) && offset as u64 >= size;
+        match subject {
+            Subject::Block(_) if indexed_by(global[0]) && geometry.global_size()[1..] == [1, 1] => Some(format!(
+                "the launch has more work-items than {target} has elements; guard the access or shrink the range"
+            )),
+            Subject::Local(_) if indexed_by(local[0]) => {
+                Some(format!("the work-group has more work-items than {target} has elements"))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn outside(offset: i64, bytes: u64, size: u64) -> String {
+    match u64::try_from(offset) {
+        Err(_) => format!("{} before the start", plural(offset.unsigned_abs(), "byte")),
+        Ok(offset) if offset >= size => format!("{} past the end", plural(offset - size, "byte")),
+        Ok(offset) => format!("{} of them past the end", bytes - (size - offset)),
+    }
+}

@@ -1,0 +1,96 @@
+//! Findings about where work-items went: barriers, calls, assertions and endless loops.
+
+use ir::{Fault, Scope, SiteKind};
+use protocol::{Finding, Kind, Role, Trace};
+
+use super::{Case, Detail, Elsewhere, list, plural};
+
+impl Case<'_> {
+    pub(super) fn plain(&self, fault: Fault) -> Finding {
+        let (kind, message) = match fault {
+            Fault::NullCall => (Kind::NullPointer, "call through a null function pointer"),
+            Fault::WildCall => (Kind::InaccessibleMemory, "call through a pointer to no device function of this type"),
+            Fault::DivisionByZero | Fault::Unwritten(_) => (Kind::DivisionByZero, "integer division by zero"),
+        };
+        self.finding(kind, message.into(), "")
+    }
+
+    pub(super) fn bad_format(&self) -> Finding {
+        let message =
+            "printf has too few arguments for its format, an unknown conversion, or a string that it cannot read";
+        self.finding(Kind::ApiMisuse, message.into(), "")
+    }
+
+    pub(super) fn divergence(&self) -> Finding {
+        let Detail::Divergence { group, ref arrived, ref expected, elsewhere } = self.entry.detail else {
+            unreachable!()
+        };
+        let is_barrier = matches!(self.scene.sites[self.key.site as usize].kind, SiteKind::Barrier { .. });
+        let (what, group) = (
+            if is_barrier { "barrier" } else { "group operation" },
+            if group == Scope::SubGroup { "sub-group" } else { "work-group" },
+        );
+        let message = format!("only {} of {} work-items of a {group} reach this {what}", arrived.len(), expected.len());
+        let label = format!(
+            "local ids {} of group {} arrived",
+            runs(arrived.iter().copied()),
+            list(self.scene.ids(self.entry.first)[2])
+        );
+        let finding = Finding::error(Kind::BarrierDivergence, message).at(Role::Access, self.trace(), label);
+        let absent = runs(expected.clone().filter(|item| !arrived.contains(item)));
+        let finding = match elsewhere {
+            Elsewhere::Finished => finding.note(format!("local ids {absent} returned from the kernel without it")),
+            Elsewhere::Branch => {
+                finding.note(format!("local ids {absent} took a branch around it, or returned before it"))
+            }
+            Elsewhere::Waiting(site) => {
+                let trace = Trace::Source(self.scene.kernel.frames(self.scene.sites[site as usize].location));
+                finding
+                    .at(Role::OtherAccess, trace, "others wait here")
+                    .note(format!("local ids {absent} did not come"))
+            }
+        };
+        finding.help(format!("all work-items of the {group} have to reach it; move it out of the condition, and guard the accesses instead"))
+    }
+
+    pub(super) fn assertion(&self) -> Finding {
+        let Detail::Assertion { expression, file, line, function } = &self.entry.detail else { unreachable!() };
+        let [global, local, _] = self.scene.ids(self.entry.first).map(list);
+        let usual = format!(
+            "{file}:{line}: {function}: global id: {global}, local id: {local} Assertion `{expression}` failed.\n"
+        );
+        // A closed output is the program's own affair.
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), usual.as_bytes());
+        let mut finding = self.finding(Kind::Assertion, format!("`{expression}` failed"), "");
+        if self.location().is_none() {
+            let frame = protocol::Frame {
+                function: Some(function.clone()),
+                file: Some(file.clone()),
+                line: Some(*line),
+                column: None,
+            };
+            finding.stacks[0].trace = Trace::Source(vec![frame]);
+        }
+        finding
+    }
+
+    pub(super) fn stack_overflow(&self) -> Finding {
+        let message = format!("the stack is full after {}", plural(self.entry.callers.len() as u64, "nested call"));
+        let finding = self.finding(Kind::StackOverflow, message, "").note("the launch ended here");
+        finding.help("look for recursion that does not end; a GPU's stack is much smaller than this one")
+    }
+
+    pub(super) fn interrupted(&self, reason: &str) -> Finding {
+        self.finding(Kind::Deadlock, format!("{reason} while a kernel was in this loop"), "")
+    }
+}
+
+/// As in "0 to 21, 40".
+fn runs(ids: impl Iterator<Item = u32>) -> String {
+    const SHOWN: usize = 4;
+    let ids: Vec<u32> = ids.collect();
+    let show =
+        |run: &[u32]| if let [first, .., last] = run { format!("{first} to {last}") } else { run[0].to_string() };
+    let runs: Vec<String> = ids.chunk_by(|a, b| a + 1 == *b).map(show).collect();
+    runs[..runs.len().min(SHOWN)].join(", ") + if runs.len() > SHOWN { ", ..." } else { "" }
+}

@@ -1,0 +1,97 @@
+//! Decides which accesses of a launch could race, and so have to be watched.
+
+use ir::{Access, AccessId, Root, Scope};
+
+use crate::CoreKernel;
+use crate::bindings::{Bindings, Bound};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    Never,
+    FirstGroup,
+    Always,
+}
+
+/// The sizes of cells are powers of two, given by their exponents. Memory without one is not watched.
+pub struct Watches {
+    /// By access. Whether it is watched where its memory is.
+    pub accesses: Vec<Watch>,
+    pub blocks: Vec<Option<u32>>,
+    pub locals: Vec<Option<u32>>,
+    /// For allocations that only pointers from memory lead to.
+    pub elsewhere: Option<u32>,
+}
+
+impl Watches {
+    pub fn none(kernel: &CoreKernel, bindings: &Bindings) -> Watches {
+        Watches {
+            accesses: vec![Watch::Never; kernel.prepared.accesses.len()],
+            blocks: vec![None; bindings.blocks.len()],
+            locals: vec![None; bindings.locals.len()],
+            elsewhere: None,
+        }
+    }
+
+    /// `proves` says that the launch is worth proving which addresses belong to one work-item.
+    pub fn of(kernel: &CoreKernel, bindings: &Bindings, geometry: &engine::Geometry, proves: bool) -> Watches {
+        let (prepared, facts) = (&kernel.prepared, kernel.race_facts());
+        let range = range_of(geometry);
+        let access = |id: &AccessId| &prepared.accesses[*id as usize];
+        let is_exclusive = |ids: &[AccessId], within_group: bool| {
+            proves
+                && geometry.is_uniform()
+                && ids.iter().all(|id| access(id).fixed_root().is_some())
+                && kernel.ownership().is_exclusive(prepared, ids, &bindings.arguments, range, within_group)
+        };
+        let ids = || 0..prepared.accesses.len() as AccessId;
+        let watch = |id: AccessId| {
+            let rivals = &facts.rivals[id as usize];
+            if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
+                Watch::Always
+            } else if rivals.is_empty() {
+                Watch::Never
+            } else if geometry.is_uniform()
+                && rivals.iter().chain([&id]).all(|id| facts.same_in_every_group[*id as usize])
+            {
+                Watch::FirstGroup
+            } else if is_exclusive(&[rivals, &[id][..]].concat(), true) {
+                Watch::Never
+            } else {
+                Watch::Always
+            }
+        };
+        let accesses: Vec<Watch> = ids().map(watch).collect();
+        let cell_size = |reaches: &dyn Fn(&Access) -> bool, scope: Scope| {
+            let users: Vec<AccessId> =
+                ids().filter(|id| accesses[*id as usize] != Watch::Never && reaches(access(id))).collect();
+            let all_atomic = users.iter().all(|id| access(id).atomic_scope() >= Some(scope));
+            let may_race = users.iter().any(|id| access(id).writes()) && !all_atomic;
+            let needed = may_race && !(scope == Scope::Device && is_exclusive(&users, false));
+            users.iter().map(|id| access(id).granule().ilog2()).min().filter(|_| needed)
+        };
+        let of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
+        Watches {
+            blocks: (0..bindings.blocks.len()).map(|block| of(Bound::Block(block), Scope::Device)).collect(),
+            locals: (0..bindings.locals.len()).map(|local| of(Bound::Local(local), Scope::WorkGroup)).collect(),
+            elsewhere: cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device),
+            accesses,
+        }
+    }
+
+    pub fn any_global(&self) -> bool {
+        self.elsewhere.is_some() || self.blocks.iter().any(Option::is_some)
+    }
+
+    pub fn any(&self) -> bool {
+        self.any_global() || self.locals.iter().any(Option::is_some)
+    }
+}
+
+pub fn range_of(geometry: &engine::Geometry) -> passes::Range {
+    passes::Range {
+        group_size: geometry.group_size.map(u64::from),
+        group_count: geometry.group_count,
+        offset: geometry.offset,
+        sub_group_size: geometry.sub_group_size.into(),
+    }
+}

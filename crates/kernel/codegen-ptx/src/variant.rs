@@ -1,0 +1,101 @@
+//! What a compiled kernel assumes about its launch.
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// Without one it serves groups of any size.
+    pub group_size: Option<[u32; 3]>,
+    pub sub_group_size: u32,
+    /// No group is cut short.
+    pub uniform: bool,
+    /// The launch has one work-item along y and z.
+    pub flat: bool,
+    /// It has fewer than [`passes::NARROW_IDS`] work-items, and no greater id.
+    pub narrow: bool,
+    /// By access.
+    pub accesses: Vec<Treatment>,
+    /// Set where unwritten bits are followed: for each access, whether it may read some.
+    pub tracked_loads: Option<Vec<bool>>,
+    /// Where each local variable is in shared memory.
+    pub local_offsets: Vec<(ir::VariableId, u32)>,
+    pub local_shadows: bool,
+    /// Whether races are looked for in local memory.
+    pub local_cells: bool,
+    /// Whether acquires may order accesses that are watched.
+    pub synchronises: bool,
+    pub checks_divisions: bool,
+    /// Whether loops look out for an interruption.
+    pub polls: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Treatment {
+    pub bounds: Bounds,
+    pub races: bool,
+    /// Set where the kernel is to look at the cells by itself.
+    pub cells: Option<Cells>,
+    pub footprint: bool,
+    /// Nothing writes its memory during the launch.
+    pub constant: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cells {
+    /// As in [`crate::abi::Region`].
+    pub shift: u32,
+    pub classes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bounds {
+    /// It is proven to be inside and aligned, or nobody wants to know.
+    Untested,
+    /// Its root is fixed and aligned, and only its offset can be wrong.
+    Tested,
+    /// The device finds its memory, and whatever is wrong with it.
+    LookedUp,
+}
+
+impl Variant {
+    pub(crate) fn most_threads(&self) -> u32 {
+        self.group_size.map_or(1 << crate::abi::ITEM_BITS, |size| size.iter().product())
+    }
+
+    /// The variant that assumes the most, with the checks of memory alone.
+    pub fn special(prepared: &passes::Prepared, sub_group_size: u32) -> Variant {
+        let treatment =
+            Treatment { bounds: Bounds::Tested, races: false, cells: None, footprint: false, constant: false };
+        Variant {
+            group_size: Some([256, 1, 1]),
+            uniform: true,
+            flat: true,
+            narrow: true,
+            accesses: vec![treatment; prepared.accesses.len()],
+            tracked_loads: None,
+            local_shadows: false,
+            local_cells: false,
+            synchronises: false,
+            ..Variant::general(prepared, sub_group_size)
+        }
+    }
+
+    /// The variant that assumes the least. It watches every access.
+    pub fn general(prepared: &passes::Prepared, sub_group_size: u32) -> Variant {
+        let treatment =
+            Treatment { bounds: Bounds::LookedUp, races: true, cells: None, footprint: true, constant: false };
+        Variant {
+            group_size: None,
+            sub_group_size,
+            uniform: false,
+            flat: false,
+            narrow: false,
+            accesses: vec![treatment; prepared.accesses.len()],
+            tracked_loads: Some(vec![true; prepared.accesses.len()]),
+            local_offsets: Vec::new(),
+            local_shadows: true,
+            local_cells: true,
+            synchronises: true,
+            checks_divisions: true,
+            polls: true,
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Dominators and loops.
+
+use crate::{BlockId, Function};
+
+/// The graph of a function with reducible control flow.
+pub struct Flow {
+    /// The reachable blocks, each before its successors unless the edge closes a loop.
+    pub forward_order: Vec<BlockId>,
+    pub predecessors: Vec<Vec<BlockId>>,
+    /// The entry dominates itself.
+    dominator: Vec<BlockId>,
+    position: Vec<usize>,
+    /// The header of the innermost loop around each block.
+    innermost_loop: Vec<Option<BlockId>>,
+    /// For a header, that of the loop around its own.
+    outer_loop: Vec<Option<BlockId>>,
+}
+
+impl Flow {
+    pub fn of(function: &Function) -> Flow {
+        let count = function.blocks.len();
+        let mut flow = Flow {
+            forward_order: reverse_postorder(function),
+            predecessors: vec![Vec::new(); count],
+            dominator: vec![BlockId(0); count],
+            position: vec![usize::MAX; count],
+            innermost_loop: vec![None; count],
+            outer_loop: vec![None; count],
+        };
+        for (position, &block) in flow.forward_order.iter().enumerate() {
+            flow.position[block.index()] = position;
+            for successor in function[block].terminator.successors() {
+                flow.predecessors[successor.index()].push(block);
+            }
+        }
+        flow.find_dominators();
+        flow.find_loops();
+        flow
+    }
+
+    /// One pass is enough, since an edge that closes a loop leads to a dominator.
+    fn find_dominators(&mut self) {
+        for position in 1..self.forward_order.len() {
+            let block = self.forward_order[position];
+            let entering = self.predecessors[block.index()].iter().copied().filter(|from| !self.closes(*from, block));
+            let common = entering.reduce(|mut a, mut b| {
+                while a != b {
+                    let later = if self.position[a.index()] > self.position[b.index()] { &mut a } else { &mut b };
+                    *later = self.dominator(*later);
+                }
+                a
+            });
+            self.dominator[block.index()] = common.unwrap_or(BlockId(0));
+        }
+    }
+
+    fn find_loops(&mut self) {
+        let mut seen_for = vec![None; self.position.len()];
+        for header in self.forward_order.clone() {
+            let mut body = self.latches(header);
+            if body.is_empty() {
+                continue;
+            }
+            self.outer_loop[header.index()] = self.innermost_loop[header.index()].replace(header);
+            seen_for[header.index()] = Some(header);
+            while let Some(block) = body.pop() {
+                if seen_for[block.index()].replace(header) != Some(header) {
+                    self.innermost_loop[block.index()] = Some(header);
+                    body.extend(&self.predecessors[block.index()]);
+                }
+            }
+        }
+    }
+
+    fn closes(&self, from: BlockId, to: BlockId) -> bool {
+        self.position[from.index()] >= self.position[to.index()]
+    }
+
+    /// The blocks that jump back to `header`.
+    pub fn latches(&self, header: BlockId) -> Vec<BlockId> {
+        self.predecessors[header.index()].iter().copied().filter(|from| self.closes(*from, header)).collect()
+    }
+
+    pub fn dominator(&self, block: BlockId) -> BlockId {
+        self.dominator[block.index()]
+    }
+
+    pub fn is_header(&self, block: BlockId) -> bool {
+        self.innermost_loop(block) == Some(block)
+    }
+
+    pub fn innermost_loop(&self, block: BlockId) -> Option<BlockId> {
+        self.innermost_loop[block.index()]
+    }
+
+    /// The headers of the loops around a block, from the innermost outwards.
+    pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(self.innermost_loop(block), |header| self.outer_loop[header.index()])
+    }
+
+    pub fn is_in_loop(&self, block: BlockId, header: BlockId) -> bool {
+        self.loops_around(block).any(|around| around == header)
+    }
+
+    /// The header of the outermost loop that is left between a block's dominator and the block.
+    pub fn loop_left_for(&self, block: BlockId) -> Option<BlockId> {
+        self.loops_around(self.dominator(block)).take_while(|header| !self.is_in_loop(block, *header)).last()
+    }
+}
+
+fn reverse_postorder(function: &Function) -> Vec<BlockId> {
+    let mut seen = vec![false; function.blocks.len()];
+    let mut order = Vec::new();
+    let mut path = vec![(BlockId(0), function.blocks[0].terminator.successors())];
+    seen[0] = true;
+    while let Some((block, successors)) = path.last_mut() {
+        match successors.pop() {
+            Some(next) if !std::mem::replace(&mut seen[next.index()], true) => {
+                path.push((next, function[next].terminator.successors()));
+            }
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}

@@ -1,0 +1,189 @@
+//! The places where a kernel meets its checks.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AtomicKind, CollectiveKind, Fence, FunctionId, LocationId, Order, Scope, Service, Type, VariableId};
+
+/// Index into [`passes::Prepared::accesses`].
+pub type AccessId = u32;
+
+/// Where a pointer comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Root {
+    /// The pointer at that offset in the argument block.
+    Argument(u32),
+    ArgumentBlock,
+    Local(VariableId),
+    Private(VariableId),
+    /// Loaded from memory, made from an integer, or passed to a call.
+    Unknown,
+}
+
+/// One instruction's reading or writing of memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Access {
+    pub kind: AccessKind,
+    pub roots: Vec<Root>,
+    pub element: Type,
+    /// Zero for a copy or a fill, whose length is an operand.
+    pub count: u32,
+    pub align: u32,
+    pub location: Option<LocationId>,
+    /// An atomic or volatile read in a loop, which may be waiting for another work-item.
+    pub may_spin: bool,
+    /// A plain load whose value only gives a compare-exchange its first guess.
+    pub seeds_exchange: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AccessKind {
+    Read,
+    Write,
+    Atomic { kind: AtomicKind, order: Order, scope: Scope },
+}
+
+impl Access {
+    #[inline]
+    pub fn bytes(&self) -> u32 {
+        self.element.bytes() * self.count
+    }
+
+    /// The largest power of two that divides both ends of every correct access.
+    pub fn granule(&self) -> u32 {
+        1 << (self.align | self.bytes().max(self.element.bytes()) | 64).trailing_zeros()
+    }
+
+    /// The root, if it is the same every time.
+    #[inline]
+    pub fn fixed_root(&self) -> Option<Root> {
+        match self.roots[..] {
+            [root] if root != Root::Unknown => Some(root),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn reads(&self) -> bool {
+        !matches!(self.kind, AccessKind::Write | AccessKind::Atomic { kind: AtomicKind::Store, .. })
+    }
+
+    #[inline]
+    pub fn writes(&self) -> bool {
+        !matches!(self.kind, AccessKind::Read | AccessKind::Atomic { kind: AtomicKind::Load, .. })
+    }
+
+    #[inline]
+    pub fn atomic_scope(&self) -> Option<Scope> {
+        match self.kind {
+            AccessKind::Atomic { scope, .. } => Some(scope),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Site {
+    pub kind: SiteKind,
+    pub location: Option<LocationId>,
+    /// Whether the site has the further operands and results that [`SiteKind`] gives in brackets.
+    pub tracked: bool,
+    /// Where unwritten bits in its operands may come from.
+    pub sources: Vec<Source>,
+}
+
+/// Each gives its operands, then its results. `bits` are a value's unwritten bits, `any` says that there are some,
+/// and `computed` that they have been through arithmetic.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum SiteKind {
+    /// origin, address; values, [bits of each, `any` of each, `computed` of each].
+    Load(AccessId),
+    /// origin, address, values, [bits of each, `computed` of each, `any` of all].
+    Store(AccessId),
+    /// origin, address, up to two values; the old value.
+    Atomic(AccessId),
+    /// origin and address of the target, the same of the source, length.
+    Copy {
+        to: AccessId,
+        from: AccessId,
+    },
+    /// origin, address, byte, length.
+    Fill(AccessId),
+    Declare(VariableId),
+    Fence(Fence),
+    Barrier {
+        group: Scope,
+        fence: Fence,
+    },
+    /// value, source, [bits]; value, [bits]. For a work-group, only a gang's first running lane speaks: with the
+    /// gang's total in a reduction or a scan, which gives it the total of the gangs before. A visit without lanes
+    /// tells of a sub-group's operation that is done.
+    Collective {
+        kind: CollectiveKind,
+        group: Scope,
+        partial: bool,
+        ty: Type,
+    },
+    Service {
+        service: Service,
+        operands: Vec<Type>,
+    },
+    /// A condition. The engine sees only the lanes where it holds.
+    Fault(Fault),
+    /// The end of a loop's iteration.
+    Loop,
+    /// Before a call, and after it.
+    Enter(FunctionId),
+    Leave,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Fault {
+    DivisionByZero,
+    NullCall,
+    /// A call through a pointer that holds no function of the right type.
+    WildCall,
+    Unwritten(Use),
+}
+
+/// What was done with a value that had never been written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Use {
+    Branch,
+    Address,
+    Length,
+    Atomic,
+    Argument,
+    StoredResult,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Source {
+    Variable(VariableId),
+    Load(AccessId),
+}
+
+impl Site {
+    pub fn new(kind: SiteKind, location: Option<LocationId>) -> Site {
+        Site { kind, location, tracked: false, sources: Vec::new() }
+    }
+}
+
+impl SiteKind {
+    pub fn accesses(&self) -> impl Iterator<Item = AccessId> + use<> {
+        let (first, second) = match *self {
+            SiteKind::Load(id) | SiteKind::Store(id) | SiteKind::Atomic(id) | SiteKind::Fill(id) => (Some(id), None),
+            SiteKind::Copy { to, from } => (Some(to), Some(from)),
+            _ => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    /// The group that has to get here together.
+    #[inline]
+    pub fn gathers(&self) -> Option<Scope> {
+        match self {
+            SiteKind::Barrier { group, .. } | SiteKind::Collective { group, .. } => Some(*group),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! With `GPUGRIND_DUMP` set to a folder, each step's output is written there.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// The start of the names of one compilation's dumps.
+pub struct Dump(Option<PathBuf>);
+
+impl Dump {
+    pub fn begin() -> Dump {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let name = format!("{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        Dump(std::env::var_os("GPUGRIND_DUMP").map(|folder| PathBuf::from(folder).join(name)))
+    }
+
+    pub fn write<T: AsRef<[u8]>>(&self, extension: &str, content: impl FnOnce() -> T) {
+        if let Some(path) = self.0.as_ref().map(|start| start.with_extension(extension))
+            && let Err(error) = std::fs::write(&path, content())
+        {
+            eprintln!("gpugrind: cannot write {}: {error}", path.display());
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Which barrier may be the last one before each access. Two accesses to local memory can only race if they share one.
+
+use std::collections::BTreeSet;
+
+use ir::{Op, Scope, SiteKind};
+
+use crate::Prepared;
+
+/// The sites of those barriers, with `None` for the kernel's start. An access in a callee may follow any.
+#[derive(Clone, Debug, Default)]
+pub struct Intervals(Option<BTreeSet<Option<u32>>>);
+
+impl Intervals {
+    pub fn meets(&self, other: &Intervals) -> bool {
+        self.0.as_ref().zip(other.0.as_ref()).is_none_or(|(own, theirs)| !own.is_disjoint(theirs))
+    }
+}
+
+pub fn of_accesses(prepared: &Prepared) -> Vec<Intervals> {
+    let function = &prepared.kernel.functions[0];
+    let mut intervals = vec![Intervals::default(); prepared.accesses.len()];
+    let mut entering = vec![BTreeSet::new(); function.blocks.len()];
+    entering[0].insert(None);
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for id in function.block_ids() {
+            let mut last = entering[id.index()].clone();
+            for instruction in &function[id].instructions {
+                let Op::Site(site, _) = instruction.op else { continue };
+                let kind = &prepared.sites[site as usize].kind;
+                let skips_local = matches!(kind, SiteKind::Barrier { fence, .. } if !fence.local)
+                    || matches!(kind, SiteKind::Collective { partial: true, .. });
+                if kind.gathers() == Some(Scope::WorkGroup) && !skips_local {
+                    last = BTreeSet::from([Some(site)]);
+                }
+                kind.accesses().for_each(|access| intervals[access as usize] = Intervals(Some(last.clone())));
+            }
+            for successor in function[id].terminator.successors() {
+                let known = &mut entering[successor.index()];
+                changed |= successor <= id && !known.is_superset(&last);
+                known.extend(&last);
+            }
+        }
+    }
+    intervals
+}

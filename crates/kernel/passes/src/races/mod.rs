@@ -1,0 +1,47 @@
+//! What can be said about races before a kernel runs, so that accesses which cannot race are not watched,
+//! and about bounds, from the same reading of addresses.
+
+mod bounds;
+mod intervals;
+mod invariance;
+mod ownership;
+mod reader;
+mod seeds;
+mod sum;
+
+pub use bounds::Span;
+use ir::{Access, AccessId, Root, Scope};
+
+use crate::Prepared;
+
+pub use ownership::{Ownership, Range};
+pub(crate) use seeds::exchange_seeds;
+
+pub struct RaceFacts {
+    /// For an access to one local array: those that may race with it, itself included if it may.
+    pub rivals: Vec<Vec<AccessId>>,
+    /// Whether an access touches the same bytes between the same barriers in every work-group.
+    pub same_in_every_group: Vec<bool>,
+}
+
+impl RaceFacts {
+    pub fn of(prepared: &Prepared) -> RaceFacts {
+        let intervals = intervals::of_accesses(prepared);
+        let accesses = || prepared.accesses.iter().zip(&intervals);
+        let in_group = |access: &Access| access.atomic_scope().is_some_and(|scope| scope >= Scope::WorkGroup);
+        let rivals_of = |(access, own): (&Access, &intervals::Intervals)| {
+            let Some(root) = access.fixed_root().filter(|root| prepared.is_local(*root)) else { return Vec::new() };
+            let is_rival = |other: &Access, theirs: &intervals::Intervals| {
+                (access.writes() || other.writes())
+                    && !(in_group(access) && in_group(other))
+                    && other.roots.iter().any(|other| *other == root || *other == Root::Unknown)
+                    && own.meets(theirs)
+            };
+            accesses().zip(0..).filter(|((other, theirs), _)| is_rival(other, theirs)).map(|(_, id)| id).collect()
+        };
+        RaceFacts {
+            rivals: accesses().map(rivals_of).collect(),
+            same_in_every_group: invariance::of_accesses(prepared),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Builds the libraries that the launcher carries, since `cargo install` installs only binaries.
+
+use std::env;
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Each library's package, and the variable through which the launcher finds its file.
+const LIBRARIES: [(&str, &str); 2] = [("gpugrind-driver", "DRIVER_FILE"), ("gpugrind-preload", "PRELOAD_FILE")];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let is_lint = env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy"));
+    println!("cargo::rerun-if-env-changed=RUSTC_WORKSPACE_WRAPPER");
+    let files = if is_lint { vec![PathBuf::from("/dev/null"); LIBRARIES.len()] } else { build(&out)? };
+    for ((_, variable), file) in LIBRARIES.iter().zip(&files) {
+        println!("cargo::rustc-env={variable}={}", file.display());
+    }
+    let sums = Command::new("sha256sum").args(&files).output()?;
+    let sums = String::from_utf8(sums.stdout)?;
+    let id: String = sums.lines().flat_map(|line| line.chars().filter(char::is_ascii_hexdigit).take(12)).collect();
+    if id.len() != 12 * files.len() {
+        return Err("sha256sum failed".into());
+    }
+    println!("cargo::rustc-env=BUILD_ID={id}");
+    Ok(())
+}
+
+fn build(out: &Path) -> Result<Vec<PathBuf>, Box<dyn Error>> {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+    // The outer cargo holds the lock of its own directory. Beside its profiles, one build serves them all.
+    let directory = out.ancestors().find(|up| up.ends_with("build")).and_then(|build| build.ancestors().nth(2));
+    let directory = directory.unwrap_or(out).join("carried");
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["build", "--release", "--locked", "--target-dir"]).arg(&directory).current_dir(&workspace);
+    cargo.env("CARGO_BUILD_BUILD_DIR", &directory).env_remove("CARGO_BUILD_TARGET");
+    for (package, _) in LIBRARIES {
+        cargo.args(["--package", package]);
+    }
+    if !cargo.status()?.success() {
+        return Err("the driver did not build; if LLVM 22 is missing, scripts/setup installs it".into());
+    }
+
+    let mut inputs = vec![workspace.join("Cargo.toml"), workspace.join("Cargo.lock")];
+    for floor in fs::read_dir(workspace.join("crates"))? {
+        inputs.extend(fs::read_dir(floor?.path())?.flatten().map(|entry| entry.path().join("Cargo.toml")));
+    }
+    inputs.retain(|input| input.exists());
+    let mut files = Vec::new();
+    for (package, _) in LIBRARIES {
+        let file = directory.join(format!("release/lib{}.so", package.replace('-', "_")));
+        let rule = fs::read_to_string(file.with_extension("d"))?.replace("\\ ", "\0");
+        inputs.extend(rule.split_whitespace().skip(1).map(|source| source.replace('\0', " ").into()));
+        files.push(file);
+    }
+    for input in inputs {
+        println!("cargo::rerun-if-changed={}", input.display());
+    }
+    Ok(files)
+}
