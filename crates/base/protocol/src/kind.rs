@@ -44,4 +44,5 @@ kinds! {
     Deadlock = "deadlock",
     HostCrash = "host-crash",
     Unsupported = "unsupported",
+    InternalError = "internal-error",
 }

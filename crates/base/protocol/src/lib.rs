@@ -3,6 +3,7 @@
 pub mod activity;
 mod channel;
 pub mod debugger;
+mod error;
 mod finding;
 pub mod inspection;
 mod kind;
@@ -13,6 +14,7 @@ mod signal;
 mod stack;
 
 pub use channel::{Message, count_launch, discount_launch, emit, errors_emitted, is_wanted, send};
+pub use error::{Blame, Error};
 pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};

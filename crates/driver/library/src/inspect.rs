@@ -27,7 +27,8 @@ fn for_launcher(text: String) -> *mut c_char {
 unsafe extern "C" fn gpugrindInspect(module: *const u8, length: usize) -> *mut c_char {
     // SAFETY: the caller vouches for it.
     let module = unsafe { std::slice::from_raw_parts(module, length) };
-    let inspection = std::panic::catch_unwind(|| inspect(module)).unwrap_or(Err("gpugrind failed to read it".into()));
+    let inspection = std::panic::catch_unwind(|| inspect(module))
+        .unwrap_or(Err("a bug in gpugrind keeps it from being read".into()));
     for_launcher(serde_json::to_string(&inspection).unwrap_or_default())
 }
 

@@ -75,13 +75,13 @@ pub struct Compiled {
 pub enum Error {
     Option(String),
     Source(String),
-    /// There is none, or it cannot run.
-    Compiler(String),
+    /// There is no clang, it cannot run, or it cannot be given this job.
+    Unsupported(String),
 }
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Error {
-        Error::Compiler(format!("cannot run clang: {error}"))
+        Error::Unsupported(format!("cannot run clang: {error}"))
     }
 }
 
@@ -108,7 +108,7 @@ fn pointer_options(clang: &Path) -> Result<&'static [&'static str], Error> {
     match *VERSION.get_or_init(|| named().or_else(ask)) {
         Some(15 | 16) => Ok(&["-Xclang", "-opaque-pointers"]),
         Some(17..) => Ok(&[]),
-        _ => Err(Error::Compiler(MISSING.into())),
+        _ => Err(Error::Unsupported(MISSING.into())),
     }
 }
 
@@ -171,7 +171,7 @@ fn original(source: &str) -> Option<PathBuf> {
 
 pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let mut arguments = arguments(job.options)?;
-    let clang = find().ok_or_else(|| Error::Compiler(MISSING.into()))?;
+    let clang = find().ok_or_else(|| Error::Unsupported(MISSING.into()))?;
     let private = || std::env::temp_dir().join(format!("gpugrind-opencl-{}", std::process::id()));
     let directory = protocol::settings().cache_dir.clone().unwrap_or_else(private);
     fs::create_dir_all(&directory)?;
@@ -185,7 +185,9 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
         let is_inside =
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
         if !is_inside {
-            return Err(Error::Source(format!("error: the header name `{name}` is not a plain relative path\n")));
+            return Err(Error::Unsupported(format!(
+                "gpugrind takes only plain relative paths as names of headers, not `{name}`"
+            )));
         }
         let file = headers.join(name);
         fs::create_dir_all(file.parent().unwrap_or(&headers))?;
@@ -225,7 +227,7 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     _ = fs::remove_file(rule_file);
     let log = String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), "<source>");
     if !output.status.success() {
-        return Err(if output.status.code() == Some(1) { Error::Source(log) } else { Error::Compiler(log) });
+        return Err(if output.status.code() == Some(1) { Error::Source(log) } else { Error::Unsupported(log) });
     }
     let assembly = String::from_utf8_lossy(&output.stdout).into_owned();
     _ = store(&cached, &[&*rule, &inputs_digest(&rule), &log.replace('\x01', " "), &assembly].join("\x01"));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use engine::{Source, SpirvModule};
 use rustc_hash::FxHashMap;
 
+const SPIRV_MAGIC: u32 = 0x0723_0203;
 /// Each module follows as its length, its bytes, the number of its constants, and their ids and values.
 const MAGIC: &[u8] = b"gpugrind modules";
 /// Each unit follows as its length and its text.
@@ -14,8 +15,9 @@ pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
 }
 
+/// Whether the bytes begin with SPIR-V's magic number, in either byte order.
 pub fn is_spirv(bytes: &[u8]) -> bool {
-    bytes.starts_with(&0x0723_0203u32.to_le_bytes())
+    bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes())
 }
 
 pub fn pack(source: &Source) -> Vec<u8> {
@@ -70,7 +72,8 @@ pub fn constant_sizes(spirv: &[u8]) -> FxHashMap<u32, usize> {
     const FUNCTION: u32 = 54;
     const DECORATE: u32 = 71;
     const SPEC_ID: u32 = 1;
-    let words: Vec<u32> = spirv.chunks_exact(4).skip(HEADER_WORDS).map(|word| little_endian(word) as u32).collect();
+    let word = if spirv.starts_with(&SPIRV_MAGIC.to_be_bytes()) { u32::from_be_bytes } else { u32::from_le_bytes };
+    let words: Vec<u32> = spirv.as_chunks().0.iter().skip(HEADER_WORDS).copied().map(word).collect();
     let (mut ids, mut types, mut sizes) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
     let mut rest = &words[..];
     while let Some([first, operands @ ..]) = rest.first().and_then(|first| rest.split_off(..(first >> 16) as usize)) {

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use protocol::{Finding, HostStack, Kind, Role};
+use protocol::{Blame, Finding, HostStack, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -25,18 +25,17 @@ pub struct Error(pub Cause);
 
 impl crate::Runtime {
     pub(crate) fn misuse(&self, cause: Cause, stack: &HostStack, message: String) -> Error {
-        self.report(Finding::error(Kind::ApiMisuse, message).at(Role::Call, stack.clone(), "in this call"));
+        self.report(Blame::Program.finding(message).at(Role::Call, stack.clone(), "in this call"));
         Error(cause)
     }
 }
 
-/// Turns a panic into an `unsupported` finding, so that it does not reach the program.
+/// Turns a panic into an `internal-error`, so that it does not reach the program.
 pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
     let report = |panic: Box<dyn std::any::Any + Send>| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        let message = format!("gpugrind failed in {place}: {}", text.unwrap_or("an internal error"));
-        let finding = Finding::error(Kind::Unsupported, message).at(Role::Call, HostStack::capture(), "in this call");
-        protocol::emit(finding.note("this is a bug in gpugrind, not in the program"));
+        let message = format!("gpugrind failed in {place}: {}", text.unwrap_or("a panic"));
+        protocol::emit(Blame::Bug.finding(message).at(Role::Call, HostStack::capture(), "in this call"));
     };
     catch_unwind(AssertUnwindSafe(work)).map_err(report).ok()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use engine::{BuildError, ContextId, Kernel, Program, Source};
-use protocol::{Finding, HostStack, Kind, Role};
+use protocol::{Blame, Finding, HostStack, Kind, Role};
 
 use crate::Runtime;
 use crate::caller::Caller;
@@ -41,9 +41,9 @@ impl Runtime {
 }
 
 fn build_failure(what: &str, error: &BuildError) -> Finding {
-    let finding = match error {
-        BuildError::Invalid(log) => Finding::error(Kind::ApiMisuse, format!("{what} does not build: {log}")),
-        BuildError::Unsupported(log) => Finding::error(Kind::Unsupported, format!("cannot build {what}: {log}")),
-    };
+    let finding = error.blame.finding(match error.blame {
+        Blame::Program => format!("{what} does not build: {error}"),
+        Blame::Limit | Blame::Gap | Blame::Bug => format!("cannot build {what}: {error}"),
+    });
     Finding { discriminator: Some(error.to_string()), ..finding.at(Role::Call, HostStack::capture(), "needed here") }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use engine::{Allocation, ContextId, Division, MemoryKind, Part, Place, Request};
-use protocol::{Finding, HostStack, Kind, Role};
+use protocol::{Blame, Finding, HostStack, Kind, Role};
 
 use crate::{Cause, Error, Release, Runtime};
 
@@ -38,6 +38,11 @@ fn request(context: ContextId, device: Option<u32>, size: u64) -> Request {
 impl Runtime {
     fn refuse(&self, message: &str) -> Error {
         self.misuse(Cause::InvalidArgument, &HostStack::capture(), message.into())
+    }
+
+    fn lack(&self, message: &str) -> Error {
+        self.report(Blame::Gap.finding(message).at(Role::Call, HostStack::capture(), "in this call"));
+        Error(Cause::InvalidArgument)
     }
 
     fn expect_pages(&self, size: u64, start: u64) -> Result<(), Error> {
@@ -78,7 +83,7 @@ impl Runtime {
         let mut parts = reservation.parts.overlapping(addresses);
         parts.retain(|part| part.freed.is_none());
         if parts.iter().any(|part| part.addresses.start < addresses.start || part.addresses.end > addresses.end) {
-            return Err(self.refuse("the addresses hold only a part of a mapping"));
+            return Err(self.lack("gpugrind cannot unmap, or change the access to, only a part of a mapping"));
         }
         self.run_users_early(reservation);
         Ok(parts)
@@ -96,9 +101,10 @@ impl Runtime {
         if offset.saturating_add(size) > physical.home.size() {
             return Err(self.refuse("the mapping is longer than its physical memory"));
         }
-        if !self.mappings_in(&reservation, &addresses)?.is_empty() {
+        if reservation.parts.overlapping(&addresses).iter().any(|part| part.freed.is_none()) {
             return Err(self.refuse("the addresses are mapped already"));
         }
+        self.run_users_early(&reservation);
         let mut mappings = self.mappings.lock();
         let shares = |(other, own): &(Arc<Physical>, Range<u64>)| {
             Arc::ptr_eq(other, &physical) && own.start < offset + size && offset < own.end

@@ -21,16 +21,8 @@ pub struct SpirvModule {
     pub specializations: Vec<(u32, u64)>,
 }
 
-/// The text is the build log.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum BuildError {
-    /// The program's fault.
-    #[error("{0}")]
-    Invalid(String),
-    /// A gap of ours.
-    #[error("{0}")]
-    Unsupported(String),
-}
+/// Why a program or a kernel cannot be built. The message is the build log.
+pub type BuildError = protocol::Error;
 
 pub trait Program: Send + Sync {
     fn kernel_names(&self) -> Vec<String>;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use codegen_ptx::Variant;
 use engine::{Kernel, KernelInfo, Launch, Outcome, Reach};
-use engine_shared::compiling::compiling;
+use engine_shared::compiling::{compiling, from_compiler};
 use engine_shared::{CoreKernel, cache};
 use ir::Site;
 use parking_lot::Mutex;
@@ -78,11 +78,11 @@ impl Code {
         let compile = || {
             let key = kernel.key.with(&(&variant, target));
             let compiled = cache::get_or_make(key, || codegen_ptx::compile(&kernel.prepared, &variant, target));
-            let compiled = compiled.map_err(|error| Error::Other(error.to_string()))?;
-            Ok((Module::load(Gpu::get()?, &compiled.ptx)?, compiled))
+            let compiled = compiled.map_err(from_compiler)?;
+            Ok::<_, Error>((Module::load(Gpu::get()?, &compiled.ptx)?, compiled))
         };
         let (module, codegen_ptx::Compiled { sites, barriers_may_diverge, .. }) =
-            compiling(compile).map_err(|error| Error::Other(error.to_string()))??;
+            compiling(compile).map_err(from_compiler)??;
         let (state, tables) = Default::default();
         Ok(Code { variant, module, sites, barriers_may_diverge, state, tables, tables_buffer: None })
     }

@@ -16,11 +16,11 @@ use codegen_ptx::{Target, Variant};
 use cuda::Gpu;
 use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
 use engine_shared::CoreKernel;
-use engine_shared::compiling::compiling;
+use engine_shared::compiling::{compiling, from_compiler};
 use engine_shared::memory::Memory;
 use engine_shared::program::{CoreProgram, Variables};
 use kernel::CudaKernel;
-use protocol::{Finding, HostStack, Kind};
+use protocol::HostStack;
 use resident::Resident;
 
 const OTHER_ENGINE: &str = "the CPU engine can; run with --engine=cpu";
@@ -40,7 +40,7 @@ pub fn rehearsal(source: Source) -> Result<Arc<dyn Program>, BuildError> {
             (Variant::special(&core.prepared, size), Target::NEWEST),
         ] {
             let compiled = compiling(|| codegen_ptx::compile(&core.prepared, &variant, target)).flatten();
-            compiled.map_err(|error| BuildError::Unsupported(error.to_string()))?;
+            compiled.map_err(from_compiler)?;
         }
         Ok(Arc::new(CudaKernel::new(core)) as _)
     };
@@ -66,7 +66,7 @@ impl Default for CudaEngine {
 /// The engine's interface has no errors but a lack of memory, so the others become findings.
 fn complain(result: Result<(), cuda::Error>, doing: &str) {
     if let Err(error) = result {
-        protocol::emit(Finding::error(Kind::Unsupported, format!("the NVIDIA GPU failed in {doing}: {error}")));
+        protocol::emit(error.blame().finding(format!("the NVIDIA GPU failed in {doing}: {error}")));
     }
 }
 

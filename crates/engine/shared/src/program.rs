@@ -7,12 +7,12 @@ use engine::{
 };
 use ir::Global;
 use parking_lot::Mutex;
-use protocol::HostStack;
+use protocol::{Blame, HostStack};
 use rustc_hash::FxHashMap;
 
 use crate::CoreKernel;
 use crate::cache::{self, Key};
-use crate::compiling::compiling;
+use crate::compiling::{compiling, from_compiler};
 use crate::memory::{Block, Memory};
 
 pub struct CoreProgram {
@@ -40,13 +40,10 @@ pub struct Variables {
 
 fn from_frontend(error: front::Error) -> BuildError {
     match error {
-        front::Error::Invalid(log) => BuildError::Invalid(log),
-        front::Error::Unsupported(log) => BuildError::Unsupported(log),
+        front::Error::Invalid(log) => Blame::Program.error(log),
+        front::Error::Unsupported(log) => Blame::Gap.error(log),
+        front::Error::Internal(log) => Blame::Bug.error(log),
     }
-}
-
-fn from_compiler(error: passes::Error) -> BuildError {
-    BuildError::Unsupported(error.to_string())
 }
 
 impl CoreProgram {
@@ -163,7 +160,7 @@ impl Variables {
             let block = self
                 .memory
                 .allocate(request, global.name.clone())
-                .map_err(|error| BuildError::Unsupported(error.to_string()))?;
+                .map_err(|error| Blame::Limit.error(format!("{error} of variables")))?;
             block.data().slice(0, global.initial.len()).copy_from_slice(&global.initial);
             block.mark_written(0, block.data().len());
             known.insert(global.key.clone(), block);

@@ -41,11 +41,17 @@ pub enum Error {
     /// A gap of ours.
     #[error("{0}")]
     Unsupported(String),
+    /// A bug of ours.
+    #[error("{0}")]
+    Internal(String),
 }
 
 impl From<spirv::Error> for Error {
     fn from(error: spirv::Error) -> Self {
-        Error::Invalid(error.0)
+        match error {
+            spirv::Error::Invalid(log) => Error::Invalid(log),
+            spirv::Error::Unsupported(log) => Error::Unsupported(log),
+        }
     }
 }
 
@@ -84,7 +90,8 @@ impl CProgram {
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
         let form = self.0.form(name)?;
         clean::run(&form)?;
-        lift::run(&form)
+        // clang has accepted the source, so code that makes no sense here is not the program's fault.
+        lift::run(&form).map_err(|error| if let Error::Invalid(log) = error { Error::Unsupported(log) } else { error })
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Id, Op};
 
-use crate::{Module, Result, invalid};
+use crate::{Module, Result, invalid, unsupported};
 
 /// An id of one module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ impl Linked {
                     linked.exports.entry(linkage.name).or_insert(Item { unit, id });
                 }
             }
-            let Some(end) = next.checked_add(module.bound()) else { return invalid("the program has too many ids") };
+            let Some(end) = next.checked_add(module.bound()) else { return unsupported("a program with so many ids") };
             let base = std::mem::replace(&mut next, end);
             linked.units.push(Unit { module, specializations: source.specializations.into_iter().collect(), base });
         }
@@ -96,6 +96,10 @@ impl Linked {
         let is_variable = !module.definition(item.id)?.is(Op::Function);
         match self.exports.get(&linkage.name) {
             Some(&export) if linkage.imported || is_variable => Ok(export),
+            // Such names are reserved for the implementation.
+            None if linkage.imported && (linkage.name.starts_with("__") || linkage.name.contains("__spirv_")) => {
+                unsupported(format!("the built-in `{}`", linkage.name))
+            }
             None if linkage.imported => invalid(format!("{} is imported, but no module defines it", linkage.name)),
             _ => Ok(item),
         }

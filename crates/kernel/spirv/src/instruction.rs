@@ -52,7 +52,7 @@ impl<'m> Instruction<'m> {
     }
 
     pub fn error(&self, problem: &str) -> Error {
-        Error(format!("{self} {problem}"))
+        Error::Invalid(format!("{self} {problem}"))
     }
 }
 

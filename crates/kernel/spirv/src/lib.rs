@@ -19,9 +19,15 @@ pub use module::{EntryPoint, InstructionSet, Linkage, Module};
 
 pub type Id = u32;
 
-/// What is wrong with a module.
+/// Why a module cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub String);
+pub enum Error {
+    /// It breaks a rule of SPIR-V.
+    #[error("{0}")]
+    Invalid(String),
+    /// It may be right, and is beyond this reader.
+    #[error("{0}")]
+    Unsupported(String),
+}
 
 pub type Result<T> = std::result::Result<T, Error>;

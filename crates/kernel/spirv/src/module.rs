@@ -56,6 +56,8 @@ pub struct Module {
     pub addressed_functions: Vec<Id>,
     /// Whether its kernels use explicit SIMD.
     pub is_esimd: bool,
+    /// Whether an id that has no definition may have one that this reader does not understand.
+    has_unknown_instructions: bool,
     /// The debug records of variables outside functions, by variable.
     pub(crate) variable_records: FxHashMap<Id, Id>,
 }
@@ -68,8 +70,8 @@ impl Module {
         let mut position = HEADER_WORDS;
         while position < words.len() {
             let instruction = Instruction::at(&words, position).ok_or_else(|| match words[position] >> 16 {
-                0 => Error(format!("the instruction at byte {} has a length of zero", position * 4)),
-                _ => Error(format!("the module is truncated in the instruction at byte {}", position * 4)),
+                0 => Error::Invalid(format!("the instruction at byte {} has a length of zero", position * 4)),
+                _ => Error::Invalid(format!("the module is truncated in the instruction at byte {}", position * 4)),
             })?;
             position = instruction.end();
             if open_function.is_none() {
@@ -82,19 +84,22 @@ impl Module {
             }
         }
         if let Some(start) = open_function {
-            return Err(Error(format!("the module is truncated in the function at byte {}", start * 4)));
+            return Err(Error::Invalid(format!("the module is truncated in the function at byte {}", start * 4)));
         }
         module.words = words;
         let is_function = |id| module.definition(id).is_ok_and(|definition| definition.is(Op::Function));
         if let Some(entry) = module.entry_points.iter().find(|entry| !is_function(entry.function)) {
             let (bytes, name) = (bytes.len(), &entry.name);
-            return Err(Error(format!("the module ends at byte {bytes} without the code of the kernel {name}")));
+            return Err(Error::Invalid(format!(
+                "the module ends at byte {bytes} without the code of the kernel {name}"
+            )));
         }
         Ok(module)
     }
 
     fn index(&mut self, instruction: Instruction) -> Result<()> {
         let position = instruction.position as u32;
+        self.has_unknown_instructions |= instruction.op().is_none();
         let Some(op) = instruction.op() else { return Ok(()) };
         match op {
             Op::Capability => self.is_esimd |= instruction.word(0)? == grammar::Capability::VectorComputeINTEL as u32,
@@ -151,7 +156,7 @@ impl Module {
     fn define(&mut self, instruction: Instruction, operand: usize) -> Result<()> {
         let id = instruction.word(operand)?;
         if id >= MAX_IDS {
-            return Err(instruction.error(&format!("defines the id {id}, which is too large")));
+            return Err(Error::Unsupported(format!("{instruction} defines the id {id}, which is too large")));
         }
         if self.definitions.len() <= id as usize {
             self.definitions.resize(id as usize + 1, 0);
@@ -176,7 +181,8 @@ impl Module {
 
     /// [`Module::find`] for an id that has to be there.
     pub fn definition(&self, id: Id) -> Result<Instruction<'_>> {
-        self.find(id).ok_or_else(|| Error(format!("the id {id} is used, but no known instruction defines it")))
+        let error = if self.has_unknown_instructions { Error::Unsupported } else { Error::Invalid };
+        self.find(id).ok_or_else(|| error(format!("the id {id} is used, but no known instruction defines it")))
     }
 
     /// The instructions that follow one.
@@ -264,13 +270,13 @@ fn words_of(bytes: &[u8]) -> Result<Vec<u32>> {
         words.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
     if words.first() != Some(&MAGIC) {
-        return Err(Error("the module does not start with SPIR-V's magic number".into()));
+        return Err(Error::Invalid("the module does not start with SPIR-V's magic number".into()));
     }
     if words.len() <= HEADER_WORDS || !left.is_empty() {
-        return Err(Error(format!("the module is truncated at byte {}", bytes.len())));
+        return Err(Error::Invalid(format!("the module is truncated at byte {}", bytes.len())));
     }
     if u32::try_from(bytes.len()).is_err() {
-        return Err(Error("the module is larger than 4 GiB".into()));
+        return Err(Error::Unsupported("the module is larger than 4 GiB".into()));
     }
     Ok(words)
 }

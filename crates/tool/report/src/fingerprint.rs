@@ -42,7 +42,7 @@ fn hash(report: &Report, discriminator: Option<&str>, mut place: impl FnMut(&Fra
     if report.stacks.first().and_then(Stack::site).is_none() {
         parts.extend(report.kernel_symbol.clone());
         parts.push(discriminator.map_or_else(wording, str::to_owned));
-    } else if matches!(report.kind, Kind::ApiMisuse | Kind::Unsupported | Kind::ResourceLimit) {
+    } else if matches!(report.kind, Kind::ApiMisuse | Kind::Unsupported | Kind::InternalError | Kind::ResourceLimit) {
         parts.push(wording());
     }
     // FNV-1a, because the value is stored and must not change with the compiler.

@@ -129,8 +129,10 @@ pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>)
         if !modules.iter().any(is_open) {
             return Ok(());
         }
-        let source = joined(modules.iter().map(|module| Some(module.source.clone())))
-            .ok_or_else(|| (Code::ErrorModuleLinkFailure.into(), "OpenCL C cannot be linked with SPIR-V".to_owned()))?;
+        let source = joined(modules.iter().map(|module| Some(module.source.clone()))).ok_or_else(|| {
+            let log = "gpugrind cannot link OpenCL C with SPIR-V";
+            (Failure::with(Code::ErrorModuleLinkFailure, protocol::Blame::Gap.finding(log)), log.to_owned())
+        })?;
         let program = match modules.len() {
             1 => first.program(),
             _ => runtime::get().build(source, first.context, first.device).map_err(failed)?,

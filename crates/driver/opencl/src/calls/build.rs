@@ -81,11 +81,16 @@ fn translate(
             Err(bad_option.because(message))
         }
         Err(clang::Error::Source(log)) => Err(failed(program, failure, &log)),
-        Err(clang::Error::Compiler(log)) => {
+        Err(clang::Error::Unsupported(log)) => {
             program.state.lock().log.clone_from(&log);
             Err(failure.with(Finding::error(Kind::Unsupported, log)))
         }
     }
+}
+
+/// Built-in functions are overloaded, so their names are mangled, or else clang calls them by a reserved name.
+fn is_built_in(symbol: &str) -> bool {
+    symbol.starts_with("_Z") || symbol.starts_with("__")
 }
 
 fn make_executable(program: &Program, source: Source, failure: Code) -> Result {
@@ -97,9 +102,13 @@ fn make_executable(program: &Program, source: Source, failure: Code) -> Result {
         })?;
         // An open import of SPIR-V fails only the kernels that need it.
         let missing = if matches!(source, Source::Llvm(_)) { built.missing_imports() } else { Vec::new() };
-        match missing.first() {
-            Some(name) => Err(failed(program, failure, &format!("error: `{name}` is used, but not defined\n"))),
-            None => Ok(built),
+        match (missing.iter().find(|name| !is_built_in(name)), missing.first()) {
+            (Some(name), _) => Err(failed(program, failure, &format!("error: `{name}` is used, but not defined\n"))),
+            (None, Some(name)) => {
+                program.state.lock().log += &format!("error: gpugrind lacks the built-in function `{name}`\n");
+                Err(failure.lacking(&format!("the built-in function `{name}`")))
+            }
+            (None, None) => Ok(built),
         }
     };
     let executables = program.devices.iter().map(build).collect::<Result<_>>()?;

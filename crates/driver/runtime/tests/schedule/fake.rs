@@ -51,7 +51,7 @@ impl Engine for Log {
     fn fill(&self, _: Place, _: &[u8], _: u64) {}
 
     fn build(&self, _: Source, _: ContextId, _: u32) -> Result<Arc<dyn Program>, BuildError> {
-        Err(BuildError::Unsupported("modules".into()))
+        Err(protocol::Blame::Gap.error("modules"))
     }
 
     fn interrupt(&self, _: &str) -> bool {

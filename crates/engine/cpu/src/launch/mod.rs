@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use engine::{Ending, Footprint, Launch, Outcome};
 use engine_shared::bindings::Bindings;
+use engine_shared::compiling::from_compiler;
 use engine_shared::faults::{self, Tally};
 use engine_shared::memory::Block;
 use engine_shared::watch::Watches;
 use engine_shared::{Scene, Touched};
 use parking_lot::Mutex;
-use protocol::{Finding, Kind};
+use protocol::{Blame, Finding};
 use rustc_hash::FxHashMap;
 use tiling::Tiling;
 
@@ -87,8 +88,8 @@ pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64], emit: &mut dyn 
     }
     match Run::plan(kernel, launch, tracked, &mut cells) {
         Ok(run) => run.execute(emit),
-        Err(reason) => {
-            emit(faults::of_launch(kernel, launch, Finding::error(Kind::Unsupported, reason)));
+        Err(error) => {
+            emit(faults::of_launch(kernel, launch, error.into()));
             Outcome { ending: Ending::NotRun, footprints: Vec::new() }
         }
     }
@@ -100,12 +101,12 @@ impl<'a> Run<'a> {
         launch: &'a Launch,
         tracked: &'a [u64],
         cells: &'a mut Option<race::Arena>,
-    ) -> Result<Run<'a>, String> {
+    ) -> Result<Run<'a>, protocol::Error> {
         let (needs, bindings) = (kernel.prepared.needs, Bindings::of(kernel, launch));
         let tiling = Tiling::of(&launch.geometry, needs, kernel.preferred_lanes(&launch.geometry));
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
-        let code = kernel.code_for(&bindings, tiling.layout, items).map_err(|error| error.to_string())?;
+        let code = kernel.code_for(&bindings, tiling.layout, items).map_err(from_compiler)?;
         let mut watches = Watches::none(kernel, &bindings);
         if launch.checks.races && items > 1 && kernel.can_check_races(launch) {
             let proves =
@@ -118,7 +119,9 @@ impl<'a> Run<'a> {
         if watches.any_global() {
             let arena = match cells {
                 Some(arena) => arena,
-                None => cells.insert(race::Arena::new().map_err(|error| format!("no room to check races: {error}"))?),
+                None => cells.insert(
+                    race::Arena::new().map_err(|error| Blame::Gap.error(format!("no room to check races: {error}")))?,
+                ),
             };
             first_tick = arena.begin(tiling.groups() << group_shift);
         }

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 pub use memory::{Buffer, Pinned, Registration, Span};
 pub use module::Module;
+use protocol::Blame;
 
 /// That of the PTX which is emitted.
 const OLDEST_DRIVER: i32 = 11080;
@@ -19,12 +20,23 @@ pub enum Error {
     #[error("{}", describe(*.0))]
     Driver(CUresult),
     #[error("{0}")]
-    Other(String),
+    Other(#[from] protocol::Error),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// The driver sees only our calls and our code, so what it finds wrong with those is our bug.
+    pub fn blame(&self) -> Blame {
+        use CUresult::*;
+        match self {
+            Error::Other(error) => error.blame,
+            Error::Driver(CUDA_ERROR_INVALID_PTX | CUDA_ERROR_INVALID_VALUE | CUDA_ERROR_INVALID_HANDLE) => Blame::Bug,
+            Error::Driver(_) if self.is_crash() => Blame::Bug,
+            Error::Driver(_) => Blame::Gap,
+        }
+    }
+
     pub fn is_out_of_memory(&self) -> bool {
         matches!(self, Error::Driver(CUresult::CUDA_ERROR_OUT_OF_MEMORY))
     }
@@ -112,7 +124,7 @@ impl Gpu {
     pub fn get() -> Result<Gpu> {
         static OPENED: OnceLock<Result<(Device, usize)>> = OnceLock::new();
         let open = || {
-            let (device, mut context) = (Device::find().map_err(Error::Other)?, ptr::null_mut());
+            let (device, mut context) = (Device::find().map_err(|reason| Blame::Gap.error(reason))?, ptr::null_mut());
             // SAFETY: it writes one handle, which is never released.
             check(unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, device.handle) })?;
             Ok((device, context as usize))

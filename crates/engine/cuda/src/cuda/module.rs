@@ -26,7 +26,9 @@ impl Module {
             sys::cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
         };
         check(loaded).map_err(|error| match CStr::from_bytes_until_nul(&log) {
-            Ok(log) if !log.is_empty() => Error::Other(format!("{error}: {}", log.to_string_lossy())),
+            Ok(log) if !log.is_empty() => {
+                Error::Other(error.blame().error(format!("{error}: {}", log.to_string_lossy())))
+            }
             _ => error,
         })?;
         let mut module = Module { handle: handle as usize, function: 0, state: Span { address: 0, length: 0 } };

@@ -100,7 +100,7 @@ fn failure(error: &Error, launch: &Launch) -> Finding {
         let finding = Finding::error(Kind::InaccessibleMemory, format!("the kernel crashed on the GPU: {error}"));
         return finding.help("run with --checks=memory to see the access, and to go on after it");
     }
-    Finding::error(Kind::Unsupported, format!("the CUDA engine cannot run this launch: {error}")).help(OTHER_ENGINE)
+    error.blame().finding(format!("the CUDA engine cannot run this launch: {error}")).help(OTHER_ENGINE)
 }
 
 impl<'a> Run<'a> {
@@ -125,7 +125,7 @@ impl<'a> Run<'a> {
             self.start(code, &memories, workspace, groups)?;
             let waited = workspace.signals.wait(self.gpu)?;
             history.time_spent += started.elapsed();
-            Ok((number, waited))
+            Ok::<_, Error>((number, waited))
         };
         // The first group shows the races that are the same in all. Then the others, and later launches with these
         // arguments, need not be watched for them. It cannot run alone if it may wait for another.

@@ -70,10 +70,10 @@ impl Setting {
         let shared_bytes =
             shared.waiting + if code.barriers_may_diverge { 4 * u64::from(geometry.items_in_group()) } else { 0 };
         if shared_bytes > gpu.device.shared_bytes.into() {
-            return Err(Error::Other(format!(
+            return Err(Error::Other(protocol::Blame::Gap.error(format!(
                 "it needs {shared_bytes} bytes of shared memory, and the GPU has {}",
                 gpu.device.shared_bytes
-            )));
+            ))));
         }
         let (regions, tables) = upload_tables(run, code, memories, &shared)?;
         let mut state = State {

@@ -136,7 +136,7 @@ impl Linked {
             form.described.clone_from(&source.variables);
         }
         variables::read(&self.variables, &mut form)?;
-        form.module.run("globaldce").map_err(Error::Unsupported)?;
+        form.module.run("globaldce").map_err(Error::Internal)?;
         functions::fill_in_sizes(&mut form);
         members::add_checks(&mut form);
         Ok(form)

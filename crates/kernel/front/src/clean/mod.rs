@@ -29,7 +29,7 @@ const MAX_UNROLLINGS: usize = 3;
 
 pub fn run(form: &Form) -> Result<()> {
     let module = &form.module;
-    let run = |passes: &str| module.run(passes).map_err(|error| Error::Unsupported(format!("LLVM failed: {error}")));
+    let run = |passes: &str| module.run(passes).map_err(|error| Error::Internal(format!("LLVM failed: {error}")));
     let each = |step: fn(&Form, crate::llvm::Value) -> bool| {
         module.functions().into_iter().fold(false, |changed, function| step(form, function) | changed)
     };

@@ -97,7 +97,7 @@ impl Lifter<'_, '_> {
 
     fn check_member(&mut self, call: &Call) -> Result<Leaves> {
         let (Some(step), Some(length)) = (call.constant(1), call.constant(2)) else {
-            return invalid("an array has no fixed size");
+            return unsupported("an array without a fixed size");
         };
         if !call.constant(0).is_some_and(|offset| (0..step * length).contains(&offset)) {
             let (b, offset) = (&mut self.b, scalar_at(call.operands, 0)?);

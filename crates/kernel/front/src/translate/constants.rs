@@ -7,7 +7,7 @@ use spirv::{Decoration, Id, Instruction, Op};
 use super::Translator;
 use super::types::{Kind, Type};
 use crate::link::Item;
-use crate::{Result, invalid, unsupported};
+use crate::{Result, unsupported};
 
 pub const MAX_DEPTH: usize = 160;
 
@@ -47,7 +47,7 @@ impl<'p> Translator<'p> {
     /// Counts a step into a constant, whose parts may be shared or form a cycle.
     pub(super) fn descend(&mut self, depth: usize) -> Result<usize> {
         if depth > MAX_DEPTH || self.fuel == 0 {
-            return invalid("a constant is too large, or nested too deeply");
+            return unsupported("a constant that is so large or so deeply nested");
         }
         self.fuel -= 1;
         Ok(depth + 1)

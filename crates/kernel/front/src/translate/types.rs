@@ -104,7 +104,7 @@ impl Translator<'_> {
         if let Some(known) = self.types.known.get(&item) {
             return Ok(known.clone());
         }
-        let too_deep = || invalid(format!("types are nested more than {MAX_NESTING} deep"));
+        let too_deep = || unsupported(format!("a type that is nested more than {MAX_NESTING} deep"));
         if self.types.depth > MAX_NESTING {
             return too_deep();
         }
@@ -116,7 +116,7 @@ impl Translator<'_> {
             return too_deep();
         }
         if ty.layout.size > MAX_BYTES || ty.leaves > MAX_BYTES {
-            return invalid(format!("a type has more than {MAX_BYTES} bytes or members"));
+            return unsupported(format!("a type of more than {MAX_BYTES} bytes or members"));
         }
         self.types.known.insert(item, ty.clone());
         Ok(ty)
@@ -214,7 +214,7 @@ impl Translator<'_> {
         let members = module.members(definition, 1).into_iter().map(|member| self.ty(item.with(member)));
         let members = members.collect::<Result<Vec<_>>>()?;
         if members.len() > 1 << 20 {
-            return Err(definition.error("has too many members").into());
+            return unsupported(format!("{definition}, with so many members,"));
         }
         let packed = module.decoration(item.id, Decoration::CPacked).is_some();
         let (layout, offsets) = Layout::structure(members.iter().map(|member| member.layout), packed);

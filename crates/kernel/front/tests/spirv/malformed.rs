@@ -49,6 +49,22 @@ fn errors_name_their_cause() {
 }
 
 #[test]
+fn only_a_module_that_is_surely_wrong_is_invalid() {
+    let is_gap = |declarations: &str, code: &str| match try_lift(&source(declarations, code)).unwrap_err() {
+        Error::Unsupported(_) => true,
+        Error::Invalid(_) => false,
+        Error::Internal(log) => panic!("{log}"),
+    };
+    assert!(!is_gap("", "Store %out %nowhere"));
+    assert!(is_gap("4321 %int %new", "Store %out %new"));
+    let import = |name: &str| {
+        format!(r#"Decorate %f 41 "{name}" 1; TypeFunction %plain %void; Function %void %f 0 %plain; FunctionEnd"#)
+    };
+    assert!(!is_gap(&import("helper"), "FunctionCall %void %call %f"));
+    assert!(is_gap(&import("__devicelib_new"), "FunctionCall %void %call %f"));
+}
+
+#[test]
 fn a_fault_fails_only_the_kernel_that_reaches_it() {
     let other =
         r#"EntryPoint 6 %other "other"; Function %void %other 0 %signature; Label %head; 4321; Return; FunctionEnd"#;

@@ -57,6 +57,7 @@ pub fn why_no_kernel(
     errors: &[Kind],
 ) -> &'static str {
     match binary {
+        _ if errors.contains(&Kind::InternalError) => "gpugrind failed before the first launch",
         _ if errors.contains(&Kind::Unsupported) => "the program needs something that gpugrind does not support",
         _ if (has_loaded_driver && !status.success()) || errors.contains(&Kind::HostCrash) => {
             "the program failed before its first launch"

@@ -23,7 +23,7 @@ use super::intrinsics::Call;
 use super::memory::Place;
 use super::scalars::{Scalars, leaves_at, scalar_at};
 use super::{Leaves, Lifter};
-use crate::{Result, invalid};
+use crate::{Result, unsupported};
 
 /// What reports call a vector that is in memory.
 const VECTOR: &str = "simd";
@@ -45,13 +45,13 @@ impl Call<'_> {
     fn immediate(&self, index: usize) -> Result<usize> {
         match self.constant(index) {
             Some(value @ 0..=0xffff) => Ok(value as usize),
-            _ => invalid(format!("operand {index} of an ESIMD intrinsic is not a small constant")),
+            _ => unsupported(format!("an ESIMD intrinsic whose operand {index} is not a small constant")),
         }
     }
 }
 
 fn malformed<T>() -> Result<T> {
-    invalid("the operands of an ESIMD intrinsic do not fit together")
+    unsupported("an ESIMD intrinsic with operands of these shapes")
 }
 
 impl Lifter<'_, '_> {
