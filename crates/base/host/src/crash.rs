@@ -4,13 +4,12 @@ use std::io::{Cursor, Write};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::Duration;
 
-use libc::{REG_RIP, REG_RSP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, siginfo_t, ucontext_t};
+use libc::{SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
 use protocol::{HostStack, Message};
-use unwind::Position;
+use sys::signal::front::{self, Signal};
+use sys::unwind::Position;
 
 use crate::exception::{self, Exception};
-use crate::instruction::{is_write, register};
-use crate::{modules, signals};
 
 /// How the SYCL runtime words an error that the driver returned.
 const DRIVER_ERRORS: [&str; 4] =
@@ -27,11 +26,10 @@ pub fn abort() -> ! {
     std::process::abort()
 }
 
-pub fn report(number: i32, info: &siginfo_t, context: &ucontext_t) -> ! {
-    // SAFETY: the call has no arguments.
-    let thread = unsafe { libc::gettid() };
+pub fn report(signal: &Signal) -> ! {
+    let thread = sys::thread::id();
     match REPORTING_THREAD.compare_exchange(0, thread, Ordering::Relaxed, Ordering::Relaxed) {
-        Ok(_) if !IS_EXPLAINED.load(Ordering::Relaxed) => send(number, info, context),
+        Ok(_) if !IS_EXPLAINED.load(Ordering::Relaxed) => send(signal),
         // The thread that crashed first ends the process when it has reported.
         Err(first) if first != thread => std::thread::sleep(Duration::from_secs(60)),
         _ => {}
@@ -39,27 +37,27 @@ pub fn report(number: i32, info: &siginfo_t, context: &ucontext_t) -> ! {
     if protocol::settings().debugger {
         protocol::debugger::stop();
     }
-    signals::die_of(number)
+    sys::signal::die_of(signal.number)
 }
 
-fn send(number: i32, info: &siginfo_t, context: &ucontext_t) {
+fn send(signal: &Signal) {
     let mut addresses = [0; HostStack::DEPTH];
-    let mut stack = Position::interrupted(context).walk(&mut addresses);
+    let mut stack = Position::interrupted(signal.registers).walk(&mut addresses);
     // A crash handler of the program has raised the signal again: the crash is where that handler was entered.
-    let trampoline = signals::TRAMPOLINE.load(Ordering::Relaxed);
-    if let Some(entry) = stack.iter().position(|address| *address == trampoline).filter(|_| info.si_code <= 0) {
+    let trampoline = front::trampoline();
+    if let Some(entry) = stack.iter().position(|address| *address == trampoline).filter(|_| signal.code <= 0) {
         stack = &stack[entry + 1..];
     }
     let mut text = Cursor::new([0; 2048]);
-    let label = match (number == SIGABRT).then(|| exception::uncaught(stack)).flatten() {
+    let label = match (signal.number == SIGABRT).then(|| exception::uncaught(stack)).flatten() {
         Some(exception) if follows_from_finding(&exception) => return,
         Some(exception) => {
             let _ = describe_exception(&mut text, &exception);
             "the exception ended the program here"
         }
         None => {
-            let _ = describe_signal(&mut text, number, info, context);
-            match modules::is_own(register(context, REG_RIP) as usize) {
+            let _ = describe_signal(&mut text, signal);
+            match sys::library::is_own(signal.registers.instruction() as usize) {
                 true => "crashed inside gpugrind, by a bad pointer in this call or by a bug in gpugrind",
                 false => "crashed here",
             }
@@ -87,17 +85,19 @@ fn describe_exception(out: &mut impl Write, exception: &Exception) -> std::io::R
     Ok(())
 }
 
-fn describe_signal(out: &mut impl Write, number: i32, info: &siginfo_t, context: &ucontext_t) -> std::io::Result<()> {
-    write!(out, "the program died of {}", protocol::fatal_signal(number).unwrap_or("a signal"))?;
-    // SAFETY: the field is plain data, whichever signal this is.
-    let address = unsafe { info.si_addr() } as u64;
-    let access = if is_write(context) { "write" } else { "read" };
-    match (number, info.si_code) {
+fn describe_signal(out: &mut impl Write, signal: &Signal) -> std::io::Result<()> {
+    write!(out, "the program died of {}", sys::signal::fatal_name(signal.number).unwrap_or("a signal"))?;
+    let (address, registers) = (signal.address, &*signal.registers);
+    let access = if registers.faulted_writing() { "write" } else { "read" };
+    match (signal.number, signal.code) {
         (_, ..=0) => Ok(()),
         (SIGSEGV, libc::SI_KERNEL) => write!(out, ": a wild or misaligned pointer"),
-        (SIGSEGV, _) if address == register(context, REG_RIP) => write!(out, ": a call to address {address:#x}"),
+        (SIGSEGV, _) if address == registers.instruction() => write!(out, ": a call to address {address:#x}"),
         (SIGSEGV, _) if address < 4096 => write!(out, ": {access} through a null pointer, at offset {address}"),
-        (SIGSEGV, _) if address.abs_diff(register(context, REG_RSP)) < 65536 => {
+        (SIGSEGV, _) if sys::stack::is_in_guard(address) => {
+            write!(out, ": a kernel's machine code overflowed the stack that gpugrind gave it")
+        }
+        (SIGSEGV, _) if address.abs_diff(registers.stack()) < 65536 => {
             write!(out, ": the host's stack overflowed")
         }
         (SIGSEGV | SIGBUS, _) => write!(out, ": {access} of address {address:#x}"),

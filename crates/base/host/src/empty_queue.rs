@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use crate::modules;
+use sys::{interpose, library};
 
 const EMPTY: &CStr = c"_ZNK4sycl3_V15queue16ext_oneapi_emptyEv";
 const KHR_EMPTY: &CStr = c"_ZNK4sycl3_V15queue9khr_emptyEv";
@@ -31,13 +31,14 @@ thread_local! {
 }
 
 pub fn wrap() -> Option<()> {
-    let library = modules::loaded().into_iter().find(|it| it.is_named("libsycl") && it.symbol(EMPTY).is_some())?;
+    let library =
+        library::loaded().into_iter().find(|it| it.file_name().starts_with("libsycl") && it.symbol(EMPTY).is_some())?;
     // SAFETY: a mangled name spells out its signature, and the wrapper has that of both names.
     unsafe {
-        let (is_empty, wait) = (modules::function(library.symbol(EMPTY)?), modules::function(library.symbol(WAIT)?));
+        let (is_empty, wait) = (library::function(library.symbol(EMPTY)?), library::function(library.symbol(WAIT)?));
         LIBRARY.set(Library { is_empty, wait }).ok()?;
-        modules::redirect(EMPTY, self::is_empty as _);
-        modules::redirect(KHR_EMPTY, self::is_empty as _);
+        interpose::redirect(EMPTY, self::is_empty as _);
+        interpose::redirect(KHR_EMPTY, self::is_empty as _);
     }
     Some(())
 }

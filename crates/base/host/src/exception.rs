@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::modules;
+use sys::library;
 
 /// A `std::type_info`.
 #[repr(C)]
@@ -34,14 +34,14 @@ pub struct Exception {
 /// Looks the functions up ahead, which a signal handler cannot do.
 pub fn prepare() {
     RUNTIME.get_or_init(|| {
-        let library = modules::named("libstdc++.")?;
+        let library = library::named("libstdc++.")?;
         let catches = library.symbol(c"_ZNK10__cxxabiv117__class_type_info10__do_catchEPKSt9type_infoPPvj")?;
         // SAFETY: the signatures are fixed by the C++ ABI.
         Some(unsafe {
             Runtime {
-                current_type: modules::function(library.symbol(c"__cxa_current_exception_type")?),
-                current_object: modules::function(library.symbol(c"_ZSt17current_exceptionv")?),
-                catches: modules::function(catches),
+                current_type: library::function(library.symbol(c"__cxa_current_exception_type")?),
+                current_object: library::function(library.symbol(c"_ZSt17current_exceptionv")?),
+                catches: library::function(catches),
                 standard_base: library.symbol(c"_ZTISt9exception")?,
                 code: library.addresses,
             }
@@ -61,7 +61,7 @@ pub fn uncaught(stack: &[usize]) -> Option<Exception> {
         let is_standard = object != 0 && (runtime.catches)(runtime.standard_base, thrown, &mut object, 1);
         let what = is_standard.then(|| {
             let methods = *(object as *const *const usize);
-            modules::function::<extern "C" fn(usize) -> *const c_char>(*methods.add(2))(object)
+            library::function::<extern "C" fn(usize) -> *const c_char>(*methods.add(2))(object)
         });
         let name = CStr::from_ptr(thrown.name).to_bytes();
         Some(Exception {

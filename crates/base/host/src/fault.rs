@@ -3,27 +3,17 @@
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 
-use libc::{REG_EFL, REG_RIP, siginfo_t, ucontext_t};
 use protocol::HostStack;
-use unwind::Position;
+use sys::signal::front::{Handled, Signal, Stepping};
+use sys::unwind::Position;
+use sys::x86::instruction::{Access, Faulted};
+use sys::{memory, stack};
 
-use crate::instruction::{self, Faulted, register, set_register};
-use crate::{HostFault, Verdict, guard, observer, signals, stacks};
-
-const TRAP_FLAG: u64 = 1 << 8;
+use crate::guard;
+use crate::observer::{self, HostFault, Verdict, observer};
 
 /// As many pages as one gather can touch.
 const MOST_HELD: usize = 16;
-
-/// The code of a fault on a page that is mapped.
-const SEGV_ACCERR: i32 = 2;
-
-#[derive(Clone, Copy)]
-pub enum Handled {
-    Yes,
-    No,
-    Fatally,
-}
 
 /// Pages that are open for one access, and close when this is dropped.
 pub struct Opening {
@@ -41,8 +31,7 @@ impl Drop for Opening {
 /// The instruction that this thread is being stepped through.
 struct Step {
     openings: Vec<Opening>,
-    /// Other signals wait meanwhile, so that their handlers cannot start a step within this one.
-    signal_mask: u64,
+    stepping: Stepping,
 }
 
 thread_local! {
@@ -52,25 +41,22 @@ thread_local! {
     static IS_JUDGING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub fn on_fault(info: &siginfo_t, context: &mut ucontext_t) -> Handled {
-    // SAFETY: every SIGSEGV has this field.
-    let address = unsafe { info.si_addr() } as u64;
-    let is_fetch = address.wrapping_sub(register(context, REG_RIP)) < 16;
-    if info.si_code != SEGV_ACCERR || is_fetch || crate::OBSERVER.get().is_none() || IS_JUDGING.replace(true) {
+pub fn on_fault(signal: &mut Signal) -> Handled {
+    if !signal.is_protection_fault() || !observer::is_installed() || IS_JUDGING.replace(true) {
         return Handled::No;
     }
-    let handled = stacks::on_large_stack(|| {
-        let earlier = take_step(context);
-        judge(address, context, earlier)
+    let handled = stack::on_large_stack(|| {
+        let earlier = take_step(signal);
+        judge(signal, earlier)
     });
     IS_JUDGING.set(false);
     handled
 }
 
-fn judge(address: u64, context: &mut ucontext_t, mut openings: Vec<Opening>) -> Handled {
-    let faulted = Faulted::decode(context);
-    let instruction::Access { address: start, bytes, write } = faulted.access(context, address);
-    let stack = HostStack(Position::interrupted(context).walk(&mut [0; HostStack::DEPTH]).into());
+fn judge(signal: &mut Signal, mut openings: Vec<Opening>) -> Handled {
+    let (address, faulted) = (signal.address, Faulted::decode(signal.registers));
+    let Access { address: start, bytes, write } = faulted.access(signal.registers, address);
+    let stack = HostStack(Position::interrupted(signal.registers).walk(&mut [0; HostStack::DEPTH]).into());
     let access = HostFault { address: start, bytes, write, stack };
     let verdict = observer().fault(&access);
     if verdict == Verdict::Fatal {
@@ -81,20 +67,17 @@ fn judge(address: u64, context: &mut ucontext_t, mut openings: Vec<Opening>) -> 
         openings.push(Opening { observed: (verdict == Verdict::Step).then_some(access), _guarded: guarded });
     } else if verdict == Verdict::NotOurs {
         // Another thread may have opened the page since.
-        let is_open = if write { guard::is_writable(address) } else { unwind::is_readable(address as usize) };
+        let is_open = if write { memory::is_writable(address) } else { memory::is_readable(address) };
         if !is_open {
             return Handled::No;
         }
     }
-    if !openings.is_empty() && !faulted.emulate_repeats(context) {
+    if !openings.is_empty() && !faulted.emulate_repeats(signal.registers) {
         if protocol::settings().debugger {
             hold_open(openings);
             return Handled::Yes;
         }
-        let mask = signals::bits(&mut context.uc_sigmask);
-        let signal_mask = std::mem::replace(mask, !signals::NEVER_BLOCKED);
-        set_register(context, REG_EFL, register(context, REG_EFL) | TRAP_FLAG);
-        STEP.with(|step| step.replace(Some(Step { openings, signal_mask })));
+        STEP.with(|step| step.replace(Some(Step { openings, stepping: signal.begin_step() })));
     }
     Handled::Yes
 }
@@ -111,6 +94,7 @@ fn hold_open(openings: Vec<Opening>) {
     drop(oldest);
 }
 
+/// Shuts the pages that stayed open for this thread under a debugger.
 pub fn close_held_pages() {
     if protocol::settings().debugger {
         drop(HELD.with(|held| held.take()));
@@ -118,13 +102,12 @@ pub fn close_held_pages() {
 }
 
 /// Returns whether the trap ends a step of ours.
-pub fn on_trap(context: &mut ucontext_t) -> bool {
-    register(context, REG_EFL) & TRAP_FLAG != 0 && stacks::on_large_stack(|| !take_step(context).is_empty())
+pub fn on_trap(signal: &mut Signal) -> bool {
+    signal.registers.is_stepping() && stack::on_large_stack(|| !take_step(signal).is_empty())
 }
 
-fn take_step(context: &mut ucontext_t) -> Vec<Opening> {
-    let Some(Step { openings, signal_mask }) = STEP.with(|step| step.take()) else { return Vec::new() };
-    *signals::bits(&mut context.uc_sigmask) = signal_mask;
-    set_register(context, REG_EFL, register(context, REG_EFL) & !TRAP_FLAG);
+fn take_step(signal: &mut Signal) -> Vec<Opening> {
+    let Some(Step { openings, stepping }) = STEP.with(|step| step.take()) else { return Vec::new() };
+    signal.end_step(stepping);
     openings
 }

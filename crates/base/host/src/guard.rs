@@ -7,13 +7,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-const PAGE: u64 = 4096;
+use sys::memory::{self, PAGE, Protection, is_writable};
 
 /// What a copy will do with ordinary memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyEnd {
     /// The host may still read it.
     Source,
+    /// The host may not touch it.
     Destination,
 }
 
@@ -49,7 +50,7 @@ impl Guard {
     /// Starts watching. Memory that is not mapped, or that nobody can write, is left alone.
     pub fn new(address: u64, bytes: u64, end: CopyEnd) -> Guard {
         // The memory may be this thread's stack.
-        crate::stacks::ensure_alternate();
+        sys::stack::ensure_alternate();
         let mut guards = guards();
         let id = guards.next_id;
         guards.next_id += 1;
@@ -84,7 +85,7 @@ impl Drop for Guard {
         if let Some(index) = guards.watched.iter().position(|watched| watched.id == self.0) {
             let pages = guards.watched.swap_remove(index).pages;
             COUNT.fetch_sub(1, Ordering::Relaxed);
-            protect(&pages, libc::PROT_READ | libc::PROT_WRITE);
+            protect(&pages, Protection::ReadWrite);
             guards.apply(&pages);
         }
     }
@@ -139,7 +140,7 @@ impl Guards {
     fn open(&mut self, range: Range<u64>) {
         let pages = pages_of(&range);
         for watched in &self.watched {
-            protect(&common(&watched.pages, &pages), libc::PROT_READ | libc::PROT_WRITE);
+            protect(&common(&watched.pages, &pages), Protection::ReadWrite);
         }
         self.opened.push(range);
     }
@@ -153,7 +154,7 @@ impl Guards {
 
     /// Gives each guarded page in `pages` the strictest protection that is asked for, unless it is held open.
     fn apply(&self, pages: &Range<u64>) {
-        for (end, protection) in [(CopyEnd::Source, libc::PROT_READ), (CopyEnd::Destination, libc::PROT_NONE)] {
+        for (end, protection) in [(CopyEnd::Source, Protection::Read), (CopyEnd::Destination, Protection::None)] {
             for watched in self.watched.iter().filter(|watched| watched.end == end) {
                 let mut rest = common(&watched.pages, pages);
                 while !rest.is_empty() {
@@ -204,16 +205,13 @@ fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
 }
 
 fn pages_of(range: &Range<u64>) -> Range<u64> {
-    if range.is_empty() {
-        return 0..0;
-    }
-    range.start / PAGE * PAGE..range.end.checked_next_multiple_of(PAGE).unwrap_or(u64::MAX)
+    if range.is_empty() { 0..0 } else { memory::pages_of(range.clone()) }
 }
 
-fn protect(pages: &Range<u64>, protection: i32) {
+fn protect(pages: &Range<u64>, protection: Protection) {
     if !pages.is_empty() {
         // SAFETY: the pages hold nothing but bytes of a copy, and faults on them are handled.
-        unsafe { libc::mprotect(pages.start as *mut _, (pages.end - pages.start) as usize, protection) };
+        let _ = unsafe { memory::protect(pages.clone(), protection) };
     }
 }
 
@@ -223,13 +221,4 @@ fn read(range: &Range<u64>) -> Vec<u8> {
     }
     // SAFETY: an edge lies in one page, which is still mapped and which the callers hold open.
     unsafe { std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) }.to_vec()
-}
-
-/// Asks the kernel to add zero to the word, atomically.
-pub(crate) fn is_writable(address: u64) -> bool {
-    let nobody = 0u32;
-    let add_zero = libc::FUTEX_OP(libc::FUTEX_OP_ADD, 0, libc::FUTEX_OP_CMP_LT, 0);
-    let operation = libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG;
-    // SAFETY: the kernel checks the address, and the value stays as it is.
-    unsafe { libc::syscall(libc::SYS_futex, &raw const nobody, operation, 0, 0, address & !3, add_zero) >= 0 }
 }

@@ -3,7 +3,9 @@
 //! Any data can look like a header. So one in the main heap counts only if walking the heap from its start leads
 //! there, which is tried only for a range that would overrun it. Other threads' heaps are not known.
 
-const PAGE: usize = 4096;
+use sys::mapping::PAGE;
+use sys::memory::read_words;
+
 const WORD: usize = 8;
 const HEADER: usize = 2 * WORD;
 const FLAGS: usize = 7;
@@ -13,8 +15,7 @@ const SMALLEST_CHUNK: usize = 32;
 /// The size, as the allocator rounded it up, of the block that begins at `address` and holds fewer than `bytes`.
 pub fn shorter_block(address: u64, bytes: u64) -> Option<u64> {
     let chunk = (address as usize).checked_sub(HEADER).filter(|chunk| chunk.is_multiple_of(HEADER))?;
-    let mut header = [0; 2];
-    let [before, size_and_flags] = read(chunk, &mut header).then_some(header)?;
+    let [before, size_and_flags] = read_words(chunk as u64)?.map(|word| word as usize);
     let size = Some(size_and_flags & !FLAGS).filter(|size| *size >= SMALLEST_CHUNK && size.is_multiple_of(HEADER))?;
     if size_and_flags & FLAGS == IS_MAPPED {
         let is_mapping = before == 0 && chunk.is_multiple_of(PAGE) && size.is_multiple_of(PAGE);
@@ -32,11 +33,11 @@ fn is_in_main_heap(chunk: usize, size: usize) -> bool {
     };
     let (mut at, mut words, mut page) = (start.next_multiple_of(HEADER), [0; PAGE / WORD], None);
     while at < chunk {
-        if page != Some(at / PAGE) && !read(at / PAGE * PAGE, &mut words) {
-            return false;
+        if page.replace(at / PAGE) != Some(at / PAGE) {
+            let Some(read) = read_words((at / PAGE * PAGE) as u64) else { return false };
+            words = read;
         }
-        page = Some(at / PAGE);
-        match words[at % PAGE / WORD + 1] & !FLAGS {
+        match words[at % PAGE / WORD + 1] as usize & !FLAGS {
             size if size >= SMALLEST_CHUNK && size.is_multiple_of(HEADER) => at = at.saturating_add(size),
             _ => return false,
         }
@@ -52,13 +53,4 @@ fn heap_start() -> Option<usize> {
         let status = std::fs::read_to_string("/proc/self/stat").ok()?;
         status.rsplit_once(')')?.1.split_whitespace().nth(START_BRK)?.parse().ok()
     })
-}
-
-/// Through the kernel, because the words may be unmapped or guarded.
-fn read(address: usize, words: &mut [usize]) -> bool {
-    let bytes = size_of_val(words);
-    let to = libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len: bytes };
-    let from = libc::iovec { iov_base: address as *mut _, iov_len: bytes };
-    // SAFETY: `to` has room for the bytes, and the kernel checks `from`.
-    unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) == bytes as isize }
 }

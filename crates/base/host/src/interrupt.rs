@@ -1,15 +1,18 @@
 //! Ctrl-C, a request to terminate and `--timeout` first ask the observer where the program is.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use libc::{SIGINT, SIGTERM, ucontext_t};
+use libc::{SIGINT, SIGTERM};
 use protocol::{Finding, HostStack, Kind, Role};
-use unwind::Position;
+use sys::fork::Process;
+use sys::signal::front::Signal;
+use sys::signal::{die_of, trap_main_thread};
+use sys::unwind::Position;
 
-use crate::{observer, signals};
+use crate::observer::observer;
 
 /// How long the observer has for its finding.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -17,8 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(4);
 /// The signal that is ending the process, or zero. The watching thread sleeps on it.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 
-/// The process that has the watching thread. Its forks do not.
-static WATCHED_PROCESS: AtomicU32 = AtomicU32::new(0);
+/// The process that has the watching thread.
+static WATCHED: OnceLock<Process> = OnceLock::new();
 
 static IS_REPORTING: AtomicBool = AtomicBool::new(false);
 
@@ -26,30 +29,28 @@ static IS_REPORTING: AtomicBool = AtomicBool::new(false);
 static MAIN_STACK: OnceLock<[AtomicUsize; HostStack::DEPTH]> = OnceLock::new();
 
 pub fn start() {
-    // The thread must not take signals that the program means for its own.
-    let mask = signals::change_mask(libc::SIG_BLOCK, !signals::NEVER_BLOCKED);
-    if thread::Builder::new().name("gpugrind-watch".to_owned()).spawn(watch).is_ok() {
-        WATCHED_PROCESS.store(std::process::id(), Ordering::Relaxed);
+    if sys::thread::spawn("watch", watch).is_ok() {
+        WATCHED.get_or_init(Process::current);
     }
-    signals::change_mask(libc::SIG_SETMASK, mask);
 }
 
 /// Handles a signal that would have ended the process.
 pub fn on_signal(number: i32) {
-    if WATCHED_PROCESS.load(Ordering::Relaxed) != std::process::id() {
-        signals::die_of(number);
+    if !WATCHED.get().is_some_and(|process| process.is_current()) {
+        die_of(number);
     }
     let _ = SIGNAL.compare_exchange(0, number, Ordering::SeqCst, Ordering::SeqCst);
-    // SAFETY: the word is a static.
-    unsafe { libc::syscall(libc::SYS_futex, SIGNAL.as_ptr(), libc::FUTEX_WAKE, 1) };
+    sys::thread::wake(&SIGNAL);
     // Unless this thread is needed for the report, the program should not get any further.
     wait_until(Duration::from_millis(500), || IS_REPORTING.load(Ordering::SeqCst));
 }
 
 /// Returns whether the trap is our request for the main thread's stack.
-pub fn on_trap(context: &ucontext_t) -> bool {
+pub fn on_trap(signal: &Signal) -> bool {
     let Some(slots) = MAIN_STACK.get() else { return false };
-    for (slot, address) in slots.iter().zip(Position::interrupted(context).walk(&mut [0; HostStack::DEPTH])).rev() {
+    for (slot, address) in
+        slots.iter().zip(Position::interrupted(signal.registers).walk(&mut [0; HostStack::DEPTH])).rev()
+    {
         slot.store(*address, Ordering::SeqCst);
     }
     thread::sleep(PATIENCE);
@@ -58,13 +59,13 @@ pub fn on_trap(context: &ucontext_t) -> bool {
 
 /// Ends the process once the finding that [`Observer::interrupt`](crate::Observer::interrupt) promised has been made.
 pub fn end_interrupted() -> ! {
-    signals::die_of(Some(SIGNAL.load(Ordering::SeqCst)).filter(|signal| *signal != 0).unwrap_or(SIGTERM))
+    die_of(Some(SIGNAL.load(Ordering::SeqCst)).filter(|signal| *signal != 0).unwrap_or(SIGTERM))
 }
 
 fn watch() {
     let signal = wait_for_signal();
     // The observer may be stuck behind the very thing that hangs.
-    let _ = thread::Builder::new().spawn(move || {
+    let _ = sys::thread::spawn("stop", move || {
         let reason = match signal {
             None => "stopped by --timeout",
             Some(SIGINT) => "stopped by Ctrl-C",
@@ -93,16 +94,13 @@ fn wait_for_signal() -> Option<i32> {
             Some(deadline) => deadline.duration_since(SystemTime::now()).ok()?,
             None => Duration::from_secs(1 << 20),
         };
-        let left = libc::timespec { tv_sec: left.as_secs() as i64, tv_nsec: left.subsec_nanos().into() };
-        // SAFETY: the word is a static, and the time outlives the call.
-        unsafe { libc::syscall(libc::SYS_futex, SIGNAL.as_ptr(), libc::FUTEX_WAIT, 0, &raw const left) };
+        sys::thread::sleep_on(&SIGNAL, left);
     }
 }
 
 fn main_stack() -> HostStack {
     let slots = MAIN_STACK.get_or_init(|| [const { AtomicUsize::new(0) }; HostStack::DEPTH]);
-    // SAFETY: the call takes only numbers, and our handler takes the signal.
-    unsafe { libc::syscall(libc::SYS_tgkill, std::process::id(), std::process::id(), libc::SIGTRAP) };
+    trap_main_thread();
     wait_until(Duration::from_secs(1), || slots[0].load(Ordering::SeqCst) != 0);
     HostStack(slots.iter().map(|slot| slot.load(Ordering::SeqCst)).take_while(|address| *address != 0).collect())
 }

@@ -5,9 +5,12 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use protocol::HostStack;
+use sys::memory::read_words;
+use sys::{errno, interpose, library};
 
 use crate::fault::Opening;
-use crate::{HostFault, guard, instruction, keeping_errno, modules, observer};
+use crate::guard;
+use crate::observer::{HostFault, observer};
 
 /// No wrapped function has more arguments, or any but integers and pointers.
 type Arguments = [u64; 6];
@@ -40,13 +43,7 @@ macro_rules! wrapped {
                 /// The driver's own calls go straight on: it may hold its locks.
                 #[unsafe(naked)]
                 pub unsafe extern "C" fn entry() {
-                    std::arch::naked_asm!(
-                        "mov r11, [rsp]",
-                        "cmp r11, [rip + {own}]", "jb {wrapper}",
-                        "cmp r11, [rip + {own} + 8]", "jae {wrapper}",
-                        "jmp [rip + {original}]",
-                        own = sym modules::OWN, wrapper = sym wrapper, original = sym ORIGINAL,
-                    )
+                    sys::jump_by_caller!(own => ORIGINAL, other => wrapper)
                 }
 
                 extern "C-unwind" fn wrapper(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
@@ -76,10 +73,10 @@ wrapped! {
 
 fn install(name: &str, original: &AtomicUsize, entry: *const ()) {
     let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) else { return };
-    if let Some(address) = modules::original(name) {
+    if let Some(address) = interpose::original(name) {
         original.store(address, Ordering::Release);
         // SAFETY: the entry passes on all argument registers and the result.
-        unsafe { modules::redirect(name, entry) };
+        unsafe { interpose::redirect(name, entry) };
     }
 }
 
@@ -88,14 +85,14 @@ fn call(original: &AtomicUsize, arguments: Arguments, buffers: Buffers, write: b
     thread_local!(static IS_ASKING: Cell<bool> = const { Cell::new(false) });
     let mut openings = Vec::new();
     if !IS_ASKING.replace(true) {
-        keeping_errno(|| buffers.each(arguments, |address, bytes| openings.extend(open(address, bytes, write))));
+        errno::keeping(|| buffers.each(arguments, |address, bytes| openings.extend(open(address, bytes, write))));
         IS_ASKING.set(false);
     }
     type Function = extern "C-unwind" fn(u64, u64, u64, u64, u64, u64) -> u64;
     let [a, b, c, d, e, f] = arguments;
     // SAFETY: `install` has stored the function, which ignores the registers that it has no arguments in.
-    let result = unsafe { modules::function::<Function>(original.load(Ordering::Acquire))(a, b, c, d, e, f) };
-    keeping_errno(|| drop(openings));
+    let result = unsafe { library::function::<Function>(original.load(Ordering::Acquire))(a, b, c, d, e, f) };
+    errno::keeping(|| drop(openings));
     result
 }
 
@@ -110,22 +107,17 @@ fn open(address: u64, bytes: u64, write: bool) -> Option<Opening> {
 }
 
 impl Buffers {
-    fn each(self, arguments: Arguments, mut visit: impl FnMut(u64, u64)) {
+    /// A bad pointer is left for the real function to refuse.
+    fn each(self, arguments: Arguments, mut take: impl FnMut(u64, u64)) {
         let vectors = match self {
-            Plain(address, length) => return visit(arguments[address], arguments[length]),
-            Items(size, count) => return visit(arguments[0], arguments[size].saturating_mul(arguments[count])),
+            Plain(address, length) => return take(arguments[address], arguments[length]),
+            Items(size, count) => return take(arguments[0], arguments[size].saturating_mul(arguments[count])),
             Vectors => Some([arguments[1], u64::from(arguments[2] as u32)]),
-            Message => pair_at(arguments[1].wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64)),
+            Message => read_words(arguments[1].wrapping_add(std::mem::offset_of!(libc::msghdr, msg_iov) as u64)),
         };
         let [array, count] = vectors.filter(|[_, count]| *count <= libc::UIO_MAXIOV as u64).unwrap_or_default();
-        for [address, bytes] in (0..count).map_while(|index| pair_at(array.wrapping_add(16 * index))) {
-            visit(address, bytes);
+        for [address, bytes] in (0..count).map_while(|index| read_words(array.wrapping_add(16 * index))) {
+            take(address, bytes);
         }
     }
-}
-
-/// A bad pointer is left for the real function to refuse.
-fn pair_at(address: u64) -> Option<[u64; 2]> {
-    let mut pair = [0; 2];
-    (instruction::copy(pair.as_mut_ptr() as u64, address, 16) == 16).then_some(pair)
 }

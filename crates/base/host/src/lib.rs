@@ -9,18 +9,17 @@ mod exception;
 mod fault;
 mod guard;
 mod heap;
-mod instruction;
 mod interrupt;
 mod io;
-mod modules;
 mod nvidia;
 mod observer;
 mod quarantine;
-mod signals;
-mod stacks;
 mod sycl;
 
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::{Arc, Once};
+
+use libc::{SIGINT, SIGSEGV, SIGTERM, SIGTRAP};
+use sys::signal::front::{self, Handled, Handlers, Signal};
 
 pub use crash::abort;
 pub use fault::close_held_pages;
@@ -30,16 +29,15 @@ pub use interrupt::end_interrupted;
 pub use observer::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
 pub use quarantine::freed_block;
 
-static OBSERVER: OnceLock<Arc<dyn Observer>> = OnceLock::new();
-
 /// Starts watching, for the rest of the process's life. Later calls do nothing.
 pub fn watch(observer: Arc<dyn Observer>) {
-    if OBSERVER.set(observer).is_err() {
+    if !observer::install(observer) {
         return;
     }
     let _ = protocol::send(&protocol::Message::Started);
     gpugrind_watch_crashes();
-    stacks::ensure_alternate();
+    sys::stack::ensure_alternate();
+    sys::thread::prepare();
     interrupt::start();
     if protocol::settings().engine == protocol::EngineKind::Cuda {
         nvidia::wrap();
@@ -60,24 +58,24 @@ extern "C" fn gpugrind_watch_crashes() {
     ONCE.call_once(|| {
         // A crash handler could not read them.
         protocol::settings();
-        modules::keep_own_loaded();
+        sys::library::keep_own_loaded();
         exception::prepare();
-        signals::take_over();
+        front::take_over(Handlers { first, last });
     });
 }
 
-fn observer() -> &'static dyn Observer {
-    &**OBSERVER.get().expect("wrappers and handlers are installed after the observer")
+fn first(signal: &mut Signal) -> Handled {
+    let number = signal.number;
+    match number {
+        SIGSEGV => fault::on_fault(signal),
+        SIGTRAP if fault::on_trap(signal) || interrupt::on_trap(signal) => Handled::Yes,
+        _ => Handled::No,
+    }
 }
 
-/// Runs `work` unnoticed by code that is about to read `errno`.
-fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: the location is this thread's own, and always valid.
-    unsafe {
-        let errno = libc::__errno_location();
-        let before = *errno;
-        let result = work();
-        *errno = before;
-        result
+fn last(signal: &Signal) {
+    match signal.number {
+        SIGINT | SIGTERM => interrupt::on_signal(signal.number),
+        _ => sys::stack::on_large_stack(|| crash::report(signal)),
     }
 }

@@ -6,7 +6,7 @@
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 
-use crate::modules;
+use sys::{interpose, library};
 
 const REGISTER: &CStr = c"__cxa_atexit";
 
@@ -17,15 +17,15 @@ static ORIGINAL: OnceLock<Register> = OnceLock::new();
 pub fn wrap() -> Option<()> {
     // SAFETY: the signature is fixed by the C++ ABI, and the wrapper has it.
     unsafe {
-        ORIGINAL.set(modules::function(modules::original(REGISTER)?)).ok()?;
-        modules::redirect(REGISTER, register as _);
+        ORIGINAL.set(library::function(interpose::original(REGISTER)?)).ok()?;
+        interpose::redirect(REGISTER, register as _);
     }
     Some(())
 }
 
 extern "C" fn register(handler: *const c_void, object: *mut c_void, library: *mut c_void) -> c_int {
-    let is_nvidias = |module: modules::Module| module.addresses.contains(&handler.addr());
-    match ORIGINAL.get().filter(|_| !modules::named("libcuda.so").is_some_and(is_nvidias)) {
+    let is_nvidias = |module: library::Library| module.addresses.contains(&handler.addr());
+    match ORIGINAL.get().filter(|_| !library::named("libcuda.so").is_some_and(is_nvidias)) {
         // SAFETY: these are the program's own arguments.
         Some(original) => unsafe { original(handler, object, library) },
         None => 0,

@@ -1,6 +1,23 @@
 //! What the runtime is told about the host, and what it answers.
 
+use std::sync::{Arc, OnceLock};
+
 use protocol::HostStack;
+
+static OBSERVER: OnceLock<Arc<dyn Observer>> = OnceLock::new();
+
+/// Returns whether it is the first.
+pub(crate) fn install(observer: Arc<dyn Observer>) -> bool {
+    OBSERVER.set(observer).is_ok()
+}
+
+pub(crate) fn is_installed() -> bool {
+    OBSERVER.get().is_some()
+}
+
+pub(crate) fn observer() -> &'static dyn Observer {
+    &**OBSERVER.get().expect("wrappers and handlers are installed after the observer")
+}
 
 /// An access by the host to a protected page.
 #[derive(Clone, Debug)]
@@ -37,7 +54,7 @@ pub struct SyclFree {
 /// The judge of what the host does. Calls come on the program's own threads, except for `interrupt`.
 pub trait Observer: Send + Sync {
     /// The host touched a mapped page that forbids it. This runs in a signal handler, but on a large stack and
-    /// for a synchronous signal, so it may lock and allocate unless the driver's own code can fault.
+    /// for a synchronous signal, so it may take the driver's locks and use the driver's heap. It must not call `malloc`.
     fn fault(&self, access: &HostFault) -> Verdict;
 
     /// The access for which pages were opened is over. One instruction can need several openings, and several

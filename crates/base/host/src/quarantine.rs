@@ -4,13 +4,15 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use protocol::HostStack;
-use unwind::Position;
+use sys::fork::PerProcess;
+use sys::unwind::Position;
+use sys::{errno, interpose, library};
 
-use crate::{FreedBlock, guard, keeping_errno, modules, observer};
+use crate::guard;
+use crate::observer::{FreedBlock, observer};
 
 /// Enough to get from `free` out of nested containers at `-O0`.
 const DEPTH: usize = 20;
@@ -35,48 +37,50 @@ struct Queue {
     stacks: VecDeque<[usize; DEPTH]>,
 }
 
-/// For small, middling and huge blocks.
-static QUEUES: [Mutex<Queue>; 3] = [Queue::new(2048, usize::MAX), Queue::new(2048, 64 << 20), Queue::new(8, 16 << 30)];
+struct Quarantine {
+    /// For small, middling and huge blocks.
+    queues: [Mutex<Queue>; 3],
+    runtime_code: Vec<Range<usize>>,
+}
 
-static RUNTIME_CODE: OnceLock<Vec<Range<usize>>> = OnceLock::new();
-
-/// A lock may have been held by a thread that the child does not have.
-static HAS_FORKED: AtomicBool = AtomicBool::new(false);
+/// A forked child has none, and frees at once.
+static QUARANTINE: PerProcess<Quarantine> = PerProcess::empty();
 
 unsafe extern "C" {
     fn __libc_free(block: *mut c_void);
 }
 
 pub fn wrap() {
-    extern "C" fn after_fork() {
-        HAS_FORKED.store(true, Ordering::Relaxed);
-    }
     // The size of a block is known only for the C library's own allocator.
-    let libc_free = modules::named("libc.").and_then(|libc| libc.symbol(c"free"));
-    if libc_free.is_none() || modules::original(c"free") != libc_free {
+    let libc_free = library::named("libc.").and_then(|libc| libc.symbol(c"free"));
+    if libc_free.is_none() || interpose::original(c"free") != libc_free {
         return;
     }
-    let runtime = modules::loaded().into_iter().filter(|module| RUNTIME.iter().any(|name| module.is_named(name)));
-    RUNTIME_CODE.get_or_init(|| runtime.map(|module| module.addresses).collect());
-    // SAFETY: the entry has the signature of `free`, and `after_fork` only sets a flag.
-    unsafe {
-        libc::pthread_atfork(None, None, Some(after_fork));
-        modules::redirect(c"free", entry as _);
-    }
+    let runtime =
+        library::loaded().into_iter().filter(|module| RUNTIME.iter().any(|name| module.file_name().starts_with(name)));
+    QUARANTINE.get_or_init(|| Quarantine {
+        queues: [Queue::new(2048, usize::MAX), Queue::new(2048, 64 << 20), Queue::new(8, 16 << 30)],
+        runtime_code: runtime.map(|module| module.addresses).collect(),
+    });
+    // SAFETY: the entry has the signature of `free`.
+    unsafe { interpose::redirect(c"free", entry as _) };
 }
 
 /// `operator delete` ends in a jump to `free`, so the return address is its caller's too.
 #[unsafe(naked)]
 unsafe extern "C" fn entry(block: *mut c_void) {
-    std::arch::naked_asm!("mov rsi, [rsp]", "jmp {free}", free = sym free)
+    sys::jump_with_caller!(free)
 }
 
 extern "C" fn free(block: *mut c_void, caller: usize) {
     thread_local!(static IS_FREEING: Cell<bool> = const { Cell::new(false) });
     let mut is_held = false;
-    if !block.is_null() && !modules::is_own(caller) && !HAS_FORKED.load(Ordering::Relaxed) && !IS_FREEING.replace(true)
+    if !block.is_null()
+        && !library::is_own(caller)
+        && let Some(quarantine) = QUARANTINE.get()
+        && !IS_FREEING.replace(true)
     {
-        is_held = keeping_errno(|| hold(block as usize, caller));
+        is_held = errno::keeping(|| quarantine.hold(block as usize, caller));
         IS_FREEING.set(false);
     }
     if !is_held {
@@ -89,44 +93,46 @@ fn release(address: usize) {
     unsafe { __libc_free(address as *mut c_void) }
 }
 
-/// Returns whether the block is now in quarantine.
-fn hold(address: usize, caller: usize) -> bool {
-    let Some(size) = size_of_block(address) else { return false };
-    let (start, end) = (address as u64, (address + size) as u64);
-    if guard::is_guarded(&(start..end)) {
-        observer().freeing_guarded(&FreedBlock {
-            address: start,
-            size: size as u64,
-            stack: HostStack::capture_native(),
-        });
+impl Quarantine {
+    /// Returns whether the block is now in quarantine.
+    fn hold(&self, address: usize, caller: usize) -> bool {
+        let Some(size) = size_of_block(address) else { return false };
+        let (start, end) = (address as u64, (address + size) as u64);
+        if guard::is_guarded(&(start..end)) {
+            observer().freeing_guarded(&FreedBlock {
+                address: start,
+                size: size as u64,
+                stack: HostStack::capture_native(),
+            });
+        }
+        let is_runtime = self.runtime_code.iter().any(|range| range.contains(&caller));
+        if is_runtime || !protocol::settings().checks.memory {
+            return false;
+        }
+        let mut stack = [0; DEPTH];
+        Position::here().walk(&mut stack);
+        // SAFETY: the program has given the block up, and every block has room for a word.
+        let seems_held = unsafe { (address as *mut usize).replace(address ^ MARK) } == address ^ MARK;
+        if size >= HUGE {
+            // SAFETY: the program has given the block up.
+            unsafe { sys::memory::discard(start + 8..end) };
+        }
+        let mut queue = lock(&self.queues[usize::from(size >= SMALL) + usize::from(size >= HUGE)]);
+        if let Some(index) = seems_held.then(|| queue.blocks.iter().position(|held| held.start == address)).flatten() {
+            // The allocator gets to see both frees, and to complain as it would without us.
+            queue.evict(index);
+            return false;
+        }
+        while !queue.blocks.is_empty()
+            && (queue.blocks.len() == queue.most_blocks || queue.bytes + size > queue.most_bytes)
+        {
+            queue.evict(0);
+        }
+        queue.bytes += size;
+        queue.blocks.push_back(address..address + size);
+        queue.stacks.push_back(stack);
+        true
     }
-    let is_runtime = RUNTIME_CODE.get().is_some_and(|code| code.iter().any(|range| range.contains(&caller)));
-    if is_runtime || !protocol::settings().checks.memory {
-        return false;
-    }
-    let mut stack = [0; DEPTH];
-    Position::here().walk(&mut stack);
-    // SAFETY: the program has given the block up, and every block has room for a word.
-    let seems_held = unsafe { (address as *mut usize).replace(address ^ MARK) } == address ^ MARK;
-    if size >= HUGE {
-        let first = (address + 8).next_multiple_of(4096);
-        // SAFETY: these whole pages lie inside the block.
-        unsafe { libc::madvise(first as *mut c_void, (address + size - first) / 4096 * 4096, libc::MADV_DONTNEED) };
-    }
-    let mut queue = lock(&QUEUES[usize::from(size >= SMALL) + usize::from(size >= HUGE)]);
-    if let Some(index) = seems_held.then(|| queue.blocks.iter().position(|held| held.start == address)).flatten() {
-        // The allocator gets to see both frees, and to complain as it would without us.
-        queue.evict(index);
-        return false;
-    }
-    while !queue.blocks.is_empty() && (queue.blocks.len() == queue.most_blocks || queue.bytes + size > queue.most_bytes)
-    {
-        queue.evict(0);
-    }
-    queue.bytes += size;
-    queue.blocks.push_back(address..address + size);
-    queue.stacks.push_back(stack);
-    true
 }
 
 /// Nothing for a pointer that the allocator is going to refuse.
@@ -158,10 +164,7 @@ impl Queue {
 
 /// The recently freed block of ordinary memory that a range starts in.
 pub fn freed_block(address: u64, bytes: u64) -> Option<FreedBlock> {
-    if bytes == 0 || HAS_FORKED.load(Ordering::Relaxed) {
-        return None;
-    }
-    QUEUES.iter().map(lock).find_map(|queue| {
+    QUARANTINE.get().filter(|_| bytes > 0)?.queues.iter().map(lock).find_map(|queue| {
         let index = queue.blocks.iter().position(|block| block.contains(&(address as usize)))?;
         let stack = HostStack(queue.stacks[index].iter().copied().take_while(|address| *address != 0).collect());
         Some(FreedBlock { address: queue.blocks[index].start as u64, size: queue.blocks[index].len() as u64, stack })

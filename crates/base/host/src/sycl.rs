@@ -5,7 +5,9 @@ use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use crate::{SyclFree, modules, observer};
+use sys::{interpose, library};
+
+use crate::observer::{SyclFree, observer};
 
 const FREE_BY_QUEUE: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE";
 const FREE_BY_CONTEXT: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE";
@@ -43,25 +45,26 @@ struct Queries {
 static LIBRARY: OnceLock<Library> = OnceLock::new();
 
 pub fn wrap() -> Option<()> {
-    let library =
-        modules::loaded().into_iter().find(|it| it.is_named("libsycl") && it.symbol(FREE_BY_QUEUE).is_some())?;
+    let library = library::loaded()
+        .into_iter()
+        .find(|it| it.file_name().starts_with("libsycl") && it.symbol(FREE_BY_QUEUE).is_some())?;
     // SAFETY: a mangled name spells out its signature, and the wrappers have those of their names.
     unsafe {
         let queries = || {
             Some(Queries {
-                context_of: modules::function(library.symbol(c"_ZNK4sycl3_V15queue11get_contextEv")?),
-                backend: modules::function(library.symbol(c"_ZNK4sycl3_V17context11get_backendEv")?),
-                native: modules::function(library.symbol(c"_ZNK4sycl3_V17context9getNativeEv")?),
+                context_of: library::function(library.symbol(c"_ZNK4sycl3_V15queue11get_contextEv")?),
+                backend: library::function(library.symbol(c"_ZNK4sycl3_V17context11get_backendEv")?),
+                native: library::function(library.symbol(c"_ZNK4sycl3_V17context9getNativeEv")?),
             })
         };
         let found = Library {
-            free_by_queue: modules::function(library.symbol(FREE_BY_QUEUE)?),
-            free_by_context: modules::function(library.symbol(FREE_BY_CONTEXT)?),
+            free_by_queue: library::function(library.symbol(FREE_BY_QUEUE)?),
+            free_by_context: library::function(library.symbol(FREE_BY_CONTEXT)?),
             queries: queries(),
         };
         LIBRARY.set(found).ok()?;
-        modules::redirect(FREE_BY_QUEUE, free::<true> as _);
-        modules::redirect(FREE_BY_CONTEXT, free::<false> as _);
+        interpose::redirect(FREE_BY_QUEUE, free::<true> as _);
+        interpose::redirect(FREE_BY_CONTEXT, free::<false> as _);
     }
     Some(())
 }

@@ -4,7 +4,6 @@
 //! it hides, so shells and build tools do not notice it. Once a process loads the driver, the driver points some of
 //! the jumps at its own wrappers.
 
-use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -28,11 +27,7 @@ macro_rules! exports {
                 #[unsafe(naked)]
                 #[unsafe(no_mangle)]
                 unsafe extern "C" fn $name() {
-                    naked_asm!(
-                        "mov r11, [rip + {entry}]", "test r11, r11", "jz 2f", "jmp r11",
-                        "2: lea r11, [rip + {entry}]", "jmp {look_up}",
-                        entry = sym ENTRY, look_up = sym look_up_and_jump,
-                    )
+                    sys::jump_lazily!(ENTRY, look_up_and_jump)
                 }
             }
         )*
@@ -94,15 +89,10 @@ fn watch_crashes() {
     }
 }
 
-/// Takes the entry in `r11`. No wrapped function has arguments in vector registers.
+/// No wrapped function has arguments in vector registers.
 #[unsafe(naked)]
 unsafe extern "C" fn look_up_and_jump() {
-    naked_asm!(
-        "push rdi", "push rsi", "push rdx", "push rcx", "push r8", "push r9", "push rax",
-        "mov rdi, r11", "mov rsi, [rsp + 56]", "call {look_up}", "mov r11, rax",
-        "pop rax", "pop r9", "pop r8", "pop rcx", "pop rdx", "pop rsi", "pop rdi", "jmp r11",
-        look_up = sym look_up,
-    )
+    sys::resolve_and_jump!(look_up)
 }
 
 extern "C" fn look_up(entry: &Entry, caller: *mut c_void) -> *mut c_void {

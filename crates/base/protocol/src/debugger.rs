@@ -10,8 +10,7 @@ thread_local! {
 #[unsafe(export_name = "gpugrind_finding")]
 #[inline(never)]
 pub extern "C" fn stop() {
-    // SAFETY: it does nothing, but keeps the function and its calls.
-    unsafe { std::arch::asm!("nop", options(nostack)) };
+    sys::x86::nop();
 }
 
 pub(crate) fn ask_to_stop() {

@@ -10,7 +10,6 @@ mod kind;
 mod limits;
 mod python;
 mod settings;
-mod signal;
 mod stack;
 
 pub use channel::{Message, count_launch, discount_launch, emit, errors_emitted, is_wanted, send};
@@ -19,5 +18,4 @@ pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
 pub use settings::{Address, Checks, EngineKind, Selection, Settings, settings};
-pub use signal::{FATAL_SIGNALS, fatal_signal};
 pub use stack::HostStack;

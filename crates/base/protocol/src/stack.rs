@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use unwind::Position;
+use sys::unwind::Position;
 
 /// Return addresses, from the innermost outwards, and then the places of any Python calls. Cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

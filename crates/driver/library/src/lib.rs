@@ -9,6 +9,10 @@ use std::sync::Arc;
 use level_zero as _;
 use protocol::EngineKind;
 
+/// A heap of the driver's own: its signal handlers allocate, and may strike while the program is inside `malloc`.
+#[global_allocator]
+static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = on_load;

@@ -1,8 +1,7 @@
 //! On whose behalf a call was made, judged by the libraries on its stack.
 
 use protocol::HostStack;
-
-use crate::system::code_at;
+use sys::library::code_at;
 
 const SYCL_RUNTIME: &str = "libsycl";
 /// Libraries that keep memory until the exit, and that offer SPIR-V when their native kernels are refused.

@@ -3,13 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use engine::Engine;
+use sys::fork::Process;
 
 use crate::watch::Watcher;
 use crate::{Profile, Runtime, contain, system};
 
 static MAKE_ENGINE: OnceLock<fn() -> Arc<dyn Engine>> = OnceLock::new();
-/// With the id of the process that made it: a forked child has neither its threads nor its duties.
-static RUNTIME: OnceLock<(&Runtime, u32)> = OnceLock::new();
+/// With the process that made it: a forked child has neither its threads nor its duties.
+static RUNTIME: OnceLock<(&Runtime, Process)> = OnceLock::new();
 
 /// Says which engine [`get`] is to use.
 pub fn install(make_engine: fn() -> Arc<dyn Engine>) {
@@ -24,7 +25,7 @@ pub fn get() -> &'static Runtime {
         let engine = MAKE_ENGINE.get().expect("the driver installs an engine when it is loaded")();
         let runtime = Runtime::new(engine, vec![profile; settings.devices as usize], settings.checks, protocol::emit);
         host::watch(Arc::new(Watcher(runtime)));
-        (runtime, std::process::id())
+        (runtime, Process::current())
     };
     RUNTIME.get_or_init(start).0
 }
@@ -32,7 +33,7 @@ pub fn get() -> &'static Runtime {
 /// Makes the findings that are due when the process exits. Returns whether this process is the one to make them.
 pub fn finish() -> bool {
     if let Some((runtime, owner)) = RUNTIME.get()
-        && *owner == std::process::id()
+        && owner.is_current()
     {
         contain("the exit", || runtime.finish_process());
         return true;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use engine::{Allocation, ContextId, Division, Parts, Place, RangeSet, Touch, TouchKind};
 use protocol::{Finding, Kind, Role};
 use smallvec::SmallVec;
+use sys::memory::{PAGE, first_inaccessible};
 
 use crate::command::Action;
-use crate::system::{PAGE, first_inaccessible};
 use crate::{Cause, Command, Error, Extent, Region, Runtime, byte_count};
 
 /// One end of a copy or a fill. The destination comes first.

@@ -3,20 +3,12 @@
 //! Only compiled code runs on these stacks. The engine does its part on the thread's own, so a gang can be dropped
 //! wherever it waits.
 
-use std::arch::{asm, naked_asm};
 use std::cell::UnsafeCell;
 use std::mem::offset_of;
 
-use codegen_cpu::abi::{self, Context, Gang};
-use engine_shared::mapping::Bytes;
-
-#[repr(C)]
-#[derive(Default)]
-struct Home {
-    context: Context,
-    /// The gang that has called for the engine, or zero when one has suspended.
-    visitor: usize,
-}
+use codegen_cpu::abi::{self, Gang};
+use sys::mapping::Bytes;
+use sys::x86::switch::{self, Context, Home, Switch};
 
 /// What compiled code is called with. All of it has to outlive the gangs' last resumption.
 #[derive(Clone, Copy)]
@@ -31,7 +23,7 @@ pub struct Entry {
 pub struct Fibers {
     home: Box<UnsafeCell<Home>>,
     gangs: Box<[UnsafeCell<Gang>]>,
-    has_avx: bool,
+    switch: Switch,
 }
 
 impl Fibers {
@@ -39,7 +31,7 @@ impl Fibers {
         let home = Box::<UnsafeCell<Home>>::default();
         let address = home.get() as usize;
         let gang = |_| UnsafeCell::new(Gang { home: address, next: address, ..Gang::default() });
-        Fibers { gangs: (0..count).map(gang).collect(), home, has_avx: is_x86_feature_detected!("avx") }
+        Fibers { gangs: (0..count).map(gang).collect(), home, switch: Switch::of_host() }
     }
 
     pub fn gang(&self, number: usize) -> &Gang {
@@ -55,8 +47,7 @@ impl Fibers {
     pub fn reset(&mut self, number: usize, stack: Bytes, entry: Entry) {
         let top = (stack.len() - 64) & !63;
         stack.write(top, [entry.code, entry.group, entry.windows, entry.arguments].map(|word| word as u64));
-        self.gang_mut(number).context =
-            Context { rsp: stack.start() + top, rbp: 0, rbx: 0, rip: begin as *const () as usize };
+        self.gang_mut(number).context = Context::starting(stack.start() + top);
     }
 
     /// Sets who runs when a gang suspends: another gang, or the engine.
@@ -79,36 +70,9 @@ impl Fibers {
     /// # Safety
     /// Each gang that may run has been reset, and its entry, stack, plans, frame and windows are still valid.
     pub unsafe fn resume(&mut self, number: usize) -> Option<usize> {
-        self.home.get_mut().visitor = 0;
-        // SAFETY: the caller vouches for the code. It comes back through `home` with every register lost but the
-        // three that are saved there.
-        unsafe {
-            asm!(
-                "lea rax, [rip + 2f]",
-                "mov [rsi + {rip}], rax",
-                "mov [rsi + {rsp}], rsp",
-                "mov [rsi + {rbp}], rbp",
-                "mov [rsi + {rbx}], rbx",
-                "mov rsp, [rdi + {rsp}]",
-                "mov rbp, [rdi + {rbp}]",
-                "mov rbx, [rdi + {rbx}]",
-                "jmp [rdi + {rip}]",
-                "2:",
-                rip = const offset_of!(Context, rip),
-                rsp = const offset_of!(Context, rsp),
-                rbp = const offset_of!(Context, rbp),
-                rbx = const offset_of!(Context, rbx),
-                inout("rdi") self.gangs[number].get() => _,
-                inout("rsi") self.home.get() => _,
-                out("r12") _, out("r13") _, out("r14") _, out("r15") _,
-                clobber_abi("C"),
-            );
-            if self.has_avx {
-                asm!("vzeroupper", clobber_abi("C"), options(nostack, preserves_flags));
-            }
-        }
-        let visitor = self.home.get_mut().visitor;
-        self.number_at(visitor)
+        // SAFETY: the caller vouches for the code, and a gang begins with its context.
+        let caller = unsafe { self.switch.resume(self.gangs[number].get().cast(), self.home.get()) };
+        self.number_at(caller)
     }
 
     /// The slots of a gang that waits at a site.
@@ -119,59 +83,13 @@ impl Fibers {
     }
 }
 
-/// A debugger's backtrace ends here.
-#[unsafe(naked)]
-#[unsafe(export_name = "gpugrind_work_item_begins")]
-extern "C" fn begin() {
-    naked_asm!(
-        ".cfi_startproc",
-        ".cfi_undefined rip",
-        "mov rsi, [rsp + 8]",
-        "mov rdx, [rsp + 16]",
-        "mov rcx, [rsp + 24]",
-        "call [rsp]",
-        "ud2",
-        ".cfi_endproc"
-    )
-}
-
-/// What a visit leaves on its gang's stack: the return address and four registers.
-pub const VISIT_BYTES: usize = 40;
-
-/// What compiled code calls as [`abi::SITE_SYMBOL`].
-#[unsafe(naked)]
-extern "C" fn visit(gang: *mut Gang, site: u32, mask: u32, slots: *mut u8) {
-    naked_asm!(
-        "mov [rdi + {site}], esi",
-        "mov [rdi + {mask}], edx",
-        "mov [rdi + {slots}], rcx",
-        "push r12", "push r13", "push r14", "push r15",
-        "lea rax, [rip + 2f]",
-        "mov [rdi + {rip}], rax",
-        "mov [rdi + {rsp}], rsp",
-        "mov [rdi + {rbp}], rbp",
-        "mov [rdi + {rbx}], rbx",
-        "mov rax, [rdi + {home}]",
-        "mov [rax + {visitor}], rdi",
-        "mov rsp, [rax + {rsp}]",
-        "mov rbp, [rax + {rbp}]",
-        "mov rbx, [rax + {rbx}]",
-        "jmp [rax + {rip}]",
-        "2:",
-        "pop r15", "pop r14", "pop r13", "pop r12",
-        "ret",
-        site = const offset_of!(Gang, site),
-        mask = const offset_of!(Gang, mask),
-        slots = const offset_of!(Gang, slots),
-        home = const offset_of!(Gang, home),
-        visitor = const offset_of!(Home, visitor),
-        rip = const offset_of!(Context, rip),
-        rsp = const offset_of!(Context, rsp),
-        rbp = const offset_of!(Context, rbp),
-        rbx = const offset_of!(Context, rbx),
-    )
-}
-
+/// The name and the address of what compiled code calls for a site.
 pub fn site_import() -> (String, usize) {
-    (abi::SITE_SYMBOL.to_owned(), visit as *const () as usize)
+    let call = switch::call_home::<
+        { offset_of!(Gang, home) },
+        { offset_of!(Gang, site) },
+        { offset_of!(Gang, mask) },
+        { offset_of!(Gang, slots) },
+    >;
+    (abi::SITE_SYMBOL.to_owned(), call as *const () as usize)
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use engine::{Allocation, Place};
-use engine_shared::mapping::Bytes;
 use engine_shared::memory::{Block, Memory, Origin};
 use protocol::{Finding, Kind};
+use sys::mapping::Bytes;
 
 use crate::cuda::{Gpu, Result, Span};
 use crate::resident::Resident;

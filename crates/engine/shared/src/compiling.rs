@@ -1,6 +1,4 @@
-//! The thread and the arithmetic that the compiler needs.
-
-use std::arch::asm;
+//! The thread that the compiler needs.
 
 use passes::Error;
 use protocol::Blame;
@@ -18,7 +16,7 @@ pub fn from_compiler(error: Error) -> protocol::Error {
 pub fn compiling<T: Send>(step: impl FnOnce() -> T + Send) -> Result<T, Error> {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().name("gpugrind-compiler".into()).stack_size(COMPILER_STACK);
-        let thread = builder.spawn_scoped(scope, || with_default_arithmetic(step));
+        let thread = builder.spawn_scoped(scope, || sys::x86::with_default_arithmetic(step));
         thread.map_err(|error| Error::Unsupported(format!("no thread for the compiler: {error}")))?.join().map_err(
             |panic| {
                 let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -26,19 +24,4 @@ pub fn compiling<T: Send>(step: impl FnOnce() -> T + Send) -> Result<T, Error> {
             },
         )
     })
-}
-
-/// Runs `work` with IEEE arithmetic. Programs built with fast math flush subnormal numbers on all their threads.
-pub fn with_default_arithmetic<T>(work: impl FnOnce() -> T) -> T {
-    struct Restore(u32);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            // SAFETY: restores what the thread had.
-            unsafe { asm!("ldmxcsr [{}]", in(reg) &self.0, options(nostack)) };
-        }
-    }
-    let mut saved = Restore(0);
-    // SAFETY: this is the state that Rust code assumes anyway.
-    unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut saved.0, in(reg) &0x1f80u32, options(nostack)) };
-    work()
 }

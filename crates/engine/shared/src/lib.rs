@@ -6,7 +6,6 @@ pub mod cache;
 pub mod compiling;
 pub mod faults;
 mod kernel;
-pub mod mapping;
 pub mod memory;
 pub mod print;
 pub mod program;

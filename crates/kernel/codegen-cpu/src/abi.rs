@@ -5,6 +5,8 @@
 //! hands to the engine as a *site*: operand `i` is in slot `i`, and results go into the slots that follow. A slot
 //! has eight bytes for each lane and holds a vector of the value's type, or a 32-bit lane mask for a boolean.
 
+pub use sys::x86::switch::Context;
+
 pub const MAX_LANES: usize = 32;
 
 /// `extern "C" fn(*mut Gang, *const Group, *const Window, arguments: *const u8) -> !`
@@ -17,16 +19,6 @@ pub const FINISHED: u32 = u32::MAX;
 
 /// Visited, in code for a debugger, when a work-item starts and when it may have changed memory.
 pub const OBSERVE: u32 = u32::MAX - 1;
-
-/// A suspended stack. Switching keeps no other register.
-#[repr(C)]
-#[derive(Debug, Default)]
-pub struct Context {
-    pub rsp: usize,
-    pub rbp: usize,
-    pub rbx: usize,
-    pub rip: usize,
-}
 
 #[repr(C)]
 #[derive(Debug, Default)]

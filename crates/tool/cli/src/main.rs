@@ -20,7 +20,7 @@ use options::Options;
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
-    run::survive_file_size_limit();
+    sys::signal::relay::survive_file_size_limit();
     let outcome = Options::from_environment().and_then(|options| match options.command {
         Some(command) => commands::execute(command),
         None => run::run(&options.run),

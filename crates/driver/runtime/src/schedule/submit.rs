@@ -6,7 +6,7 @@ use super::event::Signal;
 use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
 use crate::command::Action;
 use crate::watch::Guards;
-use crate::{Command, Error, Runtime, system};
+use crate::{Command, Error, Runtime};
 
 impl Runtime {
     /// Adds a command to a queue, to follow `after` and to signal `signal`.
@@ -31,7 +31,7 @@ impl Runtime {
             _ => engine::Reach::default(),
         };
         let mut schedule = self.lock();
-        schedule.polls.remove(&system::thread_key());
+        schedule.polls.remove(&sys::thread::key());
         let id = schedule.next_id;
         schedule.next_id += 1;
 

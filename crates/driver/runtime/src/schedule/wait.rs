@@ -61,7 +61,7 @@ impl Runtime {
             if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                 return Ok(false);
             }
-            let (thread, stack) = (system::thread_id(), HostStack::capture());
+            let (thread, stack) = (sys::thread::id(), HostStack::capture());
             let next_look = Instant::now() + STUCK_INTERVAL;
             schedule.stuck.push((if deadline.is_none() { thread } else { -thread }, stack.clone()));
             let quiet = self.progress.wait_until(&mut schedule.0, deadline.map_or(next_look, |d| d.min(next_look)));
@@ -93,7 +93,7 @@ impl Schedule {
     fn poll_counts(&mut self, goal: &[Signal]) -> bool {
         let producers = goal.iter().filter_map(|signal| signal.state().producer);
         let Some(id) = producers.filter(|id| self.unfinished.contains(*id)).max() else { return true };
-        let polls = self.polls.entry(system::thread_key()).or_default();
+        let polls = self.polls.entry(sys::thread::key()).or_default();
         if polls.len() > 2 * self.records.len() {
             polls.retain(|id, _| self.unfinished.contains(*id));
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::{Arguments, Write};
 
-use crate::system::first_inaccessible;
+use sys::memory::first_inaccessible;
 
 /// Of one array.
 const MOST_SHOWN: usize = 16;

@@ -10,9 +10,9 @@ use protocol::activity::{Activity, KernelFigures, Started, Work, record};
 use protocol::{HostStack, settings};
 
 use crate::command::Action;
+use crate::now;
 use crate::schedule::{Id, Record};
 use crate::transfer::Operand;
-use crate::{now, system};
 
 thread_local! {
     static FUNCTION: Cell<&'static str> = const { Cell::new("") };
@@ -41,7 +41,7 @@ pub fn call<T>(
     body: &mut dyn FnMut() -> T,
     describe: &dyn Fn(&T) -> Returned,
 ) -> T {
-    let (tracing, thread) = (settings().tracing, system::thread_id() as u32);
+    let (tracing, thread) = (settings().tracing, sys::thread::id() as u32);
     if tracing.calls {
         let given = || Line::of_inputs(parameters, symbols);
         let parameters = tracing.parameters.then(|| crate::contain(function, given)).flatten().unwrap_or_default();
@@ -75,7 +75,7 @@ pub(crate) struct Maker {
 impl Maker {
     /// Nothing unless commands are traced.
     pub fn current() -> Option<Maker> {
-        let maker = || Maker { function: FUNCTION.get(), thread: system::thread_id() as u32, time: now() };
+        let maker = || Maker { function: FUNCTION.get(), thread: sys::thread::id() as u32, time: now() };
         settings().tracing.commands.then(maker)
     }
 }

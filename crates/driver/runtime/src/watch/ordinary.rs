@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use engine::TouchKind;
 use host::{CopyEnd, FreedBlock, Guard, HostFault, Verdict};
 use protocol::{Finding, Kind, Role};
+use sys::memory::pages_of;
 
 use super::{conflicts, host_race, verb};
 use crate::Runtime;
 use crate::schedule::{Id, IdSet, Need, ORDINARY, Schedule};
-use crate::system::{self, pages_of};
+use crate::system;
 use crate::transfer::{Operand, Operands};
 
 static GUARDS: AtomicUsize = AtomicUsize::new(0);
@@ -25,7 +26,7 @@ pub fn claim_stack() {
     #[inline(never)]
     fn touch() {
         let mut frame = [const { std::mem::MaybeUninit::<u8>::uninit() }; 32 << 10];
-        frame.iter_mut().step_by(system::PAGE as usize).for_each(|byte| _ = byte.write(0));
+        frame.iter_mut().step_by(sys::memory::PAGE as usize).for_each(|byte| _ = byte.write(0));
         std::hint::black_box(&mut frame);
     }
     if any_guards() {
@@ -77,7 +78,7 @@ impl Runtime {
     pub(super) fn ordinary_fault(&'static self, access: &HostFault) -> Verdict {
         let pages = pages_of(access.address..access.address.saturating_add(access.bytes));
         // Another thread's wait may have dropped the guard since the fault.
-        if self.judge_ordinary(access) || system::first_inaccessible(pages, access.write).is_none() {
+        if self.judge_ordinary(access) || sys::memory::first_inaccessible(pages, access.write).is_none() {
             Verdict::Retry
         } else {
             Verdict::NotOurs

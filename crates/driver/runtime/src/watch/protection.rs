@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use engine::{Allocation, HostAccess};
 use host::HostFault;
+use sys::memory::{PAGE, pages_of};
 
 use super::HostState;
 use crate::Runtime;
 use crate::schedule::{Schedule, Users};
-use crate::system::{self, PAGE, pages_of};
+use crate::system;
 
 /// Each access that shares a page with a command's bytes takes two signals. After this many, the program's speed
 /// matters more, and the allocation stays open until its next command.

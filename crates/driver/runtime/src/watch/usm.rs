@@ -7,10 +7,11 @@ use std::time::Duration;
 use engine::{Allocation, HostAccess};
 use host::{HostFault, Verdict};
 use protocol::{Finding, Kind, Role};
+use sys::memory::pages_of;
 
 use super::{conflicts, host_race, verb};
 use crate::schedule::{Id, IdSet, Locked, Need, Schedule, Trace};
-use crate::system::{self, pages_of};
+use crate::system;
 use crate::{Runtime, byte_count};
 
 /// How long an access is held up for the commands to run. One that takes longer may be waiting for this access.

@@ -1,9 +1,9 @@
 //! The threads that run work-groups.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use sys::fork::PerProcess;
 
 /// The thread that waits for a launch is one of them.
 pub fn workers() -> usize {
@@ -12,19 +12,10 @@ pub fn workers() -> usize {
     *WORKERS.get_or_init(|| protocol::settings().num_threads.map_or_else(available, |wanted| wanted.max(1) as usize))
 }
 
-fn pool() -> Option<Arc<ThreadPool>> {
-    static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let mut pool = POOL.lock();
-    if pool.as_ref().is_none_or(|(process, _)| *process != std::process::id()) {
-        let threads = ThreadPoolBuilder::new()
-            .num_threads(workers() - 1)
-            .thread_name(|number| format!("gpugrind-{number}"))
-            .build()
-            .ok()?;
-        // A pool from before a fork has no threads to stop.
-        std::mem::forget(pool.replace((std::process::id(), Arc::new(threads))));
-    }
-    pool.as_ref().map(|(_, threads)| threads.clone())
+fn pool() -> Option<&'static ThreadPool> {
+    static POOL: PerProcess<Option<ThreadPool>> = PerProcess::empty();
+    let builder = || ThreadPoolBuilder::new().num_threads(workers() - 1);
+    POOL.get_or_init(|| builder().thread_name(|number| format!("gpugrind-{number}")).build().ok()).as_ref()
 }
 
 /// Runs `work` on this thread and on others, `count` times at once, or just here if there are no threads to be had.

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use engine_shared::mapping::{Bytes, Mapping};
+use sys::mapping::{Bytes, Mapping};
 
 use super::stamp::TICK_BITS;
 
@@ -55,7 +55,7 @@ impl Planes {
         self.stamps[0].prefetch(cell * 8);
         self.stamps[1].prefetch(cell * 8);
         if self.shared {
-            engine_shared::mapping::prefetch(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
+            sys::x86::prefetch(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
         }
     }
 

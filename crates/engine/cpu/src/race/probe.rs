@@ -46,16 +46,10 @@ impl Probe {
     /// As [`Probe::try_cell`], for all or none of `count` consecutive cells and work-items.
     #[inline]
     pub fn try_run(&self, planes: &Planes, cell: usize, count: usize, item: u32) -> bool {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2(probe: &Probe, planes: &Planes, cell: usize, count: usize, item: u32) -> bool {
-            probe.run(planes, cell, count, item)
-        }
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has just said that it can.
-            unsafe { with_avx2(self, planes, cell, count, item) }
-        } else {
-            self.run(planes, cell, count, item)
-        }
+        sys::x86::with_wide_vectors(
+            #[inline(always)]
+            move || self.run(planes, cell, count, item),
+        )
     }
 
     #[inline(always)]

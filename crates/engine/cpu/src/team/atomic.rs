@@ -1,7 +1,7 @@
 //! Atomic operations, one work-item after the other.
 
-use engine_shared::mapping::Bytes;
 use ir::{AccessId, AccessKind, AtomicKind, Combine, Type, Use};
+use sys::mapping::Bytes;
 
 use super::view::{Owner, View};
 use super::{Next, Team, Visit};

@@ -45,7 +45,7 @@ impl Team<'_> {
         let fits = member.calls.len() < DEEPEST
             && bytes <= self.storage.private(visit.gang)[0].len()
             && variables <= address::SLOTS
-            && self.fibers.gang(visit.gang).context.rsp - member.stack.start() > STACK_RESERVE;
+            && self.fibers.gang(visit.gang).context.stack_top() - member.stack.start() > STACK_RESERVE;
         if !fits {
             visit.lanes().for_each(|lane| self.note(visit, lane, What::StackOverflow, || Detail::None));
             self.run.end(Ending::Abandoned);

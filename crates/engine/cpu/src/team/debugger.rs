@@ -3,16 +3,14 @@
 //! Pointers to private and local memory and to the arguments are only numbers. So that a debugger can follow them,
 //! compiled code comes here after each write, and copies of those bytes are kept at the addresses that they spell.
 
-use std::arch::naked_asm;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use codegen_cpu::abi;
 use engine_shared::faults::{self, Subject};
-use engine_shared::mapping::Bytes;
 use ir::{Scope, address};
 use parking_lot::Mutex;
-use rustix::mm::{MapFlags, ProtFlags};
+use sys::mapping::{Bytes, Mapping};
 
 use super::{Next, Team};
 use crate::race::Releases;
@@ -22,19 +20,16 @@ use crate::race::Releases;
 static WORK_ITEM: [[AtomicU64; 3]; 3] = [const { [const { AtomicU64::new(0) }; 3] }; 3];
 
 /// The slots of addresses that have memory behind them.
-static MIRRORED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+static MIRRORED: Mutex<BTreeMap<u64, Mapping>> = Mutex::new(BTreeMap::new());
 
 fn mirror(start: u64, bytes: Bytes) {
     let (slot, length) = (start >> address::SLOT_BITS << address::SLOT_BITS, 1 << address::SLOT_BITS);
-    let mut mirrored = MIRRORED.lock();
-    let flags = MapFlags::PRIVATE | MapFlags::NORESERVE | MapFlags::FIXED_NOREPLACE;
-    // SAFETY: the call fails rather than replace a mapping.
-    let map =
-        || unsafe { rustix::mm::mmap_anonymous(slot as *mut _, length, ProtFlags::READ | ProtFlags::WRITE, flags) };
-    if start - slot + bytes.len() as u64 <= length as u64 && (mirrored.contains(&slot) || map().is_ok()) {
-        mirrored.insert(slot);
-        // SAFETY: the slot stays mapped, and only a debugger reads it.
-        unsafe { Bytes::from_raw(start as usize, bytes.len()) }.copy_from(bytes);
+    let (mut mirrored, offset) = (MIRRORED.lock(), (start - slot) as usize);
+    if !mirrored.contains_key(&slot) {
+        mirrored.extend(Mapping::private_at(slot as usize, length).map(|mapping| (slot, mapping)));
+    }
+    if let Some(mapping) = mirrored.get(&slot).filter(|_| offset + bytes.len() <= length) {
+        mapping.bytes(offset..offset + bytes.len()).copy_from(bytes);
     }
 }
 
@@ -63,10 +58,8 @@ impl Team<'_> {
             })
         {
             self.show(gang);
-            let context = &self.fibers.gang(gang).context;
-            let frame = context.rsp + crate::fiber::VISIT_BYTES;
-            // SAFETY: the gang waits in a visit, whose return address lies just below its caller's frame.
-            unsafe { call_from(frame, *(frame as *const usize).sub(1), context.rbp, protocol::debugger::stop) };
+            // SAFETY: the gang waits in its call of the site.
+            unsafe { self.fibers.gang(gang).context.call_from_caller(protocol::debugger::stop) };
         }
     }
 
@@ -80,34 +73,4 @@ impl Team<'_> {
             mirror(region.start, region.data);
         }
     }
-}
-
-/// Calls `function` on a gang's stack, so that it seems to have been called by the code that waits there.
-#[unsafe(naked)]
-#[unsafe(export_name = "gpugrind_work_item_stops")]
-unsafe extern "C" fn call_from(rsp: usize, rip: usize, rbp: usize, function: extern "C" fn()) {
-    naked_asm!(
-        ".cfi_startproc",
-        "push rbx",
-        "push r12",
-        "push r13",
-        "push r14",
-        "mov r14, rsp",
-        "mov rbx, rdi",
-        "mov r12, rsi",
-        "mov r13, rdx",
-        "lea rsp, [rdi - 256]",
-        "and rsp, -16",
-        ".cfi_def_cfa rbx, 0",
-        ".cfi_register rip, r12",
-        ".cfi_register rbp, r13",
-        "call rcx",
-        "mov rsp, r14",
-        "pop r14",
-        "pop r13",
-        "pop r12",
-        "pop rbx",
-        "ret",
-        ".cfi_endproc",
-    )
 }

@@ -20,10 +20,10 @@ mod watching;
 use codegen_cpu::abi::{self, Plan};
 use engine::Ending;
 use engine_shared::faults::{Detail, Key, What};
-use engine_shared::mapping::Bytes;
 use ir::{Scope, Site, SiteKind};
 use slots::Slots;
 use storage::Storage;
+use sys::mapping::Bytes;
 
 use crate::fiber::{Entry, Fibers};
 use crate::launch::tiling::Shape;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use codegen_cpu::abi::Window;
 use engine_shared::bindings::Bound;
 use engine_shared::faults::{Detail, Problem, Subject, What};
-use engine_shared::mapping::Bytes;
 use engine_shared::memory::Block;
 use ir::{AccessId, Root, address};
 use rustc_hash::FxHashMap;
+use sys::mapping::Bytes;
 
 use super::storage::Storage;
 use super::view::{Owner, View};

@@ -1,7 +1,7 @@
 //! The quick way for watched loads and stores whose lanes go anywhere in one region.
 
-use engine_shared::mapping::Bytes;
 use ir::AccessId;
+use sys::mapping::Bytes;
 
 use super::{Team, Visit};
 use crate::race::{Planes, Probe};

@@ -40,7 +40,7 @@ enum Turn {
 /// Runs groups until there are no more, or `goes_on` says to leave the rest.
 pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
     let mut worker = Worker { run, goes_on, groups: 0..0, teams: Vec::new(), releases: Releases::default() };
-    if let Err(error) = engine_shared::compiling::with_default_arithmetic(|| worker.run_groups()) {
+    if let Err(error) = sys::x86::with_default_arithmetic(|| worker.run_groups()) {
         run.end(Ending::Abandoned);
         let finding = Finding::error(Kind::Unsupported, format!("no memory for the work-items' stacks: {error}"));
         protocol::emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));

@@ -1,7 +1,7 @@
 //! The operands and results of a site, as [`codegen_cpu::abi`] lays them out.
 
-use engine_shared::mapping::Bytes;
 use ir::Type;
+use sys::mapping::Bytes;
 
 #[derive(Clone, Copy)]
 pub struct Slots {

@@ -1,7 +1,7 @@
 //! The bytes that one work-item's access means, in flat or in interleaved memory.
 
-use engine_shared::mapping::Bytes;
 use ir::VariableId;
+use sys::mapping::Bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {

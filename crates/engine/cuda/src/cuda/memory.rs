@@ -4,9 +4,9 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::AtomicU32;
 
+use ::sys::mapping::{Bytes, PAGE};
 use bytemuck::Pod;
 use cudarc::driver::sys;
-use engine_shared::mapping::{Bytes, PAGE};
 
 use super::{Gpu, Result, check};
 

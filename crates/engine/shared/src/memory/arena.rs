@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 use engine::HostAccess;
 use parking_lot::RwLock;
-use rustix::mm::MprotectFlags;
+use sys::mapping::{Bytes, Mapping, PAGE};
+use sys::memory::Protection;
 
 use super::Block;
-use crate::mapping::{Bytes, Mapping, PAGE};
 
 const CLASSES: usize = 12;
 const CLASS_BITS: u32 = 38;
@@ -61,7 +61,7 @@ impl Arena {
         } else if protocol::settings().debugger {
             // A debugger reads through the protection.
             let (public, data) = Mapping::twice(length)?;
-            public.protect(0..length, MprotectFlags::empty())?;
+            public.protect(0..length, Protection::None)?;
             (public, data)
         } else {
             (Mapping::inaccessible(length)?, Mapping::private(length)?)
@@ -84,7 +84,7 @@ impl Arena {
             };
             let start = (number << CLASS_BITS) + (slot << bits);
             if !fresh && self.host_visible {
-                self.public.protect(start..start + (1 << bits), MprotectFlags::READ | MprotectFlags::WRITE).ok()?;
+                self.public.protect(start..start + (1 << bits), Protection::ReadWrite).ok()?;
             }
             let claim_start = (self.public.start() + start) as u64;
             let address = (claim_start + (1 << (bits - 2))).next_multiple_of(align.max(1));
@@ -111,7 +111,7 @@ impl Arena {
         self.wipe(&self.data, placement, placement.data);
         if self.host_visible {
             // At the system's limit of protected ranges, the host's use of this memory goes unnoticed.
-            let _ = self.public.protect(slot.clone(), MprotectFlags::empty());
+            let _ = self.public.protect(slot.clone(), Protection::None);
         }
         let (class, slot) = Arena::class_and_slot(slot.start);
         self.classes[class].write().freed.push_back(slot);
@@ -132,9 +132,9 @@ impl Arena {
 
     pub fn set_host_access(&self, placement: &Placement, access: HostAccess) {
         let flags = match access {
-            HostAccess::None => MprotectFlags::empty(),
-            HostAccess::Read => MprotectFlags::READ,
-            HostAccess::ReadWrite => MprotectFlags::READ | MprotectFlags::WRITE,
+            HostAccess::None => Protection::None,
+            HostAccess::Read => Protection::Read,
+            HostAccess::ReadWrite => Protection::ReadWrite,
         };
         if self.host_visible {
             // Whole slots, so that neighbours with one protection merge into one range.

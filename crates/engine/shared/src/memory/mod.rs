@@ -13,9 +13,8 @@ use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
 use parking_lot::Mutex;
 use protocol::{Finding, HostStack, Kind};
+use sys::mapping::Bytes;
 use written::Written;
-
-use crate::mapping::Bytes;
 
 /// An allocation with its bytes.
 #[derive(Debug)]

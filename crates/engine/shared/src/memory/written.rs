@@ -6,10 +6,10 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
+use sys::mapping::Bytes;
 
 use super::Block;
 use super::origin::{Carried, Origin};
-use crate::mapping::Bytes;
 
 const WRITTEN: u8 = 0xff;
 /// The host's writes are looked for in pieces of this size.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use sys::x86::Vectors;
 
 use crate::binary::{self, Binary};
 use crate::cache::Cache;
@@ -33,10 +34,10 @@ pub fn examine(program: Option<&Path>, out: &mut impl Write) -> Result<u8> {
 }
 
 fn installation() -> Vec<Observation> {
-    let mut observations = vec![match (is_x86_feature_detected!("avx512f"), is_x86_feature_detected!("avx2")) {
-        (true, _) => Fine("the processor has AVX-512".into()),
-        (false, true) => Fine("the processor has AVX2".into()),
-        (false, false) => Note("the processor has no AVX2, so kernels will be slow".into()),
+    let mut observations = vec![match Vectors::of_host() {
+        Vectors::Avx512 => Fine("the processor has AVX-512".into()),
+        Vectors::Avx2 => Fine("the processor has AVX2".into()),
+        Vectors::Sse2 => Note("the processor has no AVX2, so kernels will be slow".into()),
     }];
     if !Path::new("/proc/self/maps").exists() {
         observations.push(Problem("/proc is not mounted, so reports cannot name the host's lines".into()));

@@ -21,7 +21,7 @@ pub fn ahead_of_time(program: &str) -> Option<Finding> {
 
 /// For a program that could not report its own crash.
 pub fn crash(signal: i32) -> Option<Finding> {
-    let finding = Finding::error(Kind::HostCrash, format!("the program died of {}", protocol::fatal_signal(signal)?));
+    let finding = Finding::error(Kind::HostCrash, format!("the program died of {}", sys::signal::fatal_name(signal)?));
     Some(
         finding.note("there is no stack, because the crash came before the driver was loaded or went past its handler"),
     )

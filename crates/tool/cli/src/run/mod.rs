@@ -8,7 +8,6 @@ mod gdb;
 mod process;
 mod server;
 mod session;
-mod signals;
 mod start;
 
 use std::os::unix::process::ExitStatusExt;
@@ -19,15 +18,14 @@ use anyhow::Result;
 pub use filter::Filter;
 use protocol::{EngineKind, Settings};
 use rustix::event::{PollFd, PollFlags, Timespec};
-pub use signals::survive_file_size_limit;
 pub use start::CannotStart;
+use sys::signal::relay::{self, Relay};
 
 use crate::cache::Cache;
 use crate::options::Run;
 use crate::output::{Outputs, TextGoesTo};
 use server::Server;
 use session::Session;
-use signals::Signals;
 
 /// How long interrupted processes get to say where they were.
 const GRACE: Duration = Duration::from_secs(6);
@@ -41,7 +39,7 @@ pub fn run(options: &Run) -> Result<u8> {
     let mut outputs = Outputs::open(&options.output, TextGoesTo::StandardError, options.memcheck.tool.is_some())?;
     let cache = Cache::open()?;
     // NVIDIA's driver starts threads, which have to inherit the blocked signals.
-    let signals = Signals::take_over()?;
+    let signals = Relay::take_over()?;
     if chosen.engine == EngineKind::Cuda {
         cuda::ensure_available(options, &cache)?;
     }
@@ -68,7 +66,7 @@ pub fn run(options: &Run) -> Result<u8> {
         _ if timed_out => verdict.max(1),
         (Some(0), _) => verdict,
         (Some(code), _) => code as u8,
-        (None, signal) => signals::die_of(signal.unwrap_or(libc::SIGKILL)),
+        (None, signal) => relay::die_of(signal.unwrap_or(libc::SIGKILL)),
     })
 }
 
@@ -76,7 +74,7 @@ pub fn run(options: &Run) -> Result<u8> {
 fn supervise(
     child: &mut Child,
     session: &mut Session,
-    signals: &Signals,
+    signals: &Relay,
     start: Instant,
     timeout: Option<Duration>,
 ) -> Result<(ExitStatus, bool)> {
@@ -88,9 +86,9 @@ fn supervise(
         session.serve();
         let mut status = child.try_wait()?;
         let now = start.elapsed();
-        while let Some(signal) = signals.next() {
+        while let Some(signal) = signals.receive() {
             if signal.needs_forwarding && status.is_none() {
-                signals::send(child.id(), signal.number);
+                sys::signal::send(child.id(), signal.number);
             }
             if [libc::SIGINT, libc::SIGTERM].contains(&signal.number) {
                 interrupted_at = Some(now);

@@ -41,9 +41,9 @@ pub fn is_descendant(pid: u32) -> bool {
 
 /// Kills a child of the launcher and all that it has started.
 pub fn kill_tree(pid: u32) {
-    super::signals::send(pid, libc::SIGSTOP);
+    sys::signal::send(pid, libc::SIGSTOP);
     let all = fs::read_dir("/proc").into_iter().flatten().flatten();
     let all = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     all.filter(|other| parent(*other) == Some(pid)).for_each(kill_tree);
-    super::signals::send(pid, libc::SIGKILL);
+    sys::signal::send(pid, libc::SIGKILL);
 }

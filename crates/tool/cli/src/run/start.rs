@@ -7,8 +7,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
+use sys::signal::relay::Relay;
+
 use super::environment::Change;
-use super::signals::Signals;
 use crate::binary;
 
 #[derive(Debug)]
@@ -17,7 +18,7 @@ pub struct CannotStart {
     cause: std::io::Error,
 }
 
-pub fn start(words: &[OsString], environment: Vec<Change>, signals: &Signals) -> Result<Child, CannotStart> {
+pub fn start(words: &[OsString], environment: Vec<Change>, signals: &Relay) -> Result<Child, CannotStart> {
     let failure = |cause| CannotStart { program: PathBuf::from(&words[0]), cause };
     // The C library would hand such a file to the shell.
     if binary::locate(words[0].as_ref()).is_some_and(|path| binary::is_executable(&path) && is_data(&path)) {

@@ -9,19 +9,23 @@ use std::ptr::null_mut;
 const FORWARDED: [i32; 7] =
     [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
 
-pub struct Signals {
+/// Signals that are blocked, and read from a descriptor that can be polled.
+pub struct Relay {
     queue: File,
     original_mask: libc::sigset_t,
 }
 
+/// A signal that has come to the launcher.
 pub struct Received {
+    /// One of the `SIG` constants.
     pub number: i32,
     /// A terminal has sent its signal to the program too.
     pub needs_forwarding: bool,
 }
 
-impl Signals {
-    pub fn take_over() -> io::Result<Signals> {
+impl Relay {
+    /// Takes the signals that are forwarded, and `SIGCHLD`. No other thread may run yet.
+    pub fn take_over() -> io::Result<Relay> {
         // SAFETY: the sets are plain data, and the new descriptor has no other owner.
         unsafe {
             let (mut taken, mut original_mask) = (zeroed(), zeroed());
@@ -32,7 +36,7 @@ impl Signals {
             libc::sigprocmask(libc::SIG_BLOCK, &taken, &mut original_mask);
             match libc::signalfd(-1, &taken, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) {
                 -1 => Err(io::Error::last_os_error()),
-                descriptor => Ok(Signals { queue: File::from_raw_fd(descriptor), original_mask }),
+                descriptor => Ok(Relay { queue: File::from_raw_fd(descriptor), original_mask }),
             }
         }
     }
@@ -46,7 +50,8 @@ impl Signals {
         }
     }
 
-    pub fn next(&self) -> Option<Received> {
+    /// The next signal that has come, without waiting for one.
+    pub fn receive(&self) -> Option<Received> {
         let mut bytes = [0u8; size_of::<libc::signalfd_siginfo>()];
         (&self.queue).read_exact(&mut bytes).ok()?;
         // SAFETY: the kernel has written one such record, which is plain data.
@@ -57,7 +62,7 @@ impl Signals {
     }
 }
 
-impl AsFd for Signals {
+impl AsFd for Relay {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.queue.as_fd()
     }
@@ -70,21 +75,8 @@ pub fn survive_file_size_limit() {
     unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as usize) };
 }
 
-pub fn send(pid: u32, number: i32) {
-    // SAFETY: the call takes only numbers.
-    unsafe { libc::kill(pid as i32, number) };
-}
-
-/// Ends as the program did, but leaves no core file. Returns the shell's status for it if the signal has no effect.
-pub fn die_of(number: i32) -> u8 {
+/// Ends as the program did, but leaves no core file.
+pub fn die_of(number: i32) -> ! {
     let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
-    // SAFETY: the set is plain data, and no handler is installed.
-    unsafe {
-        let mut only = zeroed();
-        libc::sigaddset(&mut only, number);
-        libc::signal(number, libc::SIG_DFL);
-        libc::sigprocmask(libc::SIG_UNBLOCK, &only, null_mut());
-        libc::raise(number);
-    }
-    128 + number as u8
+    super::die_of(number)
 }

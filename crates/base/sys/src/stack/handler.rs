@@ -5,7 +5,8 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-const PAGE: usize = 4096;
+use crate::memory::PAGE;
+use crate::x86::switch::call_on;
 
 /// The program's own handlers run on it too.
 const ALTERNATE_SIZE: usize = 1 << 20;
@@ -22,7 +23,7 @@ fn map(size: usize) -> Option<*mut c_void> {
     // SAFETY: a new mapping, whose lowest page becomes a guard.
     unsafe {
         let base = libc::mmap(null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-        (base != libc::MAP_FAILED && libc::mprotect(base, PAGE, libc::PROT_NONE) == 0).then_some(base)
+        (base != libc::MAP_FAILED && libc::mprotect(base, PAGE as usize, libc::PROT_NONE) == 0).then_some(base)
     }
 }
 
@@ -80,26 +81,4 @@ pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
         unsafe { libc::munmap(base, LARGE_SIZE) };
     }
     result.expect("the work has run")
-}
-
-#[unsafe(naked)]
-unsafe extern "C" fn call_on(
-    argument: &mut &mut dyn FnMut(),
-    function: extern "C" fn(&mut &mut dyn FnMut()),
-    top: *mut c_void,
-) {
-    std::arch::naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "mov rsp, rdx",
-        "call rsi",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_endproc",
-    )
 }

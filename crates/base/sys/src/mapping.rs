@@ -4,10 +4,15 @@ use std::ffi::c_void;
 use std::io;
 use std::ops::Range;
 
-use rustix::mm::{self, Advice, MapFlags, MprotectFlags, MremapFlags, ProtFlags};
+use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
-pub const PAGE: usize = 4096;
+use crate::memory::{self, Protection};
+use crate::x86::prefetch;
 
+/// [`memory::PAGE`], as a length.
+pub const PAGE: usize = memory::PAGE as usize;
+
+/// Addresses that are ours until this is dropped. Ranges count from its start.
 #[derive(Debug)]
 pub struct Mapping {
     start: usize,
@@ -16,11 +21,10 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    fn new(length: usize, protection: ProtFlags, sharing: MapFlags) -> io::Result<Mapping> {
-        // SAFETY: the system chooses the address, so nothing is replaced.
-        let start =
-            unsafe { mm::mmap_anonymous(std::ptr::null_mut(), length, protection, sharing | MapFlags::NORESERVE) }?;
-        let mapping = Mapping { start: start as usize, length, shared: sharing == MapFlags::SHARED };
+    fn new(at: usize, length: usize, protection: ProtFlags, flags: MapFlags) -> io::Result<Mapping> {
+        // SAFETY: no caller asks to replace a mapping.
+        let start = unsafe { mm::mmap_anonymous(at as *mut c_void, length, protection, flags | MapFlags::NORESERVE) }?;
+        let mapping = Mapping { start: start as usize, length, shared: flags == MapFlags::SHARED };
         // A core dump would otherwise walk terabytes of untouched addresses.
         mapping.advise(0..length, Advice::LinuxDontDump);
         Ok(mapping)
@@ -28,30 +32,41 @@ impl Mapping {
 
     /// Zeroed memory.
     pub fn private(length: usize) -> io::Result<Mapping> {
-        Mapping::new(length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE)
+        Mapping::new(0, length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE)
+    }
+
+    /// Zeroed memory at a chosen address. Fails if anything is mapped there.
+    pub fn private_at(start: usize, length: usize) -> io::Result<Mapping> {
+        Mapping::new(start, length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::FIXED_NOREPLACE)
     }
 
     /// Addresses that fault on any access.
     pub fn inaccessible(length: usize) -> io::Result<Mapping> {
-        Mapping::new(length, ProtFlags::empty(), MapFlags::PRIVATE)
+        Mapping::new(0, length, ProtFlags::empty(), MapFlags::PRIVATE)
     }
 
     /// Two views of the same zeroed memory.
     pub fn twice(length: usize) -> io::Result<(Mapping, Mapping)> {
-        let first = Mapping::new(length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?;
+        let first = Mapping::new(0, length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?;
         // SAFETY: with an old size of zero this maps the same pages again and leaves the first view alone.
         let start = unsafe { mm::mremap(first.start as *mut c_void, 0, length, MremapFlags::MAYMOVE) }?;
         Ok((first, Mapping { start: start as usize, length, shared: true }))
     }
 
+    /// Its first address.
+    #[inline]
     pub fn start(&self) -> usize {
         self.start
     }
 
+    /// Its size in bytes.
+    #[inline]
     pub fn len(&self) -> usize {
         self.length
     }
 
+    /// Never so: the system maps no empty range.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
@@ -68,6 +83,7 @@ impl Mapping {
         let _ = unsafe { mm::madvise(start, length, advice) };
     }
 
+    /// Asks for pages of 2 MiB, which suit memory that is used densely.
     pub fn prefer_huge_pages(&self, range: Range<usize>) {
         self.advise(range, Advice::LinuxHugepage);
     }
@@ -77,13 +93,27 @@ impl Mapping {
         self.advise(range, if self.shared { Advice::LinuxRemove } else { Advice::LinuxDontNeed });
     }
 
-    /// Fails when the process has too many differently protected ranges.
-    pub fn protect(&self, range: Range<usize>, flags: MprotectFlags) -> io::Result<()> {
+    /// Changes what the pages that hold `range` allow. Fails when the process has too many differently protected ranges.
+    pub fn protect(&self, range: Range<usize>, protection: Protection) -> io::Result<()> {
         let (start, length) = self.pages(range);
         // SAFETY: the pages are ours, and no reference points into a mapping.
-        Ok(unsafe { mm::mprotect(start, length, flags) }?)
+        unsafe { memory::protect(start as u64..(start.addr() + length) as u64, protection) }
     }
 
+    /// Makes every access to the pages fault, without using up a protected range. Fails before Linux 6.13.
+    pub(crate) fn mark_guard(&self, range: Range<usize>) -> io::Result<()> {
+        const MADV_GUARD_INSTALL: i32 = 102;
+        let (start, length) = self.pages(range);
+        // SAFETY: the pages are ours, and no reference points into a mapping.
+        if unsafe { libc::madvise(start, length, MADV_GUARD_INSTALL) } == 0 {
+            Ok(())
+        } else {
+            Err(io::Error::last_os_error())
+        }
+    }
+
+    /// A view of some of its bytes.
+    #[inline]
     pub fn bytes(&self, range: Range<usize>) -> Bytes {
         assert!(range.start <= range.end && range.end <= self.length);
         Bytes { start: self.start + range.start, length: range.len() }
@@ -106,53 +136,67 @@ pub struct Bytes {
 }
 
 impl Bytes {
+    /// A view of memory that is not in a [`Mapping`].
+    ///
     /// # Safety
     /// The range stays mapped while the view is in use, and no reference points into it.
     pub unsafe fn from_raw(start: usize, length: usize) -> Bytes {
         Bytes { start, length }
     }
 
+    /// The address of its first byte.
+    #[inline]
     pub fn start(self) -> usize {
         self.start
     }
 
+    /// Its size in bytes.
+    #[inline]
     pub fn len(self) -> usize {
         self.length
     }
 
+    /// Whether it has no bytes, as the default has.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.length == 0
     }
 
+    /// A part of it. Panics if that sticks out, as all accesses do.
     #[inline(always)]
     pub fn slice(self, offset: usize, length: usize) -> Bytes {
         assert!(offset <= self.length && length <= self.length - offset);
         Bytes { start: self.start + offset, length }
     }
 
+    /// The value at any offset, aligned or not.
     #[inline(always)]
     pub fn read<T: Plain>(self, offset: usize) -> T {
         // SAFETY: in bounds, and any bits make a `T`.
         unsafe { (self.slice(offset, size_of::<T>()).start as *const T).read_unaligned() }
     }
 
+    /// Stores a value at any offset, aligned or not.
     #[inline(always)]
     pub fn write<T: Plain>(self, offset: usize, value: T) {
         // SAFETY: in bounds.
         unsafe { (self.slice(offset, size_of::<T>()).start as *mut T).write_unaligned(value) }
     }
 
+    /// Asks for the cache line at an offset, which may be out of bounds.
     #[inline(always)]
     pub fn prefetch(self, offset: usize) {
         prefetch(self.start.wrapping_add(offset));
     }
 
+    /// Its whole 64-bit words, in order.
     #[inline(always)]
     pub fn words(self) -> impl Iterator<Item = u64> {
         // SAFETY: each word is in bounds.
         (0..self.length / 8).map(move |word| unsafe { (self.start as *const u64).add(word).read_unaligned() })
     }
 
+    /// Gives each whole word the value for its number.
     #[inline(always)]
     pub fn set_words(self, value: impl Fn(usize) -> u64) {
         // SAFETY: each word is in bounds.
@@ -171,6 +215,7 @@ impl Bytes {
         }
     }
 
+    /// Stores the low 1, 2, 4 or 8 bytes of an integer.
     #[inline(always)]
     pub fn write_int(self, offset: usize, bytes: usize, value: u64) {
         match bytes {
@@ -203,6 +248,7 @@ impl Bytes {
         }
     }
 
+    /// Sets all of its bytes to one value.
     #[inline(always)]
     pub fn fill(self, byte: u8) {
         // SAFETY: the whole view.
@@ -217,10 +263,12 @@ impl Bytes {
         unsafe { std::ptr::copy(source.start as *const u8, self.start as *mut u8, self.length) }
     }
 
+    /// Copies all of it into a slice of the same length.
     pub fn copy_to_slice(self, target: &mut [u8]) {
         Bytes { start: target.as_mut_ptr() as usize, length: target.len() }.copy_from(self);
     }
 
+    /// Overwrites all of it from a slice of the same length.
     pub fn copy_from_slice(self, source: &[u8]) {
         self.copy_from(Bytes { start: source.as_ptr() as usize, length: source.len() });
     }
@@ -235,13 +283,6 @@ impl Bytes {
         let start = (0..steps).find(differs).unwrap_or(steps) * STEP;
         (start..self.length).find(|offset| self.read::<u8>(*offset) != byte)
     }
-}
-
-#[inline(always)]
-pub fn prefetch(address: usize) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: a prefetch has no effect that a program can see, whatever the address.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
 }
 
 /// Types for which any bits are a value.

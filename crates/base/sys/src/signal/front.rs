@@ -1,16 +1,88 @@
 //! Our signal handler stays in front, while the program sets, reads and runs its own as if it were alone.
+//!
+//! The program's calls of `sigaction` and the like are wrapped, and only change a table here. A signal goes first to
+//! [`Handlers::first`], then to the program's handler, and to [`Handlers::last`] if it would end the process.
+//!
+//! A signal can strike while the program holds any of its locks, that of its allocator included. So the table is made
+//! of atomics, and the handlers use only locks and a heap that the program's code never holds. One call is out of our
+//! hands: the C library takes a thread's thread-local variables from `malloc` when the thread first uses them.
+//!
+//! A program that sets its handlers by raw system calls replaces ours.
 
 use std::ffi::{CStr, c_void};
-use std::ptr::{null, null_mut};
+use std::ptr::null;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use libc::{SIG_DFL, SIG_IGN, SIGINT, SIGSEGV, SIGTERM, SIGTRAP, siginfo_t, sigset_t, ucontext_t};
+use libc::{SIG_DFL, SIG_IGN, SIGINT, SIGSEGV, SIGTERM, siginfo_t, sigset_t};
 
-use crate::fault::{self, Handled};
-use crate::{crash, interrupt, keeping_errno, modules, stacks};
+use super::{NEVER_BLOCKED, bit, bits, change_mask, die_of, fatal_name};
+use crate::fork::Process;
+use crate::library::function;
+use crate::x86::registers::Registers;
+use crate::{errno, interpose, stack};
 
-/// A thread that blocked these would be killed by an access that we watch.
-pub const NEVER_BLOCKED: u64 = bit(SIGSEGV) | bit(SIGTRAP);
+/// A signal that is being handled.
+pub struct Signal<'a> {
+    /// One of the `SIG` constants.
+    pub number: i32,
+    /// Its `si_code`, which says why it was raised.
+    pub code: i32,
+    /// The address that faulted, if the signal is a fault.
+    pub address: u64,
+    /// Those of the interrupted code.
+    pub registers: &'a mut Registers,
+}
+
+/// The signals that a thread had blocked before it was stepped.
+pub struct Stepping(u64);
+
+impl Signal<'_> {
+    /// Whether an instruction raised it, rather than `kill`, `raise` or `abort`.
+    pub fn is_from_instruction(&self) -> bool {
+        self.code > 0 && fatal_name(self.number).is_some()
+    }
+
+    /// Whether an instruction touched a page that is mapped, but forbids the access.
+    pub fn is_protection_fault(&self) -> bool {
+        const SEGV_ACCERR: i32 = 2;
+        (self.number, self.code) == (SIGSEGV, SEGV_ACCERR) && !self.registers.was_fetching(self.address)
+    }
+
+    /// Asks for a `SIGTRAP` after the next instruction. Other signals wait meanwhile, so that their handlers cannot
+    /// start a step within this one.
+    pub fn begin_step(&mut self) -> Stepping {
+        self.registers.set_stepping(true);
+        Stepping(std::mem::replace(bits(&mut self.registers.0.uc_sigmask), !NEVER_BLOCKED))
+    }
+
+    /// Lets the thread run freely again.
+    pub fn end_step(&mut self, stepping: Stepping) {
+        self.registers.set_stepping(false);
+        *bits(&mut self.registers.0.uc_sigmask) = stepping.0;
+    }
+}
+
+/// Whether a signal was ours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handled {
+    /// The program goes on, and never hears of it.
+    Yes,
+    /// It is the program's.
+    No,
+    /// The process dies of it at once.
+    Fatally,
+}
+
+/// Who hears of the crashes, `SIGINT` and `SIGTERM`. Both keep to the rules of this module.
+pub struct Handlers {
+    /// Sees each signal before the program does.
+    pub first: fn(&mut Signal) -> Handled,
+    /// Gets a signal that the program leaves to end the process, and sees to that end.
+    pub last: fn(&Signal),
+}
+
+static HANDLERS: OnceLock<Handlers> = OnceLock::new();
 
 /// What the program has asked for.
 struct Action {
@@ -22,23 +94,14 @@ struct Action {
 static ACTIONS: [Action; 32] =
     [const { Action { handler: AtomicUsize::new(SIG_DFL), flags: AtomicI32::new(0), mask: AtomicU64::new(0) } }; 32];
 
-/// The process that `ACTIONS` describes. A child of `vfork` shares the memory, but not the handlers.
-static OWNER: AtomicI32 = AtomicI32::new(0);
-
 static REAL_SIGACTION: AtomicUsize = AtomicUsize::new(0);
 static REAL_SIGMASK: AtomicUsize = AtomicUsize::new(0);
 
-/// The address that signal handlers return to.
-pub static TRAMPOLINE: AtomicUsize = AtomicUsize::new(0);
+static TRAMPOLINE: AtomicUsize = AtomicUsize::new(0);
 
-const fn bit(number: i32) -> u64 {
-    1 << (number - 1)
-}
-
-/// The kernel's part of a set.
-pub fn bits(set: &mut sigset_t) -> &mut u64 {
-    // SAFETY: a set is an array of such words.
-    unsafe { &mut *std::ptr::from_mut(set).cast() }
+/// The address that signal handlers return to. On a stack, the interrupted code comes next.
+pub fn trampoline() -> usize {
+    TRAMPOLINE.load(Relaxed)
 }
 
 fn empty_action() -> libc::sigaction {
@@ -49,30 +112,22 @@ fn empty_action() -> libc::sigaction {
 fn real_sigaction(number: i32, new: Option<&libc::sigaction>, old: Option<&mut libc::sigaction>) -> i32 {
     type Sigaction = extern "C" fn(i32, Option<&libc::sigaction>, Option<&mut libc::sigaction>) -> i32;
     // SAFETY: `take_over` has stored that function.
-    unsafe { modules::function::<Sigaction>(REAL_SIGACTION.load(Relaxed))(number, new, old) }
-}
-
-/// Changes this thread's mask, past all wrappers, and returns the old one.
-pub fn change_mask(how: i32, mask: u64) -> u64 {
-    let mut old = 0u64;
-    // SAFETY: both sets have the size that is given.
-    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &raw const mask, &raw mut old, 8) };
-    old
+    unsafe { function::<Sigaction>(REAL_SIGACTION.load(Relaxed))(number, new, old) }
 }
 
 fn is_watched(number: i32) -> bool {
-    protocol::fatal_signal(number).is_some() || [SIGINT, SIGTERM].contains(&number)
+    fatal_name(number).is_some() || [SIGINT, SIGTERM].contains(&number)
 }
 
-pub fn take_over() {
-    extern "C" fn claim() {
-        OWNER.store(std::process::id() as i32, Relaxed);
+/// Puts our handler in front of the program's, for the rest of the process's life. Later calls do nothing.
+pub fn take_over(handlers: Handlers) {
+    if HANDLERS.set(handlers).is_err() {
+        return;
     }
-    claim();
-    let real = |name, linked: *const ()| modules::original(name).unwrap_or(linked as usize);
+    let real = |name, linked: *const ()| interpose::original(name).unwrap_or(linked as usize);
     REAL_SIGACTION.store(real(c"sigaction", libc::sigaction as _), Relaxed);
     REAL_SIGMASK.store(real(c"pthread_sigmask", libc::pthread_sigmask as _), Relaxed);
-    stacks::ensure_alternate();
+    stack::ensure_alternate();
     for number in 1..32 {
         let mut found = empty_action();
         if real_sigaction(number, None, Some(&mut found)) == 0 && (is_watched(number) || found.sa_sigaction > SIG_IGN) {
@@ -90,11 +145,8 @@ pub fn take_over() {
         (c"pthread_sigmask", pthread_sigmask as _),
         (c"sigprocmask", sigprocmask as _),
     ];
-    // SAFETY: each wrapper has the signature of its name, and `claim` is safe in a forked child.
-    unsafe {
-        libc::pthread_atfork(None, None, Some(claim));
-        wrappers.into_iter().for_each(|(name, wrapper)| modules::redirect(name, wrapper));
-    }
+    // SAFETY: each wrapper has the signature of its name.
+    wrappers.into_iter().for_each(|(name, wrapper)| unsafe { interpose::redirect(name, wrapper) });
 }
 
 extern "C" fn wrapped_sigaction(number: i32, new: *const libc::sigaction, old: *mut libc::sigaction) -> i32 {
@@ -104,7 +156,8 @@ extern "C" fn wrapped_sigaction(number: i32, new: *const libc::sigaction, old: *
 
 fn sigaction(number: i32, new: Option<&libc::sigaction>, old: Option<&mut libc::sigaction>) -> i32 {
     let mut new = new.copied();
-    if !is_watched(number) || OWNER.load(Relaxed) != std::process::id() as i32 {
+    // A child of `vfork` shares the table, but not the handlers that it describes.
+    if !is_watched(number) || !Process::current().owns_memory() {
         new.iter_mut().for_each(|new| *bits(&mut new.sa_mask) &= !NEVER_BLOCKED);
         return real_sigaction(number, new.as_ref(), old);
     }
@@ -125,8 +178,7 @@ fn sigaction(number: i32, new: Option<&libc::sigaction>, old: Option<&mut libc::
     if new.sa_sigaction == SIG_IGN && bit(number) & NEVER_BLOCKED == 0 {
         return real_sigaction(number, Some(&new), None);
     }
-    let stack =
-        if protocol::fatal_signal(number).is_some() { libc::SA_ONSTACK } else { new.sa_flags & libc::SA_ONSTACK };
+    let stack = if fatal_name(number).is_some() { libc::SA_ONSTACK } else { new.sa_flags & libc::SA_ONSTACK };
     let restart = if new.sa_sigaction == SIG_DFL { libc::SA_RESTART } else { new.sa_flags & libc::SA_RESTART };
     let defer = if bit(number) & NEVER_BLOCKED == 0 { 0 } else { libc::SA_NODEFER };
     let sa_flags = libc::SA_SIGINFO | stack | restart | defer;
@@ -148,7 +200,7 @@ extern "C" fn pthread_sigmask(how: i32, new: *const sigset_t, old: *mut sigset_t
     unsafe {
         let mut new = new.as_ref().copied();
         new.iter_mut().filter(|_| how != libc::SIG_UNBLOCK).for_each(|new| *bits(new) &= !NEVER_BLOCKED);
-        modules::function::<Sigmask>(REAL_SIGMASK.load(Relaxed))(how, new.as_ref().map_or(null(), |new| new), old)
+        function::<Sigmask>(REAL_SIGMASK.load(Relaxed))(how, new.as_ref().map_or(null(), |new| new), old)
     }
 }
 
@@ -156,28 +208,24 @@ extern "C" fn sigprocmask(how: i32, new: *const sigset_t, old: *mut sigset_t) ->
     match pthread_sigmask(how, new, old) {
         0 => 0,
         error => {
-            // SAFETY: the location is this thread's own.
-            unsafe { *libc::__errno_location() = error };
+            errno::set(error);
             -1
         }
     }
 }
 
 /// It may unwind, because a handler of the program may throw.
-extern "C-unwind" fn handle(number: i32, info: &mut siginfo_t, context: &mut ucontext_t) {
-    let handled = keeping_errno(|| match number {
-        SIGSEGV => fault::on_fault(info, context),
-        SIGTRAP if fault::on_trap(context) || interrupt::on_trap(context) => Handled::Yes,
-        _ => Handled::No,
-    });
+extern "C-unwind" fn handle(number: i32, info: &mut siginfo_t, registers: &mut Registers) {
+    let Some(handlers) = HANDLERS.get() else { die_of(number) };
+    // SAFETY: the field is plain data, whichever signal this is.
+    let mut signal = Signal { number, code: info.si_code, address: unsafe { info.si_addr() } as u64, registers };
+    let handled = errno::keeping(|| (handlers.first)(&mut signal));
     let action = &ACTIONS[number as usize];
-    let is_from_instruction = info.si_code > 0 && protocol::fatal_signal(number).is_some();
     match (handled, action.handler.load(Relaxed)) {
         (Handled::Yes, _) => {}
         (Handled::Fatally, _) => die_of(number),
-        (Handled::No, SIG_IGN) if !is_from_instruction => {}
-        (Handled::No, SIG_DFL) if [SIGINT, SIGTERM].contains(&number) => keeping_errno(|| interrupt::on_signal(number)),
-        (Handled::No, SIG_DFL | SIG_IGN) => stacks::on_large_stack(|| crash::report(number, info, context)),
+        (Handled::No, SIG_IGN) if !signal.is_from_instruction() => {}
+        (Handled::No, SIG_DFL | SIG_IGN) => errno::keeping(|| (handlers.last)(&signal)),
         (Handled::No, handler) => {
             let flags = action.flags.load(Relaxed);
             if flags & libc::SA_RESETHAND != 0 {
@@ -185,21 +233,10 @@ extern "C-unwind" fn handle(number: i32, info: &mut siginfo_t, context: &mut uco
             }
             let itself = if flags & libc::SA_NODEFER == 0 { bit(number) } else { 0 };
             let others = action.mask.load(Relaxed) & !NEVER_BLOCKED;
-            change_mask(libc::SIG_SETMASK, *bits(&mut context.uc_sigmask) | others | itself);
+            change_mask(libc::SIG_SETMASK, *bits(&mut registers.0.uc_sigmask) | others | itself);
             type Handler = extern "C-unwind" fn(i32, &mut siginfo_t, *mut c_void);
             // SAFETY: the program gave this handler. One that takes only the number ignores the rest.
-            unsafe { modules::function::<Handler>(handler)(number, info, std::ptr::from_mut(context).cast()) }
+            unsafe { function::<Handler>(handler)(number, info, std::ptr::from_mut(registers).cast()) }
         }
-    }
-}
-
-/// Ends the process as the signal would have without any handler.
-pub fn die_of(number: i32) -> ! {
-    // SAFETY: the action is the kernel's form of the default, and the other calls take only numbers.
-    unsafe {
-        libc::syscall(libc::SYS_rt_sigaction, number, [0usize; 4].as_ptr(), null_mut::<c_void>(), 8);
-        change_mask(libc::SIG_UNBLOCK, bit(number));
-        libc::raise(number);
-        libc::_exit(128 + number)
     }
 }

@@ -1,16 +1,84 @@
 //! How to get from a frame to its caller's, read from `.eh_frame` and cached.
 
-use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gimli::{
-    BaseAddresses, CfaRule, EhFrame, EhFrameOffset, LittleEndian, Reader, Register, RegisterRule, UnwindContext,
+    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, LittleEndian, Reader, Register, RegisterRule, UnwindContext,
     UnwindContextStorage, UnwindSection, UnwindTableRow, X86_64,
 };
 
+use super::registers::Registers;
+use crate::library::Segments;
+use crate::memory::{is_readable, read_lasting as read};
+
+/// The registers that unwinding needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    /// One past an address in the current instruction, as a return address is.
+    pub(crate) after: usize,
+    sp: usize,
+    bp: usize,
+}
+
+impl Position {
+    /// The place of this call.
+    #[inline(always)]
+    pub fn here() -> Position {
+        let (after, sp, bp);
+        // SAFETY: it only reads registers, each before any output is written.
+        unsafe {
+            std::arch::asm!(
+                "lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp",
+                out("rax") after, out("rcx") sp, out("rdx") bp,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+        Position { after, sp, bp }
+    }
+
+    /// Where a signal struck.
+    pub fn interrupted(registers: &Registers) -> Position {
+        let register = |index: i32| registers.get(index) as usize;
+        let after = register(libc::REG_RIP).wrapping_add(1);
+        let position = Position { after, sp: register(libc::REG_RSP), bp: register(libc::REG_RBP) };
+        if is_readable(registers.instruction()) {
+            return position;
+        }
+        // After a call through a bad pointer, the caller is on top of the stack.
+        read(position.sp).map_or(position, |after| Position { after, sp: position.sp + 8, ..position })
+    }
+
+    #[cfg(test)]
+    pub(crate) fn with_stack_at(self, address: usize) -> Position {
+        Position { sp: address, bp: address, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn caller(self) -> Option<Position> {
+        let Rule { base, offset, saved_bp } = Rule::at(self.after - 1);
+        let frame = match base {
+            Base::None => return None,
+            Base::Sp => self.sp.wrapping_add(offset),
+            Base::Bp => self.bp.wrapping_add(offset),
+            Base::Realigned => {
+                let sp = read(self.bp.wrapping_sub(offset))?;
+                return Some(Position { after: read(sp.wrapping_sub(8))?, sp, bp: read(self.bp)? });
+            }
+            Base::Signal => {
+                let registers = self.sp.wrapping_add(std::mem::offset_of!(libc::ucontext_t, uc_mcontext));
+                let register = |index: i32| read(registers.wrapping_add(8 * index as usize));
+                let after = register(libc::REG_RIP)?.wrapping_add(1);
+                return Some(Position { after, sp: register(libc::REG_RSP)?, bp: register(libc::REG_RBP)? });
+            }
+        };
+        let bp = if saved_bp == 0 { self.bp } else { read(frame.wrapping_sub(saved_bp))? };
+        Some(Position { after: read(frame.wrapping_sub(8))?, sp: frame, bp })
+    }
+}
+
 /// What the address of the caller's frame is counted from.
 #[derive(Clone, Copy)]
-pub enum Base {
+enum Base {
     /// The outermost frame, or one that cannot be understood.
     None,
     Sp,
@@ -22,11 +90,11 @@ pub enum Base {
 }
 
 #[derive(Clone, Copy)]
-pub struct Rule {
-    pub base: Base,
-    pub offset: usize,
+struct Rule {
+    base: Base,
+    offset: usize,
     /// How far below the frame's address `rbp` is saved, or zero.
-    pub saved_bp: usize,
+    saved_bp: usize,
 }
 
 const INDEX_BITS: u32 = 15;
@@ -38,7 +106,7 @@ static CACHE: [AtomicU64; 1 << INDEX_BITS] = [const { AtomicU64::new(0) }; 1 << 
 impl Rule {
     const NONE: Rule = Rule { base: Base::None, offset: 0, saved_bp: 0 };
 
-    pub fn at(address: usize) -> Rule {
+    fn at(address: usize) -> Rule {
         let tag = address as u64 >> INDEX_BITS;
         let slot = &CACHE[(address ^ tag as usize) % CACHE.len()];
         let entry = slot.load(Ordering::Relaxed);
@@ -65,10 +133,14 @@ impl Rule {
 
     #[cold]
     fn read(address: usize) -> Option<Rule> {
-        let (bytes, entry_offset) = tables_for(address)?;
-        let section = EhFrame::new(bytes, LittleEndian);
-        let bases = BaseAddresses::default().set_eh_frame(bytes.as_ptr() as u64);
-        let entry = section.fde_from_offset(&bases, EhFrameOffset(entry_offset), EhFrame::cie_from_offset).ok()?;
+        let segments = Segments::around(address)?;
+        let index = segments.unwind_index()?;
+        let bases = BaseAddresses::default().set_eh_frame_hdr(index.as_ptr() as u64);
+        let index = EhFrameHdr::new(index, LittleEndian).parse(&bases, 8).ok()?;
+        let start = index.eh_frame_ptr().direct().ok()?;
+        let (section, bases) =
+            (EhFrame::new(segments.bytes_from(start as usize)?, LittleEndian), bases.set_eh_frame(start));
+        let entry = index.table()?.fde_for_address(&section, &bases, address as u64, EhFrame::cie_from_offset).ok()?;
         if entry.is_signal_trampoline() {
             return Some(Rule { base: Base::Signal, ..Rule::NONE });
         }
@@ -92,24 +164,6 @@ impl Rule {
             }
         };
         Some(Rule { base, offset: usize::try_from(offset).ok()?, saved_bp })
-    }
-}
-
-/// The bytes from a function's common entry to the end of its own, and where its own starts.
-fn tables_for(address: usize) -> Option<(&'static [u8], usize)> {
-    unsafe extern "C" {
-        fn _Unwind_Find_FDE(address: *const c_void, bases: *mut [usize; 3]) -> *const u32;
-    }
-    // SAFETY: any address may be asked for. An entry starts with its length and the distance back to its common
-    // entry, and stays mapped while its code is on a stack.
-    unsafe {
-        let entry = _Unwind_Find_FDE(address as *const c_void, &mut [0; 3]);
-        if entry.is_null() {
-            return None;
-        }
-        let offset = (entry.add(1).read_unaligned() as usize).checked_sub(4)?;
-        let length = offset + 4 + entry.read_unaligned() as usize;
-        Some((std::slice::from_raw_parts(entry.cast::<u8>().sub(offset), length), offset))
     }
 }
 
