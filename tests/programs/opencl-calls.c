@@ -1,6 +1,6 @@
 // Faulty calls of OpenCL, and the parts of the API that have to give right answers.
 // reports: released leak read_past_end unset_argument argument_size group_size build_error no_clang
-// reports: used_after_unmap read_too_early missing_kernel bad_values missing_function missing_built_in
+// reports: used_after_unmap read_too_early missing_kernel bad_values missing_function
 // silent: probes rectangles user_event failed_event callback svm link binary argument_info host_pointer built_ins image
 // silent: sub_groups components failed_exchange hints empty_range variable_size
 // build: -lOpenCL
@@ -234,6 +234,5 @@ int main(int argc, char** argv) {
   }
   OK(clReleaseMemObject(memory));
   CASE("missing_function") build("int own(int); kernel void k(global int* out) { *out = own(1); }", NULL, "k");
-  CASE("missing_built_in") build("int __builtin_IB_eu_id(void); kernel void k(global int* out) { *out = __builtin_IB_eu_id(); }", NULL, "k");
   return stop();
 }

@@ -1,13 +1,10 @@
 //! What a process tells the launcher about its calls and commands, for logs, timings and traces.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::channel::shared_file;
-use crate::{HostStack, Message, send, settings};
+use crate::HostStack;
 
 /// Which activity the launcher wants to hear of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,19 +93,4 @@ pub fn now() -> u64 {
     // SAFETY: `time` is valid for the write.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-/// Hands activity to the launcher. It is safe from a crash once this returns.
-pub fn record(activity: Activity) {
-    let record = Record { process: std::process::id(), time: now(), activity };
-    if settings().tracing.is_live || spool(&record).is_none() {
-        let _ = send(&Message::Activity(record));
-    }
-}
-
-/// Much faster than a message. The file is opened each time, because programs close descriptors that are not theirs.
-fn spool(record: &Record) -> Option<()> {
-    let mut line = serde_json::to_vec(record).ok()?;
-    line.push(b'\n');
-    File::options().append(true).open(shared_file(|address| &address.spool)?).ok()?.write_all(&line).ok()
 }

@@ -16,114 +16,162 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::activity::Record;
-use crate::{Address, Finding, HostStack, Severity, Trace, settings};
+use crate::activity::{Activity, Record, now};
+use crate::{Address, Finding, HostStack, Settings, Setup, Severity, Sink, Trace};
 
+/// What a checked process tells the launcher, or asks it. The answer is one byte.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message<'a> {
     /// The process has loaded the driver.
     Started,
+    /// The answer says whether the launcher has shown it, and so whether a debugger is to stop.
     Finding(Box<Finding>),
     /// A change in the number of launches, by a process that cannot reach the shared counter.
     Launches(i64),
+    /// A call or a command that is printed at once, or that could not be spooled.
     Activity(Record),
     /// Asks whether the user wants a kernel of this name checked.
     Kernel(Cow<'a, str>),
     /// A `host-crash`, in a form that can be sent while the heap is broken.
     Crash {
+        /// The finding's headline.
         message: Cow<'a, str>,
+        /// What the report writes under the line that crashed.
         label: Cow<'a, str>,
+        /// Return addresses, from the innermost outwards.
         stack: Cow<'a, [usize]>,
     },
 }
 
-static ERRORS: AtomicU64 = AtomicU64::new(0);
+/// The sink of a checked process. Without a launcher, it prints the headline of each finding.
+pub struct Channel {
+    settings: &'static Settings,
+    errors: AtomicU64,
+    counter: OnceLock<Option<&'static AtomicU64>>,
+}
 
-/// Hands a finding to the launcher, which merges repeats. It is safe from a crash once this returns.
-pub fn emit(mut finding: Finding) {
-    for stack in &mut finding.stacks {
-        if let Trace::Host(host) = &stack.trace
-            && let Some((addresses, frames)) = crate::python::split(&host.0)
-        {
-            stack.trace = Trace::Python(HostStack(addresses.into()), frames);
+impl Channel {
+    /// A channel to the launcher that the settings name.
+    pub fn new(settings: &'static Settings) -> Channel {
+        Channel { settings, errors: AtomicU64::new(0), counter: OnceLock::new() }
+    }
+
+    /// The settings that it was made with, and itself as the sink.
+    pub fn setup(&'static self) -> Setup {
+        Setup { settings: self.settings, sink: self }
+    }
+
+    /// Whether an error has gone through it.
+    pub fn has_emitted_error(&self) -> bool {
+        self.errors.load(Ordering::Relaxed) > 0
+    }
+
+    /// Sends a message without allocating, so a signal handler may.
+    pub fn send(&self, message: &Message) -> io::Result<()> {
+        self.ask(message).map(drop)
+    }
+
+    fn ask(&self, message: &Message) -> io::Result<bool> {
+        let address = self.settings.launcher.as_ref().ok_or(io::ErrorKind::NotConnected)?;
+        let address = SocketAddr::from_abstract_name(&address.socket)?;
+        let stream = loop {
+            match UnixStream::connect_addr(&address) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => break result?,
+            }
+        };
+        let mut writer = Buffered { stream, buffer: [0; 2048], used: 0 };
+        serde_json::to_writer(&mut writer, message)?;
+        writer.flush()?;
+        writer.stream.shutdown(Shutdown::Write)?;
+        let mut answer = [0];
+        writer.stream.read_exact(&mut answer)?;
+        Ok(answer != [0])
+    }
+
+    /// One of the launcher's open files, if this process can reach it.
+    fn shared_file(&self, which: fn(&Address) -> &PathBuf) -> Option<&'static PathBuf> {
+        let address = self.settings.launcher.as_ref()?;
+        // In another process namespace the path could lead to some other file.
+        std::fs::read_link(which(address)).ok()?.to_str()?.contains(&address.socket).then(|| which(address))
+    }
+
+    fn map_counter(&self) -> Option<&'static AtomicU64> {
+        let file = File::options().read(true).write(true).open(self.shared_file(|address| &address.counter)?).ok()?;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new mapping of a file that is eight bytes long, never unmapped and only changed atomically.
+        unsafe {
+            let page = libc::mmap(std::ptr::null_mut(), 8, access, libc::MAP_SHARED, file.as_raw_fd(), 0);
+            (page != libc::MAP_FAILED).then(|| &*page.cast::<AtomicU64>())
         }
     }
-    let is_error = finding.severity == Severity::Error;
-    let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
-    match ask(&Message::Finding(Box::new(finding))) {
-        Ok(true) if settings().debugger => crate::debugger::ask_to_stop(),
-        Ok(_) => {}
-        Err(_) => drop(io::stderr().write_all(headline.as_bytes())),
-    }
-    ERRORS.fetch_add(u64::from(is_error), Ordering::Relaxed);
-}
 
-/// How many errors this process has emitted.
-pub fn errors_emitted() -> u64 {
-    ERRORS.load(Ordering::Relaxed)
-}
-
-/// Counts one launch for the summary line.
-pub fn count_launch() {
-    add_launches(1);
-}
-
-/// Takes back the count of a launch that could not run.
-pub fn discount_launch() {
-    add_launches(-1);
-}
-
-/// Asks the launcher, which knows kernels by their readable names too.
-pub fn is_wanted(kernel: &str) -> bool {
-    ask(&Message::Kernel(kernel.into())).unwrap_or(true)
-}
-
-fn add_launches(change: i64) {
-    static COUNTER: OnceLock<Option<&'static AtomicU64>> = OnceLock::new();
-    match COUNTER.get_or_init(map_counter) {
-        Some(counter) => drop(counter.fetch_add(change.cast_unsigned(), Ordering::Relaxed)),
-        None => drop(send(&Message::Launches(change))),
+    /// Much faster than a message. The file is opened each time, because programs close descriptors that are not theirs.
+    fn spool(&self, record: &Record) -> Option<()> {
+        let mut line = serde_json::to_vec(record).ok()?;
+        line.push(b'\n');
+        File::options().append(true).open(self.shared_file(|address| &address.spool)?).ok()?.write_all(&line).ok()
     }
 }
 
-/// One of the launcher's open files, if this process can reach it.
-pub(crate) fn shared_file(which: fn(&Address) -> &PathBuf) -> Option<&'static PathBuf> {
-    let address = settings().launcher.as_ref()?;
-    // In another process namespace the path could lead to some other file.
-    std::fs::read_link(which(address)).ok()?.to_str()?.contains(&address.socket).then(|| which(address))
-}
+impl Sink for Channel {
+    fn emit(&self, mut finding: Finding) {
+        for stack in &mut finding.stacks {
+            if let Trace::Host(host) = &stack.trace
+                && let Some((addresses, frames)) = crate::python::split(&host.0)
+            {
+                stack.trace = Trace::Python(HostStack(addresses.into()), frames);
+            }
+        }
+        let is_error = finding.severity == Severity::Error;
+        let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
+        match self.ask(&Message::Finding(Box::new(finding))) {
+            Ok(true) if self.settings.debugger => crate::debugger::ask_to_stop(),
+            Ok(_) => {}
+            Err(_) => drop(io::stderr().write_all(headline.as_bytes())),
+        }
+        self.errors.fetch_add(u64::from(is_error), Ordering::Relaxed);
+    }
 
-fn map_counter() -> Option<&'static AtomicU64> {
-    let file = File::options().read(true).write(true).open(shared_file(|address| &address.counter)?).ok()?;
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    // SAFETY: a new mapping of a file that is eight bytes long, never unmapped and only changed atomically.
-    unsafe {
-        let page = libc::mmap(std::ptr::null_mut(), 8, access, libc::MAP_SHARED, file.as_raw_fd(), 0);
-        (page != libc::MAP_FAILED).then(|| &*page.cast::<AtomicU64>())
+    fn count_launches(&self, change: i64) {
+        match self.counter.get_or_init(|| self.map_counter()) {
+            Some(counter) => drop(counter.fetch_add(change.cast_unsigned(), Ordering::Relaxed)),
+            None => drop(self.send(&Message::Launches(change))),
+        }
+    }
+
+    fn record(&self, activity: Activity) {
+        let record = Record { process: std::process::id(), time: now(), activity };
+        if self.settings.tracing.is_live || self.spool(&record).is_none() {
+            let _ = self.send(&Message::Activity(record));
+        }
+    }
+
+    /// The launcher knows kernels by their readable names too.
+    fn wants_kernel(&self, symbol: &str) -> bool {
+        self.ask(&Message::Kernel(symbol.into())).unwrap_or(true)
     }
 }
 
-/// Sends a message without allocating, once the settings have been read.
+/// The process's channel.
+pub fn channel() -> &'static Channel {
+    static CHANNEL: OnceLock<Channel> = OnceLock::new();
+    CHANNEL.get_or_init(|| Channel::new(crate::settings()))
+}
+
+/// Emits to the process's channel.
+pub fn emit(finding: Finding) {
+    channel().emit(finding);
+}
+
+/// Sends through the process's channel.
 pub fn send(message: &Message) -> io::Result<()> {
-    ask(message).map(drop)
+    channel().send(message)
 }
 
-fn ask(message: &Message) -> io::Result<bool> {
-    let address = settings().launcher.as_ref().ok_or(io::ErrorKind::NotConnected)?;
-    let address = SocketAddr::from_abstract_name(&address.socket)?;
-    let stream = loop {
-        match UnixStream::connect_addr(&address) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => break result?,
-        }
-    };
-    let mut writer = Buffered { stream, buffer: [0; 2048], used: 0 };
-    serde_json::to_writer(&mut writer, message)?;
-    writer.flush()?;
-    writer.stream.shutdown(Shutdown::Write)?;
-    let mut answer = [0];
-    writer.stream.read_exact(&mut answer)?;
-    Ok(answer != [0])
+/// Whether the process's channel has seen errors.
+pub fn errors_emitted() -> u64 {
+    channel().has_emitted_error().into()
 }
 
 /// A buffered writer that lives on the stack.

@@ -10,12 +10,14 @@ mod kind;
 mod limits;
 mod python;
 mod settings;
+mod sink;
 mod stack;
 
-pub use channel::{Message, count_launch, discount_launch, emit, errors_emitted, is_wanted, send};
+pub use channel::{Channel, Message, channel, emit, errors_emitted, send};
 pub use error::{Blame, Error};
 pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
 pub use settings::{Address, Checks, EngineKind, Selection, Settings, settings};
+pub use sink::{Collector, Setup, Sink};
 pub use stack::HostStack;

@@ -23,16 +23,14 @@ static ON_LOAD: extern "C" fn() = on_load;
 static ON_EXIT: extern "C" fn() = on_exit;
 
 extern "C" fn on_load() {
-    runtime::install(|| match protocol::settings().engine {
+    ffi::install(|setup| match setup.settings.engine {
         EngineKind::Cpu => Arc::new(engine_cpu::CpuEngine::new()),
         EngineKind::Cuda => Arc::new(engine_cuda::CudaEngine::new()),
     });
 }
 
 extern "C" fn on_exit() {
-    if runtime::finish() {
-        opencl::report_leaks();
-    }
+    ffi::finish(opencl::report_leaks);
 }
 
 /// Keeps LLVM's static objects from being destroyed, because kernels are still compiled while a program exits.

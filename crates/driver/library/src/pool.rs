@@ -2,10 +2,10 @@
 
 #[unsafe(no_mangle)]
 extern "C" fn gpugrind_pool_alloc_v1(block: u64, bytes: u64) {
-    runtime::contain("gpugrind_pool_alloc", || runtime::get().declare_block(block, bytes));
+    ffi::contain("gpugrind_pool_alloc", || ffi::runtime().declare_block(block, bytes));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gpugrind_pool_free_v1(block: u64, _bytes: u64) {
-    runtime::contain("gpugrind_pool_free", || runtime::get().free_block(block));
+    ffi::contain("gpugrind_pool_free", || ffi::runtime().free_block(block));
 }

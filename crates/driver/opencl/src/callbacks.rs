@@ -33,7 +33,7 @@ pub fn add(trigger: Trigger, call: impl FnOnce() + Send + 'static) {
     if needs_thread && !HAS_THREAD.swap(true, Ordering::Relaxed) {
         // It runs the program's code, so it must not be named like a thread that cannot end a wait.
         let thread = std::thread::Builder::new().name("cl-callbacks".into()).stack_size(16 << 20);
-        HAS_THREAD.store(thread.spawn(|| runtime::contain("a callback", hasten)).is_ok(), Ordering::Relaxed);
+        HAS_THREAD.store(thread.spawn(|| ffi::contain("a callback", hasten)).is_ok(), Ordering::Relaxed);
     }
 }
 
@@ -47,7 +47,7 @@ pub fn run_due() {
     for Waiting { trigger, call, .. } in due {
         // The callback tells the program that the command has finished.
         if let Trigger::Ended(event) = trigger {
-            _ = runtime::get().wait(&event, Patience::Limited(Duration::ZERO));
+            _ = ffi::runtime().wait(&event, Patience::Limited(Duration::ZERO));
         }
         call();
     }
@@ -67,7 +67,7 @@ fn hasten() {
         }
         drop(waiting);
         for (event, _) in events.iter().filter(|(_, since)| since.elapsed() >= PATIENCE) {
-            _ = runtime::get().wait(event, Patience::Limited(Duration::ZERO));
+            _ = ffi::runtime().wait(event, Patience::Limited(Duration::ZERO));
         }
         run_due();
     }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, OnceLock};
 
+use protocol::Settings;
 use xxhash_rust::xxh3::Xxh3;
 
 /// LLVM reads the assembly of its own and earlier versions. Before 15, pointers had types.
@@ -112,8 +113,8 @@ fn pointer_options(clang: &Path) -> Result<&'static [&'static str], Error> {
     }
 }
 
-fn arguments(options: &str) -> Result<Vec<String>, Error> {
-    let options = format!("{options} {}", protocol::settings().build_options);
+fn arguments(options: &str, settings: &Settings) -> Result<Vec<String>, Error> {
+    let options = format!("{options} {}", settings.build_options);
     let words =
         shlex::split(&options).ok_or_else(|| Error::Option("a quotation in the options is not closed".into()))?;
     let (mut words, mut arguments) = (words.into_iter(), Vec::new());
@@ -169,11 +170,11 @@ fn original(source: &str) -> Option<PathBuf> {
     files.take(MOST_FILES_SEARCHED).filter_map(|file| Some(file.ok()?.path())).find(is_same)
 }
 
-pub fn compile(job: &Job) -> Result<Compiled, Error> {
-    let mut arguments = arguments(job.options)?;
+pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
+    let mut arguments = arguments(job.options, settings)?;
     let clang = find().ok_or_else(|| Error::Unsupported(MISSING.into()))?;
     let private = || std::env::temp_dir().join(format!("gpugrind-opencl-{}", std::process::id()));
-    let directory = protocol::settings().cache_dir.clone().unwrap_or_else(private);
+    let directory = settings.cache_dir.clone().unwrap_or_else(private);
     fs::create_dir_all(&directory)?;
     // Reports quote the source from this file.
     let source = original(job.source).unwrap_or_else(|| directory.join(format!("source-{}.cl", digest(job.source))));

@@ -1,13 +1,15 @@
 //! The OpenCL entry points: they look handles up and translate into the runtime's terms.
 //!
-//! `abi` describes the C interface once; the functions and the loader's table come from it. `calls` holds the
-//! functions' bodies, in safe code. `clang` compiles OpenCL C.
+//! `abi` has the API's types and conventions, and `calls` the functions' bodies, in safe code. `entries` lists the
+//! functions once; the loader's table comes from that list. `clang` compiles OpenCL C.
 
 mod abi;
 mod callbacks;
 mod calls;
 mod clang;
-mod failure;
-mod handle;
+mod entries;
 
-pub use handle::report_leaks;
+/// Warns of the objects that the program still has references to.
+pub fn report_leaks() {
+    <abi::OpenCl as ffi::Api>::table().report_leaks();
+}

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use protocol::{Blame, Finding, HostStack, Role};
+use protocol::{Blame, HostStack, Role, Sink};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -31,20 +31,11 @@ impl crate::Runtime {
 }
 
 /// Turns a panic into an `internal-error`, so that it does not reach the program.
-pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
+pub fn contain<T>(sink: &dyn Sink, place: &str, work: impl FnOnce() -> T) -> Option<T> {
     let report = |panic: Box<dyn std::any::Any + Send>| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         let message = format!("gpugrind failed in {place}: {}", text.unwrap_or("a panic"));
-        protocol::emit(Blame::Bug.finding(message).at(Role::Call, HostStack::capture(), "in this call"));
+        sink.emit(Blame::Bug.finding(message).at(Role::Call, HostStack::capture(), "in this call"));
     };
     catch_unwind(AssertUnwindSafe(work)).map_err(report).ok()
-}
-
-/// Reports why a function of an API returns `code`. The finding's message is to follow the function's name.
-pub fn report_failed_call(function: &str, code: &str, finding: Finding) {
-    let mut finding = finding.at(Role::Call, HostStack::capture(), format!("this returns {code}"));
-    finding.stacks.rotate_right(1);
-    finding.message = format!("{function}: {}", finding.message);
-    finding.discriminator = Some(function.into());
-    protocol::emit(finding);
 }

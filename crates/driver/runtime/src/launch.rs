@@ -6,7 +6,6 @@ use engine::{Argument, ContextId, Geometry, Kernel, KernelInfo, Launch};
 use protocol::{Finding, HostStack, Kind, Limits, Role, Trace};
 
 use crate::command::Action;
-use crate::profile::with_fitting_profiles;
 use crate::{Cause, Command, Error, Profile, Runtime};
 
 /// Large enough to keep vectors full, and small enough to leave groups for every core.
@@ -54,7 +53,7 @@ impl Runtime {
             forbidden: Vec::new(),
         };
         if let Some(finding) = launch_fault(profile, info, &launch).or_else(|| local_fault(profile, info, &launch)) {
-            let finding = with_fitting_profiles(finding, |other| fits(other, info, &launch));
+            let finding = self.with_fitting_profiles(finding, |other| fits(other, info, &launch));
             self.report(Finding { kernel: Some(info.name.clone()), ..finding });
             return Err(Error(Cause::OutOfResources));
         }
@@ -75,7 +74,7 @@ impl Runtime {
         };
         let mut finding = Finding::error(kind, message).at(Role::Launch, HostStack::capture(), "asked for here");
         if kind == Kind::ResourceLimit {
-            finding = with_fitting_profiles(finding, |other| items <= other.largest_group.into());
+            finding = self.with_fitting_profiles(finding, |other| items <= other.largest_group.into());
         }
         self.report(Finding { kernel: Some(kernel.name.clone()), ..finding });
         Err(Error(Cause::InvalidGroupSize))

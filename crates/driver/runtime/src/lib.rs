@@ -7,7 +7,6 @@ pub mod binary;
 mod caller;
 mod command;
 mod error;
-pub mod handle;
 pub mod image;
 mod launch;
 mod memory;
@@ -20,32 +19,33 @@ mod restriction;
 mod schedule;
 mod selection;
 mod system;
-pub mod trace;
+mod trace;
 mod transfer;
 mod watch;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use command::{Command, Extent, Region};
 use engine::Engine;
-pub use error::{Cause, Error, contain, report_failed_call};
+pub use error::{Cause, Error, contain};
 use memory::Allocations;
-pub use memory::{Release, report_unreleased};
+pub use memory::Release;
 use parking_lot::{Condvar, Mutex, RwLock};
-pub use process::{finish, get, install};
 pub use profile::Profile;
 pub use protocol::activity::now;
-use protocol::{Checks, Finding};
+use protocol::{Checks, Finding, Limits, Setup};
 pub use reservation::{Physical, VIRTUAL_PAGE};
 pub use restriction::Restriction;
 use schedule::Schedule;
 pub use schedule::{Event, Order, Patience, Queue, Times};
+pub use trace::tracing_commands;
 
 pub struct Runtime {
     engine: Arc<dyn Engine>,
     checks: Checks,
     devices: Vec<Profile>,
-    emit: Box<dyn Fn(Finding) + Send + Sync>,
+    setup: Setup,
     /// Never held while the schedule is being locked.
     allocations: RwLock<Allocations>,
     mappings: Mutex<reservation::Mappings>,
@@ -59,17 +59,12 @@ pub struct Runtime {
 
 impl Runtime {
     /// A runtime lasts as long as the process, because signal handlers and exit handlers use it.
-    pub fn new(
-        engine: Arc<dyn Engine>,
-        devices: Vec<Profile>,
-        checks: Checks,
-        emit: impl Fn(Finding) + Send + Sync + 'static,
-    ) -> &'static Runtime {
+    pub fn new(engine: Arc<dyn Engine>, setup: Setup) -> &'static Runtime {
         Box::leak(Box::new(Runtime {
             engine,
-            checks,
-            devices,
-            emit: Box::new(emit),
+            checks: setup.settings.checks,
+            devices: vec![Profile(setup.settings.limits.clone()); setup.settings.devices as usize],
+            setup,
             allocations: RwLock::default(),
             schedule: Mutex::default(),
             progress: Condvar::new(),
@@ -88,8 +83,23 @@ impl Runtime {
         &self.devices[device as usize]
     }
 
+    fn contain<T>(&self, place: &str, work: impl FnOnce() -> T) -> Option<T> {
+        contain(self.setup.sink, place, work)
+    }
+
+    /// Runs commands on a new thread. Returns whether they ended in time; otherwise they go on.
+    fn on_worker(&'static self, limit: Option<Duration>, work: impl FnOnce() + Send + 'static) -> bool {
+        sys::thread::run_aside(limit, || _ = self.contain("a command", work))
+    }
+
+    /// Adds to a finding about a limit which of the built-in profiles `fits` accepts.
+    fn with_fitting_profiles(&self, mut finding: Finding, fits: impl Fn(&Limits) -> bool) -> Finding {
+        finding.notes.extend(protocol::fitting_profiles(&self.setup.settings.profiles, fits));
+        finding
+    }
+
     fn report(&self, finding: Finding) {
-        (self.emit)(finding);
+        self.setup.sink.emit(finding);
     }
 
     fn report_memory(&self, finding: Finding) {

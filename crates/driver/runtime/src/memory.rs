@@ -64,7 +64,7 @@ impl Runtime {
             let message = format!("cannot allocate {size} bytes of {} memory", kind.name());
             let finding = Finding::warning(Kind::ResourceLimit, message);
             let finding = finding.at(Role::Call, stack, format!("at most {available} bytes are available"));
-            self.report(crate::profile::with_fitting_profiles(finding, |other| {
+            self.report(self.with_fitting_profiles(finding, |other| {
                 size <= other.largest_allocation.min(other.global_memory.saturating_sub(used))
             }));
             return Err(Error(Cause::OutOfMemory));
@@ -176,6 +176,17 @@ impl Runtime {
         }
     }
 
+    /// Warns of `count` objects of an API that were created at one place and never released.
+    pub fn report_unreleased(&self, noun: &str, count: u64, stack: HostStack) {
+        let caller = Caller::of(&stack);
+        if !caller.uses_sycl() && !caller.keeps_memory_until_exit() {
+            let what = if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") };
+            let finding = Finding::warning(Kind::Leak, format!("{what}, never released"));
+            let finding = Finding { count, discriminator: Some(noun.into()), ..finding };
+            self.report_memory(finding.at(Role::Allocation, stack, "created here"));
+        }
+    }
+
     pub(crate) fn report_leaks(&self) {
         if !self.checks.memory {
             return;
@@ -200,16 +211,5 @@ impl Runtime {
             let finding = finding.at(Role::Allocation, stack, "allocated here").extent(0, 0, size);
             self.report(Finding { count: lost.len() as u64, ..finding });
         }
-    }
-}
-
-/// Warns of `count` objects of an API that were created at one place and never released.
-pub fn report_unreleased(noun: &str, count: u64, stack: HostStack) {
-    let caller = Caller::of(&stack);
-    if !caller.uses_sycl() && !caller.keeps_memory_until_exit() {
-        let what = if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") };
-        let finding = Finding::warning(Kind::Leak, format!("{what}, never released"));
-        let finding = Finding { count, discriminator: Some(noun.into()), ..finding };
-        crate::get().report_memory(finding.at(Role::Allocation, stack, "created here"));
     }
 }

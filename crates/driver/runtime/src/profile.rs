@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use protocol::{Finding, Limits};
+use protocol::Limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct Profile(pub Limits);
@@ -13,10 +13,4 @@ impl Deref for Profile {
     fn deref(&self) -> &Limits {
         &self.0
     }
-}
-
-/// Adds to a finding about a limit which of the built-in profiles `fits` accepts.
-pub(crate) fn with_fitting_profiles(mut finding: Finding, fits: impl Fn(&Limits) -> bool) -> Finding {
-    finding.notes.extend(protocol::fitting_profiles(&protocol::settings().profiles, fits));
-    finding
 }

@@ -18,11 +18,13 @@ pub const VIRTUAL_PAGE: u64 = 1 << 16;
 pub struct Physical {
     home: Arc<Allocation>,
     has_contents: AtomicBool,
+    /// Frees its home, when neither the program nor a mapping holds it any more.
+    free: Box<dyn Fn() + Send + Sync>,
 }
 
 impl Drop for Physical {
     fn drop(&mut self) {
-        crate::get().free_when_idle(&self.home);
+        (self.free)();
     }
 }
 
@@ -65,10 +67,14 @@ impl Runtime {
         self.free(context, address, Release::AtOnce)
     }
 
-    pub fn create_physical(&self, context: ContextId, device: u32, size: u64) -> Result<Arc<Physical>, Error> {
+    pub fn create_physical(&'static self, context: ContextId, device: u32, size: u64) -> Result<Arc<Physical>, Error> {
         self.expect_pages(size, 0)?;
         let home = self.allocate_for_object(request(context, Some(device), size))?;
-        Ok(Arc::new(Physical { home, has_contents: AtomicBool::new(false) }))
+        Ok(Arc::new(Physical {
+            home: home.clone(),
+            has_contents: AtomicBool::new(false),
+            free: Box::new(move || self.free_when_idle(&home)),
+        }))
     }
 
     fn reservation(&self, context: ContextId, address: u64, size: u64) -> Result<(Arc<Allocation>, Range<u64>), Error> {

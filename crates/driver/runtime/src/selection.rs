@@ -1,7 +1,7 @@
 //! Which launches are checked.
 
 use parking_lot::Mutex;
-use protocol::Selection;
+use protocol::{Selection, Setup};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -12,13 +12,13 @@ pub(crate) struct Selector {
 }
 
 /// Counts a launch of a kernel, and says whether it is to be checked.
-pub(crate) fn admit(selector: &Mutex<Selector>, kernel: &str) -> bool {
-    let selection = &protocol::settings().selection;
+pub(crate) fn admit(selector: &Mutex<Selector>, setup: Setup, kernel: &str) -> bool {
+    let selection = &setup.settings.selection;
     if *selection == Selection::default() {
         return true;
     }
     let mut selector = selector.lock();
-    let matches = || protocol::is_wanted(kernel);
+    let matches = || setup.sink.wants_kernel(kernel);
     if selection.by_name && !*selector.kernels.entry(kernel.to_owned()).or_insert_with(matches) {
         return false;
     }

@@ -1,15 +1,9 @@
 //! The operating system, in the runtime's terms.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use engine::HostAccess;
 use sys::memory::Protection;
-
-/// Runs `work` on a new thread. Returns whether it ended in time; otherwise it goes on.
-pub fn on_worker(limit: Option<Duration>, work: impl FnOnce() + Send + 'static) -> bool {
-    sys::thread::run_aside(limit, || _ = crate::contain("a command", work))
-}
 
 /// Changes some of the pages through which the host sees an engine's memory.
 pub fn protect(pages: Range<u64>, access: HostAccess) -> bool {

@@ -1,5 +1,7 @@
 //! The results that functions return.
 
+use runtime::Cause;
+
 macro_rules! codes {
     ($($code:ident = $value:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,9 +44,33 @@ codes! {
     ErrorUnknown = 0x7ffffffe,
 }
 
-impl Code {
-    /// As C spells it.
-    pub fn name(self) -> String {
+impl ffi::Status for Code {
+    const SUCCESS: Code = Code::Success;
+    const PANIC: Code = Code::ErrorUnknown;
+    const NULL_POINTER: Code = Code::ErrorInvalidNullPointer;
+
+    fn of(cause: Cause) -> Code {
+        match cause {
+            Cause::NullPointer => Code::ErrorInvalidNullPointer,
+            Cause::InvalidArgument => Code::ErrorInvalidArgument,
+            Cause::InvalidSize => Code::ErrorUnsupportedSize,
+            Cause::InvalidAlignment => Code::ErrorUnsupportedAlignment,
+            Cause::InvalidGroupSize => Code::ErrorInvalidGroupSizeDimension,
+            Cause::Overlap => Code::ErrorOverlappingRegions,
+            Cause::OutOfMemory | Cause::OutOfResources => Code::ErrorOutOfDeviceMemory,
+            Cause::Deadlock => Code::ErrorDeviceLost,
+        }
+    }
+
+    fn logged(self) -> String {
+        format!("{}({:#x})", self.name(), self as u32)
+    }
+
+    fn is_error(self) -> bool {
+        !matches!(self, Code::Success | Code::NotReady)
+    }
+
+    fn name(self) -> String {
         let mut name = String::from("ZE_RESULT");
         for letter in format!("{self:?}").chars() {
             name.extend(letter.is_uppercase().then_some('_'));

@@ -1,20 +1,18 @@
-//! The C interface, described once.
+//! The types and conventions of the C interface.
 
 #![allow(non_snake_case)]
 
-mod code;
-mod export;
-mod functions;
-#[cfg(test)]
-mod header_test;
-mod loader;
-pub mod log;
-mod pointer;
+mod answers;
+mod api;
+pub mod code;
 mod structs;
-mod symbols;
+pub mod symbols;
 
+pub use answers::{Answer, AnswerBytes, AnswerList, Chained, Header};
+pub(crate) use api::object;
+pub use api::{Failure, In, LevelZero, Out, Result};
 pub use code::Code;
-pub use pointer::{Address, Extensible, Header, In, Name, Opaque, Out};
+pub use ffi::{Address, Handle, Status, require};
 pub use structs::*;
 
 pub const fn version(minor: u32) -> u32 {

@@ -1,7 +1,11 @@
 //! The structures that functions take. One with a number begins with a [`Header`] of that type.
 
-use super::log::{Line, Logged, Slot};
-use super::{Address, Extensible, Header, In, Name};
+use std::ffi::CStr;
+
+use ffi::{Line, Logged, Slot};
+
+use super::answers::{Extensible, Header};
+use super::api::In;
 
 macro_rules! structs {
     ($($name:ident $c_name:literal $(= $type:literal)? { $($field:ident: $field_type:ty),* })*) => {
@@ -43,6 +47,45 @@ pub type Layout = (&'static str, usize, &'static [(&'static str, usize)]);
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct IpcHandle([u8; 64]);
+
+impl Logged for IpcHandle {
+    fn show(&self, _slot: Slot, line: &mut Line) {
+        line.write(format_args!("{{...}}"));
+    }
+}
+
+/// Stands for a structure that no function here looks into.
+#[derive(Clone, Copy)]
+pub struct Opaque;
+
+impl Logged for Opaque {
+    fn show(&self, _slot: Slot, _line: &mut Line) {}
+}
+
+/// A text in an array of its own.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Name([u8; 256]);
+
+impl Logged for Name {
+    fn show(&self, _slot: Slot, line: &mut Line) {
+        line.write(format_args!("{:?}", CStr::from_bytes_until_nul(&self.0).unwrap_or_default().to_string_lossy()));
+    }
+}
+
+impl Default for Name {
+    fn default() -> Name {
+        Name([0; 256])
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Name {
+        let mut name = Name::default();
+        name.0[..255].iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
+        name
+    }
+}
 
 structs! {
     DriverProperties "ze_driver_properties_t" = 0x1 { uuid: [u8; 16], driverVersion: u32 }
@@ -98,7 +141,7 @@ structs! {
     HostMemAllocDesc "ze_host_mem_alloc_desc_t" = 0x16 { flags: u32 }
     MemoryAllocationProperties "ze_memory_allocation_properties_t" = 0x17 { r#type: u32, id: u64, pageSize: u64 }
     MemoryFreeExtDesc "ze_memory_free_ext_desc_t" = 0x1000a { freePolicy: u32 }
-    ModuleConstants "ze_module_constants_t" { numConstants: u32, pConstantIds: In<u32>, pConstantValues: In<Address> }
+    ModuleConstants "ze_module_constants_t" { numConstants: u32, pConstantIds: In<u32>, pConstantValues: In<In<u8>> }
     ModuleDesc "ze_module_desc_t" = 0x1b { format: u32, inputSize: usize, pInputModule: In<u8>, pBuildFlags: In<u8>,
         pConstants: In<ModuleConstants> }
     ModuleProgramExpDesc "ze_module_program_exp_desc_t" = 0x20002 { count: u32, inputSizes: In<usize>,

@@ -1,6 +1,6 @@
 //! The names of flags and of the members of enumerations.
 
-use super::log::Slot;
+use ffi::Slot;
 
 /// The start that the names share, and their ends by bit or by value.
 pub enum Symbols {

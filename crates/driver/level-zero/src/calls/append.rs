@@ -8,8 +8,6 @@ use super::kernel::COOPERATIVE_GROUPS;
 use super::list::Events;
 use super::{Context, Device, Event, Kernel, List};
 use crate::abi::*;
-use crate::failure::{Result, require};
-use crate::handle::Handle;
 
 type Signal = Handle<Event>;
 type Waits = In<Handle<Event>>;
@@ -31,7 +29,7 @@ pub fn ranges_barrier(
 }
 
 pub fn signal(list: Handle<List>, event: Signal) -> Result {
-    event.event()?;
+    Event::of(event)?;
     list.get()?.append(Command::marker(), Events(event, 0, In::default()))
 }
 
@@ -40,7 +38,7 @@ pub fn wait(list: Handle<List>, count: u32, waits: Waits) -> Result {
 }
 
 pub fn reset(list: Handle<List>, event: Handle<Event>) -> Result {
-    list.get()?.append(Command::reset(event.event()?), Events(Handle::NULL, 0, In::default()))
+    list.get()?.append(Command::reset(Event::of(event)?), Events(Handle::NULL, 0, In::default()))
 }
 
 pub fn timestamp(list: Handle<List>, to: Address, signal: Signal, count: u32, waits: Waits) -> Result {
@@ -64,7 +62,7 @@ pub fn kernel_timestamps(
     for (index, event) in events.to_vec(event_count as usize)?.into_iter().enumerate() {
         let offset =
             if offsets.is_null() { index * size_of::<KernelTimestampResult>() } else { offsets.at(index).read()? };
-        let command = Command::write_times(to.saturating_add(offset as u64), event.event()?, encode_timestamps);
+        let command = Command::write_times(to.saturating_add(offset as u64), Event::of(event)?, encode_timestamps);
         list.append(command, Events(Handle::NULL, 0, In::default()))?;
     }
     list.append(Command::marker(), Events(signal, 0, In::default()))
@@ -92,7 +90,7 @@ pub fn copy_from_context(
     count: u32,
     waits: Waits,
 ) -> Result {
-    let command = Command::copy_from_context(to, from, size as u64, context.id()?);
+    let command = Command::copy_from_context(to, from, size as u64, Context::id(context)?);
     list.get()?.append(command, Events(signal, count, waits))
 }
 
@@ -113,8 +111,11 @@ pub fn copy_region(
     let (target, source) = (to_region.read()?, from_region.read()?);
     // A depth of zero means two dimensions.
     let [to_size, from_size] = [target, source].map(|region| [region.width, region.height, region.depth.max(1)]);
-    let message = || format!("the destination's region is {to_size:?}, but the source's is {from_size:?}");
-    require(to_size == from_size, Code::ErrorInvalidArgument, message)?;
+    require!(
+        to_size == from_size,
+        Code::ErrorInvalidArgument,
+        "the destination's region is {to_size:?}, but the source's is {from_size:?}"
+    );
     let place = |base: Address, region: CopyRegion, pitch: u32, slice_pitch: u32| {
         let (row_pitch, slice_pitch) = (u64::from(pitch), if region.depth == 0 { 0 } else { u64::from(slice_pitch) });
         let origin =
@@ -138,8 +139,11 @@ pub fn fill(
     count: u32,
     waits: Waits,
 ) -> Result {
-    let message = || format!("the pattern has {pattern_size} bytes, not a power of two up to {LARGEST_FILL_PATTERN}");
-    require(pattern_size.is_power_of_two() && pattern_size <= LARGEST_FILL_PATTERN, Code::ErrorInvalidSize, message)?;
+    require!(
+        pattern_size.is_power_of_two() && pattern_size <= LARGEST_FILL_PATTERN,
+        Code::ErrorInvalidSize,
+        "the pattern has {pattern_size} bytes, not a power of two up to {LARGEST_FILL_PATTERN}"
+    );
     list.get()?.append(Command::fill(to, pattern.bytes(pattern_size)?, size as u64), Events(signal, count, waits))
 }
 
@@ -175,8 +179,11 @@ pub fn launch_cooperative(
 ) -> Result {
     let asked = groups.read()?;
     let asked = [asked.groupCountX, asked.groupCountY, asked.groupCountZ].into_iter().fold(1, u32::saturating_mul);
-    let message = || format!("{asked} work-groups are to run at once, but the device promises {COOPERATIVE_GROUPS}");
-    require(asked <= COOPERATIVE_GROUPS, Code::ErrorInvalidArgument, message)?;
+    require!(
+        asked <= COOPERATIVE_GROUPS,
+        Code::ErrorInvalidArgument,
+        "{asked} work-groups are to run at once, but the device promises {COOPERATIVE_GROUPS}"
+    );
     launch(list, kernel, groups, signal, count, waits)
 }
 

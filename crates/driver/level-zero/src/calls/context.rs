@@ -4,22 +4,20 @@ use engine::ContextId;
 
 use super::{Device, Driver};
 use crate::abi::*;
-use crate::failure::Result;
-use crate::handle::{Handle, object};
 
 pub struct Context;
 object!(Context, "context");
 
-impl Handle<Context> {
-    pub fn id(self) -> Result<ContextId> {
-        self.get().map(|_| ContextId(self.bits()))
+impl Context {
+    pub fn id(context: Handle<Context>) -> Result<ContextId> {
+        context.get().map(|_| ContextId(context.bits()))
     }
 }
 
 pub fn create(driver: Handle<Driver>, desc: In<ContextDesc>, context: Out<Handle<Context>>) -> Result {
-    driver.check().and(desc.check()).and(context.check())?;
+    driver.index().and(desc.check()).and(context.check())?;
     let handle = Handle::new(Context);
-    runtime::get().add_context(handle.id()?);
+    ffi::runtime().add_context(Context::id(handle)?);
     context.write(handle)
 }
 
@@ -35,20 +33,20 @@ pub fn create_for_devices(
 }
 
 pub fn destroy(context: Handle<Context>) -> Result {
-    runtime::get().remove_context(context.id()?);
-    context.destroy()
+    ffi::runtime().remove_context(Context::id(context)?);
+    context.release()
 }
 
 pub fn status(context: Handle<Context>) -> Result {
-    context.id().map(drop)
+    Context::id(context).map(drop)
 }
 
 /// Memory is always coherent.
 pub fn system_barrier(context: Handle<Context>, device: Handle<Device>) -> Result {
-    context.id().and(device.index()).map(drop)
+    Context::id(context).and(device.index()).map(drop)
 }
 
 /// Memory is always resident.
 pub fn set_residency(context: Handle<Context>, device: Handle<Device>, _address: Address, _size: usize) -> Result {
-    context.id().and(device.index()).map(drop)
+    Context::id(context).and(device.index()).map(drop)
 }

@@ -1,13 +1,15 @@
 //! Devices, and what they say about themselves.
 
+use std::sync::LazyLock;
+
+use ffi::Permanent;
 use runtime::Profile;
 
 use super::Driver;
 use crate::abi::*;
-use crate::failure::Result;
-use crate::handle::Handle;
 
 pub enum Device {}
+object!(Device, "device");
 
 const FIRST_HANDLE: u64 = 0x5900_0000_0000;
 const HANDLE_STEP: u64 = 16;
@@ -18,24 +20,23 @@ const TIMESTAMP_BITS: u32 = 63;
 const UNITS_IN_SUB_SLICE: u32 = 8;
 pub const LARGEST_FILL_PATTERN: usize = 128;
 
-impl Handle<Device> {
-    pub fn of(index: u32) -> Handle<Device> {
-        Handle::from_bits(FIRST_HANDLE + u64::from(index) * HANDLE_STEP)
-    }
-
-    pub fn index(self) -> Result<u32> {
-        let mut indices = 0..runtime::get().devices().len() as u32;
-        indices.find(|index| Handle::of(*index).bits() == self.bits()).ok_or_else(|| self.invalid("device"))
-    }
-
-    fn profile(self) -> Result<&'static Profile> {
-        Ok(runtime::get().profile(self.index()?))
+impl Permanent for Device {
+    fn all() -> &'static [Handle<Device>] {
+        static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
+            let indices = 0..ffi::runtime().devices().len() as u64;
+            indices.map(|index| Handle::from_bits(FIRST_HANDLE + index * HANDLE_STEP)).collect()
+        });
+        &DEVICES
     }
 }
 
+fn profile(device: Handle<Device>) -> Result<&'static Profile> {
+    Ok(ffi::runtime().profile(device.index()?))
+}
+
 pub fn get(driver: Handle<Driver>, count: Out<u32>, devices: Out<Handle<Device>>) -> Result {
-    driver.check()?;
-    devices.write_list(count, &(0..runtime::get().devices().len() as u32).map(Handle::of).collect::<Vec<_>>())
+    driver.index()?;
+    devices.write_list(count, Device::all())
 }
 
 pub fn sub_devices(device: Handle<Device>, count: Out<u32>, devices: Out<Handle<Device>>) -> Result {
@@ -53,11 +54,11 @@ pub fn status(device: Handle<Device>) -> Result {
 }
 
 pub fn synchronize(device: Handle<Device>) -> Result {
-    Ok(runtime::get().finish_device(device.index()?)?)
+    Ok(ffi::runtime().finish_device(device.index()?)?)
 }
 
 pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> Result {
-    let (profile, header) = (device.profile()?, properties.header()?);
+    let (profile, header) = (profile(device)?, properties.header()?);
     if let Some(extension) = header.extension() {
         extension.answer(DeviceIpVersionExt { ipVersion: profile.ip_version, ..Default::default() })?;
     }
@@ -78,7 +79,7 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
         numSubslicesPerSlice: profile.compute_units / units_in_sub_slice,
         numSlices: 1,
         // Ticks in a second since version 1.2, and nanoseconds in a tick before.
-        timerResolution: if header.stype == DEVICE_PROPERTIES_1_2 { 1_000_000_000 } else { 1 },
+        timerResolution: if header.stype() == DEVICE_PROPERTIES_1_2 { 1_000_000_000 } else { 1 },
         timestampValidBits: TIMESTAMP_BITS,
         kernelTimestampValidBits: TIMESTAMP_BITS,
         uuid,
@@ -88,7 +89,7 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
 }
 
 pub fn compute_properties(device: Handle<Device>, properties: Out<DeviceComputeProperties>) -> Result {
-    let profile = device.profile()?;
+    let profile = profile(device)?;
     properties.answer(DeviceComputeProperties {
         maxTotalGroupSize: profile.largest_group,
         maxGroupSizeX: profile.largest_group,
@@ -110,7 +111,7 @@ pub fn module_properties(device: Handle<Device>, properties: Out<DeviceModulePro
     const IEEE: u32 = 0x7f;
     /// Load and store, add, and minimum and maximum, in global and in local memory.
     const ALL_ATOMICS: u32 = 0x7_0007;
-    let profile = device.profile()?;
+    let profile = profile(device)?;
     let (fp16, fp64) = (u32::from(profile.fp16), u32::from(profile.fp64));
     if let Some(extension) = properties.header()?.extension() {
         extension.answer(FloatAtomicExtProperties {
@@ -147,7 +148,7 @@ pub fn memories(device: Handle<Device>, count: Out<u32>, memories: Out<DeviceMem
     let memory = DeviceMemoryProperties {
         maxClockRate: 1000,
         maxBusWidth: 64,
-        totalSize: device.profile()?.global_memory,
+        totalSize: profile(device)?.global_memory,
         name: "DDR".into(),
         ..Default::default()
     };

@@ -1,10 +1,9 @@
 //! The one driver.
 
 use crate::abi::*;
-use crate::failure::Result;
-use crate::handle::Handle;
 
 pub enum Driver {}
+object!(Driver, "driver");
 
 const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
 const GPU: u32 = 1;
@@ -18,19 +17,19 @@ const EXTENSIONS: [&str; 5] = [
     "ZE_extension_memory_free_policies",
 ];
 
-impl Handle<Driver> {
-    pub fn check(self) -> Result {
-        if self.bits() == DRIVER.bits() { Ok(()) } else { Err(self.invalid("driver")) }
+impl ffi::Permanent for Driver {
+    fn all() -> &'static [Handle<Driver>] {
+        &[DRIVER]
     }
 }
 
 pub fn init(flags: u32) -> Result {
-    runtime::get();
+    ffi::runtime();
     if flags == 0 || flags & GPU != 0 { Ok(()) } else { Err(Code::ErrorUninitialized.into()) }
 }
 
 pub fn init_drivers(count: Out<u32>, drivers: Out<Handle<Driver>>, desc: In<InitDriverTypeDesc>) -> Result {
-    runtime::get();
+    ffi::runtime();
     drivers.write_list(count, if desc.read()?.flags & GPU != 0 { &[DRIVER] } else { &[] })
 }
 
@@ -39,12 +38,12 @@ pub fn get(count: Out<u32>, drivers: Out<Handle<Driver>>) -> Result {
 }
 
 pub fn api_version(driver: Handle<Driver>, version: Out<u32>) -> Result {
-    driver.check()?;
+    driver.index()?;
     version.write(API_VERSION)
 }
 
 pub fn properties(driver: Handle<Driver>, properties: Out<DriverProperties>) -> Result {
-    driver.check()?;
+    driver.index()?;
     properties.answer(DriverProperties {
         uuid: *b"gpugrind driver.",
         driverVersion: DRIVER_VERSION,
@@ -53,24 +52,24 @@ pub fn properties(driver: Handle<Driver>, properties: Out<DriverProperties>) -> 
 }
 
 pub fn ipc_properties(driver: Handle<Driver>, properties: Out<DriverIpcProperties>) -> Result {
-    driver.check()?;
+    driver.index()?;
     properties.answer(DriverIpcProperties::default())
 }
 
 pub fn extensions(driver: Handle<Driver>, count: Out<u32>, list: Out<DriverExtensionProperties>) -> Result {
-    driver.check()?;
+    driver.index()?;
     list.write_list(count, &EXTENSIONS.map(|name| DriverExtensionProperties { name: name.into(), version: version(0) }))
 }
 
 /// The extensions above have their functions in the tables.
 pub fn extension_function(driver: Handle<Driver>, name: In<u8>, function: Out<Address>) -> Result {
-    driver.check()?;
+    driver.index()?;
     name.check()?;
     function.write(0)?;
     Err(Code::ErrorInvalidArgument.into())
 }
 
-pub fn last_error(driver: Handle<Driver>, text: Out<In<u8>>) -> Result {
-    driver.check()?;
-    text.write(In::of(c"see gpugrind's report"))
+pub fn last_error(driver: Handle<Driver>, text: Out<Address>) -> Result {
+    driver.index()?;
+    text.write(c"see gpugrind's report".as_ptr() as Address)
 }

@@ -4,8 +4,6 @@ use runtime::Times;
 
 use super::{Context, Device, wait_with};
 use crate::abi::*;
-use crate::failure::{Result, require};
-use crate::handle::{Handle, object};
 
 pub struct EventPool {
     context: Handle<Context>,
@@ -22,9 +20,9 @@ pub struct Event {
 }
 object!(Event, "event");
 
-impl Handle<Event> {
-    pub fn event(self) -> Result<runtime::Event> {
-        Ok(self.get()?.event.clone())
+impl Event {
+    pub fn of(event: Handle<Event>) -> Result<runtime::Event> {
+        Ok(event.get()?.event.clone())
     }
 }
 
@@ -36,14 +34,14 @@ pub fn create_pool(
     pool: Out<Handle<EventPool>>,
 ) -> Result {
     let EventPoolDesc { flags, count, .. } = desc.read()?;
-    context.id()?;
+    Context::id(context)?;
     devices.to_vec(device_count as usize)?.into_iter().try_for_each(|device| device.index().map(drop))?;
-    require(count > 0, Code::ErrorInvalidSize, || "the pool has room for no event".into())?;
+    require!(count > 0, Code::ErrorInvalidSize, "the pool has room for no event");
     pool.write(Handle::new(EventPool { context, flags, count }))
 }
 
 pub fn destroy_pool(pool: Handle<EventPool>) -> Result {
-    pool.destroy()
+    pool.release()
 }
 
 pub fn pool_context(pool: Handle<EventPool>, context: Out<Handle<Context>>) -> Result {
@@ -56,29 +54,27 @@ pub fn pool_flags(pool: Handle<EventPool>, flags: Out<u32>) -> Result {
 
 pub fn create(pool: Handle<EventPool>, desc: In<EventDesc>, event: Out<Handle<Event>>) -> Result {
     let (EventDesc { index, signal, wait, .. }, count) = (desc.read()?, pool.get()?.count);
-    require(index < count, Code::ErrorInvalidArgument, || {
-        format!("the index is {index}, in a pool of {count} events")
-    })?;
+    require!(index < count, Code::ErrorInvalidArgument, "the index is {index}, in a pool of {count} events");
     event.write(Handle::new(Event { event: runtime::Event::default(), pool, signal_scope: signal, wait_scope: wait }))
 }
 
 pub fn destroy(event: Handle<Event>) -> Result {
-    event.destroy()
+    event.release()
 }
 
 pub fn signal(event: Handle<Event>) -> Result {
-    runtime::get().signal(&event.event()?);
+    ffi::runtime().signal(&Event::of(event)?);
     Ok(())
 }
 
 pub fn reset(event: Handle<Event>) -> Result {
-    runtime::get().reset(&event.event()?);
+    ffi::runtime().reset(&Event::of(event)?);
     Ok(())
 }
 
 pub fn wait(event: Handle<Event>, timeout: u64) -> Result {
-    let event = event.event()?;
-    wait_with(timeout, |patience| runtime::get().wait(&event, patience))
+    let event = Event::of(event)?;
+    wait_with(timeout, |patience| ffi::runtime().wait(&event, patience))
 }
 
 pub fn query(event: Handle<Event>) -> Result {
@@ -87,7 +83,7 @@ pub fn query(event: Handle<Event>) -> Result {
 
 pub fn timestamps(event: Handle<Event>, result: Out<KernelTimestampResult>) -> Result {
     query(event)?;
-    let Times { started, ended, .. } = event.event()?.times().ok_or(Code::NotReady)?;
+    let Times { started, ended, .. } = Event::of(event)?.times().ok_or(Code::NotReady)?;
     let data = KernelTimestampData { kernelStart: started, kernelEnd: ended };
     result.write(KernelTimestampResult { global: data, context: data })
 }

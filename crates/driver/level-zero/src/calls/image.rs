@@ -11,8 +11,6 @@ use runtime::{Command, Extent, Region, Release};
 use super::list::Events;
 use super::{Context, Device, Event, List};
 use crate::abi::*;
-use crate::failure::{Failure, Result, require};
-use crate::handle::{Handle, object};
 
 type Signal = Handle<Event>;
 type Waits = In<Handle<Event>>;
@@ -46,12 +44,9 @@ impl Image {
                 [at.width, at.height.max(1), at.depth.max(1)].map(u64::from),
             )
         };
-        let (origin, size) = region.read().map_or(([0; 3], self.layout.size), given);
+        let (origin, size) = region.get(0).map_or(([0; 3], self.layout.size), given);
         let outside = |message| {
-            Failure::with(
-                Code::ErrorInvalidArgument,
-                self.allocation.explain(Finding::error(Kind::OutOfBounds, message)),
-            )
+            Code::ErrorInvalidArgument.with(self.allocation.explain(Finding::error(Kind::OutOfBounds, message)))
         };
         self.layout.check_box(origin, size).map_err(outside)?;
         Ok((self.layout.region(self.allocation.address, origin), self.layout.extent(size)))
@@ -89,10 +84,8 @@ pub fn create(
 ) -> Result {
     let desc = handle.check().and(desc.read())?;
     let lacking = || {
-        Failure::with(
-            Code::ErrorUnsupportedFeature,
-            Finding::error(Kind::Unsupported, "gpugrind lacks this format of images, or mipmaps"),
-        )
+        Code::ErrorUnsupportedFeature
+            .with(Finding::error(Kind::Unsupported, "gpugrind lacks this format of images, or mipmaps"))
     };
     let format = format(desc.format).filter(|_| desc.miplevels <= 1).ok_or_else(lacking)?;
     let [width, height, depth, layers] = [desc.width, desc.height.into(), desc.depth.into(), desc.arraylevels.into()];
@@ -102,14 +95,14 @@ pub fn create(
         2 => (2, [width, height, 1]),
         3 => (2, [width, height, layers]),
         4 => (3, [width, height, depth]),
-        other => return Err(Failure::misuse(Code::ErrorInvalidEnumeration, format!("{other} is not a type of image"))),
+        other => return Err(Code::ErrorInvalidEnumeration.because(format!("{other} is not a type of image"))),
     };
     let layout = image::Image { format, dimensions, size };
-    let allocation = runtime::get().allocate(Request {
+    let allocation = ffi::runtime().allocate(Request {
         kind: MemoryKind::Device,
         size: layout.bytes(),
         align: 64,
-        context: context.id()?,
+        context: Context::id(context)?,
         device: Some(device.index()?),
         read_only: false,
         stack: HostStack::capture(),
@@ -119,8 +112,8 @@ pub fn create(
 
 pub fn destroy(image: Handle<Image>) -> Result {
     let allocation = image.get()?.allocation.clone();
-    image.destroy()?;
-    Ok(runtime::get().free(allocation.request.context, allocation.address, Release::AtOnce)?)
+    image.release()?;
+    Ok(ffi::runtime().free(allocation.request.context, allocation.address, Release::AtOnce)?)
 }
 
 pub fn create_sampler(
@@ -129,16 +122,16 @@ pub fn create_sampler(
     desc: In<SamplerDesc>,
     handle: Out<Handle<Sampler>>,
 ) -> Result {
-    let desc = context.id().and(device.index()).and(desc.read())?;
+    let desc = Context::id(context).and(device.index()).and(desc.read())?;
     let is_valid = (desc.addressMode as usize) < ADDRESS_MODES.len() && desc.filterMode <= 1;
-    require(is_valid, Code::ErrorInvalidEnumeration, || "the address mode or the filter mode is invalid".into())?;
+    require!(is_valid, Code::ErrorInvalidEnumeration, "the address mode or the filter mode is invalid");
     let modes =
         (u64::from(desc.filterMode) * sampler::LINEAR) | (u64::from(desc.isNormalized != 0) * sampler::NORMALIZED);
     handle.write(Handle::new(Sampler(ADDRESS_MODES[desc.addressMode as usize] | modes)))
 }
 
 pub fn destroy_sampler(sampler: Handle<Sampler>) -> Result {
-    sampler.destroy()
+    sampler.release()
 }
 
 pub fn copy(
@@ -164,7 +157,7 @@ pub fn copy_region(
 ) -> Result {
     let ((to, extent), (from, source)) = (to.get()?.part(to_region)?, from.get()?.part(from_region)?);
     let sides = |extent: Extent| [extent.width, extent.rows, extent.slices];
-    require(sides(extent) == sides(source), Code::ErrorInvalidArgument, || "the two regions differ in size".into())?;
+    require!(sides(extent) == sides(source), Code::ErrorInvalidArgument, "the two regions differ in size");
     list.get()?.append(Command::copy_region(to, from, extent), Events(signal, count, waits))
 }
 

@@ -9,8 +9,6 @@ use runtime::{Command, Profile};
 
 use super::{Image, List, Module, Sampler};
 use crate::abi::*;
-use crate::failure::{Failure, Result, require};
-use crate::handle::{Handle, object};
 
 /// How many work-groups are sure to run at the same time.
 pub const COOPERATIVE_GROUPS: u32 = 1;
@@ -20,7 +18,13 @@ pub struct Kernel {
     profile: &'static Profile,
     settings: Mutex<Settings>,
 }
-object!(Kernel, "kernel");
+object!(
+    Kernel,
+    "kernel",
+    fn logged_name(&self) -> Option<&str> {
+        Some(&self.kernel.info().name)
+    }
+);
 
 struct Settings {
     arguments: Vec<Option<Argument>>,
@@ -30,18 +34,11 @@ struct Settings {
 }
 
 impl Kernel {
-    pub fn name(&self) -> &str {
-        &self.kernel.info().name
-    }
-
     /// With `counts`, the numbers of groups are read from there when the command runs.
     pub fn launch(&self, list: &List, groups: [u32; 3], counts: Option<Address>) -> Result<Command> {
         let settings = self.settings.lock();
         let unset = |index| {
-            Failure::misuse(
-                Code::ErrorInvalidArgument,
-                format!("{} has not been set", self.kernel.info().argument_name(index)),
-            )
+            Code::ErrorInvalidArgument.because(format!("{} has not been set", self.kernel.info().argument_name(index)))
         };
         let arguments =
             settings.arguments.iter().enumerate().map(|(index, set)| set.clone().ok_or_else(|| unset(index)));
@@ -56,14 +53,14 @@ impl Kernel {
             sub_group_size: self.profile.sub_group_size(self.kernel.info()),
         };
         let arguments = arguments.collect::<Result<_>>()?;
-        Ok(runtime::get().launch((list.context, list.device), self.kernel.clone(), geometry, arguments, counts)?)
+        Ok(ffi::runtime().launch((list.context, list.device), self.kernel.clone(), geometry, arguments, counts)?)
     }
 }
 
 pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<Kernel>>) -> Result {
     let (module, name) = (module.get()?, desc.read()?.pKernelName.text()?);
-    require(module.has_kernel(&name), Code::ErrorInvalidKernelName, || format!("the module has no kernel `{name}`"))?;
-    let kernel = runtime::get().kernel(&*module.program(), &name).map_err(|_| Code::ErrorModuleBuildFailure)?;
+    require!(module.has_kernel(&name), Code::ErrorInvalidKernelName, "the module has no kernel `{name}`");
+    let kernel = ffi::runtime().kernel(&*module.program(), &name).map_err(|_| Code::ErrorModuleBuildFailure)?;
     let settings = Settings {
         arguments: vec![None; kernel.info().parameters.len()],
         group_size: kernel.info().required_group_size.unwrap_or([1; 3]),
@@ -72,27 +69,31 @@ pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<K
     };
     handle.write(Handle::new(Kernel {
         kernel,
-        profile: runtime::get().profile(module.device),
+        profile: ffi::runtime().profile(module.device),
         settings: Mutex::new(settings),
     }))
 }
 
 pub fn destroy(kernel: Handle<Kernel>) -> Result {
-    kernel.destroy()
+    kernel.release()
 }
 
 /// A null value is zero, a null pointer, or that much local memory.
 pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result {
     let (kernel, index) = (kernel.get()?, index as usize);
     let parameters = &kernel.kernel.info().parameters;
-    let message = || format!("there is no argument {index}: the kernel takes {}", parameters.len());
-    require(index < parameters.len(), Code::ErrorInvalidKernelArgumentIndex, message)?;
+    require!(
+        index < parameters.len(),
+        Code::ErrorInvalidKernelArgumentIndex,
+        "there is no argument {index}: the kernel takes {}",
+        parameters.len()
+    );
     let parameter = &parameters[index];
     let bytes = || {
         let needed = parameter.size as usize;
         let wrong_size = || {
             let message = format!("{} takes {needed} bytes, not {size}", kernel.kernel.info().argument_name(index));
-            Failure::misuse(Code::ErrorInvalidKernelArgumentSize, message)
+            Code::ErrorInvalidKernelArgumentSize.because(message)
         };
         if size != needed && !(needed < size && size <= size_of::<u64>()) {
             return Err(wrong_size());
@@ -113,13 +114,12 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
             Argument::Value(Handle::<Sampler>::from_bits(handle()?).get()?.0.to_ne_bytes().to_vec())
         }
         ParameterKind::Local => {
-            let message = || {
-                format!(
-                    "{} is local memory, which takes a size and a null value",
-                    kernel.kernel.info().argument_name(index)
-                )
-            };
-            require(value.is_null(), Code::ErrorInvalidArgument, message)?;
+            require!(
+                value.is_null(),
+                Code::ErrorInvalidArgument,
+                "{} is local memory, which takes a size and a null value",
+                kernel.kernel.info().argument_name(index)
+            );
             Argument::Local(size as u64)
         }
     };
@@ -129,7 +129,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
 
 pub fn set_group_size(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
     let kernel = kernel.get()?;
-    runtime::get().check_group_size(kernel.profile, kernel.kernel.info(), [x, y, z])?;
+    ffi::runtime().check_group_size(kernel.profile, kernel.kernel.info(), [x, y, z])?;
     kernel.settings.lock().group_size = [x, y, z];
     Ok(())
 }
@@ -144,8 +144,12 @@ pub fn suggest_group_size(
     to_z: Out<u32>,
 ) -> Result {
     let kernel = kernel.get()?;
-    let message = || format!("the range {:?} has no work-items", [x, y, z]);
-    require(![x, y, z].contains(&0), Code::ErrorInvalidGlobalWidthDimension, message)?;
+    require!(
+        ![x, y, z].contains(&0),
+        Code::ErrorInvalidGlobalWidthDimension,
+        "the range {:?} has no work-items",
+        [x, y, z]
+    );
     let [x, y, z] = kernel.profile.suggest_group_size(kernel.kernel.info(), [x, y, z].map(u64::from));
     to_x.write(x).and(to_y.write(y)).and(to_z.write(z))
 }
@@ -174,11 +178,10 @@ pub fn indirect_access(kernel: Handle<Kernel>, flags: Out<u32>) -> Result {
 }
 
 /// `text` points at the caller's buffer.
-pub fn attributes(kernel: Handle<Kernel>, size: Out<u32>, text: Out<In<u8>>) -> Result {
+pub fn attributes(kernel: Handle<Kernel>, size: Out<u32>, text: Out<Out<u8>>) -> Result {
     let kernel = kernel.get()?;
     let attributes = kernel.kernel.info().attributes() + "\0";
-    let buffer = if text.is_null() { Out::default() } else { Out::at_text(text.read()?) };
-    buffer.write_list(size, attributes.as_bytes())
+    text.get(0).unwrap_or_default().write_list(size, attributes.as_bytes())
 }
 
 pub fn properties(kernel: Handle<Kernel>, properties: Out<KernelProperties>) -> Result {

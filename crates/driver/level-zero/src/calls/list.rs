@@ -6,11 +6,9 @@ use engine::ContextId;
 use parking_lot::Mutex;
 use runtime::{Command, Order};
 
-use super::queue::check_group;
+use super::submission::{Entry, Recorded, check_group};
 use super::{Context, Device, Event, Queue};
 use crate::abi::*;
-use crate::failure::{Failure, Result, require};
-use crate::handle::{Handle, object};
 
 const IN_ORDER: u32 = 1 << 3;
 
@@ -32,31 +30,28 @@ struct Recording {
     is_closed: bool,
 }
 
-#[derive(Clone)]
-pub struct Entry {
-    pub command: Arc<Command>,
-    pub after: Vec<runtime::Event>,
-    pub signal: Option<runtime::Event>,
-}
-
 /// The last three parameters of most commands: the event to signal, and how many and which to wait for.
 #[derive(Clone, Copy)]
 pub struct Events(pub Handle<Event>, pub u32, pub In<Handle<Event>>);
 
 impl Events {
     pub fn signal(self) -> Result<Option<runtime::Event>> {
-        self.0.optional().map(Handle::event).transpose()
+        self.0.optional().map(Event::of).transpose()
     }
 
     pub fn after(self) -> Result<Vec<runtime::Event>> {
-        let message = || format!("{} events are to be waited for, but their array is null", self.1);
-        require(self.1 == 0 || !self.2.is_null(), Code::ErrorInvalidSize, message)?;
-        self.2.to_vec(self.1 as usize)?.into_iter().map(Handle::event).collect()
+        require!(
+            self.1 == 0 || !self.2.is_null(),
+            Code::ErrorInvalidSize,
+            "{} events are to be waited for, but their array is null",
+            self.1
+        );
+        self.2.to_vec(self.1 as usize)?.into_iter().map(Event::of).collect()
     }
 }
 
 fn wrong_type(message: &str) -> Failure {
-    Failure::misuse(Code::ErrorInvalidCommandListType, message)
+    Code::ErrorInvalidCommandListType.because(message)
 }
 
 impl List {
@@ -66,23 +61,33 @@ impl List {
             Mode::Immediate(queue) => queue.submit(&entry).and_then(|()| queue.settle()),
             Mode::Regular(_, recording) => {
                 let mut recording = recording.lock();
-                let message = || "the command list is closed; reset it before appending".into();
-                require(!recording.is_closed, Code::ErrorInvalidArgument, message)?;
+                require!(
+                    !recording.is_closed,
+                    Code::ErrorInvalidArgument,
+                    "the command list is closed; reset it before appending"
+                );
                 Arc::make_mut(&mut recording.entries).push(entry);
                 Ok(())
             }
         }
     }
 
-    /// The commands of a list that `queue` may execute.
-    pub fn closed_for(&self, queue: &runtime::Queue) -> Result<(Arc<Vec<Entry>>, Order)> {
+    /// The commands of some lists, if `queue` may execute them all.
+    pub fn all_closed(lists: In<Handle<List>>, count: u32, queue: &Queue) -> Result<Vec<Recorded>> {
+        lists.to_vec(count as usize)?.into_iter().map(|list| list.get()?.closed_for(&queue.queue)).collect()
+    }
+
+    fn closed_for(&self, queue: &runtime::Queue) -> Result<Recorded> {
         let Mode::Regular(order, recording) = &self.mode else {
             return Err(wrong_type("an immediate command list runs its commands itself, and cannot be executed"));
         };
         let recording = recording.lock();
-        require(recording.is_closed, Code::ErrorInvalidArgument, || "the command list has not been closed".into())?;
-        let message = || "the command list was made for another context or device than the queue".into();
-        require((self.context, self.device) == (queue.context, queue.device), Code::ErrorInvalidArgument, message)?;
+        require!(recording.is_closed, Code::ErrorInvalidArgument, "the command list has not been closed");
+        require!(
+            (self.context, self.device) == (queue.context, queue.device),
+            Code::ErrorInvalidArgument,
+            "the command list was made for another context or device than the queue"
+        );
         Ok((recording.entries.clone(), *order))
     }
 
@@ -104,7 +109,7 @@ pub fn create(
     check_group(desc.commandQueueGroupOrdinal)?;
     let order = if desc.flags & IN_ORDER != 0 { Order::InOrder } else { Order::OutOfOrder };
     let mode = Mode::Regular(order, Mutex::default());
-    list.write(Handle::new(List { context: context.id()?, device: device.index()?, mode }))
+    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode }))
 }
 
 pub fn create_immediate(
@@ -114,11 +119,11 @@ pub fn create_immediate(
     list: Out<Handle<List>>,
 ) -> Result {
     let mode = Mode::Immediate(Queue::new(context, device, desc.read()?)?);
-    list.write(Handle::new(List { context: context.id()?, device: device.index()?, mode }))
+    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode }))
 }
 
 pub fn destroy(list: Handle<List>) -> Result {
-    list.destroy()
+    list.release()
 }
 
 pub fn close(list: Handle<List>) -> Result {
@@ -147,8 +152,9 @@ pub fn append_lists(
     wait_count: u32,
     waits: In<Handle<Event>>,
 ) -> Result {
-    let events = Events(signal, wait_count, waits);
-    list.get()?.queue()?.submit_lists(lists.to_vec(count as usize)?, events.after()?, events.signal()?)
+    let (list, events) = (list.get()?, Events(signal, wait_count, waits));
+    let queue = list.queue()?;
+    queue.submit_lists(List::all_closed(lists, count, queue)?, events.after()?, events.signal()?)
 }
 
 pub fn device(list: Handle<List>, device: Out<Handle<Device>>) -> Result {

@@ -6,8 +6,6 @@ use runtime::Release;
 
 use super::{Context, Device};
 use crate::abi::*;
-use crate::failure::{Failure, Result};
-use crate::handle::Handle;
 
 const LEAST_ALIGNMENT: u64 = 64;
 const EXPORT_DESC: u32 = 0x18;
@@ -17,7 +15,7 @@ const IMPORT_FD: u32 = 0x19;
 fn refuse_external(desc: Header) -> Result {
     if desc.is_followed_by(EXPORT_DESC) || desc.is_followed_by(IMPORT_FD) {
         let finding = Finding::error(Kind::Unsupported, "gpugrind cannot export or import memory");
-        return Err(Failure::with(Code::ErrorUnsupportedFeature, finding));
+        return Err(Code::ErrorUnsupportedFeature.with(finding));
     }
     Ok(())
 }
@@ -35,12 +33,12 @@ fn allocate(
         kind,
         size: size as u64,
         align: if align == 0 || align.is_power_of_two() { align.max(LEAST_ALIGNMENT) } else { align },
-        context: context.id()?,
+        context: Context::id(context)?,
         device: device.map(Handle::index).transpose()?,
         read_only: false,
         stack: HostStack::capture(),
     };
-    pointer.write(runtime::get().allocate(request)?.address)
+    pointer.write(ffi::runtime().allocate(request)?.address)
 }
 
 pub fn alloc_shared(
@@ -89,8 +87,8 @@ pub fn free_with_policy(context: Handle<Context>, desc: In<MemoryFreeExtDesc>, a
 }
 
 fn release(context: Handle<Context>, address: Address, release: Release) -> Result {
-    In::at_address(address).check()?;
-    Ok(runtime::get().free(context.id()?, address, release)?)
+    require!(address != 0, Code::ErrorInvalidNullPointer, "a pointer that is required is null");
+    Ok(ffi::runtime().free(Context::id(context)?, address, release)?)
 }
 
 pub fn properties(
@@ -99,8 +97,8 @@ pub fn properties(
     properties: Out<MemoryAllocationProperties>,
     device: Out<Handle<Device>>,
 ) -> Result {
-    let Some(allocation) = runtime::get().allocation_at(context.id()?, address) else {
-        device.write_if_wanted(Handle::NULL)?;
+    let Some(allocation) = ffi::runtime().allocation_at(Context::id(context)?, address) else {
+        device.write_if_wanted(Handle::NULL);
         return properties.answer(MemoryAllocationProperties::default());
     };
     let r#type = match allocation.request.kind {
@@ -108,13 +106,14 @@ pub fn properties(
         MemoryKind::Device | MemoryKind::Variable => 2,
         MemoryKind::Shared => 3,
     };
-    device.write_if_wanted(allocation.request.device.map_or(Handle::NULL, Handle::of))?;
+    device.write_if_wanted(allocation.request.device.map_or(Handle::NULL, Handle::of));
     properties.answer(MemoryAllocationProperties { r#type, id: allocation.id, pageSize: 4096, ..Default::default() })
 }
 
 /// Runtimes ask this about any pointer, to learn whether it is USM.
 pub fn address_range(context: Handle<Context>, address: Address, base: Out<Address>, size: Out<usize>) -> Result {
-    let allocation = runtime::get().allocation_at(context.id()?, address).ok_or(Code::ErrorUnknown)?;
-    base.write_if_wanted(allocation.address)?;
-    size.write_if_wanted(allocation.size() as usize)
+    let allocation = ffi::runtime().allocation_at(Context::id(context)?, address).ok_or(Code::ErrorUnknown)?;
+    base.write_if_wanted(allocation.address);
+    size.write_if_wanted(allocation.size() as usize);
+    Ok(())
 }

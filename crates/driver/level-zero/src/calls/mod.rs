@@ -16,6 +16,7 @@ pub mod memory;
 pub mod module;
 pub mod queue;
 pub mod reservation;
+mod submission;
 
 use std::time::Duration;
 
@@ -27,12 +28,12 @@ pub use image::{Image, Sampler};
 pub use kernel::Kernel;
 pub use list::List;
 pub use module::{BuildLog, Module};
-pub use queue::{Fence, Queue};
+pub use queue::Fence;
 pub use reservation::PhysicalMemory;
 use runtime::Patience;
+pub use submission::Queue;
 
-use crate::abi::Code;
-use crate::failure::Result;
+use crate::abi::{Code, Result};
 
 /// Programs spell "for ever" in several ways, such as the largest signed number.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);

@@ -9,8 +9,6 @@ use runtime::binary;
 
 use super::{Context, Device};
 use crate::abi::*;
-use crate::failure::{Failure, Result, require};
-use crate::handle::{Handle, object};
 
 const SPIRV: u32 = 0;
 const NATIVE: u32 = 1;
@@ -47,15 +45,15 @@ fn logged<T>(log: Out<Handle<BuildLog>>, built: std::result::Result<T, (Failure,
 }
 
 fn read_input(input: In<u8>, size: usize, constants: In<ModuleConstants>) -> Result<SpirvModule> {
-    require(size > 0, Code::ErrorInvalidSize, || "the module has 0 bytes".into())?;
+    require!(size > 0, Code::ErrorInvalidSize, "the module has 0 bytes");
     let bytes = input.bytes(size)?;
-    let constants = constants.read().unwrap_or_default();
+    let constants = constants.get(0).unwrap_or_default();
     let sizes = if constants.numConstants > 0 { binary::constant_sizes(&bytes) } else { Default::default() };
     let mut specializations = Vec::new();
     for index in 0..constants.numConstants as usize {
         let id = constants.pConstantIds.at(index).read()?;
         if let Some(size) = sizes.get(&id) {
-            let value = In::at_address(constants.pConstantValues.at(index).read()?).bytes(*size)?;
+            let value = constants.pConstantValues.at(index).read()?.bytes(*size)?;
             specializations.push((id, binary::little_endian(&value)));
         }
     }
@@ -63,14 +61,18 @@ fn read_input(input: In<u8>, size: usize, constants: In<ModuleConstants>) -> Res
 }
 
 fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
-    let message = || format!("{} is not a format of modules", desc.format);
-    require([SPIRV, NATIVE].contains(&desc.format), Code::ErrorInvalidEnumeration, message)?;
+    require!(
+        [SPIRV, NATIVE].contains(&desc.format),
+        Code::ErrorInvalidEnumeration,
+        "{} is not a format of modules",
+        desc.format
+    );
     let Some(program) = desc.header.extension::<ModuleProgramExpDesc>() else {
         return Ok(vec![read_input(desc.pInputModule, desc.inputSize, desc.pConstants)?]);
     };
     let program = program.read()?;
     let input = |index| {
-        let constants = program.pConstants.at(index).read().unwrap_or_default();
+        let constants = program.pConstants.get(index).unwrap_or_default();
         read_input(program.pInputModules.at(index).read()?, program.inputSizes.at(index).read()?, constants)
     };
     (0..program.count as usize).map(input).collect()
@@ -99,15 +101,15 @@ pub fn create(
 ) -> Result {
     let build = || {
         let unlogged = |failure| (failure, "an argument of the call is wrong".to_owned());
-        let (context, device) = (context.id().map_err(unlogged)?, device.index().map_err(unlogged)?);
+        let (context, device) = (Context::id(context).map_err(unlogged)?, device.index().map_err(unlogged)?);
         let desc = module.write(Handle::NULL).and(desc.read()).map_err(unlogged)?;
         let inputs = read_inputs(desc).map_err(unlogged)?;
         let source = match desc.format {
             NATIVE => joined(inputs.iter().map(|input| unpack(&input.bytes)))
-                .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), runtime::get().refuse_native_binary()))?,
+                .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), ffi::runtime().refuse_native_binary()))?,
             _ => Source::Spirv(inputs),
         };
-        let program = runtime::get().build(source.clone(), context, device);
+        let program = ffi::runtime().build(source.clone(), context, device);
         let program = program.map_err(|error| (Code::ErrorModuleBuildFailure.into(), error.to_string()))?;
         let kernel_names = program.kernel_names().into_iter().filter_map(|name| CString::new(name).ok()).collect();
         Ok(Module { context, device, source, kernel_names, program: RwLock::new(program) })
@@ -116,33 +118,33 @@ pub fn create(
 }
 
 pub fn destroy(module: Handle<Module>) -> Result {
-    module.destroy()
+    module.release()
 }
 
 /// An import that stays open fails only the kernels that need it, unless that is all of them.
 pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>) -> Result {
     let modules = modules.to_vec(count as usize)?.into_iter().map(Handle::get).collect::<Result<Vec<_>>>()?;
-    let first = modules.first().ok_or_else(|| Failure::misuse(Code::ErrorInvalidSize, "no module is given"))?;
+    let first = modules.first().ok_or_else(|| Code::ErrorInvalidSize.because("no module is given"))?;
     let build = || {
         let failed = |error: engine::BuildError| (Code::ErrorModuleLinkFailure.into(), error.to_string());
-        let is_open = |module: &Arc<Module>| !module.program().missing_imports().is_empty();
+        let is_open = |module: &ffi::Ref<Module>| !module.program().missing_imports().is_empty();
         if !modules.iter().any(is_open) {
             return Ok(());
         }
         let source = joined(modules.iter().map(|module| Some(module.source.clone()))).ok_or_else(|| {
             let log = "gpugrind cannot link OpenCL C with SPIR-V";
-            (Failure::with(Code::ErrorModuleLinkFailure, protocol::Blame::Gap.finding(log)), log.to_owned())
+            (Code::ErrorModuleLinkFailure.with(protocol::Blame::Gap.finding(log)), log.to_owned())
         })?;
         let program = match modules.len() {
             1 => first.program(),
-            _ => runtime::get().build(source, first.context, first.device).map_err(failed)?,
+            _ => ffi::runtime().build(source, first.context, first.device).map_err(failed)?,
         };
         let names = program.kernel_names();
         if !program.missing_imports().is_empty()
             && names.iter().all(|name| program.kernel(name).is_err())
             && let Some(name) = names.first()
         {
-            runtime::get().kernel(&*program, name).map_err(failed)?;
+            ffi::runtime().kernel(&*program, name).map_err(failed)?;
         }
         modules.iter().for_each(|module| *module.program.write() = program.clone());
         Ok(())
@@ -157,12 +159,13 @@ pub fn native_binary(module: Handle<Module>, size: Out<usize>, bytes: Out<u8>) -
 /// Runtimes ask for variables that a module may lack, so that is no finding.
 pub fn global(module: Handle<Module>, name: In<u8>, size: Out<usize>, address: Out<Address>) -> Result {
     let variable = module.get()?.program().global(&name.text()?).ok_or(Code::ErrorInvalidArgument)?;
-    size.write_if_wanted(variable.size() as usize)?;
-    address.write_if_wanted(variable.address)
+    size.write_if_wanted(variable.size() as usize);
+    address.write_if_wanted(variable.address);
+    Ok(())
 }
 
-pub fn kernel_names(module: Handle<Module>, count: Out<u32>, names: Out<In<u8>>) -> Result {
-    names.write_list(count, &module.get()?.kernel_names.iter().map(|name| In::of(name)).collect::<Vec<_>>())
+pub fn kernel_names(module: Handle<Module>, count: Out<u32>, names: Out<Address>) -> Result {
+    names.write_list(count, &module.get()?.kernel_names.iter().map(|name| name.as_ptr() as Address).collect::<Vec<_>>())
 }
 
 pub fn properties(module: Handle<Module>, properties: Out<ModuleProperties>) -> Result {
@@ -171,7 +174,7 @@ pub fn properties(module: Handle<Module>, properties: Out<ModuleProperties>) -> 
 }
 
 pub fn destroy_log(log: Handle<BuildLog>) -> Result {
-    log.destroy()
+    log.release()
 }
 
 pub fn log_text(log: Handle<BuildLog>, size: Out<usize>, text: Out<u8>) -> Result {

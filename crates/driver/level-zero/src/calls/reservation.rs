@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use super::{Context, Device};
 use crate::abi::*;
-use crate::failure::{Failure, Result};
-use crate::handle::{Handle, object};
 
 /// Whether memory can be read and written, by the number of the attribute.
 const ACCESSES: [(bool, bool); 3] = [(false, false), (true, true), (true, false)];
@@ -14,7 +12,7 @@ pub struct PhysicalMemory(Arc<runtime::Physical>);
 object!(PhysicalMemory, "physical memory object");
 
 fn access(number: u32) -> Result<(bool, bool)> {
-    let unknown = || Failure::misuse(Code::ErrorInvalidEnumeration, format!("{number} is no access attribute"));
+    let unknown = || Code::ErrorInvalidEnumeration.because(format!("{number} is no access attribute"));
     ACCESSES.get(number as usize).copied().ok_or_else(unknown)
 }
 
@@ -25,26 +23,26 @@ pub fn create_physical(
     handle: Out<Handle<PhysicalMemory>>,
 ) -> Result {
     handle.check()?;
-    let physical = runtime::get().create_physical(context.id()?, device.index()?, desc.read()?.size as u64)?;
+    let physical = ffi::runtime().create_physical(Context::id(context)?, device.index()?, desc.read()?.size as u64)?;
     handle.write(Handle::new(PhysicalMemory(physical)))
 }
 
 pub fn destroy_physical(context: Handle<Context>, handle: Handle<PhysicalMemory>) -> Result {
-    context.id().and_then(|_| handle.destroy())
+    Context::id(context).and_then(|_| handle.release())
 }
 
 /// The start is only a wish, which a driver may ignore.
 pub fn reserve(context: Handle<Context>, _start: Address, size: usize, pointer: Out<Address>) -> Result {
     pointer.check()?;
-    pointer.write(runtime::get().reserve(context.id()?, size as u64)?)
+    pointer.write(ffi::runtime().reserve(Context::id(context)?, size as u64)?)
 }
 
 pub fn free(context: Handle<Context>, address: Address, size: usize) -> Result {
-    Ok(runtime::get().free_reservation(context.id()?, address, size as u64)?)
+    Ok(ffi::runtime().free_reservation(Context::id(context)?, address, size as u64)?)
 }
 
 pub fn page_size(context: Handle<Context>, device: Handle<Device>, _size: usize, page: Out<usize>) -> Result {
-    context.id().and(device.index())?;
+    Context::id(context).and(device.index())?;
     page.write(runtime::VIRTUAL_PAGE as usize)
 }
 
@@ -57,15 +55,15 @@ pub fn map(
     attribute: u32,
 ) -> Result {
     let source = (physical.get()?.0.clone(), offset as u64);
-    Ok(runtime::get().map(context.id()?, (address, size as u64), source, access(attribute)?)?)
+    Ok(ffi::runtime().map(Context::id(context)?, (address, size as u64), source, access(attribute)?)?)
 }
 
 pub fn unmap(context: Handle<Context>, address: Address, size: usize) -> Result {
-    Ok(runtime::get().unmap(context.id()?, address, size as u64)?)
+    Ok(ffi::runtime().unmap(Context::id(context)?, address, size as u64)?)
 }
 
 pub fn set_access(context: Handle<Context>, address: Address, size: usize, attribute: u32) -> Result {
-    Ok(runtime::get().set_mapping_access(context.id()?, address, size as u64, access(attribute)?)?)
+    Ok(ffi::runtime().set_mapping_access(Context::id(context)?, address, size as u64, access(attribute)?)?)
 }
 
 pub fn get_access(
@@ -75,7 +73,8 @@ pub fn get_access(
     attribute: Out<u32>,
     length: Out<usize>,
 ) -> Result {
-    let (access, bytes) = runtime::get().mapping_access(context.id()?, address, size as u64)?;
+    let (access, bytes) = ffi::runtime().mapping_access(Context::id(context)?, address, size as u64)?;
     attribute.write(ACCESSES.iter().position(|known| *known == access).unwrap_or(0) as u32)?;
-    length.write_if_wanted(bytes as usize)
+    length.write_if_wanted(bytes as usize);
+    Ok(())
 }

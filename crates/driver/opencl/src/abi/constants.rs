@@ -2,14 +2,51 @@
 
 #![allow(non_upper_case_globals)]
 
-use super::Code;
+use ffi::{Line, Logged, Slot};
+use runtime::Cause;
+
+/// What a function returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Code(pub i32);
+
+impl ffi::Status for Code {
+    const SUCCESS: Code = CL_SUCCESS;
+    const PANIC: Code = CL_OUT_OF_HOST_MEMORY;
+    const NULL_POINTER: Code = CL_INVALID_VALUE;
+
+    fn of(cause: Cause) -> Code {
+        match cause {
+            Cause::NullPointer | Cause::InvalidArgument | Cause::InvalidAlignment => CL_INVALID_VALUE,
+            Cause::InvalidSize => CL_INVALID_BUFFER_SIZE,
+            Cause::InvalidGroupSize => CL_INVALID_WORK_GROUP_SIZE,
+            Cause::Overlap => CL_MEM_COPY_OVERLAP,
+            Cause::OutOfMemory => CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            Cause::OutOfResources | Cause::Deadlock => CL_OUT_OF_RESOURCES,
+        }
+    }
+
+    fn name(self) -> String {
+        self.symbol().into()
+    }
+
+    fn logged(self) -> String {
+        format!("{} ({})", self.symbol(), self.0)
+    }
+}
+
+impl Logged for Code {
+    fn show(&self, slot: Slot, line: &mut Line) {
+        self.0.show(slot, line);
+    }
+}
 
 macro_rules! codes {
     ($($name:ident = $value:literal,)*) => {
         $(pub const $name: Code = Code($value);)*
 
         impl Code {
-            pub fn name(self) -> &'static str {
+            fn symbol(self) -> &'static str {
                 match self {
                     $($name => stringify!($name),)*
                     _ => "an unknown code",

@@ -1,8 +1,9 @@
 //! The answers of the `clGet...Info` functions.
 
-use super::{CL_INVALID_VALUE, Out};
-use crate::failure::{Result, require};
-use crate::handle::Handle;
+use ffi::{Handle, require};
+
+use super::api::{Out, Result};
+use super::constants::CL_INVALID_VALUE;
 
 pub enum Info {
     Bytes(Vec<u8>),
@@ -33,11 +34,13 @@ impl Room {
             Info::Bytes(bytes) => self.value.write_all(&bytes),
             Info::Sizes(sizes) => self.value.write_all(&sizes.map(u64::to_ne_bytes).concat()[..needed]),
             Info::Scattered(parts) => {
-                let targets = (0..parts.len()).filter_map(|index| self.value.as_input::<Out<u8>>().get(index));
+                // SAFETY: only the query for a program's binaries answers so, and its caller has to pass pointers.
+                let pointers = unsafe { self.value.assume::<Out<u8>>() };
+                let targets = (0..parts.len()).filter_map(|index| pointers.get(index));
                 targets.zip(&parts).for_each(|(target, part)| target.write_all(part));
             }
         }
-        self.size_ret.write(needed);
+        self.size_ret.write_if_wanted(needed);
         Ok(())
     }
 }

@@ -5,9 +5,8 @@ use protocol::{Finding, Kind};
 
 use super::context::check_user_data;
 use super::prelude::*;
-use super::{Program, device_info};
+use super::{Context, Device, Program, extensions};
 use crate::clang::{self, Job};
-use crate::failure::Failure;
 
 const LINK_OPTIONS: &[&str] = &[
     "-create-library",
@@ -24,7 +23,7 @@ const LINK_OPTIONS: &[&str] = &[
 /// The devices that a call names, or all.
 fn chosen_devices(all: &[Handle<Device>], count: u32, list: In<Handle<Device>>) -> Result<Vec<Handle<Device>>> {
     require!((count == 0) == list.is_null(), CL_INVALID_VALUE, "`num_devices` and `device_list` disagree");
-    let listed = list.to_vec(count as usize, "device_list")?;
+    let listed = list.list(count as usize, "device_list")?;
     require!(
         listed.iter().all(|device| all.contains(device)),
         CL_INVALID_DEVICE,
@@ -69,9 +68,9 @@ fn translate(
     [bad_option, failure]: [Code; 2],
 ) -> Result<Option<Source>> {
     let Some(source) = &program.text else { return Ok(program.spirv_source()) };
-    let profile = runtime::get().profile(program.devices[0].index()?);
-    let features = [device_info::extensions(profile), device_info::features(profile)].concat();
-    match clang::compile(&Job { source, options, headers, features: &features }) {
+    let profile = ffi::runtime().profile(program.devices[0].index()?);
+    let features = [extensions::of(profile), extensions::features(profile)].concat();
+    match clang::compile(&Job { source, options, headers, features: &features }, ffi::setup().settings) {
         Ok(compiled) => {
             program.state.lock().log = compiled.log;
             Ok(Some(Source::Llvm(vec![compiled.assembly.into()])))
@@ -88,27 +87,18 @@ fn translate(
     }
 }
 
-/// Built-in functions are overloaded, so their names are mangled, or else clang calls them by a reserved name.
-fn is_built_in(symbol: &str) -> bool {
-    symbol.starts_with("_Z") || symbol.starts_with("__")
-}
-
 fn make_executable(program: &Program, source: Source, failure: Code) -> Result {
     let build = |device: &Handle<Device>| {
-        let built = runtime::get().build(source.clone(), program.context.id(), device.index()?);
+        let built = ffi::runtime().build(source.clone(), program.context.id, device.index()?);
         let built = built.map_err(|error: BuildError| {
             program.state.lock().log += &error.to_string();
             failure
         })?;
         // An open import of SPIR-V fails only the kernels that need it.
         let missing = if matches!(source, Source::Llvm(_)) { built.missing_imports() } else { Vec::new() };
-        match (missing.iter().find(|name| !is_built_in(name)), missing.first()) {
-            (Some(name), _) => Err(failed(program, failure, &format!("error: `{name}` is used, but not defined\n"))),
-            (None, Some(name)) => {
-                program.state.lock().log += &format!("error: gpugrind lacks the built-in function `{name}`\n");
-                Err(failure.lacking(&format!("the built-in function `{name}`")))
-            }
-            (None, None) => Ok(built),
+        match missing.first() {
+            Some(name) => Err(failed(program, failure, &format!("error: `{name}` is used, but not defined\n"))),
+            None => Ok(built),
         }
     };
     let executables = program.devices.iter().map(build).collect::<Result<_>>()?;
@@ -153,10 +143,8 @@ pub fn compile(
     let header = |(name, header): (In<u8>, Handle<Program>)| {
         Ok((name.text().unwrap_or_default(), header.get()?.text.clone().unwrap_or_default()))
     };
-    let pairs = names
-        .to_vec(header_count, "header_include_names")?
-        .into_iter()
-        .zip(headers.to_vec(header_count, "input_headers")?);
+    let pairs =
+        names.list(header_count, "header_include_names")?.into_iter().zip(headers.list(header_count, "input_headers")?);
     let headers = pairs.map(header).collect::<Result<Vec<_>>>()?;
     require!(
         program.text.is_some() || program.spirv.is_some(),
@@ -205,7 +193,7 @@ pub fn link(
         let (context, options) = (context.get()?, options.text().unwrap_or_default());
         let devices = chosen_devices(&context.devices, count, devices)?;
         check_user_data(notify.is_some(), user_data)?;
-        let source = join(&inputs.to_vec(input_count as usize, "input_programs")?)?;
+        let source = join(&inputs.list(input_count as usize, "input_programs")?)?;
         // Runtimes pass a vendor's options along with SPIR-V.
         let unknown =
             options.split_whitespace().find(|word| matches!(source, Source::Llvm(_)) && !LINK_OPTIONS.contains(word));
@@ -225,7 +213,7 @@ pub fn link(
             Ok(())
         })
     })();
-    code.write(result.as_ref().map_or_else(|failure| failure.code, |()| CL_SUCCESS));
+    code.write_if_wanted(result.as_ref().map_or_else(|failure| failure.code, |()| CL_SUCCESS));
     match result {
         Err(failure) if handle.optional().is_none() => return Err(failure),
         Err(failure) => _ = failure.report("clLinkProgram"),

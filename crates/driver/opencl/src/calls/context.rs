@@ -3,11 +3,11 @@
 use engine::ContextId;
 
 use super::prelude::*;
-use super::{Platform, device};
+use super::{Device, device, platform};
 use crate::callbacks::{self, Trigger};
-use crate::handle::Named;
 
 pub struct Context {
+    pub id: ContextId,
     pub devices: Vec<Handle<Device>>,
     properties: Vec<u64>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
@@ -20,11 +20,7 @@ impl Drop for Context {
     }
 }
 
-impl Named<Context> {
-    pub fn id(&self) -> ContextId {
-        ContextId(self.handle.bits())
-    }
-
+impl Context {
     /// The index of one of its devices.
     pub fn device(&self, device: Handle<Device>) -> Result<u32> {
         let index = device.index()?;
@@ -33,8 +29,8 @@ impl Named<Context> {
     }
 
     /// Checks that the context of another object is this one.
-    pub fn owns(&self, noun: &str, context: &Named<Context>) -> Result {
-        if self.handle == context.handle {
+    pub fn owns(&self, noun: &str, context: &Ref<Context>) -> Result {
+        if self.id == context.id {
             return Ok(());
         }
         let finding =
@@ -65,7 +61,7 @@ fn check_properties(properties: In<u64>) -> Result {
         match u32::try_from(name) {
             Ok(CL_CONTEXT_PLATFORM) => {
                 require!(value != 0, CL_INVALID_PLATFORM, "the platform is null");
-                Handle::<Platform>::from_bits(value).check()?;
+                platform::check(Handle::from_bits(value))?;
             }
             Ok(CL_CONTEXT_INTEROP_USER_SYNC) => {
                 require!(value <= 1, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is neither true nor false")
@@ -84,7 +80,8 @@ fn new(properties: In<u64>, listed: &[Handle<Device>]) -> Result<Handle<Context>
             devices.push(device);
         }
     }
-    Ok(Handle::new(Context { devices, properties: properties.whole_list(), destructors: Mutex::default() }))
+    let (properties, destructors) = (properties.whole_list(), Mutex::default());
+    Ok(Handle::new_with(|handle| Context { id: ContextId(handle.bits()), devices, properties, destructors }))
 }
 
 pub fn create(
@@ -97,7 +94,7 @@ pub fn create(
     check_properties(properties)?;
     check_user_data(notify != 0, user_data)?;
     require!(count > 0, CL_INVALID_VALUE, "a context needs a device, and `num_devices` is 0");
-    new(properties, &devices.to_vec(count as usize, "devices")?)
+    new(properties, &devices.list(count as usize, "devices")?)
 }
 
 pub fn create_from_type(

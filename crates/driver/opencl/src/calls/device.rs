@@ -2,25 +2,20 @@
 
 use std::sync::LazyLock;
 
-use super::Platform;
+use ffi::{Api, Permanent};
+
+use super::platform::{self, Platform};
 use super::prelude::*;
 
-pub struct Device;
+pub enum Device {}
+object!(Device, "device", CL_INVALID_DEVICE);
 
-pub fn all() -> &'static [Handle<Device>] {
-    static DEVICES: LazyLock<Vec<Handle<Device>>> =
-        LazyLock::new(|| runtime::get().devices().iter().map(|_| Handle::unique()).collect());
-    &DEVICES
-}
-
-impl Handle<Device> {
-    pub fn index(self) -> Result<u32> {
-        let index = all().iter().position(|device| *device == self);
-        index.map(|index| index as u32).ok_or_else(|| CL_INVALID_DEVICE.because("that is not the handle of a device"))
-    }
-
-    pub fn of(index: u32) -> Handle<Device> {
-        all()[index as usize]
+impl Permanent for Device {
+    fn all() -> &'static [Handle<Device>] {
+        static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
+            ffi::runtime().devices().iter().map(|_| Handle::from_bits(OpenCl::fresh_handle())).collect()
+        });
+        &DEVICES
     }
 }
 
@@ -30,8 +25,8 @@ pub fn of_type(types: u64) -> Result<&'static [Handle<Device>]> {
     require!(is_valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a type of device");
     match (types & CL_DEVICE_TYPE_GPU, types & CL_DEVICE_TYPE_DEFAULT) {
         (0, 0) => Err(CL_DEVICE_NOT_FOUND.into()),
-        (0, _) => Ok(&all()[..1]),
-        _ => Ok(all()),
+        (0, _) => Ok(&Device::all()[..1]),
+        _ => Ok(Device::all()),
     }
 }
 
@@ -42,9 +37,9 @@ pub fn list(
     devices: Out<Handle<Device>>,
     count: Out<u32>,
 ) -> Result {
-    platform.check()?;
+    platform::check(platform)?;
     require!(!devices.is_null() || !count.is_null(), CL_INVALID_VALUE, "both places for the answer are null");
-    count.write(0);
+    count.write_if_wanted(0);
     devices.write_list(room, count, of_type(types)?)
 }
 
@@ -71,7 +66,7 @@ pub fn both_timers(device: Handle<Device>, on_device: Out<u64>, host: Out<u64>) 
     check(device)?;
     require!(!on_device.is_null() && !host.is_null(), CL_INVALID_VALUE, "a place for the time is null");
     let now = runtime::now();
-    on_device.write(now);
-    host.write(now);
+    on_device.write_if_wanted(now);
+    host.write_if_wanted(now);
     Ok(())
 }

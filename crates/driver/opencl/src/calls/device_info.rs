@@ -2,62 +2,13 @@
 
 use runtime::{Profile, image};
 
+use super::extensions::{self, features, versioned};
 use super::memory::ALIGNMENT;
-use super::platform::platform;
 use super::prelude::*;
-use super::queue;
-
-pub const COMMON_EXTENSIONS: &[&str] = &[
-    "cl_khr_icd",
-    "cl_khr_il_program",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_3d_image_writes",
-    "cl_khr_subgroups",
-    "cl_khr_subgroup_shuffle",
-    "cl_khr_subgroup_shuffle_relative",
-    "cl_intel_required_subgroup_size",
-    "cl_intel_unified_shared_memory",
-    "cl_intel_device_attribute_query",
-    "cl_intel_devicelib_assert",
-];
-
-const FEATURES: &[&str] = &[
-    "__opencl_c_int64",
-    "__opencl_c_images",
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_read_write_images",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_subgroups",
-    "__opencl_c_work_group_collective_functions",
-];
-
-pub fn extensions(profile: &Profile) -> Vec<&'static str> {
-    let floats = [profile.fp16.then_some("cl_khr_fp16"), profile.fp64.then_some("cl_khr_fp64")];
-    COMMON_EXTENSIONS.iter().copied().chain(floats.into_iter().flatten()).collect()
-}
-
-/// The optional parts of OpenCL C 3.0.
-pub fn features(profile: &Profile) -> Vec<&'static str> {
-    FEATURES.iter().copied().chain(profile.fp64.then_some("__opencl_c_fp64")).collect()
-}
-
-pub fn versioned(names: &[&str], version: u32) -> Info {
-    Info::list(names.iter().map(|name| NameVersion(name, version)))
-}
+use super::{Device, Platform, queue};
 
 pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
-    let profile = runtime::get().profile(device.index()?);
+    let profile = ffi::runtime().profile(device.index()?);
     let answer = identity(profile, name).or_else(|| limit(profile, name)).or_else(|| capability(profile, name));
     answer.map_or_else(Info::unknown, Ok)
 }
@@ -81,14 +32,14 @@ fn identity(profile: &Profile, name: u32) -> Option<Info> {
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| NameVersion("OpenCL C", version(major, minor))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => versioned(&features(profile), version(3, 0)),
-        CL_DEVICE_EXTENSIONS => extensions(profile).join(" ").into(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(&extensions(profile), version(1, 0)),
+        CL_DEVICE_EXTENSIONS => extensions::of(profile).join(" ").into(),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(&extensions::of(profile), version(1, 0)),
         CL_DEVICE_IL_VERSION => "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4".into(),
         CL_DEVICE_ILS_WITH_VERSION => Info::list(spirv),
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => Info::Bytes(Vec::new()),
-        CL_DEVICE_PLATFORM => platform().into(),
+        CL_DEVICE_PLATFORM => Handle::<Platform>::of(0).into(),
         CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
         CL_DEVICE_REFERENCE_COUNT => 1u32.into(),
         _ => return None,

@@ -3,7 +3,11 @@
 use runtime::{Command, Patience};
 
 use super::prelude::*;
+use super::{Context, Queue};
 use crate::callbacks::{self, Trigger};
+
+/// A function of the program that is told an event's status.
+pub type NotifyStatus = Option<extern "C" fn(Handle<Event>, i32, Address)>;
 
 pub struct Event {
     pub context: Ref<Context>,
@@ -48,12 +52,12 @@ impl Event {
     }
 
     pub fn wait(&self) -> Result {
-        runtime::get().wait(&self.end, Patience::Endless)?;
+        ffi::runtime().wait(&self.end, Patience::Endless)?;
         self.error().map_or(Ok(()), |_| Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST.into()))
     }
 
     fn status(&self) -> Result<i32> {
-        let has_ended = runtime::get().wait(&self.end, Patience::None)?;
+        let has_ended = ffi::runtime().wait(&self.end, Patience::None)?;
         Ok(self.error().unwrap_or(if has_ended { CL_COMPLETE } else { CL_SUBMITTED }))
     }
 }
@@ -72,13 +76,13 @@ pub fn set_status(event: Handle<Event>, status: i32) -> Result {
     let (_, waiting) = std::mem::replace(&mut *gate, (Some(status), Vec::new()));
     drop(gate);
     waiting.iter().filter(|_| status < 0).for_each(|command| command.cancel());
-    runtime::get().signal(&event.end);
+    ffi::runtime().signal(&event.end);
     Ok(())
 }
 
 pub fn list(count: u32, events: In<Handle<Event>>) -> Result<Vec<Ref<Event>>> {
     require!(count > 0, CL_INVALID_VALUE, "`num_events` is 0");
-    events.to_vec(count as usize, "event_list")?.into_iter().map(Handle::get).collect()
+    events.list(count as usize, "event_list")?.into_iter().map(Handle::get).collect()
 }
 
 pub fn wait(count: u32, events: In<Handle<Event>>) -> Result {

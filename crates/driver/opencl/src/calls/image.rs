@@ -1,63 +1,13 @@
 //! Creating images.
 
-use std::ops::Deref;
-
 use ir::image::Format;
+use runtime::Command;
 use runtime::image::{self, LARGEST_2D, LARGEST_3D, LARGEST_IN_BUFFER, MOST_LAYERS};
-use runtime::{Command, Extent};
 
-use super::memory;
+use super::image_shape::Image;
 use super::prelude::*;
 use super::queue::run_at_once;
-
-/// What a memory object has if it is an image.
-#[derive(Clone, Copy)]
-pub struct Image {
-    layout: image::Image,
-    pub kind: u32,
-    /// Of the program's own copy of the texels, or else of ours.
-    pub pitches: [u64; 2],
-}
-
-impl Deref for Image {
-    type Target = image::Image;
-
-    fn deref(&self) -> &image::Image {
-        &self.layout
-    }
-}
-
-impl Image {
-    /// The pitches of texels in the host's memory, from a call's two, of which 0 means no gap.
-    pub fn host_pitches(&self, extent: Extent, row: usize, slice: usize, code: Code) -> Result<[u64; 2]> {
-        let is_stacked = self.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY && slice != 0;
-        let [row, slice] = if is_stacked { [slice, 0] } else { [row, slice] }.map(|pitch| pitch as u64);
-        let row = if row == 0 { extent.width } else { row };
-        let least = row.saturating_mul(extent.rows);
-        let slice = if slice == 0 || extent.slices == 1 { least } else { slice };
-        require!(
-            row >= extent.width && slice >= least,
-            code,
-            "a pitch is less than the row or the slice that it spans"
-        );
-        Ok([row, slice])
-    }
-
-    /// Pitches as the API reports them.
-    pub fn reported(&self, [row, slice]: [u64; 2]) -> [u64; 2] {
-        match self.kind {
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => [row, row],
-            CL_MEM_OBJECT_IMAGE2D_ARRAY | CL_MEM_OBJECT_IMAGE3D => [row, slice],
-            _ => [row, 0],
-        }
-    }
-}
-
-impl Memory {
-    pub fn as_image(&self) -> Result<Image> {
-        self.image.ok_or_else(|| CL_INVALID_MEM_OBJECT.because("the memory object is a buffer, and not an image"))
-    }
-}
+use super::{Context, Memory, memory};
 
 fn spelled(format: Format) -> ImageFormat {
     ImageFormat { order: CL_R + format.order, data_type: CL_SNORM_INT8 + format.data_type }

@@ -3,11 +3,11 @@
 use protocol::{Finding, Kind, Role};
 use runtime::{Command, Extent, Region};
 
-use super::image::Image;
-use super::mapping;
+use super::image_shape::Image;
 use super::prelude::*;
-use super::queue::Submission;
-use super::transfer::{End, between};
+use super::submission::Submission;
+use super::transfer::{End, between, check_transfer};
+use super::{Events, Memory, Queue, mapping};
 
 /// A box of an image's texels.
 struct Part {
@@ -20,7 +20,7 @@ struct Part {
 impl Part {
     fn new(submission: &Submission, memory: Handle<Memory>, origin: In<usize>, size: In<usize>) -> Result<Part> {
         let memory = submission.memory(memory)?;
-        let (image, origin, size) = (memory.as_image()?, origin.cast().read("origin")?, size.cast().read("region")?);
+        let (image, origin, size) = (memory.as_image()?, triple(origin, "origin")?, triple(size, "region")?);
         if let Err(message) = image.check_box(origin, size) {
             let finding = Finding::error(Kind::OutOfBounds, message);
             return Err(CL_INVALID_VALUE.with(finding.at(Role::Allocation, memory.created.clone(), "created here")));
@@ -134,8 +134,8 @@ pub fn fill(
 ) -> Result {
     let submission = Submission::new(queue, CL_COMMAND_FILL_IMAGE, events)?;
     let Part { image, end, extent, .. } = Part::new(&submission, image, origin, size)?;
-    let texel = math::texel::encode(image.format, colour.cast().read("fill_color")?).to_le_bytes();
-    mapping::check_transfer(&end, extent, true);
+    let texel = math::texel::encode(image.format, colour.cast().required("fill_color")?.read()?).to_le_bytes();
+    check_transfer(&end, extent, true);
     submission.submit(Command::fill_region(end.region, texel[..image.format.texel_bytes() as usize].to_vec(), extent))
 }
 
@@ -154,8 +154,8 @@ pub fn map(
     let Part { image, origin, end, extent } = Part::new(&submission, memory, origin, size)?;
     let [row_pitch, slice_pitch] = image.reported(image.pitches);
     require!(!row.is_null() && (slice_pitch == 0 || !slice.is_null()), CL_INVALID_VALUE, "a place for a pitch is null");
-    row.write(row_pitch as usize);
-    slice.write(slice_pitch as usize);
+    row.write_if_wanted(row_pitch as usize);
+    slice.write_if_wanted(slice_pitch as usize);
     let in_host = image.region_with_pitches(0, image.pitches, origin);
     Ok(mapping::map(submission, &memory.get()?, flags, end.region, in_host, extent)?.address)
 }

@@ -3,9 +3,8 @@
 use engine::{Argument, Declaration, KernelInfo};
 use runtime::Profile;
 
-use super::Program;
-use super::launch::Setting;
 use super::prelude::*;
+use super::{Device, Memory, Program};
 
 pub struct Kernel {
     pub program: Ref<Program>,
@@ -16,7 +15,22 @@ pub struct Kernel {
     pub arguments: Mutex<Vec<Option<Setting>>>,
     attached: Arc<()>,
 }
-object!(Kernel, "kernel", CL_INVALID_KERNEL);
+object!(
+    Kernel,
+    "kernel",
+    CL_INVALID_KERNEL,
+    fn logged_name(&self) -> Option<&str> {
+        Some(&self.info().name)
+    }
+);
+
+/// What an argument is set to.
+#[derive(Clone)]
+pub enum Setting {
+    Plain(Argument),
+    /// A kernel does not keep its memory objects alive.
+    Memory(Handle<Memory>),
+}
 
 impl Kernel {
     pub fn info(&self) -> &KernelInfo {
@@ -27,7 +41,7 @@ impl Kernel {
         let devices = &self.program.devices;
         let device = if device.optional().is_none() && devices.len() == 1 { devices[0] } else { device };
         require!(devices.contains(&device), CL_INVALID_DEVICE, "the device is not one of the kernel's");
-        Ok(runtime::get().profile(device.index()?))
+        Ok(ffi::runtime().profile(device.index()?))
     }
 
     pub fn check_index(&self, index: u32) -> Result<usize> {
@@ -44,7 +58,7 @@ impl Kernel {
 
 fn new(program: &Ref<Program>, name: &str) -> Result<Kernel> {
     let executables = program.executables()?;
-    let code = executables.iter().map(|executable| runtime::get().kernel(&**executable, name));
+    let code = executables.iter().map(|executable| ffi::runtime().kernel(&**executable, name));
     let code = code.collect::<std::result::Result<Vec<_>, _>>().map_err(|_| CL_INVALID_PROGRAM_EXECUTABLE)?;
     let arguments = Mutex::new(vec![None; code[0].info().parameters.len()]);
     let (declaration, attached) = (executables[0].declaration(name), program.attached.clone());
@@ -54,7 +68,7 @@ fn new(program: &Ref<Program>, name: &str) -> Result<Kernel> {
 pub fn create(program: Handle<Program>, name: In<u8>) -> Result<Handle<Kernel>> {
     let program = program.get()?;
     let names = program.executables()?[0].kernel_names();
-    let name = name.text().ok_or_else(|| CL_INVALID_VALUE.because("`kernel_name` is null"))?;
+    let name = name.required("kernel_name")?.text()?;
     require!(names.contains(&name), CL_INVALID_KERNEL_NAME, "the program has no kernel `{name}`");
     Ok(Handle::new(new(&program, &name)?))
 }
@@ -72,7 +86,7 @@ pub fn create_all(program: Handle<Program>, room: u32, kernels: Out<Handle<Kerne
         let made = names.iter().map(|name| new(&program, name)).collect::<Result<Vec<_>>>()?;
         kernels.write_all(&made.into_iter().map(Handle::new).collect::<Vec<_>>());
     }
-    count.write(names.len() as u32);
+    count.write_if_wanted(names.len() as u32);
     Ok(())
 }
 
@@ -169,7 +183,7 @@ pub fn sub_group_info(
             CL_INVALID_VALUE,
             "an input of {input_size} bytes is not one to three sizes"
         );
-        Ok(input.cast().to_vec(input_size / 8, "input_value")?.into_iter().fold(1, u64::saturating_mul))
+        Ok(input.cast().list(input_size / 8, "input_value")?.into_iter().fold(1, u64::saturating_mul))
     };
     Ok(match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => product().map(|_| size)?.into(),

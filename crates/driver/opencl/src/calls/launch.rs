@@ -5,17 +5,11 @@ use ir::ParameterKind;
 use protocol::{Finding, Kind, Role};
 use runtime::Restriction;
 
+use super::kernel::Setting;
 use super::prelude::*;
-use super::queue::Submission;
-use super::{Kernel, Sampler, mapping};
-
-/// What an argument is set to.
-#[derive(Clone)]
-pub enum Setting {
-    Plain(Argument),
-    /// A kernel does not keep its memory objects alive.
-    Memory(Handle<Memory>),
-}
+use super::storage::UNMAP_FIRST;
+use super::submission::Submission;
+use super::{Events, Kernel, Memory, Queue, Sampler};
 
 pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result {
     let kernel = kernel.get()?;
@@ -39,7 +33,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 "{} takes a `cl_mem` of 8 bytes, not {size}",
                 name()
             );
-            match value.cast::<Handle<Memory>>().get(0).and_then(Handle::optional) {
+            match value.cast().get(0).map(Handle::<Memory>::from_bits).and_then(Handle::optional) {
                 Some(memory) => {
                     require!(
                         memory.get()?.image.is_none(),
@@ -60,7 +54,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 name()
             );
             require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
-            let memory = value.cast::<Handle<Memory>>().read("arg_value")?.get()?;
+            let memory = Handle::<Memory>::from_bits(value.cast().read()?).get()?;
             memory.as_image()?;
             let access = kernel.declaration.as_ref().map_or("", |declaration| &declaration.parameters[index].access);
             let forbidding = match access {
@@ -84,7 +78,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 name()
             );
             require!(!value.is_null(), CL_INVALID_SAMPLER, "the value of {} is null", name());
-            let sampler = value.cast::<Handle<Sampler>>().read("arg_value")?.get()?;
+            let sampler = Handle::<Sampler>::from_bits(value.cast().read()?).get()?;
             Setting::Plain(Argument::Value(sampler.bits().to_ne_bytes().to_vec()))
         }
         ParameterKind::Value => {
@@ -96,7 +90,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 parameter.size
             );
             require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
-            Setting::Plain(Argument::Value(value.bytes(size, "arg_value")?))
+            Setting::Plain(Argument::Value(value.bytes(size)?))
         }
     };
     kernel.arguments.lock()[index] = Some(setting);
@@ -121,7 +115,7 @@ pub fn set_pointer(kernel: Handle<Kernel>, index: u32, address: Address) -> Resu
 /// A kernel reaches all memory of its context, whatever it is told.
 pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, _size: usize, value: In<u8>) -> Result {
     kernel.get()?;
-    let first = value.read("param_value")?;
+    let first = value.required("param_value")?.read()?;
     match name {
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if first != 0 => {
             Err(CL_INVALID_OPERATION.because("the device cannot reach the host's ordinary memory"))
@@ -170,7 +164,7 @@ fn restrictions(memory: &Ref<Memory>, parameter: usize) -> Vec<Restriction> {
     }
     for mapping in memory.storage.mappings.lock().iter() {
         let finding = Finding::error(Kind::ApiMisuse, format!(" while its {noun} is mapped for {}", mapping.purpose()));
-        let finding = finding.at(Role::Origin, mapping.stack.clone(), "mapped here").help(mapping::HELP);
+        let finding = finding.at(Role::Origin, mapping.stack.clone(), "mapped here").help(UNMAP_FIRST);
         rules.push(rule(mapping.bytes.clone(), [mapping.writes, true], finding));
     }
     rules
@@ -179,7 +173,7 @@ fn restrictions(memory: &Ref<Memory>, parameter: usize) -> Vec<Restriction> {
 fn check_constant_size(kernel: &Kernel, index: usize, memory: &Memory, device: u32) -> Result {
     let is_constant =
         kernel.declaration.as_ref().is_some_and(|declared| declared.parameters[index].space == ir::Space::Constant);
-    let (size, most) = (memory.size(), runtime::get().profile(device).constant_memory);
+    let (size, most) = (memory.size(), ffi::runtime().profile(device).constant_memory);
     if is_constant && size > most {
         let message = format!(
             "{} is {size} bytes of constant memory, but the device has {most}",
@@ -196,7 +190,7 @@ fn geometry(
     dimensions: u32,
     [offset, global, local]: [In<usize>; 3],
 ) -> Result<Geometry> {
-    let (profile, info) = (runtime::get().profile(device), kernel.info());
+    let (profile, info) = (ffi::runtime().profile(device), kernel.info());
     require!(
         (1..=3).contains(&dimensions),
         CL_INVALID_WORK_DIMENSION,
@@ -216,7 +210,7 @@ fn geometry(
         true => profile.suggest_group_size(info, global.map(|size| size.max(1))),
         false => read(local, 1).map(|size| u32::try_from(size).unwrap_or(u32::MAX)),
     };
-    runtime::get().check_group_size(profile, info, group_size)?;
+    ffi::runtime().check_group_size(profile, info, group_size)?;
     let group_count = std::array::from_fn(|axis| global[axis].div_ceil(group_size[axis].into()));
     let missing = std::array::from_fn(|axis| {
         let size = group_size[axis];
@@ -257,8 +251,7 @@ fn launch(
         });
     }
     let code = kernel.code[position].clone();
-    let command =
-        runtime::get().launch((queue.context.id(), device), code, shape(&kernel, device)?, arguments, None)?;
+    let command = ffi::runtime().launch((queue.context.id, device), code, shape(&kernel, device)?, arguments, None)?;
     submission.submit(command.restricted(rules))
 }
 
@@ -277,7 +270,7 @@ pub fn range(
 
 pub fn task(queue: Handle<Queue>, kernel: Handle<Kernel>, events: Events) -> Result {
     launch(Submission::new(queue, CL_COMMAND_TASK, events)?, kernel, |kernel, device| {
-        let sub_group_size = runtime::get().profile(device).sub_group_size(kernel.info());
+        let sub_group_size = ffi::runtime().profile(device).sub_group_size(kernel.info());
         Ok(Geometry {
             dimensions: 1,
             group_count: [1; 3],

@@ -3,58 +3,15 @@
 //! The program gets a copy, in its own memory if the object has that, and otherwise in host memory that is freed by
 //! the unmapping. So the host's checks see a use that comes too early or too late.
 
-use engine::{Allocation, MemoryKind, RangeSet};
-use protocol::{Finding, HostStack, Kind, Role};
+use engine::MemoryKind;
+use protocol::HostStack;
 use runtime::{Command, Extent, Region};
 
-use super::memory;
 use super::prelude::*;
-use super::queue::Submission;
-use super::transfer::End;
-
-pub const HELP: &str = "enqueue `clEnqueueUnmapMemObject` before the command";
-
-pub struct Mapping {
-    pub of: Handle<Memory>,
-    /// Offsets in the storage.
-    pub bytes: RangeSet,
-    pub writes: bool,
-    pub stack: HostStack,
-    host: Region,
-    device: Region,
-    extent: Extent,
-    copy: Option<Arc<Allocation>>,
-}
-
-impl Mapping {
-    pub fn end(self) {
-        if let Some(copy) = &self.copy {
-            runtime::get().free_when_idle(copy);
-        }
-    }
-
-    pub fn purpose(&self) -> &'static str {
-        if self.writes { "writing" } else { "reading" }
-    }
-}
-
-fn offsets(memory: &Memory, region: Region, extent: Extent) -> RangeSet {
-    let address = region.address - memory.storage.allocation.address;
-    Region { address, ..region }.rows(extent).collect::<Vec<_>>().into()
-}
-
-/// Reports a transfer that touches bytes which belong to the host for now.
-pub fn check_transfer(end: &End, extent: Extent, writes: bool) {
-    let Some(memory) = &end.memory else { return };
-    let mappings = memory.storage.mappings.lock();
-    let meets = |mapping: &&Mapping| mapping.bytes.first_common(&offsets(memory, end.region, extent)).is_some();
-    if let Some(mapping) = mappings.iter().filter(|mapping| writes || mapping.writes).find(meets) {
-        let verb = if writes { "writes" } else { "reads" };
-        let message = format!("a transfer {verb} a {} that is mapped for {}", memory.noun(), mapping.purpose());
-        let finding = Finding::error(Kind::ApiMisuse, message).at(Role::Access, HostStack::capture(), "in this call");
-        protocol::emit(finding.at(Role::Origin, mapping.stack.clone(), "mapped here").help(HELP));
-    }
-}
+use super::storage::Mapping;
+use super::submission::Submission;
+use super::transfer::{End, offsets};
+use super::{Events, Memory, Queue, memory};
 
 /// Whether the flags of a mapping ask for the contents, and whether they allow writing.
 pub fn read_flags(flags: u64) -> Result<(bool, bool)> {
@@ -88,7 +45,7 @@ pub fn map(
         None => Region { address: memory.host_pointer + in_host.address, ..in_host },
     };
     let (bytes, stack) = (offsets(memory, device, extent), HostStack::capture());
-    let mapping = Mapping { of: memory.handle, bytes, writes, stack, host, device, extent, copy };
+    let mapping = Mapping { of: memory.handle.bits(), bytes, writes, stack, host, device, extent, copy };
     let copies = reads && !memory.storage.is_borrowed;
     match submission.submit(if copies { Command::copy_region(host, device, extent) } else { Command::nothing() }) {
         Ok(()) => memory.storage.mappings.lock().push(mapping),
@@ -120,7 +77,7 @@ pub fn unmap(queue: Handle<Queue>, handle: Handle<Memory>, pointer: Address, eve
     let submission = Submission::new(queue, CL_COMMAND_UNMAP_MEM_OBJECT, events)?;
     let memory = submission.memory(handle)?;
     let mut mappings = memory.storage.mappings.lock();
-    let found = mappings.iter().rposition(|mapping| mapping.of == handle && mapping.host.address == pointer);
+    let found = mappings.iter().rposition(|mapping| mapping.of == handle.bits() && mapping.host.address == pointer);
     let unknown =
         || CL_INVALID_VALUE.because(format!("the pointer is not that of a current mapping of the {}", memory.noun()));
     let mapping = mappings.remove(found.ok_or_else(unknown)?);

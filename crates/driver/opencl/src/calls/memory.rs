@@ -6,10 +6,11 @@ use engine::{Allocation, MemoryKind, Request};
 use protocol::HostStack;
 use runtime::Command;
 
-use super::image::Image;
-use super::mapping::Mapping;
+use super::Context;
+use super::image_shape::Image;
 use super::prelude::*;
-use super::queue::{Submission, run_at_once};
+use super::queue::run_at_once;
+use super::storage::Storage;
 use crate::callbacks::{self, Trigger};
 
 /// That of the widest type.
@@ -34,23 +35,6 @@ pub struct Memory {
 }
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
 
-/// What a buffer shares with its sub-buffers.
-pub struct Storage {
-    pub allocation: Arc<Allocation>,
-    /// Whether it is the program's shared virtual memory.
-    pub is_borrowed: bool,
-    pub mappings: Mutex<Vec<Mapping>>,
-}
-
-impl Drop for Storage {
-    fn drop(&mut self) {
-        self.mappings.get_mut().drain(..).for_each(Mapping::end);
-        if !self.is_borrowed {
-            runtime::get().free_when_idle(&self.allocation);
-        }
-    }
-}
-
 impl Drop for Memory {
     fn drop(&mut self) {
         let owns = self.parent.is_none() && !self.storage.is_borrowed;
@@ -63,7 +47,7 @@ impl Drop for Memory {
 impl Memory {
     pub fn new(context: Ref<Context>, flags: u64, size: u64, host_pointer: Address) -> Result<Memory> {
         let host_pointer = if flags & CL_MEM_USE_HOST_PTR == 0 { 0 } else { host_pointer };
-        let shared = runtime::get().allocation_at(context.id(), host_pointer);
+        let shared = ffi::runtime().allocation_at(context.id, host_pointer);
         let shared = shared.and_then(|shared| Some((shared.offset_of(host_pointer, size)?, shared)));
         let is_borrowed = shared.is_some();
         let (start, allocation) = match shared {
@@ -109,6 +93,10 @@ impl Memory {
         })
     }
 
+    pub fn as_image(&self) -> Result<Image> {
+        self.image.ok_or_else(|| CL_INVALID_MEM_OBJECT.because("the memory object is a buffer, and not an image"))
+    }
+
     pub fn noun(&self) -> &'static str {
         match (&self.image, &self.parent) {
             (Some(_), _) => "image",
@@ -147,8 +135,8 @@ impl Memory {
 pub fn allocate(context: &Ref<Context>, kind: MemoryKind, size: u64, read_only: bool) -> Result<Arc<Allocation>> {
     let device = if let [only] = context.devices[..] { Some(only.index()?) } else { None };
     let request =
-        Request { kind, size, align: ALIGNMENT, context: context.id(), device, read_only, stack: HostStack::capture() };
-    Ok(runtime::get().allocate_for_object(request)?)
+        Request { kind, size, align: ALIGNMENT, context: context.id, device, read_only, stack: HostStack::capture() };
+    Ok(ffi::runtime().allocate_for_object(request)?)
 }
 
 pub fn check_flags(flags: u64) -> Result {
@@ -192,7 +180,7 @@ pub fn create_with_properties(
     let (context, size) = (context.get()?, size as u64);
     let properties = check_properties(properties)?;
     check_flags(flags)?;
-    let most = runtime::get().profile(context.devices[0].index()?).largest_allocation;
+    let most = ffi::runtime().profile(context.devices[0].index()?).largest_allocation;
     require!(
         (1..=most).contains(&size),
         CL_INVALID_BUFFER_SIZE,
@@ -211,7 +199,7 @@ pub fn create_sub_buffer(buffer: Handle<Memory>, flags: u64, kind: u32, region: 
     let buffer = buffer.get()?;
     require!(buffer.noun() == "buffer", CL_INVALID_MEM_OBJECT, "only a whole buffer can have sub-buffers");
     require!(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE, "the type is not CL_BUFFER_CREATE_TYPE_REGION");
-    let ([origin, size], whole) = (region.cast::<[u64; 2]>().read("buffer_create_info")?, buffer.size());
+    let ([origin, size], whole) = (region.cast::<[u64; 2]>().required("buffer_create_info")?.read()?, buffer.size());
     require!(size > 0, CL_INVALID_BUFFER_SIZE, "the sub-buffer has 0 bytes");
     require!(
         origin.saturating_add(size) <= whole,
@@ -235,7 +223,7 @@ pub fn info(handle: Handle<Memory>, name: u32) -> Result<Info> {
         CL_MEM_SIZE => memory.size().into(),
         CL_MEM_HOST_PTR => memory.host_pointer.into(),
         CL_MEM_MAP_COUNT => {
-            (memory.storage.mappings.lock().iter().filter(|mapping| mapping.of == handle).count() as u32).into()
+            (memory.storage.mappings.lock().iter().filter(|mapping| mapping.of == handle.bits()).count() as u32).into()
         }
         CL_MEM_REFERENCE_COUNT => handle.count().into(),
         CL_MEM_CONTEXT => memory.context.handle.into(),
@@ -252,21 +240,4 @@ pub fn on_destruction(handle: Handle<Memory>, notify: Notify<Memory>, user_data:
     let notify = notify.ok_or_else(|| CL_INVALID_VALUE.because("the callback is null"))?;
     memory.destructors.lock().push(Box::new(move || notify(handle, user_data)));
     Ok(())
-}
-
-pub fn check_migration_flags(flags: u64) -> Result {
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    require!(flags & !known == 0, CL_INVALID_VALUE, "{flags:#x} are not flags of a migration");
-    Ok(())
-}
-
-pub fn migrate(queue: Handle<Queue>, count: u32, objects: In<Handle<Memory>>, flags: u64, events: Events) -> Result {
-    let submission = Submission::new(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, events)?;
-    require!(count > 0, CL_INVALID_VALUE, "`num_mem_objects` is 0");
-    objects
-        .to_vec(count as usize, "mem_objects")?
-        .into_iter()
-        .try_for_each(|object| submission.memory(object).map(drop))?;
-    check_migration_flags(flags)?;
-    submission.submit_nothing()
 }

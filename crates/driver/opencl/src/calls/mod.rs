@@ -9,7 +9,9 @@ pub mod context;
 pub mod device;
 pub mod device_info;
 pub mod event;
+mod extensions;
 pub mod image;
+mod image_shape;
 pub mod image_transfer;
 pub mod kernel;
 pub mod launch;
@@ -20,18 +22,24 @@ pub mod program;
 pub mod queue;
 pub mod sampler;
 pub mod shared;
+mod storage;
+pub mod submission;
 pub mod transfer;
 pub mod variable;
 
 pub use context::Context;
 pub use device::Device;
-pub use event::Event;
+pub use event::{Event, NotifyStatus};
 pub use kernel::Kernel;
 pub use memory::Memory;
 pub use platform::Platform;
 pub use program::Program;
 pub use queue::Queue;
 pub use sampler::Sampler;
+pub use shared::FreePointers;
+pub use submission::Events;
+
+use crate::abi::{CL_INVALID_OPERATION, Result, Status};
 
 /// What each of the modules needs.
 mod prelude {
@@ -39,15 +47,10 @@ mod prelude {
 
     pub use parking_lot::Mutex;
 
-    pub use super::{Context, Device, Event, Memory, Queue};
     pub use crate::abi::*;
-    pub use crate::failure::Result;
-    pub(crate) use crate::failure::require;
-    pub(crate) use crate::handle::object;
-    pub use crate::handle::{Handle, Ref};
 }
 
 /// The body of a function of an optional feature that the device does not offer.
-pub fn absent<T>(feature: &str) -> prelude::Result<T> {
-    Err(prelude::CL_INVALID_OPERATION.lacking(feature))
+pub fn absent<T>(feature: &str) -> Result<T> {
+    Err(CL_INVALID_OPERATION.lacking(feature))
 }

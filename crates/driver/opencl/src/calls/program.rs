@@ -4,6 +4,7 @@ use engine::{Source, SpirvModule};
 use runtime::binary;
 
 use super::prelude::*;
+use super::{Context, Device};
 
 pub struct Program {
     pub context: Ref<Context>,
@@ -87,18 +88,18 @@ pub fn from_source(
     let context = context.get()?;
     require!(count > 0, CL_INVALID_VALUE, "`count` is 0");
     let mut text = String::new();
-    for (index, string) in strings.to_vec(count as usize, "strings")?.into_iter().enumerate() {
+    for (index, string) in strings.list(count as usize, "strings")?.into_iter().enumerate() {
         require!(!string.is_null(), CL_INVALID_VALUE, "string {index} is null");
         match lengths.get(index) {
-            None | Some(0) => text.extend(string.text()),
-            Some(length) => text += String::from_utf8_lossy(&string.bytes(length, "strings")?).trim_end_matches('\0'),
+            None | Some(0) => text += &string.text()?,
+            Some(length) => text += String::from_utf8_lossy(&string.bytes(length)?).trim_end_matches('\0'),
         }
     }
     Ok(Handle::new(Program { text: Some(text), ..Program::empty(context) }))
 }
 
 pub fn from_spirv(context: Handle<Context>, bytes: In<u8>, length: usize) -> Result<Handle<Program>> {
-    let (context, bytes) = (context.get()?, bytes.bytes(length, "il")?);
+    let (context, bytes) = (context.get()?, bytes.required("il")?.bytes(length)?);
     require!(binary::is_spirv(&bytes), CL_INVALID_VALUE, "the bytes are not SPIR-V");
     Ok(Handle::new(Program { spirv: Some(bytes.into()), ..Program::empty(context) }))
 }
@@ -113,20 +114,20 @@ pub fn from_binaries(
 ) -> Result<Handle<Program>> {
     let (context, count) = (context.get()?, count as usize);
     require!(count > 0, CL_INVALID_VALUE, "`num_devices` is 0");
-    let devices = devices.to_vec(count, "device_list")?;
+    let devices = devices.list(count, "device_list")?;
     devices.iter().try_for_each(|device| context.device(*device).map(drop))?;
     let read = |(length, bytes): (usize, In<u8>)| {
         require!(length > 0, CL_INVALID_VALUE, "a binary has 0 bytes");
-        let bytes = bytes.bytes(length, "binaries")?;
+        let bytes = bytes.required("binaries")?.bytes(length)?;
         let code = binary::unpack(&bytes[..length - 1]).map(|source| (source, u32::from(bytes[length - 1])));
         code.ok_or_else(|| {
             // A program's cache may hold another driver's binary, and it then turns to the source.
-            runtime::get().refuse_native_binary();
+            ffi::runtime().refuse_native_binary();
             CL_INVALID_BINARY.into()
         })
     };
     let codes: Vec<_> =
-        lengths.to_vec(count, "lengths")?.into_iter().zip(binaries.to_vec(count, "binaries")?).map(read).collect();
+        lengths.list(count, "lengths")?.into_iter().zip(binaries.list(count, "binaries")?).map(read).collect();
     statuses.write_all(
         &codes.iter().map(|code| code.as_ref().map_or_else(|failure| failure.code.0, |_| 0)).collect::<Vec<_>>(),
     );
@@ -151,7 +152,7 @@ pub fn specialize(program: Handle<Program>, id: u32, size: usize, value: In<u8>)
     // Runtimes set constants that a module may lack.
     let needed = binary::constant_sizes(spirv).get(&id).copied().ok_or(CL_INVALID_SPEC_ID)?;
     require!(size == needed, CL_INVALID_VALUE, "the constant {id} has {needed} bytes, not {size}");
-    let bits = binary::little_endian(&value.bytes(size, "spec_value")?);
+    let bits = binary::little_endian(&value.required("spec_value")?.bytes(size)?);
     let specializations = &mut program.state.lock().specializations;
     specializations.retain(|(other, _)| *other != id);
     specializations.push((id, bits));

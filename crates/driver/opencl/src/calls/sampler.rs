@@ -2,6 +2,7 @@
 
 use ir::image::sampler::{LINEAR, NORMALIZED};
 
+use super::Context;
 use super::prelude::*;
 
 pub struct Sampler {

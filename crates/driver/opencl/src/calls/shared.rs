@@ -4,11 +4,15 @@ use engine::{MemoryKind, Request};
 use protocol::HostStack;
 use runtime::{Command, Release};
 
-use super::memory::{ALIGNMENT, check_migration_flags};
+use super::memory::ALIGNMENT;
 use super::prelude::*;
-use super::queue::Submission;
-use super::{mapping, transfer};
+use super::submission::Submission;
+use super::transfer::check_migration_flags;
+use super::{Context, Device, Events, Queue, mapping, transfer};
 use crate::callbacks::{self, Trigger};
+
+/// A function of the program that frees shared virtual memory in a queue's place.
+pub type FreePointers = Option<extern "C" fn(u64, u32, Address, Address)>;
 
 fn allocate(
     kind: MemoryKind,
@@ -23,12 +27,12 @@ fn allocate(
         kind,
         size: size as u64,
         align: if align == 0 || align.is_power_of_two() { align.max(ALIGNMENT) } else { align },
-        context: context.id(),
+        context: context.id,
         device: device.map(|device| context.device(device)).transpose()?,
         read_only,
         stack: HostStack::capture(),
     };
-    Ok(runtime::get().allocate(request)?.address)
+    Ok(ffi::runtime().allocate(request)?.address)
 }
 
 pub fn alloc_host(context: Handle<Context>, _properties: In<u64>, size: usize, align: u32) -> Result<Address> {
@@ -64,9 +68,9 @@ pub fn svm_alloc(context: Handle<Context>, flags: u64, size: usize, align: u32) 
 }
 
 fn release(context: Handle<Context>, address: Address, release: Release) -> Result {
-    let context = context.get()?.id();
+    let context = context.get()?.id;
     if address != 0 {
-        runtime::get().free(context, address, release)?;
+        ffi::runtime().free(context, address, release)?;
     }
     Ok(())
 }
@@ -91,20 +95,20 @@ pub fn enqueue_svm_free(
 ) -> Result {
     let submission = Submission::new(queue, CL_COMMAND_SVM_FREE, events)?;
     require!((count == 0) == pointers.is_null(), CL_INVALID_VALUE, "`num_svm_pointers` and `svm_pointers` disagree");
-    let (pointers, context) = (pointers.to_vec(count as usize, "svm_pointers")?, submission.queue.context.id());
+    let (pointers, context) = (pointers.list(count as usize, "svm_pointers")?, submission.queue.context.id);
     let end = submission.submit_for_event(Command::nothing())?;
     callbacks::add(Trigger::Ended(end), move || match function {
         Some(function) => function(queue.bits(), count, pointers.as_ptr().expose_provenance() as Address, user_data),
         None => pointers
             .into_iter()
             .filter(|pointer| *pointer != 0)
-            .for_each(|pointer| _ = runtime::get().free(context, pointer, Release::AtOnce)),
+            .for_each(|pointer| _ = ffi::runtime().free(context, pointer, Release::AtOnce)),
     });
     Ok(())
 }
 
 pub fn info(context: Handle<Context>, address: Address, name: u32) -> Result<Info> {
-    let allocation = runtime::get().allocation_at(context.get()?.id(), address);
+    let allocation = ffi::runtime().allocation_at(context.get()?.id, address);
     let request = allocation.as_ref().map(|allocation| &allocation.request);
     Ok(match name {
         CL_MEM_ALLOC_TYPE_INTEL => match request.map(|request| request.kind) {
@@ -116,7 +120,7 @@ pub fn info(context: Handle<Context>, address: Address, name: u32) -> Result<Inf
         CL_MEM_ALLOC_BASE_PTR_INTEL => allocation.map_or(0, |allocation| allocation.address).into(),
         CL_MEM_ALLOC_SIZE_INTEL => request.map_or(0, |request| request.size).into(),
         CL_MEM_ALLOC_DEVICE_INTEL => {
-            request.and_then(|request| request.device).map(Handle::of).unwrap_or_default().into()
+            request.and_then(|request| request.device).map(Handle::<Device>::of).unwrap_or_default().into()
         }
         CL_MEM_ALLOC_FLAGS_INTEL => 0u64.into(),
         _ => return Info::unknown(),
@@ -205,7 +209,7 @@ pub fn svm_migrate(
 ) -> Result {
     let submission = Submission::new(queue, CL_COMMAND_SVM_MIGRATE_MEM, events)?;
     check_migration_flags(flags)?;
-    hint(submission, pointers.to_vec(count as usize, "svm_pointers")?.into_iter().min().unwrap_or(0))
+    hint(submission, pointers.list(count as usize, "svm_pointers")?.into_iter().min().unwrap_or(0))
 }
 
 pub fn migrate(queue: Handle<Queue>, address: Address, _size: usize, flags: u64, events: Events) -> Result {

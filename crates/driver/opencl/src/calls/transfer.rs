@@ -1,12 +1,13 @@
-//! Reading, writing, copying and filling buffers.
+//! Reading, writing, copying, filling and migrating buffers.
 
 use engine::RangeSet;
-use protocol::{Finding, Kind, Role};
+use protocol::{Finding, HostStack, Kind, Role};
 use runtime::{Command, Extent, Region};
 
-use super::mapping;
 use super::prelude::*;
-use super::queue::Submission;
+use super::storage::{Mapping, UNMAP_FIRST};
+use super::submission::Submission;
+use super::{Events, Memory, Queue};
 
 /// The rows of one end of a transfer.
 pub struct End {
@@ -22,7 +23,7 @@ impl Placement {
     /// With the offset for the address.
     fn region(self, extent: Extent) -> Result<Region> {
         let Placement(origin, row_pitch, slice_pitch) = self;
-        let [x, y, z] = origin.cast::<[u64; 3]>().read("origin")?;
+        let [x, y, z] = triple(origin, "origin")?;
         let row_pitch = if row_pitch == 0 { extent.width } else { row_pitch as u64 };
         let slice = row_pitch.saturating_mul(extent.rows);
         let slice_pitch = if slice_pitch == 0 { slice } else { slice_pitch as u64 };
@@ -72,6 +73,25 @@ impl End {
     }
 }
 
+/// Some rows of a memory object, as offsets in its storage.
+pub fn offsets(memory: &Memory, region: Region, extent: Extent) -> RangeSet {
+    let address = region.address - memory.storage.allocation.address;
+    Region { address, ..region }.rows(extent).collect::<Vec<_>>().into()
+}
+
+/// Reports a transfer that touches bytes which belong to the host for now.
+pub fn check_transfer(end: &End, extent: Extent, writes: bool) {
+    let Some(memory) = &end.memory else { return };
+    let mappings = memory.storage.mappings.lock();
+    let meets = |mapping: &&Mapping| mapping.bytes.first_common(&offsets(memory, end.region, extent)).is_some();
+    if let Some(mapping) = mappings.iter().filter(|mapping| writes || mapping.writes).find(meets) {
+        let verb = if writes { "writes" } else { "reads" };
+        let message = format!("a transfer {verb} a {} that is mapped for {}", memory.noun(), mapping.purpose());
+        let finding = Finding::error(Kind::ApiMisuse, message).at(Role::Access, HostStack::capture(), "in this call");
+        ffi::setup().sink.emit(finding.at(Role::Origin, mapping.stack.clone(), "mapped here").help(UNMAP_FIRST));
+    }
+}
+
 pub fn between(submission: Submission, to: End, from: End, extent: Extent) -> Result {
     match (&to.memory, &from.memory) {
         (Some(target), None) => target.check_host_access(false, true)?,
@@ -81,8 +101,8 @@ pub fn between(submission: Submission, to: End, from: End, extent: Extent) -> Re
             require!(overlap.is_none(), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
         }
     }
-    mapping::check_transfer(&to, extent, true);
-    mapping::check_transfer(&from, extent, false);
+    check_transfer(&to, extent, true);
+    check_transfer(&from, extent, false);
     submission.submit(Command::copy_region(to.region, from.region, extent))
 }
 
@@ -91,7 +111,7 @@ fn linear(offset: usize) -> Region {
 }
 
 fn rectangle(region: In<usize>) -> Result<Extent> {
-    let [width, rows, slices] = region.cast::<[u64; 3]>().read("region")?;
+    let [width, rows, slices] = triple(region, "region")?;
     require!(![width, rows, slices].contains(&0), CL_INVALID_VALUE, "the region {:?} is empty", [width, rows, slices]);
     Ok(Extent { width, rows, slices })
 }
@@ -211,7 +231,7 @@ pub fn pattern(pattern: In<u8>, length: usize, start: u64, size: usize) -> Resul
         CL_INVALID_VALUE,
         "the start and the size of a fill must be multiples of the pattern's {length} bytes"
     );
-    pattern.bytes(length, "pattern")
+    pattern.required("pattern")?.bytes(length)
 }
 
 pub fn fill(
@@ -226,6 +246,23 @@ pub fn fill(
     let (submission, extent) = (Submission::new(queue, CL_COMMAND_FILL_BUFFER, events)?, Extent::linear(size as u64));
     let to = End::buffer(&submission, buffer, linear(offset), extent)?;
     let pattern = pattern(bytes, length, offset as u64, size)?;
-    mapping::check_transfer(&to, extent, true);
+    check_transfer(&to, extent, true);
     submission.submit(Command::fill(to.region.address, pattern, extent.width))
+}
+
+pub fn check_migration_flags(flags: u64) -> Result {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    require!(flags & !known == 0, CL_INVALID_VALUE, "{flags:#x} are not flags of a migration");
+    Ok(())
+}
+
+pub fn migrate(queue: Handle<Queue>, count: u32, objects: In<Handle<Memory>>, flags: u64, events: Events) -> Result {
+    let submission = Submission::new(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, events)?;
+    require!(count > 0, CL_INVALID_VALUE, "`num_mem_objects` is 0");
+    objects
+        .list(count as usize, "mem_objects")?
+        .into_iter()
+        .try_for_each(|object| submission.memory(object).map(drop))?;
+    check_migration_flags(flags)?;
+    submission.submit_nothing()
 }

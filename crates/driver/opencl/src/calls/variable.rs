@@ -3,15 +3,15 @@
 use engine::Allocation;
 use runtime::Command;
 
-use super::Program;
 use super::prelude::*;
-use super::queue::Submission;
+use super::submission::Submission;
+use super::{Device, Events, Program, Queue};
 
 /// Runtimes ask for variables that a program may lack, so that is no finding.
 fn find(program: Handle<Program>, device: Handle<Device>, name: In<u8>) -> Result<Arc<Allocation>> {
     let program = program.get()?;
     let executable = &program.executables()?[program.position(device)?];
-    Ok(name.text().and_then(|name| executable.global(&name)).ok_or(CL_INVALID_ARG_VALUE)?)
+    Ok(name.text().ok().and_then(|name| executable.global(&name)).ok_or(CL_INVALID_ARG_VALUE)?)
 }
 
 pub fn address(
@@ -22,8 +22,8 @@ pub fn address(
     address: Out<Address>,
 ) -> Result {
     let variable = find(program, device, name)?;
-    size.write(variable.size());
-    address.write(variable.address);
+    size.write_if_wanted(variable.size());
+    address.write_if_wanted(variable.address);
     Ok(())
 }
 

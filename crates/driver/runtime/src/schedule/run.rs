@@ -12,7 +12,7 @@ use super::event::Signal;
 use super::{Id, Key, Locked, ORDINARY, Schedule, Trace};
 use crate::command::Action;
 use crate::transfer::Operands;
-use crate::{Command, Runtime, contain, trace};
+use crate::{Command, Runtime, trace};
 
 /// Why commands are run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,9 +108,9 @@ impl Runtime {
 
         schedule.running = true;
         let (started, touched, ended) = MutexGuard::unlocked(&mut schedule.0, || {
-            trace::command(described, || {
+            trace::command(self.setup.sink, described, || {
                 let started = crate::now();
-                let touched = contain("a command", || self.execute(&command, &operands, &tracked, is_selected));
+                let touched = self.contain("a command", || self.execute(&command, &operands, &tracked, is_selected));
                 (started, touched.unwrap_or_default(), crate::now())
             })
         });
@@ -174,7 +174,7 @@ impl Runtime {
             outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));
         }
         match outcome.ending {
-            Ending::NotRun if is_selected => protocol::discount_launch(),
+            Ending::NotRun if is_selected => self.setup.sink.count_launches(-1),
             Ending::Completed | Ending::Abandoned | Ending::NotRun => {}
             Ending::AssertionFailed | Ending::Crashed => host::abort(),
             Ending::Interrupted => host::end_interrupted(),

@@ -22,9 +22,9 @@ impl Runtime {
         let mut is_selected = false;
         let reach = match &command.action {
             Action::Launch { kernel, launch, .. } => {
-                is_selected = crate::selection::admit(&self.selector, &kernel.info().name);
+                is_selected = crate::selection::admit(&self.selector, self.setup, &kernel.info().name);
                 if is_selected {
-                    protocol::count_launch();
+                    self.setup.sink.count_launches(1);
                 }
                 kernel.reach(launch)
             }

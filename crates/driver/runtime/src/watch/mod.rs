@@ -14,7 +14,7 @@ pub(crate) use protection::Protection;
 use protocol::{Finding, HostStack, Kind, Role};
 
 use crate::schedule::{Id, Key, is_locked_by_this_thread};
-use crate::{Command, Runtime, byte_count, contain};
+use crate::{Command, Runtime, byte_count};
 
 #[derive(Default)]
 pub(crate) struct HostState {
@@ -36,12 +36,12 @@ impl Observer for Watcher {
             Some(allocation) => self.0.usm_fault(&allocation, access),
             None => self.0.ordinary_fault(access),
         };
-        contain("a page fault", judge).unwrap_or(Verdict::NotOurs)
+        self.0.contain("a page fault", judge).unwrap_or(Verdict::NotOurs)
     }
 
     fn stepped(&self, access: &HostFault) {
         if !is_locked_by_this_thread() {
-            contain("a page fault", || self.0.close_after(access));
+            self.0.contain("a page fault", || self.0.close_after(access));
         }
     }
 
@@ -59,24 +59,24 @@ impl Observer for Watcher {
                 false
             }
         };
-        contain("a system call", judge).unwrap_or(false)
+        self.0.contain("a system call", judge).unwrap_or(false)
     }
 
     fn sycl_free(&self, call: SyclFree, free: &mut dyn FnMut()) {
         let context = call.context.map(|handle| ContextId(handle as u64));
-        if contain("sycl::free", || self.0.admit_sycl_free(call.address, context)).unwrap_or(true) {
+        if self.0.contain("sycl::free", || self.0.admit_sycl_free(call.address, context)).unwrap_or(true) {
             free();
         }
     }
 
     fn freeing_guarded(&self, block: &FreedBlock) {
         if !is_locked_by_this_thread() {
-            contain("a free", || self.0.ordinary_free(block));
+            self.0.contain("a free", || self.0.ordinary_free(block));
         }
     }
 
     fn interrupt(&self, reason: &str) -> bool {
-        contain("an interruption", || self.0.interrupt(reason)).unwrap_or(false)
+        self.0.contain("an interruption", || self.0.interrupt(reason)).unwrap_or(false)
     }
 }
 

@@ -110,7 +110,7 @@ impl Runtime {
         let ends = schedule.ends(&read);
         drop(schedule);
         if !ends.is_empty() {
-            system::on_worker(None, move || self.advance(&mut self.lock(), &ends, Need::Early, None));
+            self.on_worker(None, move || self.advance(&mut self.lock(), &ends, Need::Early, None));
         }
         dropped
     }

@@ -17,11 +17,6 @@ use crate::{Runtime, byte_count};
 /// How long an access is held up for the commands to run. One that takes longer may be waiting for this access.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
-/// Under a debugger, a kernel takes as long as the user looks at it.
-fn longest_hold() -> Option<Duration> {
-    (!protocol::settings().debugger).then_some(LONGEST_HOLD)
-}
-
 /// What the commands that have run mean for an access.
 enum Judgement {
     /// They leave these offsets around it alone.
@@ -86,8 +81,9 @@ impl Runtime {
         if !waited_for.is_empty() {
             let ends = schedule.ends(&waited_for);
             drop(schedule);
-            let in_time =
-                system::on_worker(longest_hold(), move || self.advance(&mut self.lock(), &ends, Need::Early, None));
+            // Under a debugger, a kernel takes as long as the user looks at it.
+            let limit = (!self.setup.settings.debugger).then_some(LONGEST_HOLD);
+            let in_time = self.on_worker(limit, move || self.advance(&mut self.lock(), &ends, Need::Early, None));
             schedule = self.lock();
             if !in_time {
                 let late = waited_for.and(&schedule.pending);

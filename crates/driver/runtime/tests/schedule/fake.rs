@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use engine::*;
-use gpugrind_runtime::{Command, Event, Order, Profile, Queue, Runtime};
-use protocol::{Checks, Finding, Frame, HostStack};
+use gpugrind_runtime::{Command, Event, Order, Queue, Runtime};
+use protocol::{Blame, Collector, Finding, Frame, HostStack, Settings, Setup};
 
 pub const CONTEXT: ContextId = ContextId(1);
+pub const BLAMES: [Blame; 4] = [Blame::Program, Blame::Limit, Blame::Gap, Blame::Bug];
 const SPACING: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct Log {
     allocations: Mutex<Vec<Arc<Allocation>>>,
     ran: Mutex<Vec<u32>>,
-    findings: Mutex<Vec<Finding>>,
     running: AtomicBool,
     /// How many accesses went to freed memory.
     pub met_freed: AtomicUsize,
@@ -48,10 +48,13 @@ impl Engine for Log {
 
     fn copy(&self, _: Place, _: Place, _: u64) {}
 
-    fn fill(&self, _: Place, _: &[u8], _: u64) {}
+    fn fill(&self, _: Place, _: &[u8], _: u64) {
+        panic!("no memory to fill");
+    }
 
-    fn build(&self, _: Source, _: ContextId, _: u32) -> Result<Arc<dyn Program>, BuildError> {
-        Err(protocol::Blame::Gap.error("modules"))
+    /// Fails with the blame that the device's number stands for in [`BLAMES`].
+    fn build(&self, _: Source, _: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
+        Err(BLAMES[device as usize].error("no compiler"))
     }
 
     fn interrupt(&self, _: &str) -> bool {
@@ -117,14 +120,17 @@ impl Kernel for Scripted {
 pub struct Bench {
     pub runtime: &'static Runtime,
     pub log: Arc<Log>,
+    sink: &'static Collector,
 }
 
 impl Bench {
     pub fn new() -> Bench {
-        let log = Arc::new(Log::default());
-        let sink = log.clone();
-        let emit = move |finding| sink.findings.lock().unwrap().push(finding);
-        Bench { runtime: Runtime::new(log.clone(), vec![Profile::default()], Checks::ALL, emit), log }
+        Bench::with(Settings::default())
+    }
+
+    pub fn with(settings: Settings) -> Bench {
+        let (log, (setup, sink)) = (Arc::new(Log::default()), Setup::collecting(settings));
+        Bench { runtime: Runtime::new(log.clone(), setup), log, sink }
     }
 
     pub fn queue(&self, order: Order) -> Queue {
@@ -170,6 +176,6 @@ impl Bench {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        self.log.findings.lock().unwrap().clone()
+        self.sink.findings()
     }
 }

@@ -2,6 +2,7 @@
 
 mod fake;
 mod model;
+mod reporting;
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;

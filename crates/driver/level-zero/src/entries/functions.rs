@@ -3,10 +3,9 @@
 //! One with no body after `=>` is an `unsupported` finding. A `probe` is refused silently, because runtimes call it
 //! only to learn whether it exists.
 
-use super::export::{entry, functions};
-use super::*;
+use super::export::{self, entry, functions};
+use crate::abi::*;
 use crate::calls::*;
-use crate::handle::Handle;
 
 functions! {
     zeGetGlobalProcAddrTable {
@@ -25,7 +24,7 @@ functions! {
             pExtensionProperties: Out<DriverExtensionProperties>) => driver::extensions;
         1 zeDriverGetExtensionFunctionAddress(hDriver: Handle<Driver>, name: In<u8>, ppFunctionAddress: Out<Address>)
             => driver::extension_function;
-        6 zeDriverGetLastErrorDescription(hDriver: Handle<Driver>, ppString: Out<In<u8>>) => driver::last_error;
+        6 zeDriverGetLastErrorDescription(hDriver: Handle<Driver>, ppString: Out<Address>) => driver::last_error;
         13 zeDriverRTASFormatCompatibilityCheckExt(hDriver: Handle<Driver>, rtasFormatA: u32, rtasFormatB: u32);
     }
     zeGetDeviceProcAddrTable {
@@ -303,7 +302,7 @@ functions! {
             => module::native_binary;
         0 zeModuleGetGlobalPointer(hModule: Handle<Module>, pGlobalName: In<u8>, pSize: Out<usize>, pptr: Out<Address>)
             => module::global;
-        0 zeModuleGetKernelNames(hModule: Handle<Module>, pCount: Out<u32>, pNames: Out<In<u8>>)
+        0 zeModuleGetKernelNames(hModule: Handle<Module>, pCount: Out<u32>, pNames: Out<Address>)
             => module::kernel_names;
         0 zeModuleGetProperties(hModule: Handle<Module>, pModuleProperties: Out<ModuleProperties>)
             => module::properties;
@@ -331,7 +330,7 @@ functions! {
             => kernel::set_argument;
         0 zeKernelSetIndirectAccess(hKernel: Handle<Kernel>, flags: u32) => kernel::set_indirect_access;
         0 zeKernelGetIndirectAccess(hKernel: Handle<Kernel>, pFlags: Out<u32>) => kernel::indirect_access;
-        0 zeKernelGetSourceAttributes(hKernel: Handle<Kernel>, pSize: Out<u32>, pString: Out<In<u8>>)
+        0 zeKernelGetSourceAttributes(hKernel: Handle<Kernel>, pSize: Out<u32>, pString: Out<Out<u8>>)
             => kernel::attributes;
         0 zeKernelGetProperties(hKernel: Handle<Kernel>, pKernelProperties: Out<KernelProperties>)
             => kernel::properties;

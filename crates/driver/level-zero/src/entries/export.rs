@@ -1,6 +1,6 @@
 //! Turns the description of the functions into exports and tables.
 
-use super::{Code, In, Out};
+use crate::abi::{self, Code, Out};
 
 /// What is known of one function.
 pub struct Function {
@@ -33,8 +33,10 @@ macro_rules! functions {
                 }),*];
             }
 
+            /// # Safety
+            /// The table has room for the functions of that version.
             #[unsafe(no_mangle)]
-            extern "C" fn $getter(version: u32, table: Out<*const ()>) -> Code {
+            unsafe extern "C" fn $getter(version: u32, table: Out<*const ()>) -> Code {
                 export::fill_table(version, table, $getter::TABLE)
             }
         )*
@@ -47,7 +49,7 @@ pub(super) use functions;
 
 macro_rules! entry {
     ($name:ident($($parameter:ident: $type:ty),*)) => {
-        entry!(@export $name($($parameter: $type),*) Err($crate::failure::Failure::unsupported()));
+        entry!(@export $name($($parameter: $type),*) Err(Code::ErrorUnsupportedFeature.lacking("this function")));
     };
     ($name:ident($($parameter:ident: $type:ty),*) probe) => {
         entry!(@export $name($($parameter: $type),*) Err(Code::ErrorUnsupportedFeature.into()));
@@ -55,18 +57,12 @@ macro_rules! entry {
     ($name:ident($($parameter:ident: $type:ty),*) $body:path) => {
         entry!(@export $name($($parameter: $type),*) $body($($parameter),*));
     };
-    (@export $name:ident($($parameter:ident: $type:ty),*) $result:expr) => {
-        #[unsafe(no_mangle)]
-        extern "C" fn $name($($parameter: $type),*) -> Code {
-            let owner = stringify!($name);
-            let mut body = || $crate::failure::enter(owner, || $result);
-            if !runtime::trace::is_on() {
-                return body();
-            }
-            let parameters: $crate::abi::log::Fields =
-                &[$(($crate::abi::log::Slot { owner, name: stringify!($parameter), ty: stringify!($type) }, &$parameter)),*];
-            $crate::abi::log::traced(owner, parameters, &mut body)
-        }
+    (@export $name:ident($($parameter:ident: $type:ty),*) $body:expr) => {
+        ffi::entry!(
+            LevelZero: #[unsafe(no_mangle)] $name($($parameter: $type),*) -> Code,
+            body: $body,
+            answer: |result: std::result::Result<(), Code>| result.err().unwrap_or(Code::Success)
+        );
     };
 }
 pub(super) use entry;
@@ -76,12 +72,7 @@ pub fn fill_table(version: u32, table: Out<*const ()>, functions: &[Function]) -
     if version >> 16 != 1 {
         return Code::ErrorUnsupportedVersion;
     }
-    let known = functions.iter().take_while(|function| super::version(function.since_minor) <= version);
+    let known = functions.iter().take_while(|function| abi::version(function.since_minor) <= version);
     let filled = known.enumerate().try_for_each(|(slot, function)| table.at(slot).write(function.address));
     if filled.is_ok() { Code::Success } else { Code::ErrorInvalidNullPointer }
-}
-
-/// The getter of a table that stays empty, which a loader takes for functions that are not supported.
-pub fn leave_table(_version: u32, _table: In<*const ()>) -> Code {
-    Code::Success
 }

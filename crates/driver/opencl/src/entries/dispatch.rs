@@ -1,8 +1,7 @@
 //! The table through which loaders call a driver.
 
-use std::sync::LazyLock;
-
-use super::{Address, function_named};
+use super::functions::{clGetExtensionFunctionAddress, function_named};
+use crate::abi::{Address, In, set_dispatch_table};
 
 /// The table's slots. Those for other systems' extensions stay null.
 const SLOTS: &str = "
@@ -40,8 +39,13 @@ const SLOTS: &str = "
     clSetContextDestructorCallback
 ";
 
-/// The address that every object begins with.
-pub fn dispatch_table() -> usize {
-    static TABLE: LazyLock<Vec<Address>> = LazyLock::new(|| SLOTS.split_whitespace().map(function_named).collect());
-    TABLE.as_ptr().expose_provenance()
+/// The only export: a loader finds the others through it, and a program must find the loader's.
+///
+/// # Safety
+/// The name is null or a C string.
+#[unsafe(export_name = "clGetExtensionFunctionAddress")]
+unsafe extern "C" fn exported_lookup(func_name: In<u8>) -> Address {
+    set_dispatch_table(|| SLOTS.split_whitespace().map(function_named).collect());
+    // SAFETY: the caller vouches for the name.
+    unsafe { clGetExtensionFunctionAddress(func_name) }
 }

@@ -2,15 +2,17 @@
 //!
 //! The SYCL runtime contains the loader's front half, which looks these functions up in the other half.
 
-use super::export::{entry, leave_table};
-use super::{API_VERSION, Address, Code, In, Opaque, Out};
-use crate::failure::Result;
+use ffi::{Line, Logged, Slot};
 
+use super::export::entry;
+use crate::abi::{API_VERSION, Address, Code, LevelZero, Opaque, Out, Result};
+
+/// A loader takes a table that stays empty for functions that are not supported.
 macro_rules! empty_tables {
     ($($getter:ident)*) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $getter(version: u32, table: In<*const ()>) -> Code {
-            leave_table(version, table)
+        extern "C" fn $getter(_version: u32, _table: Address) -> Code {
+            Code::Success
         }
     )*};
 }
@@ -79,8 +81,8 @@ fn keep_handle(_type: u32, handle: Address, translated: Out<Address>) -> Result 
     translated.write(handle)
 }
 
-impl super::log::Logged for Component {
-    fn show(&self, _slot: super::log::Slot, line: &mut super::log::Line) {
+impl Logged for Component {
+    fn show(&self, _slot: Slot, line: &mut Line) {
         line.write(format_args!("{{...}}"));
     }
 }

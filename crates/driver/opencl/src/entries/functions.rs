@@ -1,14 +1,15 @@
 //! Every function, with its parameters and its body.
 
 use super::export::{self, entry, functions};
-use super::*;
+use crate::abi::*;
 use crate::calls::*;
-use crate::handle::Handle;
 
-/// The only export: a loader finds the others through it, and a program must find the loader's.
-#[unsafe(export_name = "clGetExtensionFunctionAddress")]
-extern "C" fn exported_lookup(func_name: In<u8>) -> Address {
-    clGetExtensionFunctionAddress(func_name)
+fn function(name: In<u8>) -> Result<Address> {
+    Ok(name.text().map_or(0, |name| function_named(&name)))
+}
+
+fn function_of(platform: Handle<Platform>, name: In<u8>) -> Result<Address> {
+    if platform == Handle::of(0) { function(name) } else { Ok(0) }
 }
 
 functions! {
@@ -19,12 +20,12 @@ functions! {
         num_entries: u32, platforms: Out<Handle<Platform>>, num_platforms: Out<u32>
     ) = platform::list;
     query clGetPlatformInfo(platform: Handle<Platform>, param_name: u32) = platform::info;
-    plain clGetExtensionFunctionAddress(func_name: In<u8>) -> Address = platform::function;
+    plain clGetExtensionFunctionAddress(func_name: In<u8>) -> Address = function;
     plain clGetExtensionFunctionAddressForPlatform(
         platform: Handle<Platform>, func_name: In<u8>
-    ) -> Address = platform::function_of;
+    ) -> Address = function_of;
     status clUnloadCompiler() = || Ok(());
-    status clUnloadPlatformCompiler(platform: Handle<Platform>) = Handle::<Platform>::check;
+    status clUnloadPlatformCompiler(platform: Handle<Platform>) = platform::check;
 
     status clGetDeviceIDs(
         platform: Handle<Platform>, device_type: u64, num_entries: u32, devices: Out<Handle<Device>>,
@@ -66,13 +67,13 @@ functions! {
     query clGetCommandQueueInfo(command_queue: Handle<Queue>, param_name: u32) = queue::info;
     status clFlush(command_queue: Handle<Queue>) = queue::flush;
     status clFinish(command_queue: Handle<Queue>) = queue::finish;
-    status clEnqueueMarker(command_queue: Handle<Queue>, event: Out<Handle<Event>>) = queue::marker;
-    status clEnqueueBarrier(command_queue: Handle<Queue>) = queue::barrier;
+    status clEnqueueMarker(command_queue: Handle<Queue>, event: Out<Handle<Event>>) = submission::marker;
+    status clEnqueueBarrier(command_queue: Handle<Queue>) = submission::barrier;
     status clEnqueueWaitForEvents(
         command_queue: Handle<Queue>, num_events: u32, event_list: In<Handle<Event>>
-    ) = queue::wait_for_events;
-    enqueue clEnqueueMarkerWithWaitList(command_queue: Handle<Queue>) = queue::marker_after;
-    enqueue clEnqueueBarrierWithWaitList(command_queue: Handle<Queue>) = queue::barrier_after;
+    ) = submission::wait_for_events;
+    enqueue clEnqueueMarkerWithWaitList(command_queue: Handle<Queue>) = submission::marker_after;
+    enqueue clEnqueueBarrierWithWaitList(command_queue: Handle<Queue>) = submission::barrier_after;
 
     create clCreateUserEvent(context: Handle<Context>) -> Handle<Event> = event::create;
     status clSetUserEventStatus(event: Handle<Event>, execution_status: i32) = event::set_status;
@@ -102,7 +103,7 @@ functions! {
     ) = memory::on_destruction;
     enqueue clEnqueueMigrateMemObjects(
         command_queue: Handle<Queue>, num_mem_objects: u32, mem_objects: In<Handle<Memory>>, flags: u64
-    ) = memory::migrate;
+    ) = transfer::migrate;
     enqueue clEnqueueReadBuffer(
         command_queue: Handle<Queue>, buffer: Handle<Memory>, blocking_read: u32, offset: usize, size: usize,
         ptr: Address

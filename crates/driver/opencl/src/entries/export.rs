@@ -3,8 +3,8 @@
 /// Each function has one of these shapes, which add the parameters that all functions of the shape end with:
 ///
 /// - `status` returns a code.
-/// - `query` returns a code, and its body an [`Info`](super::Info).
-/// - `enqueue` returns a code, and its body gets [`Events`](super::Events).
+/// - `query` returns a code, and its body an [`Info`](crate::abi::Info).
+/// - `enqueue` returns a code, and its body gets [`Events`](crate::calls::Events).
 /// - `create` returns what its body does, and the code through a pointer.
 /// - `map` is both of the last two.
 /// - `plain` returns what its body does, and no code.
@@ -64,32 +64,22 @@ macro_rules! entry {
         );
     };
     (plain $name:ident($($p:ident: $t:ty),*) -> $result:ty = $body:expr) => {
-        entry!(@define $name($($p: $t),*) -> $result, $body($($p),*), Result::unwrap_or_default);
+        entry!(@define $name($($p: $t),*) -> $result, $body($($p),*), std::result::Result::unwrap_or_default);
     };
     // Every function is defined here, with all of its parameters.
     (@define $name:ident($($parameter:ident: $type:ty),*) -> $result:ty, $call:expr, $answer:expr) => {
-        #[allow(clippy::redundant_closure_call)]
-        extern "C" fn $name($($parameter: $type),*) -> $result {
-            let owner = stringify!($name);
-            let mut body = || $crate::failure::enter(owner, || $call);
-            if !runtime::trace::is_on() {
-                return $answer(body());
-            }
-            let parameters: $crate::abi::log::Fields =
-                &[$(($crate::abi::log::Slot { owner, name: stringify!($parameter), ty: stringify!($type) }, &$parameter)),*];
-            $answer($crate::abi::log::traced(owner, parameters, &mut body))
-        }
+        ffi::entry!(OpenCl: $name($($parameter: $type),*) -> $result, body: $call, answer: $answer);
     };
 }
 pub(super) use entry;
 
-use super::{CL_SUCCESS, Code, Out};
+use crate::abi::{CL_SUCCESS, Code, Out};
 
 pub fn code(result: Result<(), Code>) -> Code {
     result.err().unwrap_or(CL_SUCCESS)
 }
 
 pub fn created<T: Default>(result: Result<T, Code>, code: Out<Code>) -> T {
-    code.write(result.as_ref().err().copied().unwrap_or(CL_SUCCESS));
+    code.write_if_wanted(result.as_ref().err().copied().unwrap_or(CL_SUCCESS));
     result.unwrap_or_default()
 }

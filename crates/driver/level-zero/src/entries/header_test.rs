@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use super::code::CODES;
 use super::functions::TABLES;
-use super::structs::LAYOUTS;
+use crate::abi::code::CODES;
+use crate::abi::{self, LAYOUTS, Status};
 
 fn header() -> String {
     let mut compiler = Command::new("cc");
@@ -42,7 +42,7 @@ fn structures_and_codes_match() {
     for code in CODES {
         assert_in_c(&mut source, format!("{} == {}", code.name(), *code as u32));
     }
-    let symbols = super::symbols::SYMBOLS.iter().flat_map(|(.., symbols)| symbols.all());
+    let symbols = abi::symbols::SYMBOLS.iter().flat_map(|(.., symbols)| symbols.all());
     let (known, newer): (Vec<_>, Vec<_>) = symbols.partition(|(name, _)| header.contains(&format!("{name} =")));
     assert!(newer.iter().all(|(name, _)| name.ends_with("_FLAG_IN_ORDER")), "the header lacks {newer:?}");
     for (name, value) in known {
@@ -64,7 +64,7 @@ fn tables_and_parameters_match() {
         // A getter must never write past the end of the header's table.
         let due = functions
             .iter()
-            .map(|function| format!("(ZE_API_VERSION_CURRENT >= {})", super::version(function.since_minor)));
+            .map(|function| format!("(ZE_API_VERSION_CURRENT >= {})", abi::version(function.since_minor)));
         assert_in_c(&mut source, format!("{} <= {}", due.collect::<Vec<_>>().join(" + "), slots.len()));
         for (function, slot) in functions.iter().zip(slots).filter(|(function, _)| function.since_minor <= 13) {
             assert_eq!(&function.name[2..], slot);

@@ -1,4 +1,7 @@
-//! How the call log shows the parameters of either API.
+//! One line of the call log.
+//!
+//! The descriptions of the APIs do not say how long an array is. So a line remembers the last count that it has shown,
+//! and tells counts and arrays by the names that both APIs give them.
 
 use std::fmt::{Arguments, Write};
 
@@ -17,38 +20,43 @@ const ARRAYS: [&str; 4] = ["s", "_list", "_work_size", "_work_offset"];
 pub struct Slot {
     /// The function, or the C name of the structure.
     pub owner: &'static str,
+    /// As C spells it.
     pub name: &'static str,
     /// As the API's description spells it.
     pub ty: &'static str,
 }
 
+/// The parameters of a call, or the fields of a structure, with their values.
 pub type Fields<'a> = &'a [(Slot, &'a dyn Logged)];
 
 /// Gives the C names for a value, if it has any.
-pub type Symbols = fn(Slot, u64) -> Option<String>;
+type Symbols = fn(Slot, u64) -> Option<String>;
 
+/// A type that parameters or fields can have.
 pub trait Logged {
+    /// Shows the value as the call is given it.
     fn show(&self, slot: Slot, line: &mut Line);
 
     /// Shows what a call has written through it.
     fn show_output(&self, _slot: Slot, _line: &mut Line) {}
 }
 
+/// The text of a call's inputs or outputs, while it is being written.
 pub struct Line {
     text: String,
     symbols: Symbols,
     /// What the last count said.
-    pub count: Option<usize>,
+    pub(crate) count: Option<usize>,
 }
 
 /// The log follows only pointers that are good, since the call itself may ignore or refuse a bad one.
-fn is_readable(address: u64, bytes: usize) -> bool {
+pub(crate) fn is_readable(address: u64, bytes: usize) -> bool {
     address != 0
         && address.checked_add(bytes as u64).is_some_and(|end| first_inaccessible(address..end, false).is_none())
 }
 
 impl Line {
-    pub(super) fn of_inputs(parameters: Fields, symbols: Symbols) -> String {
+    pub(crate) fn of_inputs(parameters: Fields, symbols: Symbols) -> String {
         let mut line = Line { text: String::new(), symbols, count: None };
         for (slot, value) in parameters {
             line.write(format_args!(" {} = ", slot.name));
@@ -57,12 +65,13 @@ impl Line {
         line.text
     }
 
-    pub(super) fn of_outputs(parameters: Fields, symbols: Symbols) -> String {
+    pub(crate) fn of_outputs(parameters: Fields, symbols: Symbols) -> String {
         let mut line = Line { text: String::new(), symbols, count: None };
         parameters.iter().for_each(|(slot, value)| value.show_output(*slot, &mut line));
         line.text
     }
 
+    /// Appends text as it is.
     pub fn write(&mut self, text: Arguments) {
         let _ = self.text.write_fmt(text);
     }
@@ -93,7 +102,13 @@ impl Line {
     }
 
     /// Shows, after `label`, one value at an address or as many as the last count says. `read` gives one by its index.
-    pub fn pointee<T: Logged>(&mut self, label: &str, slot: Slot, address: u64, read: impl Fn(usize) -> Option<T>) {
+    pub(crate) fn pointee<T: Logged>(
+        &mut self,
+        label: &str,
+        slot: Slot,
+        address: u64,
+        read: impl Fn(usize) -> Option<T>,
+    ) {
         let is_triple = slot.ty.contains("usize") && (slot.name == "region" || slot.name.ends_with("origin"));
         let is_array = size_of::<T>() == 1 || ARRAYS.iter().any(|end| slot.name.ends_with(end));
         let count = if is_triple { Some(3) } else { self.count.filter(|_| is_array) };
@@ -110,7 +125,7 @@ impl Line {
     }
 
     /// Shows the C string at an address.
-    pub fn text(&mut self, label: &str, address: u64, read: impl Fn(usize) -> Option<u8>) {
+    pub(crate) fn text(&mut self, label: &str, address: u64, read: impl Fn(usize) -> Option<u8>) {
         let byte =
             |at: usize| is_readable(address + at as u64, 1).then(|| read(at)).flatten().filter(|byte| *byte != 0);
         if is_readable(address, 1) {
@@ -121,7 +136,7 @@ impl Line {
     }
 
     /// Shows as many untyped bytes as the last count says, as what they most likely are.
-    pub fn bytes(&mut self, label: &str, slot: Slot, address: u64, read: impl Fn(usize) -> Option<u8>) {
+    pub(crate) fn bytes(&mut self, label: &str, slot: Slot, address: u64, read: impl Fn(usize) -> Option<u8>) {
         let Some(count) = self.count.map(|count| count.min(LONGEST_TEXT)).filter(|count| is_readable(address, *count))
         else {
             return;

@@ -1,0 +1,67 @@
+//! Where findings go, and how that and the settings reach the code that checks.
+//!
+//! No crate looks either up in a global. The driver's entry points make one [`Setup`] for the process and hand it to
+//! the runtime, the engine and the watch on the host; a test makes its own.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::activity::Activity;
+use crate::finding::Finding;
+use crate::settings::Settings;
+
+/// Takes what a checked process has to say. Any thread may call it.
+pub trait Sink: Send + Sync {
+    /// Takes a finding, which no later crash may lose.
+    fn emit(&self, finding: Finding);
+
+    /// Changes the number of launches that count as checked.
+    fn count_launches(&self, _change: i64) {}
+
+    /// Takes a call or a command, if the settings ask for those.
+    fn record(&self, _activity: Activity) {}
+
+    /// Whether the user's filters let a kernel of this symbol through.
+    fn wants_kernel(&self, _symbol: &str) -> bool {
+        true
+    }
+}
+
+/// What to check, and whom to tell. Both last as long as the process, since signal and exit handlers use them.
+#[derive(Clone, Copy)]
+pub struct Setup {
+    /// What the user has asked for.
+    pub settings: &'static Settings,
+    /// Takes the findings.
+    pub sink: &'static dyn Sink,
+}
+
+impl Setup {
+    /// A setup whose findings stay in this process, for running one part of gpugrind by itself.
+    pub fn collecting(settings: Settings) -> (Setup, &'static Collector) {
+        let collector: &Collector = Box::leak(Box::default());
+        (Setup { settings: Box::leak(Box::new(settings)), sink: collector }, collector)
+    }
+}
+
+impl std::fmt::Debug for Setup {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("Setup").field("settings", self.settings).finish_non_exhaustive()
+    }
+}
+
+/// A sink that keeps findings in a list.
+#[derive(Debug, Default)]
+pub struct Collector(Mutex<Vec<Finding>>);
+
+impl Collector {
+    /// All so far, oldest first.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Sink for Collector {
+    fn emit(&self, finding: Finding) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(finding);
+    }
+}

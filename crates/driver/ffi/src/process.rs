@@ -1,0 +1,50 @@
+//! The one setup and the one runtime of a process, from their first use to the exit.
+
+use std::sync::{Arc, OnceLock};
+
+use engine::Engine;
+use protocol::Setup;
+use runtime::Runtime;
+use sys::fork::Process;
+
+static MAKE_ENGINE: OnceLock<fn(Setup) -> Arc<dyn Engine>> = OnceLock::new();
+/// With the process that made it: a forked child has neither its threads nor its duties.
+static RUNTIME: OnceLock<(&Runtime, Process)> = OnceLock::new();
+
+/// The launcher's settings, and the channel to it.
+#[inline]
+pub fn setup() -> Setup {
+    protocol::channel().setup()
+}
+
+/// Says how [`runtime()`] is to make its engine.
+pub fn install(make_engine: fn(Setup) -> Arc<dyn Engine>) {
+    MAKE_ENGINE.get_or_init(|| make_engine);
+}
+
+/// The process's runtime. The first call makes it, and starts to watch the host.
+pub fn runtime() -> &'static Runtime {
+    let start = || {
+        let make_engine = MAKE_ENGINE.get().expect("the driver installs an engine when it is loaded");
+        let runtime = Runtime::new(make_engine(setup()), setup());
+        runtime.watch_host();
+        (runtime, Process::current())
+    };
+    RUNTIME.get_or_init(start).0
+}
+
+/// Turns a panic into an `internal-error` of this process. `place` is what the finding says has failed.
+pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
+    runtime::contain(setup().sink, place, work)
+}
+
+/// Makes the findings that are due when the process exits, and then lets an API add its own. A process that has no
+/// runtime, or only its parent's, does neither.
+pub fn finish(then: impl FnOnce()) {
+    if let Some((runtime, owner)) = RUNTIME.get()
+        && owner.is_current()
+    {
+        contain("the exit", || runtime.finish_process());
+        contain("the exit", then);
+    }
+}

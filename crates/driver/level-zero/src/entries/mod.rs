@@ -1,0 +1,9 @@
+//! The C functions.
+
+#![allow(non_snake_case)]
+
+mod export;
+mod functions;
+#[cfg(test)]
+mod header_test;
+mod loader;

@@ -1,0 +1,7 @@
+//! The C functions.
+
+#![allow(non_snake_case)]
+
+mod dispatch;
+mod export;
+mod functions;
