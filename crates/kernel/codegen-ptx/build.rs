@@ -1,5 +1,4 @@
-//! Compiles the code that runs beside kernels on the GPU to bitcode. Without clang or libclc that stays empty, and
-//! gpugrind is built without its CUDA engine.
+//! Compiles the code that runs beside kernels on the GPU to bitcode.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -19,10 +18,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let prefix = PathBuf::from(env::var("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into()));
     let (clang, libclc) = (prefix.join("bin/clang"), Path::new("/usr/lib/clc/nvptx64--.bc"));
     if let Some(missing) = [&clang, libclc].into_iter().find(|path| !path.exists()) {
-        println!("cargo::warning={} is missing, so there will be no CUDA engine", missing.display());
-        // An installed file keeps its package's old date, so only a name that never exists makes cargo look again.
-        println!("cargo::rerun-if-changed={}", out.join("absent").display());
-        return Ok(["runtime.bc", "math.bc"].iter().try_for_each(|name| fs::write(out.join(name), ""))?);
+        let choice = "install clang-22 and libclc-22, or leave the engine out with `-p gpugrind --no-default-features`";
+        println!("cargo::error=the CUDA engine needs {}: {choice}", missing.display());
+        return Ok(());
     }
     fs::write(out.join("abi.hpp"), fs::read_to_string("src/abi.rs")?.lines().filter_map(in_cpp).collect::<String>())?;
     let run = |command: &mut Command, name: &str| {

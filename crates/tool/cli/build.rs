@@ -29,17 +29,21 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn build(out: &Path) -> Result<Vec<PathBuf>, Box<dyn Error>> {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+    let has_cuda = cfg!(feature = "cuda");
     // The outer cargo holds the lock of its own directory. Beside its profiles, one build serves them all.
     let directory = out.ancestors().find(|up| up.ends_with("build")).and_then(|build| build.ancestors().nth(2));
-    let directory = directory.unwrap_or(out).join("carried");
+    let directory = directory.unwrap_or(out).join(if has_cuda { "carried" } else { "carried-without-cuda" });
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--release", "--locked", "--target-dir"]).arg(&directory).current_dir(&workspace);
     cargo.env("CARGO_BUILD_BUILD_DIR", &directory).env_remove("CARGO_BUILD_TARGET");
+    cargo.args((!has_cuda).then_some("--no-default-features"));
     for (package, _) in LIBRARIES {
         cargo.args(["--package", package]);
     }
     if !cargo.status()?.success() {
-        return Err("the driver did not build; if LLVM 22 is missing, scripts/setup installs it".into());
+        return Err(
+            "the driver did not build; if LLVM 22, clang or libclc is missing, scripts/setup installs it".into()
+        );
     }
 
     let mut inputs = vec![workspace.join("Cargo.toml"), workspace.join("Cargo.lock")];

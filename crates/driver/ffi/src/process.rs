@@ -1,5 +1,6 @@
 //! The one setup and the one runtime of a process, from their first use to the exit.
 
+use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 use engine::Engine;
@@ -15,6 +16,14 @@ static RUNTIME: OnceLock<(&Runtime, Process)> = OnceLock::new();
 #[inline]
 pub fn setup() -> Setup {
     protocol::channel().setup()
+}
+
+/// Ends a process whose settings cannot be followed, with the launcher's status for bad options. To run it with others
+/// would pass for a check that was never made.
+pub fn refuse_to_start(reason: &str) -> ! {
+    let _ = writeln!(std::io::stderr(), "gpugrind: {reason}");
+    // SAFETY: it has no preconditions. Exit handlers must not run, since they would call the driver again.
+    unsafe { libc::_exit(2) }
 }
 
 /// Says how [`runtime()`] is to make its engine.

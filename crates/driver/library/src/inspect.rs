@@ -2,16 +2,18 @@
 
 use std::ffi::{CString, c_char};
 
-use engine::{ContextId, Engine, KernelInfo, Source, SpirvModule};
+use engine::{KernelInfo, Source, SpirvModule};
 use ir::ParameterKind;
 use protocol::inspection::{CudaRefusal, Inspect, Inspection, Kernel, Parameter};
+
+use crate::engines;
 
 const _: Inspect = gpugrindInspect;
 const _: CudaRefusal = gpugrindCudaRefusal;
 
 #[unsafe(no_mangle)]
 extern "C" fn gpugrindCudaRefusal() -> *mut c_char {
-    let refusal = std::panic::catch_unwind(engine_cuda::refusal).unwrap_or(Some("NVIDIA's driver is too old".into()));
+    let refusal = std::panic::catch_unwind(engines::cuda_refusal).unwrap_or(Some("NVIDIA's driver is too old".into()));
     refusal.map_or(std::ptr::null_mut(), for_launcher)
 }
 
@@ -34,11 +36,7 @@ unsafe extern "C" fn gpugrindInspect(module: *const u8, length: usize) -> *mut c
 
 fn inspect(module: &[u8]) -> Inspection {
     let source = Source::Spirv(vec![SpirvModule { bytes: module.into(), specializations: Vec::new() }]);
-    let program = match std::env::var_os("GPUGRIND_DUMP") {
-        Some(_) => engine_cuda::rehearsal(source),
-        None => engine_cpu::CpuEngine::new().build(source, ContextId(0), 0),
-    };
-    let program = program.map_err(|error| error.to_string())?;
+    let program = engines::program_to_inspect(source).map_err(|error| error.to_string())?;
     let kernel = |name: String| {
         let described = program.kernel(&name).map(|kernel| describe(kernel.info()));
         (name, described.map_err(|error| error.to_string()))

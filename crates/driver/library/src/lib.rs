@@ -1,13 +1,12 @@
 //! The library that a checked program loads as its GPU driver. It joins the APIs to an engine.
 
+mod engines;
 mod inspect;
 mod pool;
 
 use std::ffi::{c_int, c_void};
-use std::sync::Arc;
 
 use level_zero as _;
-use protocol::EngineKind;
 
 /// A heap of the driver's own: its signal handlers allocate, and may strike while the program is inside `malloc`.
 #[global_allocator]
@@ -23,10 +22,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 static ON_EXIT: extern "C" fn() = on_exit;
 
 extern "C" fn on_load() {
-    ffi::install(|setup| match setup.settings.engine {
-        EngineKind::Cpu => Arc::new(engine_cpu::CpuEngine::new()),
-        EngineKind::Cuda => Arc::new(engine_cuda::CudaEngine::new()),
-    });
+    ffi::install(engines::make);
 }
 
 extern "C" fn on_exit() {

@@ -16,7 +16,7 @@ use ir::Site;
 use passes::{Dump, Error, Prepared};
 use serde::{Deserialize, Serialize};
 
-pub use machine::{Target, is_built};
+pub use machine::Target;
 pub use variant::{Bounds, Cells, Treatment, Variant};
 
 /// It has no parameters.

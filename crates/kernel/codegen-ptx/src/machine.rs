@@ -14,11 +14,6 @@ use passes::{Dump, Error, Prepared};
 static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.bc"));
 static MATH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/math.bc"));
 
-/// Whether clang and libclc were there when gpugrind was built.
-pub fn is_built() -> bool {
-    !RUNTIME.is_empty()
-}
-
 /// The architecture that PTX is written for. The driver compiles it for the GPU at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target(u32);

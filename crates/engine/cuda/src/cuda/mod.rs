@@ -75,9 +75,6 @@ pub struct Device {
 
 impl Device {
     pub fn find() -> std::result::Result<Device, String> {
-        if !codegen_ptx::is_built() {
-            return Err("this gpugrind was built without clang-22 or libclc-22, which that engine needs".into());
-        }
         // SAFETY: loading NVIDIA's own library is what the user has asked for.
         if !unsafe { sys::is_culib_present() } {
             return Err("there is no NVIDIA driver (libcuda.so.1) here".into());

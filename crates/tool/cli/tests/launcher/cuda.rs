@@ -10,6 +10,7 @@ fn without_a_gpu_the_engine_is_refused_before_the_program_starts() {
     let run = Run::of(gpugrind().args(["--engine=cuda", "echo", "started"]).env("CUDA_VISIBLE_DEVICES", ""));
     assert_eq!((run.status.code(), run.stdout.as_str(), run.stderr.lines().count()), (Some(2), "", 1), "{run}");
     assert_has(&run.stderr, "gpugrind: --engine=cuda cannot run: ");
+    assert_eq!(run.stderr.contains("built without its `cuda` feature"), !cfg!(feature = "cuda"), "{run}");
 }
 
 #[test]
@@ -34,6 +35,7 @@ fn assembled(program: &Program) -> String {
 }
 
 #[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "built without the CUDA engine")]
 fn ptxas_accepts_the_corpus() {
     let sources = sources_in("tests/corpus").into_iter().filter(|source| stem(source).starts_with("clean--"));
     let all: String = sources.map(|source| assembled(&Program::build(&source, &[]))).collect();
@@ -43,6 +45,7 @@ fn ptxas_accepts_the_corpus() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "built without the CUDA engine")]
 fn ptxas_accepts_calls_services_and_diverging_barriers() {
     let programs =
         ["kernel-faults.cpp", "images.cpp", "races.cpp"].map(|name| repository().join("tests/programs").join(name));
