@@ -11,7 +11,7 @@ use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
 use ir::{Access, Root};
 use parking_lot::Mutex;
-use protocol::{Finding, Kind};
+use protocol::{Checks, Finding, Kind};
 
 use crate::code::Code;
 use crate::race::{Class, MOST_ACCESSES};
@@ -129,10 +129,16 @@ impl CpuKernel {
 
     /// A variant that assumes less than a launch offers is a little slower, which is cheaper than compiling again
     /// until the kernel has run for a while.
-    pub fn code_for(&self, bindings: &Bindings, layout: Layout, items: u64) -> Result<Arc<Code>, passes::Error> {
+    pub fn code_for(
+        &self,
+        bindings: &Bindings,
+        layout: Layout,
+        checks: Checks,
+        items: u64,
+    ) -> Result<Arc<Code>, passes::Error> {
         let tracked = |access: &Access| self.may_read_unwritten(access, bindings);
         let tracked_loads = self.memory.tracks_written().then(|| self.prepared.accesses.iter().map(tracked).collect());
-        let mut wanted = Variant { layout, tracked_loads };
+        let mut wanted = Variant { layout, checks, tracked_loads };
         let mut variants = self.variants.lock();
         if let Some(exact) = variants.built.iter().find(|code| code.variant == wanted) {
             return Ok(exact.clone());

@@ -27,7 +27,7 @@ pub struct Compiled {
 
 pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
-    let (functions, sites) = instrument(prepared, variant.tracked_loads.as_deref());
+    let (functions, sites) = instrument(prepared, variant.checks, variant.tracked_loads.as_deref());
     dump.write("ir", || {
         format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
     });

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     pub layout: Layout,
+    /// The checks whose probes it has.
+    pub checks: protocol::Checks,
     /// Set where unwritten bits are followed: for each access, whether it may read some.
     pub tracked_loads: Option<Vec<bool>>,
 }
@@ -14,6 +16,7 @@ impl Variant {
     pub fn serves(&self, other: &Variant) -> bool {
         let loads = self.tracked_loads.iter().flatten().zip(other.tracked_loads.iter().flatten());
         self.layout == Layout { whole: self.layout.whole && other.layout.whole, ..other.layout }
+            && (self.checks == other.checks || other.checks == protocol::Checks::NONE)
             && loads.into_iter().all(|(own, theirs)| own >= theirs)
     }
 }

@@ -59,4 +59,7 @@ COLD void stop_if_asked(Context context, u32 site) {
 
 ENTRY void gg_poll(Thread& thread, u64 site) { stop_if_asked(thread.context(), site); }
 
-ENTRY void gg_fault(Thread& thread, u64 site, u64 a, u64 b) { note(thread.context(), key_of(PLAIN, site), a, b); }
+ENTRY void gg_hit(Thread& thread, u64 site, u64 aborts, u64 a, u64 b, u64 c, u64 d) {
+  note(thread.context(), key_of(aborts ? ABORTED : HIT, site), a, b, c, d);
+  if (aborts) abandon();
+}

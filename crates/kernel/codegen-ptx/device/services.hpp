@@ -1,4 +1,4 @@
-// Printing, assertions and the clock. The host does the formatting, and reads the strings that are in global memory.
+// Printing and the clock. The host does the formatting, and reads the strings that are in global memory.
 #pragma once
 
 #include "regions.hpp"
@@ -44,11 +44,6 @@ COLD void print(const Frame* frame, u32 site, const u64* values, u32 count) {
 
 ENTRY void gg_print(Thread& thread, u64 site, const u64* values, u64 count) {
   print(thread.frame, site, values, count);
-}
-
-ENTRY void gg_assertion_failed(Thread& thread, u64 site, const u64* values) {
-  note(thread.context(), key_of(ASSERTED, site), values[0], values[1], values[2], values[3]);
-  abandon();
 }
 
 ENTRY void gg_clock(u64* nanoseconds) { *nanoseconds = __nvvm_read_ptx_sreg_globaltimer(); }

@@ -275,8 +275,8 @@ pub const WHAT_SHIFT: u32 = 56;
 pub const REFUSED: u32 = 1;
 /// The id is the other access. Details: subject, offset, the other work-item, distance and whether a barrier is unfenced.
 pub const RACE: u32 = 2;
-/// The site's own fault, or a service's. Details: its operands.
-pub const PLAIN: u32 = 3;
+/// The condition of a probe or of a use of unwritten bits held. Details: the operands.
+pub const HIT: u32 = 3;
 pub const STORED_UNWRITTEN: u32 = 4;
 pub const ATOMIC_UNWRITTEN: u32 = 5;
 /// No fault: unwritten bytes were copied to the subject in the id, between start and end.
@@ -286,8 +286,8 @@ pub const DIVERGED: u32 = 7;
 /// From here on, they end a work-item.
 pub const OVERFLOWED: u32 = 8;
 pub const INTERRUPTED: u32 = 9;
-/// Details: its operands.
-pub const ASSERTED: u32 = 10;
+/// As [`HIT`], for a probe that aborts.
+pub const ABORTED: u32 = 10;
 
 pub const OUTSIDE: u32 = 1;
 pub const MISALIGNED: u32 = 2;

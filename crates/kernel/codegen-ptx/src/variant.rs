@@ -22,7 +22,8 @@ pub struct Variant {
     pub local_cells: bool,
     /// Whether acquires may order accesses that are watched.
     pub synchronises: bool,
-    pub checks_divisions: bool,
+    /// The checks whose probes it has.
+    pub checks: protocol::Checks,
     /// Whether loops look out for an interruption.
     pub polls: bool,
 }
@@ -94,7 +95,7 @@ impl Variant {
             local_shadows: true,
             local_cells: true,
             synchronises: true,
-            checks_divisions: true,
+            checks: protocol::Checks::ALL,
             polls: true,
         }
     }

@@ -84,7 +84,7 @@ pub enum Intrinsic {
     Convert(Conversion),
     /// Gives the pointer, or null if it is in another space.
     CastTo(ir::Space),
-    /// Takes the operands of [`ir::Service::AssertionFailed`].
+    /// Takes the operands of [`checks::rules::assertion::FAILED`].
     AssertionFailed,
     Image(ir::image::Step),
     /// Takes an offset in an array within a struct, the size of its elements and their number, all of 64 bits.

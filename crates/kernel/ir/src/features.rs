@@ -63,7 +63,7 @@ impl Kernel {
                     Op::Collective(collective) if collective.group == Scope::SubGroup => features.sub_groups = true,
                     Op::Collective(_) => features.work_group_functions = true,
                     Op::Service(Service::Print, _) => features.printf = true,
-                    Op::Service(Service::AssertionFailed, _) => features.assert = true,
+                    Op::Probe(probe, _) => features.assert |= probe.aborts,
                     Op::Call(..) => features.calls = true,
                     _ => {}
                 }

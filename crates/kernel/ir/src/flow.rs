@@ -1,5 +1,7 @@
 //! Dominators and loops.
 
+use std::ops::Range;
+
 use crate::{BlockId, Function};
 
 /// The graph of a function with reducible control flow.
@@ -10,6 +12,8 @@ pub struct Flow {
     /// The entry dominates itself.
     dominator: Vec<BlockId>,
     position: Vec<usize>,
+    /// The numbers, in a walk of the dominator tree, of each block and of those that it dominates.
+    dominated: Vec<Range<usize>>,
     /// The header of the innermost loop around each block.
     innermost_loop: Vec<Option<BlockId>>,
     /// For a header, that of the loop around its own.
@@ -24,6 +28,7 @@ impl Flow {
             predecessors: vec![Vec::new(); count],
             dominator: vec![BlockId(0); count],
             position: vec![usize::MAX; count],
+            dominated: vec![0..0; count],
             innermost_loop: vec![None; count],
             outer_loop: vec![None; count],
         };
@@ -34,6 +39,7 @@ impl Flow {
             }
         }
         flow.find_dominators();
+        flow.number_dominator_tree();
         flow.find_loops();
         flow
     }
@@ -51,6 +57,20 @@ impl Flow {
                 a
             });
             self.dominator[block.index()] = common.unwrap_or(BlockId(0));
+        }
+    }
+
+    fn number_dominator_tree(&mut self) {
+        let mut size = vec![1; self.position.len()];
+        for block in self.forward_order[1..].iter().rev() {
+            size[self.dominator(*block).index()] += size[block.index()];
+        }
+        self.dominated[0] = 0..size[0];
+        let mut next = vec![1; size.len()];
+        for block in self.forward_order[1..].iter().map(|block| block.index()) {
+            let parent = self.dominator[block].index();
+            self.dominated[block] = next[parent]..next[parent] + size[block];
+            (next[block], next[parent]) = (next[parent] + 1, next[parent] + size[block]);
         }
     }
 
@@ -83,6 +103,11 @@ impl Flow {
 
     pub fn dominator(&self, block: BlockId) -> BlockId {
         self.dominator[block.index()]
+    }
+
+    /// Whether every path to `block` leads through `by`. A block dominates itself.
+    pub fn dominates(&self, by: BlockId, block: BlockId) -> bool {
+        self.dominated[by.index()].contains(&self.dominated[block.index()].start)
     }
 
     pub fn is_header(&self, block: BlockId) -> bool {

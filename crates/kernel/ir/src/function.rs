@@ -1,5 +1,7 @@
 //! Functions, blocks and values.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
@@ -68,6 +70,9 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// The type of every value.
     pub types: Vec<Type>,
+    /// The sums, differences, products and left shifts that the source computes in a signed type, where it promises
+    /// that they fit. They wrap like any other; only checks care.
+    pub no_signed_wrap: BTreeSet<Value>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

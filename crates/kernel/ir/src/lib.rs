@@ -38,10 +38,10 @@ pub use kernel::{
 };
 pub use math::Math;
 pub use op::{
-    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Misuse, Op,
-    Order, Scope, Service, Symbol, Unary,
+    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Op, Order,
+    Probe, Scope, Service, Symbol, Unary,
 };
-pub use site::{Access, AccessId, AccessKind, Fault, Root, Site, SiteKind, Source, Use};
+pub use site::{Access, AccessId, AccessKind, Root, Site, SiteKind, Source, Use};
 pub use source::{Encoding, SourceMember, SourceType, SourceTypeId, SourceVariable, SourceView};
 
 /// Declares a typed index into one of a kernel's or a function's tables.

@@ -68,6 +68,8 @@ pub enum Op {
     Collective(Collective),
     /// Asks the engine for something, one work-item at a time.
     Service(Service, Vec<Value>),
+    /// A condition, then the operands to report. A pointer among them stands for the string behind it. No result.
+    Probe(Probe, Vec<Value>),
     /// One result for each that the callee returns.
     Call(Callee, Vec<Value>),
     /// The value at that offset in the argument block. Only a back end makes these.
@@ -293,34 +295,24 @@ pub enum CollectiveKind {
 pub enum Service {
     /// OpenCL's `printf`: the format's address, then the arguments, vectors element by element. Gives 32 bits.
     Print,
-    /// The addresses of the expression and of the file's name, the line, the address of the function's name.
-    /// No result.
-    AssertionFailed,
     Image(crate::image::Step),
-    /// Reports that this work-item has broken a rule which the kernel checks by itself. No result.
-    Report(Misuse),
     /// Gives 64 bits that grow with time.
     Clock,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Misuse {
-    /// It gives a copy of its group other arguments than the first work-item does.
-    UnequalCopy,
-    /// It waits for other events than the first work-item does.
-    UnequalWait,
-    /// It waits for an event that is zero.
-    NullEvent,
-    /// It ends without having waited for this copy.
-    UnwaitedCopy,
-    /// It leaves an array that is a member of a struct. The operands are the index and the length, of 64 bits.
-    OutsideMember,
-    /// It gives a load or a store of its sub-group's matrix other arguments than the first work-item does.
-    UnequalMatrix,
-    /// Its sub-group is too short to hold a matrix.
-    ShortSubGroup,
-    /// It waits for all work-items of a launch that has several work-groups.
-    LargeRootGroup,
+/// A question that a check puts to the running kernel. An engine counts the work-items for which its condition
+/// holds, and hands back the first one's operands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Probe {
+    /// The name of the rule that words a hit. It means nothing to an engine.
+    pub rule: String,
+    /// Whether a hit ends the launch and the program, as a failed assertion does.
+    pub aborts: bool,
+}
+
+impl Probe {
+    /// Not counting the condition.
+    pub const MOST_OPERANDS: usize = 4;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -345,9 +337,10 @@ macro_rules! operands {
             Op::Store { address, values, .. } => [address].into_iter().chain(values).collect(),
             Op::Atomic(Atomic { address, operands, .. }) => [address].into_iter().chain(operands).collect(),
             Op::Collective(Collective { value, source, .. }) => [value].into_iter().chain(source).collect(),
-            Op::Service(_, values) | Op::Site(_, values) | Op::Call(Callee::Direct(_), values) => {
-                values.into_iter().collect()
-            }
+            Op::Service(_, values)
+            | Op::Probe(_, values)
+            | Op::Site(_, values)
+            | Op::Call(Callee::Direct(_), values) => values.into_iter().collect(),
             Op::Call(Callee::Indirect(target), values) => [target].into_iter().chain(values).collect(),
         }
     };

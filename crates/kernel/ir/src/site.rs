@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AtomicKind, CollectiveKind, Fence, FunctionId, LocationId, Order, Scope, Service, Type, VariableId};
+use crate::{
+    AtomicKind, CollectiveKind, Fence, FunctionId, LocationId, Order, Probe, Scope, Service, Type, VariableId,
+};
 
 /// Index into [`passes::Prepared::accesses`].
 pub type AccessId = u32;
@@ -127,22 +129,18 @@ pub enum SiteKind {
         service: Service,
         operands: Vec<Type>,
     },
-    /// A condition. The engine sees only the lanes where it holds.
-    Fault(Fault),
+    /// A condition, then values of the types in `operands`. The engine sees only the lanes where it holds.
+    Probe {
+        probe: Probe,
+        operands: Vec<Type>,
+    },
+    /// Whether a value that is used in this way has unwritten bits. The engine sees only the lanes where it has.
+    Unwritten(Use),
     /// The end of a loop's iteration.
     Loop,
     /// Before a call, and after it.
     Enter(FunctionId),
     Leave,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Fault {
-    DivisionByZero,
-    NullCall,
-    /// A call through a pointer that holds no function of the right type.
-    WildCall,
-    Unwritten(Use),
 }
 
 /// What was done with a value that had never been written.

@@ -106,7 +106,7 @@ impl<'a> Run<'a> {
         let tiling = Tiling::of(&launch.geometry, needs, kernel.preferred_lanes(&launch.geometry));
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
-        let code = kernel.code_for(&bindings, tiling.layout, items).map_err(from_compiler)?;
+        let code = kernel.code_for(&bindings, tiling.layout, launch.checks, items).map_err(from_compiler)?;
         let mut watches = Watches::none(kernel, &bindings);
         if launch.checks.races && items > 1 && kernel.can_check_races(launch) {
             let proves =

@@ -221,14 +221,11 @@ impl<'a> Team<'a> {
                 Next::Continue
             }
             SiteKind::Service { ref service, ref operands } => self.service(visit, service, operands),
-            SiteKind::Fault(ir::Fault::Unwritten(usage)) => {
+            SiteKind::Unwritten(usage) => {
                 visit.lanes().for_each(|lane| self.used_unwritten(visit, lane, usage, None));
                 Next::Continue
             }
-            SiteKind::Fault(fault) => {
-                visit.lanes().for_each(|lane| self.note(visit, lane, What::Plain(fault), || Detail::None));
-                Next::Continue
-            }
+            SiteKind::Probe { ref probe, ref operands } => self.probe(visit, probe, operands),
             SiteKind::Loop => {
                 if self.run.end(Ending::Interrupted) == Ending::Interrupted {
                     visit.lanes().for_each(|lane| self.note(visit, lane, What::Interrupted, || Detail::None));

@@ -1,13 +1,14 @@
-//! What kernels ask of the engine: printing, assertions, the time and the arithmetic of images.
+//! What kernels ask of the engine: printing, probes, the time and the arithmetic of images.
 
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use checks::Operand;
 use engine::Ending;
 use engine_shared::faults::{Detail, What};
 use engine_shared::print::{self, Argument};
 use ir::image::Step;
-use ir::{Service, Type};
+use ir::{Probe, Service, Type};
 
 use super::{Next, Team, Visit};
 
@@ -31,16 +32,6 @@ impl Team<'_> {
                         None => self.note(visit, lane, What::BadFormat, || Detail::None),
                     }
                 }
-                (Service::AssertionFailed, [expression, file, line, function]) => {
-                    let [expression, file, function] = [expression, file, function]
-                        .map(|text| String::from_utf8_lossy(&string(text.bits).unwrap_or_default()).into_owned());
-                    let detail = || Detail::Assertion { expression, file, line: line.bits as u32, function };
-                    self.note(visit, lane, What::Assertion, detail);
-                }
-                (Service::Report(misuse), _) => {
-                    let detail = || Detail::Operands(arguments.iter().map(|argument| argument.bits).collect());
-                    self.note(visit, lane, What::Misuse(*misuse), detail);
-                }
                 (Service::Clock, _) => visit.slots.set(0, lane, Type::I64, FIRST_READING.elapsed().as_nanos() as u64),
                 (Service::Image(step), _) => {
                     let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
@@ -57,7 +48,21 @@ impl Team<'_> {
                 _ => {}
             }
         }
-        if *service != Service::AssertionFailed {
+        Next::Continue
+    }
+
+    /// The lanes of `visit` are those that have hit the probe.
+    pub(super) fn probe(&mut self, visit: &Visit, probe: &Probe, types: &[Type]) -> Next {
+        for lane in visit.lanes() {
+            let shown = self.results.tally.would_show(visit.id, What::Probe, (self.number, visit.item(lane)));
+            let read = |(number, ty): (usize, &Type)| {
+                let bits = visit.slots.get(1 + number, lane, *ty);
+                Operand::new(*ty, bits, |pointer| self.string_at(visit.gang, lane, pointer))
+            };
+            let operands = if shown { types.iter().enumerate().map(read).collect() } else { Vec::new() };
+            self.note(visit, lane, What::Probe, || Detail::Operands(operands));
+        }
+        if !probe.aborts {
             return Next::Continue;
         }
         self.run.end(Ending::AssertionFailed);

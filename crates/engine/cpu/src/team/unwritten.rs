@@ -153,7 +153,7 @@ impl Team<'_> {
     }
 
     pub(super) fn used_unwritten(&mut self, visit: &Visit, lane: usize, usage: Use, read_by: Option<AccessId>) {
-        let what = What::Plain(ir::Fault::Unwritten(usage));
+        let what = What::Unwritten(usage);
         let shown = self.results.tally.would_show(visit.id, what, (self.number, visit.item(lane)));
         let (origin, read) = shown.then(|| self.origin(visit, lane, read_by)).flatten().unzip();
         let read = read.flatten().map(|(access, read)| (access, self.subject_of(read.owner), read.offset as u64));

@@ -235,7 +235,11 @@ fn kernels_compile_for_other_processors() {
             let prepared = passes::prepare(generate(seed)).unwrap();
             let layout =
                 codegen_cpu::Layout { lanes: 16, sub_group_size: 16, rows: seed != 3, whole: false, narrow: true };
-            let variant = codegen_cpu::Variant { layout, tracked_loads: Some(vec![true; prepared.accesses.len()]) };
+            let variant = codegen_cpu::Variant {
+                layout,
+                checks: protocol::Checks::ALL,
+                tracked_loads: Some(vec![true; prepared.accesses.len()]),
+            };
             assert!(!codegen_cpu::compile(&prepared, &variant, &target).unwrap().object.is_empty());
         }
     }

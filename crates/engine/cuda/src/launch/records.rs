@@ -1,11 +1,12 @@
 //! Turns the records that a launch has left on the GPU into findings.
 
+use checks::Operand;
 use codegen_ptx::abi::{self, Read, Record, Report};
 use engine::{Ending, Trespass};
 use engine_shared::Scene;
 use engine_shared::faults::{self, Conflict, Detail, Elsewhere, Entry, Item, Key, Problem, Subject, Tally, What};
 use engine_shared::memory::Origin;
-use ir::{AccessId, Fault, Scope, Service, SiteKind, Source, Use};
+use ir::{AccessId, Scope, SiteKind, Source, Type, Use};
 use protocol::{Finding, Kind, Role, Trace};
 use rustc_hash::FxHashMap;
 
@@ -44,7 +45,7 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     let has = |what: What| tally.entries.keys().any(|key| key.what == what);
     let (ending, reason) = match waited {
         Waited::Interrupted(reason) | Waited::Stuck(reason) => (Ending::Interrupted, Some(reason.as_str())),
-        _ if has(What::Assertion) => (Ending::AssertionFailed, None),
+        _ if records.clone().any(|record| record.what() == abi::ABORTED) => (Ending::AssertionFailed, None),
         Waited::Abandoned => (Ending::Abandoned, None),
         Waited::Clean | Waited::Noted => (Ending::Completed, None),
     };
@@ -162,21 +163,12 @@ impl Reader<'_> {
                 let what = What::Race { access, other: record.id(), same_value: record.code() & abi::SAME_VALUE != 0 };
                 (what, Detail::Race { subject: self.memories.subject(a), offset: b, conflict })
             }
-            (abi::PLAIN, SiteKind::Fault(Fault::Unwritten(usage))) => self.unwritten(record, *usage),
+            (abi::HIT, SiteKind::Unwritten(usage)) => self.unwritten(record, *usage),
             (abi::STORED_UNWRITTEN, _) => self.unwritten(record, Use::StoredResult),
             (abi::ATOMIC_UNWRITTEN, _) => self.unwritten(record, Use::Atomic),
-            (abi::PLAIN, SiteKind::Fault(fault)) => (What::Plain(*fault), Detail::None),
-            (abi::PLAIN, SiteKind::Service { service: Service::Report(misuse), .. }) => {
-                (What::Misuse(*misuse), Detail::Operands(vec![a, b]))
-            }
-            (abi::ASSERTED, _) => {
-                let text = |pointer| {
-                    String::from_utf8_lossy(&output::string_at(self.run, pointer).unwrap_or_default()).into_owned()
-                };
-                (
-                    What::Assertion,
-                    Detail::Assertion { expression: text(a), file: text(b), line: c as u32, function: text(d) },
-                )
+            (abi::HIT | abi::ABORTED, SiteKind::Probe { operands, .. }) => {
+                let read = |(ty, bits): (&Type, u64)| Operand::new(*ty, bits, |at| output::string_at(self.run, at));
+                (What::Probe, Detail::Operands(operands.iter().zip(record.0.details).map(read).collect()))
             }
             (abi::DIVERGED, kind) => (What::Divergence, self.divergence(record, kind.gathers()?)),
             (abi::OVERFLOWED, _) => (What::StackOverflow, Detail::None),
@@ -210,7 +202,7 @@ impl Reader<'_> {
     fn unwritten(&self, record: Noted, usage: Use) -> (What, Detail) {
         let (origin, read) = self.origin(record);
         let read = read.map(|read| (read.access, self.memories.subject(read.subject.into()), read.offset));
-        (What::Plain(Fault::Unwritten(usage)), Detail::Unwritten { origin, read })
+        (What::Unwritten(usage), Detail::Unwritten { origin, read })
     }
 
     /// The latest load among those that the value can come from, or else the variable, or else any load.

@@ -70,7 +70,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
         local_shadows: memories.local_shadows,
         local_cells: watches_locally,
         synchronises: kernel.prepared.needs.clocks && treatments.iter().any(|treatment| treatment.races),
-        checks_divisions: launch.checks.memory,
+        checks: launch.checks,
         polls: !unchecked || kernel.may_spin,
         accesses: treatments,
     }

@@ -1,20 +1,11 @@
-//! Findings about where work-items went: barriers, calls, assertions and endless loops.
+//! Findings about where work-items went: barriers, calls, formats and endless loops.
 
-use ir::{Fault, Scope, SiteKind};
+use ir::{Scope, SiteKind};
 use protocol::{Finding, Kind, Role, Trace};
 
 use super::{Case, Detail, Elsewhere, list, plural};
 
 impl Case<'_> {
-    pub(super) fn plain(&self, fault: Fault) -> Finding {
-        let (kind, message) = match fault {
-            Fault::NullCall => (Kind::NullPointer, "call through a null function pointer"),
-            Fault::WildCall => (Kind::InaccessibleMemory, "call through a pointer to no device function of this type"),
-            Fault::DivisionByZero | Fault::Unwritten(_) => (Kind::DivisionByZero, "integer division by zero"),
-        };
-        self.finding(kind, message.into(), "")
-    }
-
     pub(super) fn bad_format(&self) -> Finding {
         let message =
             "printf has too few arguments for its format, an unknown conversion, or a string that it cannot read";
@@ -51,27 +42,6 @@ impl Case<'_> {
             }
         };
         finding.help(format!("all work-items of the {group} have to reach it; move it out of the condition, and guard the accesses instead"))
-    }
-
-    pub(super) fn assertion(&self) -> Finding {
-        let Detail::Assertion { expression, file, line, function } = &self.entry.detail else { unreachable!() };
-        let [global, local, _] = self.scene.ids(self.entry.first).map(list);
-        let usual = format!(
-            "{file}:{line}: {function}: global id: {global}, local id: {local} Assertion `{expression}` failed.\n"
-        );
-        // A closed output is the program's own affair.
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), usual.as_bytes());
-        let mut finding = self.finding(Kind::Assertion, format!("`{expression}` failed"), "");
-        if self.location().is_none() {
-            let frame = protocol::Frame {
-                function: Some(function.clone()),
-                file: Some(file.clone()),
-                line: Some(*line),
-                column: None,
-            };
-            finding.stacks[0].trace = Trace::Source(vec![frame]);
-        }
-        finding
     }
 
     pub(super) fn stack_overflow(&self) -> Finding {

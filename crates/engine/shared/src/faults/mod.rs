@@ -2,13 +2,13 @@
 
 mod access;
 mod control;
-mod misuse;
+mod probe;
 mod race;
 mod tally;
 mod unwritten;
 
 use engine::Launch;
-use ir::{Access, Fault, LocationId, Root};
+use ir::{Access, LocationId, Root};
 use protocol::{Finding, Frame, Kind, Role, Trace};
 
 use crate::{CoreKernel, Scene};
@@ -28,13 +28,11 @@ pub fn report(scene: &Scene, tally: Tally, interruption: Option<&str>, emit: &mu
         let mut finding = match key.what {
             What::Access { access, problem } => case.faulty_access(access, problem, tally.retired),
             What::Race { access, other, same_value } => case.race(access, other, same_value),
-            What::Plain(Fault::Unwritten(usage)) => case.unwritten(usage),
-            What::Plain(fault) => case.plain(fault),
+            What::Unwritten(usage) => case.unwritten(usage),
+            What::Probe if let Some(finding) = case.probe(all) => finding,
+            What::Probe => continue,
             What::Divergence => case.divergence(),
-            What::Assertion => case.assertion(),
             What::BadFormat => case.bad_format(),
-            What::Misuse(_) if case.repeats_an_access(all) => continue,
-            What::Misuse(misuse) => case.misuse(misuse),
             What::StackOverflow => case.stack_overflow(),
             What::Interrupted => case.interrupted(interruption.unwrap_or("interrupted")),
         };
@@ -59,10 +57,8 @@ pub fn report(scene: &Scene, tally: Tally, interruption: Option<&str>, emit: &mu
 fn is_wanted(scene: &Scene, what: What) -> bool {
     let checks = scene.launch.checks;
     match what {
-        What::Plain(Fault::Unwritten(_)) => checks.uninitialized,
-        What::Access { .. } | What::Plain(_) | What::BadFormat | What::Misuse(ir::Misuse::OutsideMember) => {
-            checks.memory
-        }
+        What::Unwritten(_) => checks.uninitialized,
+        What::Access { .. } | What::BadFormat => checks.memory,
         _ => true,
     }
 }
@@ -161,7 +157,7 @@ impl Case<'_> {
         match self.key.what {
             What::Race { access, other, .. } => format!("accesses {} and {}", access.min(other), access.max(other)),
             What::Access { access, .. } => format!("access {access}"),
-            What::Plain(Fault::Unwritten(usage)) => format!("{usage:?}"),
+            What::Unwritten(usage) => format!("{usage:?}"),
             _ => format!("site {}", self.key.site),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry as Slot;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ir::{AccessId, Fault, Scope, VariableId};
+use ir::{AccessId, Scope, Use, VariableId};
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Block, Origin};
@@ -22,11 +22,10 @@ pub struct Key {
 pub enum What {
     Access { access: AccessId, problem: Problem },
     Race { access: AccessId, other: AccessId, same_value: bool },
-    Plain(Fault),
+    Probe,
+    Unwritten(Use),
     Divergence,
-    Assertion,
     BadFormat,
-    Misuse(ir::Misuse),
     StackOverflow,
     Interrupted,
 }
@@ -96,12 +95,11 @@ pub struct Conflict {
 #[derive(Clone, Debug)]
 pub enum Detail {
     None,
-    Operands(Vec<u64>),
+    Operands(Vec<checks::Operand>),
     Access { subject: Subject, address: u64, offset: i64, bytes: u64 },
     Race { subject: Subject, offset: u64, conflict: Conflict },
     Unwritten { origin: Option<Origin>, read: Option<(AccessId, Subject, u64)> },
     Divergence { group: Scope, arrived: Vec<u32>, expected: Range<u32>, elsewhere: Elsewhere },
-    Assertion { expression: String, file: String, line: u32, function: String },
 }
 
 /// The first work-item's fault stands for all.

@@ -8,7 +8,7 @@ mod taint;
 
 use ir::edit::{self, Definitions};
 use ir::{
-    Binary, Builder, Cast, Compare, Fault, Function, Instruction, Op, Phi, Site, SiteKind, Terminator, Type, Use, Value,
+    Binary, Builder, Cast, Compare, Function, Instruction, Op, Phi, Site, SiteKind, Terminator, Type, Use, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -104,7 +104,7 @@ impl Tracker<'_> {
         let sources = self.sources(values);
         if !sources.is_empty() {
             let any = self.any_of(builder, values);
-            self.sites.push(Site { sources, ..Site::new(SiteKind::Fault(Fault::Unwritten(usage)), builder.location) });
+            self.sites.push(Site { sources, ..Site::new(SiteKind::Unwritten(usage), builder.location) });
             builder.effect(Op::Site(self.sites.len() as u32 - 1, vec![any]));
         }
     }
@@ -136,8 +136,8 @@ impl Tracker<'_> {
             SiteKind::Copy { .. } => self.check(builder, &[operands[1], operands[3]], Use::Address),
             SiteKind::Service { .. } => self.check(builder, &operands, Use::Argument),
             SiteKind::Collective { .. } => self.check(builder, &operands[1..], Use::Argument),
-            SiteKind::Fault(Fault::DivisionByZero) if let Some(shadow) = self.shadows.get(&operands[0]) => {
-                // An unwritten divisor is reported as that, where the quotient is used.
+            SiteKind::Probe { .. } if let Some(shadow) = self.shadows.get(&operands[0]) => {
+                // An unwritten divisor, say, is reported as that, where the quotient is used.
                 let written = builder.not(shadow.any);
                 operands[0] = builder.binary(Binary::And, operands[0], written);
             }

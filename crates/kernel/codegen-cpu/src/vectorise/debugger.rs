@@ -42,7 +42,7 @@ impl Emitter<'_> {
         let Op::Site(site, _) = instruction.op else { return };
         let only_reads = matches!(
             self.module.sites[site as usize].kind,
-            SiteKind::Load(_) | SiteKind::Fault(_) | SiteKind::Loop | SiteKind::Declare(_)
+            SiteKind::Load(_) | SiteKind::Probe { .. } | SiteKind::Unwritten(_) | SiteKind::Loop | SiteKind::Declare(_)
         );
         if self.is_for_debugger() && !only_reads {
             self.visit(abi::OBSERVE, "1");

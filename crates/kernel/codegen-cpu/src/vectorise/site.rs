@@ -20,11 +20,18 @@ impl Emitter<'_> {
                 self.atomic(id, access, operands);
             }
             SiteKind::Declare(_) if !self.module.keeps_shadows => {}
-            SiteKind::Fault(_) => {
+            SiteKind::Probe { .. } | SiteKind::Unwritten(_) => {
                 let (lanes, bits) = (self.mask_form(), self.bits(operands[0]));
                 let faulty = value!(self.text, "and {lanes} {bits}, {mask}");
                 let fine = value!(self.text, "icmp eq {lanes} {faulty}, 0");
-                self.visit_unless(&fine, id, &faulty);
+                let (hit, done) = (self.text.new_label(), self.text.new_label());
+                self.text.expect(&fine, &hit);
+                self.text.jump(&done);
+                self.text.label(&hit);
+                self.fill_slots(operands, 1, 0);
+                self.visit(id, &faulty);
+                self.text.jump(&done);
+                self.text.label(&done);
             }
             SiteKind::Loop => {
                 let attention = self.text.fixed_field("ptr", "%group", offset_of!(Group, attention));

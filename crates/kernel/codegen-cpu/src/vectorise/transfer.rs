@@ -26,7 +26,7 @@ impl Elements {
 
     /// Whether the same element of all lanes, at `stride`, is one run of memory.
     fn form_columns(self, stride: i64) -> bool {
-        stride == self.ty.bytes().into() && (self.count == 1 || self.row.is_some())
+        stride == i64::from(self.ty.bytes()) && (self.count == 1 || self.row.is_some())
     }
 }
 

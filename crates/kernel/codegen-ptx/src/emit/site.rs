@@ -1,7 +1,7 @@
 //! The sites that a work-item passes by itself.
 
 use ir::image::Step;
-use ir::{Fault, Service, SiteKind, Value};
+use ir::{Service, SiteKind, Value};
 use llvm::{effect, value};
 
 use super::{Emitter, THREAD, call};
@@ -21,11 +21,8 @@ impl Emitter<'_> {
             SiteKind::Declare(variable) => self.declare(variable),
             SiteKind::Fence(fence) => self.fence(fence),
             SiteKind::Service { ref service, .. } => self.service(site, service, operands, results),
-            SiteKind::Fault(Fault::DivisionByZero) if !variant.checks_divisions => {}
-            SiteKind::Fault(_) => {
-                let condition = self.get(operands[0]);
-                self.in_case(&condition, |emitter| emitter.fault(site, &[]));
-            }
+            SiteKind::Probe { ref probe, .. } => self.probe(site, probe.aborts, operands),
+            SiteKind::Unwritten(_) => self.probe(site, false, operands),
             SiteKind::Loop if variant.polls => self.poll(site),
             SiteKind::Enter(_) => {
                 self.report_doubts();
@@ -37,16 +34,20 @@ impl Emitter<'_> {
         }
     }
 
-    fn fault(&mut self, site: u32, details: &[Value]) {
-        let [a, b] = [0, 1].map(|number| details.get(number).map_or("0".into(), |value| self.word(*value)));
-        call!(self, "fault"(ptr THREAD, i64 site, i64 a, i64 b));
+    fn probe(&mut self, site: u32, aborts: bool, operands: &[Value]) {
+        if aborts {
+            self.report_doubts();
+            self.report_kept(false);
+        }
+        let condition = self.get(operands[0]);
+        self.in_case(&condition, |emitter| {
+            let [a, b, c, d] = [1, 2, 3, 4].map(|at| operands.get(at).map_or("0".into(), |value| emitter.word(*value)));
+            call!(emitter, "hit"(ptr THREAD, i64 site, i64 u32::from(aborts), i64 a, i64 b, i64 c, i64 d));
+        });
     }
 
     fn service(&mut self, site: u32, service: &Service, operands: &[Value], results: &[Value]) {
         self.report_doubts();
-        if *service == Service::AssertionFailed {
-            self.report_kept(false);
-        }
         let [input, output] =
             [operands.len(), MOST_RESULTS].map(|words| self.text.variable(format!("[{words} x i64]")));
         for (number, operand) in operands.iter().enumerate() {
@@ -56,12 +57,10 @@ impl Emitter<'_> {
         effect!(self.text, "store i64 0, ptr {output}");
         match service {
             Service::Print => call!(self, "print"(ptr THREAD, i64 site, ptr input, i64 operands.len())),
-            Service::AssertionFailed => call!(self, "assertion_failed"(ptr THREAD, i64 site, ptr input)),
             Service::Image(Step::Locate) => call!(self, "locate"(ptr input, ptr output)),
             Service::Image(Step::Decode) => call!(self, "decode"(ptr input, ptr output)),
             Service::Image(Step::Encode) => call!(self, "encode"(ptr input, ptr output)),
             Service::Clock => call!(self, "clock"(ptr output)),
-            Service::Report(_) => return self.fault(site, operands),
         };
         for (number, result) in results.iter().enumerate() {
             let pointer = self.text.at(&output, 8 * number);

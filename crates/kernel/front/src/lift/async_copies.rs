@@ -3,9 +3,10 @@
 //! An event is a bit that stands for one copy in the source, and a hidden variable has the bits not yet waited for.
 //! Copies that share a bit, as those of a loop do, can hide each other's faults but never cause a finding.
 
+use checks::Rule;
+use checks::rules::async_copies;
 use ir::{
-    Binary, Builder, Builtin, Compare, Fence, LocationId, Misuse, Op, Order, Scope, Space, Symbol, Terminator, Type,
-    Value,
+    Binary, Builder, Builtin, Compare, Fence, LocationId, Op, Order, Scope, Space, Symbol, Terminator, Type, Value,
 };
 use smallvec::smallvec;
 
@@ -25,12 +26,13 @@ pub struct Copies {
 }
 
 impl Lifter<'_, '_> {
-    /// Reports a misuse in the work-items for which the condition holds.
-    pub(super) fn report_if(&mut self, condition: Value, misuse: Misuse, operands: &[Value]) {
+    /// Reports the work-items for which the condition holds. The branch makes an unwritten condition a finding too.
+    pub(super) fn report_if(&mut self, condition: Value, rule: Rule, operands: &[Value]) {
         let [then, otherwise] = [(); 2].map(|()| self.b.function.new_block());
         self.terminate(Terminator::Branch { condition, then, otherwise });
         self.b.block = then;
-        self.b.effect(Op::Service(ir::Service::Report(misuse), operands.to_vec()));
+        let always = self.b.constant(Type::BOOL, -1);
+        rule.probe(&mut self.b, always, operands);
         self.terminate(Terminator::Jump(otherwise));
         self.b.block = otherwise;
     }
@@ -84,7 +86,7 @@ impl Lifter<'_, '_> {
         let (to, from, count, stride, size) =
             (to?, from?, b.resize(count?, Type::I64), b.resize(stride?, Type::I64), size?);
         let unequal = differ(b, group, &[to, from, count, stride]);
-        self.report_if(unequal, Misuse::UnequalCopy, &[]);
+        self.report_if(unequal, async_copies::UNEQUAL_COPY, &[]);
         let b = &mut self.b;
         let (first, step) = share(b, group);
         // The stride is that of the side in global memory.
@@ -128,9 +130,9 @@ impl Lifter<'_, '_> {
                     let is_null = b.compare(Compare::Eq, event, none);
                     [b.binary_with(Binary::Add, index, 1), b.or(events, event), b.or(has_null, is_null)]
                 });
-            self.report_if(has_null, Misuse::NullEvent, &[]);
+            self.report_if(has_null, async_copies::NULL_EVENT, &[]);
             let unequal = differ(&mut self.b, group, &[events]);
-            self.report_if(unequal, Misuse::UnequalWait, &[]);
+            self.report_if(unequal, async_copies::UNEQUAL_WAIT, &[]);
             kept = self.b.not(events);
         }
         self.update_pending(Binary::And, kept);
@@ -156,7 +158,7 @@ impl Lifter<'_, '_> {
                 self.b.location = *copy;
                 let bit = self.b.binary_with(Binary::And, bits, 1 << number);
                 let is_pending = self.b.compare_with(Compare::Ne, bit, 0);
-                self.report_if(is_pending, Misuse::UnwaitedCopy, &[]);
+                self.report_if(is_pending, async_copies::UNWAITED, &[]);
             }
             self.b.location = location;
             self.terminate(end);

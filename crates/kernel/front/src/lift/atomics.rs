@@ -1,8 +1,6 @@
 //! Atomic operations, fences and barriers.
 
-use ir::{
-    Atomic, AtomicKind, Builtin, Collective, CollectiveKind, Combine, Compare, Fence, Misuse, Order, Scope, Type,
-};
+use ir::{Atomic, AtomicKind, Builtin, Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Type};
 use smallvec::smallvec;
 use spirv::{MemorySemantics as Semantics, Op};
 
@@ -72,7 +70,7 @@ impl Lifter<'_, '_> {
                 let counts = [0, 1, 2].map(|dimension| self.b.built_in(Builtin::GroupCount(dimension)));
                 let any = counts[1..].iter().fold(counts[0], |all, &count| self.b.or(all, count));
                 let is_several = self.b.compare_with(Compare::Ne, any, 1);
-                self.report_if(is_several, Misuse::LargeRootGroup, &[]);
+                self.report_if(is_several, checks::rules::root_group::TOO_LARGE, &[]);
                 ir::Op::Barrier { group: Scope::WorkGroup, fence: fence(call, 1) }
             }
             Op::ControlBarrier => ir::Op::Barrier { group: group(call)?, fence: fence(call, 1) },

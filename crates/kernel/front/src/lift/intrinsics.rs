@@ -88,8 +88,9 @@ impl Lifter<'_, '_> {
             }
             Intrinsic::CheckMember => self.check_member(call),
             Intrinsic::AssertionFailed => {
-                let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<_>>()?;
-                self.b.effect(Op::Service(Service::AssertionFailed, operands));
+                let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<Vec<_>>>()?;
+                let always = self.b.constant(Type::BOOL, -1);
+                checks::rules::assertion::FAILED.probe(&mut self.b, always, &operands);
                 Ok(smallvec![])
             }
         }
@@ -103,7 +104,7 @@ impl Lifter<'_, '_> {
             let (b, offset) = (&mut self.b, scalar_at(call.operands, 0)?);
             let inside = b.compare_with(Compare::ULt, offset, step * length);
             let (outside, index) = (b.not(inside), b.binary_with(Binary::SDiv, offset, step));
-            self.report_if(outside, ir::Misuse::OutsideMember, &[index, scalar_at(call.operands, 2)?]);
+            self.report_if(outside, checks::rules::members::OUTSIDE, &[index, scalar_at(call.operands, 2)?]);
         }
         Ok(smallvec![])
     }

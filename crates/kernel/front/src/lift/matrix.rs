@@ -3,7 +3,8 @@
 //! Each work-item loads and stores its own elements, so the checks need to know nothing of matrices. Like any group
 //! algorithm, a load, a store or a product is a barrier for the sub-group.
 
-use ir::{Binary, Builder, Builtin, Cast, Compare, Misuse, Type, Value};
+use checks::rules::matrices;
+use ir::{Binary, Builder, Builtin, Cast, Compare, Type, Value};
 use smallvec::smallvec;
 
 use super::convert::{convert_sum, from_bfloat16, tensor_float};
@@ -160,12 +161,12 @@ impl Lifter<'_, '_> {
         let (pointer, layout, stride) = (pointer?, layout?, stride?);
         let size = self.b.built_in(Builtin::SubGroupSize);
         let is_short = self.b.compare_with(Compare::ULt, size, matrix.lanes.into());
-        self.report_if(is_short, Misuse::ShortSubGroup, &[]);
+        self.report_if(is_short, matrices::SHORT_SUB_GROUP, &[]);
         self.meet();
         let arguments = call.operands[first..].iter().flatten().copied();
         let varying: Leaves = arguments.filter(|&argument| self.known(argument).is_none()).collect();
         let unequal = differ(&mut self.b, ir::Scope::SubGroup, &varying);
-        self.report_if(unequal, Misuse::UnequalMatrix, &[]);
+        self.report_if(unequal, matrices::UNEQUAL, &[]);
 
         let packing = if matrix.is_right_factor { (4 / element.bytes()).max(1) } else { 1 };
         let (stride, zero) = (self.b.fit(stride, Type::I64, true), self.b.constant(element, 0));

@@ -82,8 +82,8 @@ fn is_typed(op: &Op, operands: &[Type], results: &[Type]) -> bool {
         | (Op::Copy { .. }, [Pointer, Pointer, Type::Int(64)], _)
         | (Op::Fill { .. }, [Pointer, Type::Int(8), Type::Int(64)], _)
         | (Op::Service(Service::Print, _), [Pointer, ..], _)
-        | (Op::Service(Service::AssertionFailed, _), [Pointer, Pointer, Type::Int(_), Pointer], _)
-        | (Op::Service(Service::Image(_) | Service::Report(_) | Service::Clock, _), ..)
+        | (Op::Probe(..), [Type::BOOL, ..], _)
+        | (Op::Service(Service::Image(_) | Service::Clock, _), ..)
         | (Op::Call(..), ..) => true,
         _ => operands.is_empty() && !matches!(op, Op::Service(..)),
     }

@@ -1,6 +1,6 @@
 //! What is wrong with a kernel survives its clean-up, and what is right goes away.
 
-use ir::{Binary, Op, Service, Symbol, Terminator};
+use ir::{Binary, Op, Symbol, Terminator};
 
 use crate::assembler::{lift, ops, stored};
 
@@ -109,7 +109,7 @@ fn what_precedes_unreachable_stays() {
         Label %bad; Store %out %1; FunctionCall %void %call %fail %out %out %n %out; Unreachable; Label %good",
     );
     assert_eq!(stored(&kernel), [Op::Constant(1)]);
-    assert!(ops(&kernel).any(|op| matches!(op, Op::Service(Service::AssertionFailed, _))));
+    assert!(ops(&kernel).any(|op| matches!(op, Op::Probe(probe, _) if probe.aborts)));
 }
 
 #[test]

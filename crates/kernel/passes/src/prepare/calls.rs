@@ -1,11 +1,7 @@
 //! Turns a call through a pointer into a choice among direct calls, so that lanes can go to different functions.
 
-use ir::{
-    BlockId, Builder, Callee, Compare, Fault, Function, FunctionId, Instruction, Op, Phi, SiteKind, Terminator, Type,
-    Value,
-};
-
-use super::sites::Tables;
+use checks::rules::calls;
+use ir::{BlockId, Builder, Callee, Compare, Function, FunctionId, Instruction, Op, Phi, Terminator, Type, Value};
 
 pub struct Callable {
     id: FunctionId,
@@ -26,14 +22,14 @@ impl Callable {
     }
 }
 
-pub fn make_direct(function: &mut Function, callable: &[Callable], tables: &mut Tables) {
+pub fn make_direct(function: &mut Function, callable: &[Callable]) {
     let mut block = BlockId(0);
     while block.index() < function.blocks.len() {
         let indirect = |instruction: &Instruction| matches!(instruction.op, Op::Call(Callee::Indirect(_), _));
         if let Some(position) = function[block].instructions.iter().position(indirect) {
             let rest = split_after(function, block, position);
             let call = function[block].instructions.remove(position);
-            dispatch(&mut Builder { function, block, location: call.location }, &call, rest, callable, tables);
+            dispatch(&mut Builder { function, block, location: call.location }, &call, rest, callable);
         }
         block.0 += 1;
     }
@@ -51,7 +47,7 @@ fn split_after(function: &mut Function, block: BlockId, position: usize) -> Bloc
     rest
 }
 
-fn dispatch(builder: &mut Builder, call: &Instruction, rest: BlockId, callable: &[Callable], tables: &mut Tables) {
+fn dispatch(builder: &mut Builder, call: &Instruction, rest: BlockId, callable: &[Callable]) {
     let Op::Call(Callee::Indirect(target), arguments) = &call.op else { return };
     let types = |values: &[Value]| -> Vec<Type> { values.iter().map(|value| builder.type_of(*value)).collect() };
     let (parameters, returns) = (types(arguments), types(&call.results));
@@ -73,10 +69,9 @@ fn dispatch(builder: &mut Builder, call: &Instruction, rest: BlockId, callable: 
         finish(builder, &results);
         builder.block = otherwise;
     }
-    for (fault, test) in [(Fault::NullCall, Compare::Eq), (Fault::WildCall, Compare::Ne)] {
+    for (rule, test) in [(calls::NULL, Compare::Eq), (calls::WILD, Compare::Ne)] {
         let condition = builder.compare_with(test, *target, 0);
-        let op = tables.site(SiteKind::Fault(fault), builder.location, vec![condition]);
-        builder.effect(op);
+        rule.probe(builder, condition, &[]);
     }
     let zeros: Vec<Value> = returns.iter().map(|ty| builder.constant(*ty, 0)).collect();
     finish(builder, &zeros);

@@ -55,8 +55,9 @@ pub fn prepare(mut kernel: Kernel) -> Result<Prepared, Error> {
     let callable = calls::Callable::list(&functions);
     let block = arguments::Block::of(&kernel);
     for function in &mut functions {
-        calls::make_direct(function, &callable, &mut tables);
+        calls::make_direct(function, &callable);
         flow::order_blocks(function);
+        checks::place(function);
         let granules = frames::choose_granules(function, &kernel.variables, &block);
         copies::expand(function, &kernel.variables, &block, &granules);
         frames::split_wide_accesses(function, &kernel.variables, &block, &granules);

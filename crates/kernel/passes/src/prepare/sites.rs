@@ -1,9 +1,9 @@
-//! Turns every effect into a site, and adds the sites that check divisions, calls and loops.
+//! Turns every effect into a site, and adds the sites that watch calls and loops.
 
 use ir::edit::{self, Definitions};
 use ir::{
-    Access, AccessId, AccessKind, AtomicKind, Binary, Builder, Callee, Compare, Fault, Flow, Function, Instruction,
-    LocationId, Op, Root, Site, SiteKind, Type, Value, Variable,
+    Access, AccessId, AccessKind, AtomicKind, Builder, Callee, Flow, Function, Instruction, LocationId, Op, Root, Site,
+    SiteKind, Type, Value, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -136,12 +136,9 @@ impl Placer<'_> {
                 edit::keep(builder, instruction);
                 return builder.effect(self.tables.site(SiteKind::Leave, builder.location, Vec::new()));
             }
-            &Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem, _, divisor)
-                if self.definitions.constant(divisor).is_none_or(|constant| constant == 0) =>
-            {
-                let zero = builder.compare_with(Compare::Eq, divisor, 0);
-                builder.effect(self.tables.site(SiteKind::Fault(Fault::DivisionByZero), builder.location, vec![zero]));
-                return edit::keep(builder, instruction);
+            Op::Probe(probe, values) => {
+                let operands = values[1..].iter().map(|value| builder.type_of(*value)).collect();
+                (SiteKind::Probe { probe: probe.clone(), operands }, values.clone())
             }
             _ => return edit::keep(builder, instruction),
         };

@@ -1,0 +1,110 @@
+//! What a check has to say: where its probes go, and how a hit reads.
+
+use ir::edit::Definitions;
+use ir::{Builder, Instruction, Op, Probe, Type, Value};
+use protocol::{Checks, Finding, Frame};
+
+/// One thing that a kernel must not do.
+#[derive(Clone, Copy)]
+pub struct Rule {
+    /// How probes name it. No two rules share one.
+    pub name: &'static str,
+    /// Whether `--checks` asks for it.
+    pub is_on: fn(Checks) -> bool,
+    /// Who puts its probes into a kernel.
+    pub placement: Placement,
+    /// Whether a hit ends the launch and the program.
+    pub aborts: bool,
+    /// The finding for a hit. The engine adds where it was, who did it, and how many did.
+    pub word: fn(&Hit) -> Wording,
+}
+
+/// Decides whether an instruction needs a probe, and appends what its condition needs after the instruction.
+type Ask = fn(&mut Builder, &Instruction, &Context) -> Option<Question>;
+
+/// Who puts a rule's probes into a kernel.
+#[derive(Clone, Copy)]
+pub enum Placement {
+    /// Whoever lowers the construct that it is about, through [`Rule::probe`].
+    Lowering,
+    /// The rule itself, after each instruction that it has a question for.
+    AtInstruction(Ask),
+}
+
+/// What a rule may know about the function in which it places a probe.
+pub struct Context {
+    /// The operation behind each value.
+    pub definitions: Definitions,
+}
+
+/// A probe that is yet to be placed.
+pub struct Question {
+    /// True for a work-item that breaks the rule.
+    pub condition: Value,
+    /// What the report needs: at most [`Probe::MOST_OPERANDS`] values, of at most 64 bits.
+    pub operands: Vec<Value>,
+}
+
+/// The first work-item for which a probe's condition held.
+pub struct Hit<'a> {
+    /// In the order of the probe.
+    pub operands: &'a [Operand],
+    /// Along x, y and z.
+    pub global_id: [u64; 3],
+    /// Along x, y and z.
+    pub local_id: [u64; 3],
+}
+
+/// The value of one of a probe's operands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Operand {
+    /// Its type in the kernel.
+    pub ty: Type,
+    /// Zero-extended.
+    pub bits: u64,
+    /// The string that a pointer leads to. Empty for a number, and where the pointer leads nowhere.
+    pub text: String,
+}
+
+/// What is said about a hit.
+pub struct Wording {
+    /// Without stacks.
+    pub finding: Finding,
+    /// Where to point if the kernel has no debug information.
+    pub place: Option<Frame>,
+    /// What the program would write to its standard error on a GPU.
+    pub output: String,
+}
+
+impl Rule {
+    /// A rule that is always on, and whose probes come from a lowering.
+    pub const fn new(name: &'static str, word: fn(&Hit) -> Wording) -> Rule {
+        Rule { name, is_on: |_| true, placement: Placement::Lowering, aborts: false, word }
+    }
+
+    /// Appends a probe for this rule.
+    pub fn probe(&self, builder: &mut Builder, condition: Value, operands: &[Value]) {
+        let probe = Probe { rule: self.name.into(), aborts: self.aborts };
+        builder.effect(Op::Probe(probe, [&[condition], operands].concat()));
+    }
+}
+
+impl Operand {
+    /// `string_at` reads the string behind a pointer, without its final zero.
+    pub fn new(ty: Type, bits: u64, string_at: impl FnOnce(u64) -> Option<Vec<u8>>) -> Operand {
+        let bytes = (ty == Type::Pointer).then(|| string_at(bits)).flatten().unwrap_or_default();
+        Operand { ty, bits, text: String::from_utf8_lossy(&bytes).into_owned() }
+    }
+
+    /// As a signed integer of its width.
+    pub fn signed(&self) -> i64 {
+        let unused = 64 - self.ty.bits();
+        self.bits.cast_signed() << unused >> unused
+    }
+}
+
+impl From<Finding> for Wording {
+    fn from(finding: Finding) -> Wording {
+        Wording { finding, place: None, output: String::new() }
+    }
+}
