@@ -10,6 +10,7 @@ use sys::signal::front::{self, Signal};
 use sys::unwind::Position;
 
 use crate::exception::{self, Exception};
+use crate::observer::{channel, settings};
 
 /// How the SYCL runtime words an error that the driver returned.
 const DRIVER_ERRORS: [&str; 4] =
@@ -34,7 +35,7 @@ pub fn report(signal: &Signal) -> ! {
         Err(first) if first != thread => std::thread::sleep(Duration::from_secs(60)),
         _ => {}
     }
-    if protocol::settings().debugger {
+    if settings().debugger {
         protocol::debugger::stop();
     }
     sys::signal::die_of(signal.number)
@@ -65,12 +66,12 @@ fn send(signal: &Signal) {
     };
     let text = &text.get_ref()[..text.position() as usize];
     let message = text.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    let _ = protocol::send(&Message::Crash { message: message.into(), label: label.into(), stack: stack.into() });
+    let _ = channel().send(&Message::Crash { message: message.into(), label: label.into(), stack: stack.into() });
 }
 
 fn follows_from_finding(exception: &Exception) -> bool {
     let what = exception.what.and_then(|what| str::from_utf8(what).ok()).unwrap_or_default();
-    protocol::errors_emitted() > 0 && DRIVER_ERRORS.iter().any(|phrase| what.contains(phrase))
+    channel().has_emitted_error() && DRIVER_ERRORS.iter().any(|phrase| what.contains(phrase))
 }
 
 fn describe_exception(out: &mut impl Write, exception: &Exception) -> std::io::Result<()> {

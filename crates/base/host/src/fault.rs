@@ -10,7 +10,7 @@ use sys::x86::instruction::{Access, Faulted};
 use sys::{memory, stack};
 
 use crate::guard;
-use crate::observer::{self, HostFault, Verdict, observer};
+use crate::observer::{self, HostFault, Verdict, observer, settings};
 
 /// As many pages as one gather can touch.
 const MOST_HELD: usize = 16;
@@ -73,7 +73,7 @@ fn judge(signal: &mut Signal, mut openings: Vec<Opening>) -> Handled {
         }
     }
     if !openings.is_empty() && !faulted.emulate_repeats(signal.registers) {
-        if protocol::settings().debugger {
+        if settings().debugger {
             hold_open(openings);
             return Handled::Yes;
         }
@@ -96,7 +96,7 @@ fn hold_open(openings: Vec<Opening>) {
 
 /// Shuts the pages that stayed open for this thread under a debugger.
 pub fn close_held_pages() {
-    if protocol::settings().debugger {
+    if settings().debugger {
         drop(HELD.with(|held| held.take()));
     }
 }

@@ -12,7 +12,7 @@ use sys::signal::front::Signal;
 use sys::signal::{die_of, trap_main_thread};
 use sys::unwind::Position;
 
-use crate::observer::observer;
+use crate::observer::{channel, observer, settings};
 
 /// How long the observer has for its finding.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -76,7 +76,7 @@ fn watch() {
         }
         if signal.is_none() {
             let finding = Finding::error(Kind::Deadlock, format!("{reason}, outside any kernel"));
-            protocol::emit(finding.at(Role::Call, main_stack(), "the main thread was here"));
+            channel().setup().sink.emit(finding.at(Role::Call, main_stack(), "the main thread was here"));
         }
         end_interrupted();
     });
@@ -90,7 +90,7 @@ fn wait_for_signal() -> Option<i32> {
         if let signal @ 1.. = SIGNAL.load(Ordering::SeqCst) {
             return Some(signal);
         }
-        let left = match protocol::settings().deadline {
+        let left = match settings().deadline {
             Some(deadline) => deadline.duration_since(SystemTime::now()).ok()?,
             None => Duration::from_secs(1 << 20),
         };

@@ -16,9 +16,10 @@ mod observer;
 mod quarantine;
 mod sycl;
 
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use libc::{SIGINT, SIGSEGV, SIGTERM, SIGTRAP};
+use protocol::{Channel, Message};
 use sys::signal::front::{self, Handled, Handlers, Signal};
 
 pub use crash::abort;
@@ -30,19 +31,19 @@ pub use observer::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
 pub use quarantine::freed_block;
 
 /// Starts watching, for the rest of the process's life. Later calls do nothing.
-pub fn watch(observer: Arc<dyn Observer>) {
+pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
     if !observer::install(observer) {
         return;
     }
-    let _ = protocol::send(&protocol::Message::Started);
-    gpugrind_watch_crashes();
+    let _ = channel.send(&Message::Started);
+    watch_crashes(channel);
     sys::stack::ensure_alternate();
     sys::thread::prepare();
     interrupt::start();
-    if protocol::settings().engine == protocol::EngineKind::Cuda {
+    if channel.setup().settings.engine == protocol::EngineKind::Cuda {
         nvidia::wrap();
     }
-    let checks = protocol::settings().checks;
+    let checks = channel.setup().settings.checks;
     if checks.memory || checks.races {
         io::wrap();
         quarantine::wrap();
@@ -51,17 +52,13 @@ pub fn watch(observer: Arc<dyn Observer>) {
     }
 }
 
-/// The part of [`watch`] that needs no observer. The preloaded library calls it before a SYCL program's `main`.
-#[unsafe(no_mangle)]
-extern "C" fn gpugrind_watch_crashes() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        // A crash handler could not read them.
-        protocol::settings();
+/// The part of [`watch`] that needs no observer, and so can begin before the program uses a GPU.
+pub fn watch_crashes(channel: &'static Channel) {
+    if observer::install_channel(channel) {
         sys::library::keep_own_loaded();
         exception::prepare();
         front::take_over(Handlers { first, last });
-    });
+    }
 }
 
 fn first(signal: &mut Signal) -> Handled {

@@ -2,13 +2,28 @@
 
 use std::sync::{Arc, OnceLock};
 
-use protocol::HostStack;
+use protocol::{Channel, HostStack, Settings};
 
+/// Signal handlers and wrappers of the C library have no argument for these two.
+static CHANNEL: OnceLock<&Channel> = OnceLock::new();
 static OBSERVER: OnceLock<Arc<dyn Observer>> = OnceLock::new();
 
 /// Returns whether it is the first.
 pub(crate) fn install(observer: Arc<dyn Observer>) -> bool {
     OBSERVER.set(observer).is_ok()
+}
+
+/// Returns whether it is the first.
+pub(crate) fn install_channel(channel: &'static Channel) -> bool {
+    CHANNEL.set(channel).is_ok()
+}
+
+pub(crate) fn channel() -> &'static Channel {
+    CHANNEL.get().expect("wrappers and handlers are installed after the channel")
+}
+
+pub(crate) fn settings() -> &'static Settings {
+    channel().setup().settings
 }
 
 pub(crate) fn is_installed() -> bool {

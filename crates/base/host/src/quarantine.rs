@@ -12,7 +12,7 @@ use sys::unwind::Position;
 use sys::{errno, interpose, library};
 
 use crate::guard;
-use crate::observer::{FreedBlock, observer};
+use crate::observer::{FreedBlock, observer, settings};
 
 /// Enough to get from `free` out of nested containers at `-O0`.
 const DEPTH: usize = 20;
@@ -106,7 +106,7 @@ impl Quarantine {
             });
         }
         let is_runtime = self.runtime_code.iter().any(|range| range.contains(&caller));
-        if is_runtime || !protocol::settings().checks.memory {
+        if is_runtime || !settings().checks.memory {
             return false;
         }
         let mut stack = [0; DEPTH];

@@ -153,27 +153,6 @@ impl Sink for Channel {
     }
 }
 
-/// The process's channel.
-pub fn channel() -> &'static Channel {
-    static CHANNEL: OnceLock<Channel> = OnceLock::new();
-    CHANNEL.get_or_init(|| Channel::new(crate::settings()))
-}
-
-/// Emits to the process's channel.
-pub fn emit(finding: Finding) {
-    channel().emit(finding);
-}
-
-/// Sends through the process's channel.
-pub fn send(message: &Message) -> io::Result<()> {
-    channel().send(message)
-}
-
-/// Whether the process's channel has seen errors.
-pub fn errors_emitted() -> u64 {
-    channel().has_emitted_error().into()
-}
-
 /// A buffered writer that lives on the stack.
 struct Buffered {
     stream: UnixStream,

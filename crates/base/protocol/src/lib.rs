@@ -13,11 +13,11 @@ mod settings;
 mod sink;
 mod stack;
 
-pub use channel::{Channel, Message, channel, emit, errors_emitted, send};
+pub use channel::{Channel, Message};
 pub use error::{Blame, Error};
 pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
-pub use settings::{Address, Checks, EngineKind, Selection, Settings, settings};
+pub use settings::{Address, Checks, EngineKind, Selection, Settings};
 pub use sink::{Collector, Setup, Sink};
 pub use stack::HostStack;

@@ -1,7 +1,6 @@
 //! The options that the driver acts on.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -12,20 +11,27 @@ use crate::activity::Tracing;
 /// The groups of checks that can be switched off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Checks {
+    /// Bounds, lifetimes and leaks.
     pub memory: bool,
+    /// Races between work-items, between commands, and with the host.
     pub races: bool,
+    /// Uses of values that were never written.
     pub uninitialized: bool,
 }
 
 impl Checks {
+    /// What a run has by default.
     pub const ALL: Checks = Checks { memory: true, races: true, uninitialized: true };
+    /// What is left still keeps a kernel from harming the checker.
     pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false };
 }
 
 /// Where kernels run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EngineKind {
+    /// On the host's cores.
     Cpu,
+    /// On an NVIDIA GPU.
     Cuda,
 }
 
@@ -45,21 +51,29 @@ pub struct Address {
 pub struct Selection {
     /// Whether the launcher is to be asked about each kernel's name.
     pub by_name: bool,
-    /// These two count only the launches of kernels that it wants.
+    /// How many go unchecked first. This and `count` count only the launches of kernels that it wants.
     pub skip: u64,
+    /// How many are checked after the skipped ones. Without it, all are.
     pub count: Option<u64>,
 }
 
+/// All that the launcher tells a checked process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The groups that are on.
     pub checks: Checks,
+    /// Where kernels run.
     pub engine: EngineKind,
+    /// How many devices the program sees.
     pub devices: u32,
+    /// What each of them has.
     pub limits: Limits,
     /// The built-in profiles by their names, to say which of them a launch would fit.
     pub profiles: Vec<(String, Limits)>,
+    /// Which launches are checked.
     pub selection: Selection,
+    /// Which calls and commands the launcher wants to hear of.
     pub tracing: Tracing,
     /// Whether the program runs under a debugger, which is to see into kernels.
     pub debugger: bool,
@@ -101,13 +115,10 @@ impl Default for Settings {
 impl Settings {
     /// The environment variable that carries the settings, as JSON.
     pub const VARIABLE: &str = "GPUGRIND_SETTINGS";
-}
 
-/// The settings that the launcher gave this process, or the defaults.
-pub fn settings() -> &'static Settings {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    SETTINGS.get_or_init(|| {
-        let text = std::env::var(Settings::VARIABLE).ok();
-        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
-    })
+    /// The settings that the launcher has given this process. Without a launcher, those are the defaults.
+    pub fn from_environment() -> serde_json::Result<Settings> {
+        std::env::var_os(Settings::VARIABLE)
+            .map_or(Ok(Settings::default()), |text| serde_json::from_slice(text.as_encoded_bytes()))
+    }
 }

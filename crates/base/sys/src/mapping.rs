@@ -112,9 +112,15 @@ impl Mapping {
         }
     }
 
-    /// A view of some of its bytes.
+    /// Keeps the addresses for the rest of the process's life, so that there can be views of them. Pages can still be
+    /// [discarded](Mapping::discard).
+    pub fn leak(self) -> &'static Mapping {
+        Box::leak(Box::new(self))
+    }
+
+    /// A view of some of its bytes. Views have no lifetime, so only a mapping that is never dropped has any.
     #[inline]
-    pub fn bytes(&self, range: Range<usize>) -> Bytes {
+    pub fn bytes(&'static self, range: Range<usize>) -> Bytes {
         assert!(range.start <= range.end && range.end <= self.length);
         Bytes { start: self.start + range.start, length: range.len() }
     }
@@ -122,13 +128,13 @@ impl Mapping {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        // SAFETY: the range is ours, and owners of `Bytes` keep their mapping alive.
+        // SAFETY: the range is ours, and a mapping that can be dropped has no views.
         let _ = unsafe { mm::munmap(self.start as *mut c_void, self.length) };
     }
 }
 
 /// A bounds-checked view of mapped memory that kernels, other workers and the host may change at any time.
-/// Whoever holds one keeps its mapping alive.
+/// Safe code gets one only of a mapping that lasts as long as the process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bytes {
     start: usize,
@@ -230,10 +236,10 @@ impl Bytes {
     #[inline(always)]
     pub fn update_atomically(self, offset: usize, bytes: usize, mut new: impl FnMut(u64) -> Option<u64>) -> u64 {
         use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
-        let address = self.slice(offset, bytes).start;
-        assert!(address & (bytes - 1) == 0);
         macro_rules! update {
             ($atomic:ty) => {{
+                let address = self.slice(offset, size_of::<$atomic>()).start;
+                assert!(address.is_multiple_of(size_of::<$atomic>()));
                 // SAFETY: in bounds and aligned.
                 let cell = unsafe { <$atomic>::from_ptr(address as *mut _) };
                 let (Ok(old) | Err(old)) = cell.fetch_update(SeqCst, SeqCst, |old| new(old as u64).map(|new| new as _));

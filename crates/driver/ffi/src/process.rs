@@ -1,10 +1,10 @@
 //! The one setup and the one runtime of a process, from their first use to the exit.
 
 use std::io::Write;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use engine::Engine;
-use protocol::Setup;
+use protocol::{Channel, Settings, Setup};
 use runtime::Runtime;
 use sys::fork::Process;
 
@@ -12,10 +12,22 @@ static MAKE_ENGINE: OnceLock<fn(Setup) -> Arc<dyn Engine>> = OnceLock::new();
 /// With the process that made it: a forked child has neither its threads nor its duties.
 static RUNTIME: OnceLock<(&Runtime, Process)> = OnceLock::new();
 
-/// The launcher's settings, and the channel to it.
+/// The way to the launcher. The first call reads the settings, and ends the process if it cannot.
+#[inline]
+pub fn channel() -> &'static Channel {
+    static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+        let unreadable =
+            |error| refuse_to_start(&format!("cannot read the settings in {}: {error}", Settings::VARIABLE));
+        Settings::from_environment().unwrap_or_else(unreadable)
+    });
+    static CHANNEL: LazyLock<Channel> = LazyLock::new(|| Channel::new(&SETTINGS));
+    &CHANNEL
+}
+
+/// The launcher's settings, with the channel to it as the sink.
 #[inline]
 pub fn setup() -> Setup {
-    protocol::channel().setup()
+    channel().setup()
 }
 
 /// Ends a process whose settings cannot be followed, with the launcher's status for bad options. To run it with others
@@ -36,7 +48,7 @@ pub fn runtime() -> &'static Runtime {
     let start = || {
         let make_engine = MAKE_ENGINE.get().expect("the driver installs an engine when it is loaded");
         let runtime = Runtime::new(make_engine(setup()), setup());
-        runtime.watch_host();
+        runtime.watch_host(channel());
         (runtime, Process::current())
     };
     RUNTIME.get_or_init(start).0

@@ -17,9 +17,9 @@ pub fn cuda_refusal() -> Option<String> {
 /// The engine that the settings ask for.
 pub fn make(setup: Setup) -> Arc<dyn Engine> {
     match setup.settings.engine {
-        EngineKind::Cpu => Arc::new(CpuEngine::new()),
+        EngineKind::Cpu => Arc::new(CpuEngine::new(setup)),
         #[cfg(feature = "cuda")]
-        EngineKind::Cuda => Arc::new(engine_cuda::CudaEngine::new()),
+        EngineKind::Cuda => Arc::new(engine_cuda::CudaEngine::new(setup)),
         // The launcher has refused such a run, so these settings come from elsewhere.
         #[cfg(not(feature = "cuda"))]
         EngineKind::Cuda => ffi::refuse_to_start("this gpugrind was built without its `cuda` feature"),
@@ -30,7 +30,7 @@ pub fn make(setup: Setup) -> Arc<dyn Engine> {
 pub fn program_to_inspect(source: Source) -> Result<Arc<dyn Program>, BuildError> {
     #[cfg(feature = "cuda")]
     if std::env::var_os("GPUGRIND_DUMP").is_some() {
-        return engine_cuda::rehearsal(source);
+        return engine_cuda::rehearsal(source, ffi::setup());
     }
-    CpuEngine::new().build(source, ContextId(0), 0)
+    CpuEngine::new(ffi::setup()).build(source, ContextId(0), 0)
 }

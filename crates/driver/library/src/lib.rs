@@ -29,6 +29,12 @@ extern "C" fn on_exit() {
     ffi::finish(opencl::report_leaks);
 }
 
+/// The preloaded library calls this before a SYCL program's `main`.
+#[unsafe(no_mangle)]
+extern "C" fn gpugrind_watch_crashes() {
+    host::watch_crashes(ffi::channel());
+}
+
 /// Keeps LLVM's static objects from being destroyed, because kernels are still compiled while a program exits.
 #[unsafe(no_mangle)]
 extern "C" fn __wrap___cxa_atexit(

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use protocol::Channel;
+
 use crate::Runtime;
 use crate::watch::Watcher;
 
 impl Runtime {
-    /// Makes this runtime the one that judges the host's accesses and frees. A process has only one such.
-    pub fn watch_host(&'static self) {
-        host::watch(Arc::new(Watcher(self)));
+    /// Makes this runtime the one that judges the host's accesses and frees. A process has only one such. Crashes go
+    /// straight to the channel, since no other sink is safe to use then.
+    pub fn watch_host(&'static self, channel: &'static Channel) {
+        host::watch(channel, Arc::new(Watcher(self)));
     }
 
     /// Runs what nobody has waited for, then reports leaks.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use engine::{Allocation, ContextId, Division, Parts, Place, RangeSet, Touch, TouchKind};
 use protocol::{Finding, Kind, Role};
 use smallvec::SmallVec;
+use sys::mapping::Bytes;
 use sys::memory::{PAGE, first_inaccessible};
 
 use crate::command::Action;
@@ -43,10 +44,15 @@ impl Operand {
         }
     }
 
-    fn place(&self, address: u64) -> Place<'_> {
+    /// One of its rows.
+    ///
+    /// # Safety
+    /// Ordinary memory has just been found to be mapped, and the place is used at once.
+    unsafe fn place(&self, row: Range<u64>) -> Place<'_> {
         match &self.allocation {
-            Some(allocation) => Place::Allocation(allocation, address - allocation.address),
-            None => Place::Host(address),
+            Some(allocation) => Place::Allocation(allocation, row.start - allocation.address),
+            // SAFETY: it is mapped, and the program has named it as its own.
+            None => Place::Host(unsafe { Bytes::from_raw(row.start as usize, (row.end - row.start) as usize) }),
         }
     }
 
@@ -234,9 +240,10 @@ impl Runtime {
                 return false;
             }
             let fill = |pattern: &[u8]| {
-                to.region
-                    .rows(to.extent)
-                    .for_each(|row| self.engine.fill(to.place(row.start), pattern, to.extent.width))
+                for row in to.region.rows(to.extent) {
+                    // SAFETY: both ends have been checked above.
+                    self.engine.fill(unsafe { to.place(row) }, pattern, to.extent.width);
+                }
             };
             match &command.action {
                 Action::Fill { pattern, .. } => fill(pattern),
@@ -244,7 +251,9 @@ impl Runtime {
                 Action::Times { event, encode, .. } => fill(&encode(event.times().unwrap_or_default())),
                 _ => {
                     for (target, source) in to.region.rows(to.extent).zip(from.region.rows(from.extent)) {
-                        self.engine.copy(to.place(target.start), from.place(source.start), to.extent.width);
+                        // SAFETY: both ends have been checked above.
+                        let (target, source) = unsafe { (to.place(target), from.place(source)) };
+                        self.engine.copy(target, source, to.extent.width);
                     }
                 }
             }
@@ -256,10 +265,12 @@ impl Runtime {
     /// The numbers of groups of an indirect launch.
     pub(crate) fn read_group_counts(&self, command: &Command, from: &Operand) -> Option<[u64; 3]> {
         let mut counts = [0u32; 3];
-        let to = Place::Host(counts.as_mut_ptr().expose_provenance() as u64);
+        // SAFETY: nothing else touches the array until the copy is done.
+        let to = Place::Host(unsafe { Bytes::from_raw(counts.as_mut_ptr().expose_provenance(), size_of_val(&counts)) });
         let read = || {
             let readable = self.is_still_allocated(command, from) && self.is_mapped(command, from);
-            readable.then(|| self.engine.copy(to, from.place(from.region.address), from.extent.width))
+            // SAFETY: that has checked it.
+            readable.then(|| self.engine.copy(to, unsafe { from.place(from.span()) }, from.extent.width))
         };
         from.unguarded(read).map(|()| counts.map(u64::from))
     }

@@ -21,6 +21,7 @@ pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
 };
 use protocol::HostStack;
+use sys::mapping::Bytes;
 
 pub trait Engine: Send + Sync {
     /// The new memory counts as unwritten. Its pages hold no other allocation, and wide gaps lie on both sides.
@@ -59,6 +60,6 @@ pub trait Engine: Send + Sync {
 pub enum Place<'a> {
     /// An offset in a live allocation.
     Allocation(&'a Allocation, u64),
-    /// An address in the program's ordinary memory.
-    Host(u64),
+    /// Ordinary memory of the host, of at least the length that is moved.
+    Host(Bytes),
 }

@@ -21,10 +21,16 @@ pub fn target() -> &'static Target {
 }
 
 impl Code {
-    pub fn build(prepared: &Prepared, key: Key, variant: Variant) -> Result<Code, Error> {
+    pub fn build(
+        settings: &protocol::Settings,
+        prepared: &Prepared,
+        key: Key,
+        variant: Variant,
+    ) -> Result<Code, Error> {
         let build = || {
             let key = key.with(&(&variant, target().attributes()));
-            let compiled: Compiled = cache::get_or_make(key, || codegen_cpu::compile(prepared, &variant, target()))?;
+            let compiled: Compiled =
+                cache::get_or_make(settings, key, || codegen_cpu::compile(prepared, &variant, target()))?;
             let routines =
                 compiled.routines.iter().filter_map(|routine| Some((routine.symbol(), (target().routine)(*routine)?)));
             let entry = codegen_cpu::load(

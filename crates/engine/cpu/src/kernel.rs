@@ -65,7 +65,7 @@ impl CpuKernel {
     pub fn new(core: CoreKernel) -> CpuKernel {
         CpuKernel {
             classes: classes(&core.prepared.accesses),
-            lanes: protocol::settings().lanes,
+            lanes: core.setup().settings.lanes,
             gains_from_32: OnceLock::new(),
             variants: Mutex::default(),
             picoseconds_for_an_item: AtomicU64::new(0),
@@ -79,7 +79,7 @@ impl CpuKernel {
         if !fits {
             let message =
                 format!("races are not looked for in a kernel with more than {MOST_ACCESSES} loads and stores");
-            protocol::emit(engine_shared::faults::of_launch(
+            self.setup().sink.emit(engine_shared::faults::of_launch(
                 self,
                 launch,
                 Finding::warning(Kind::Unsupported, message),
@@ -154,7 +154,7 @@ impl CpuKernel {
                 wanted.tracked_loads.iter_mut().for_each(|loads| loads.fill(true));
             }
         }
-        let code = Arc::new(Code::build(&self.prepared, self.key, wanted)?);
+        let code = Arc::new(Code::build(self.setup().settings, &self.prepared, self.key, wanted)?);
         variants.built.push(code.clone());
         variants.time_spent = Duration::ZERO;
         Ok(code)
@@ -180,6 +180,6 @@ impl Kernel for CpuKernel {
     }
 
     fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        crate::launch::run(self, launch, tracked, &mut protocol::emit)
+        crate::launch::run(self, launch, tracked, &mut |finding| self.setup().sink.emit(finding))
     }
 }

@@ -19,21 +19,16 @@ use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory,
 use engine_shared::memory::Memory;
 use engine_shared::program::{CoreProgram, Variables};
 use kernel::CpuKernel;
-use protocol::HostStack;
+use protocol::{HostStack, Setup};
 
 pub struct CpuEngine {
     memory: Memory,
 }
 
 impl CpuEngine {
-    pub fn new() -> CpuEngine {
-        CpuEngine { memory: Memory::new(protocol::settings().checks.uninitialized) }
-    }
-}
-
-impl Default for CpuEngine {
-    fn default() -> Self {
-        CpuEngine::new()
+    /// An engine that follows those settings, and whose kernels report to that sink.
+    pub fn new(setup: Setup) -> CpuEngine {
+        CpuEngine { memory: Memory::new(setup) }
     }
 }
 

@@ -77,7 +77,9 @@ impl Code {
         let target = gpu.device.target;
         let compile = || {
             let key = kernel.key.with(&(&variant, target));
-            let compiled = cache::get_or_make(key, || codegen_ptx::compile(&kernel.prepared, &variant, target));
+            let compiled = cache::get_or_make(kernel.setup().settings, key, || {
+                codegen_ptx::compile(&kernel.prepared, &variant, target)
+            });
             let compiled = compiled.map_err(from_compiler)?;
             Ok::<_, Error>((Module::load(Gpu::get()?, &compiled.ptx)?, compiled))
         };

@@ -20,7 +20,7 @@ use engine_shared::compiling::{compiling, from_compiler};
 use engine_shared::memory::Memory;
 use engine_shared::program::{CoreProgram, Variables};
 use kernel::CudaKernel;
-use protocol::HostStack;
+use protocol::{HostStack, Setup};
 use resident::Resident;
 
 const OTHER_ENGINE: &str = "the CPU engine can; run with --engine=cpu";
@@ -32,7 +32,7 @@ pub fn refusal() -> Option<String> {
 
 /// A program whose kernels are compiled to PTX when they are asked for, in two extreme variants. That needs no GPU, so
 /// the dumps can be shown to NVIDIA's assembler anywhere.
-pub fn rehearsal(source: Source) -> Result<Arc<dyn Program>, BuildError> {
+pub fn rehearsal(source: Source, setup: Setup) -> Result<Arc<dyn Program>, BuildError> {
     let compile = |core: CoreKernel| {
         let size = core.info.required_sub_group_size.unwrap_or(16);
         for (variant, target) in [
@@ -44,7 +44,7 @@ pub fn rehearsal(source: Source) -> Result<Arc<dyn Program>, BuildError> {
         }
         Ok(Arc::new(CudaKernel::new(core)) as _)
     };
-    Ok(Arc::new(CoreProgram::build(source, Variables::new(Memory::new(false), ContextId(0), 0), compile)?))
+    Ok(Arc::new(CoreProgram::build(source, Variables::new(Memory::new(setup).untracked(), ContextId(0), 0), compile)?))
 }
 
 pub struct CudaEngine {
@@ -52,21 +52,16 @@ pub struct CudaEngine {
 }
 
 impl CudaEngine {
-    pub fn new() -> CudaEngine {
-        CudaEngine { memory: Memory::new(protocol::settings().checks.uninitialized) }
+    /// An engine that follows those settings, and whose kernels report to that sink.
+    pub fn new(setup: Setup) -> CudaEngine {
+        CudaEngine { memory: Memory::new(setup) }
     }
-}
 
-impl Default for CudaEngine {
-    fn default() -> Self {
-        CudaEngine::new()
-    }
-}
-
-/// The engine's interface has no errors but a lack of memory, so the others become findings.
-fn complain(result: Result<(), cuda::Error>, doing: &str) {
-    if let Err(error) = result {
-        protocol::emit(error.blame().finding(format!("the NVIDIA GPU failed in {doing}: {error}")));
+    /// The engine's interface has no errors but a lack of memory, so the others become findings.
+    fn complain(&self, result: Result<(), cuda::Error>, doing: &str) {
+        if let Err(error) = result {
+            self.memory.setup.sink.emit(error.blame().finding(format!("the NVIDIA GPU failed in {doing}: {error}")));
+        }
     }
 }
 
@@ -76,12 +71,12 @@ impl Engine for CudaEngine {
             return Ok(self.memory.allocate(request, None)?.allocation.clone());
         }
         // Its shadow is on the GPU too.
-        let block = Memory::new(false).allocate(request, None)?;
+        let block = self.memory.untracked().allocate(request, None)?;
         let place = || Gpu::get().and_then(|gpu| Resident::of(gpu, &block, self.memory));
         match place().inspect_err(|_| launch::make_room()).or_else(|_| place()) {
             Ok(_) => Ok(block.allocation.clone()),
             Err(error) => {
-                complain(if error.is_out_of_memory() { Ok(()) } else { Err(error) }, "an allocation");
+                self.complain(if error.is_out_of_memory() { Ok(()) } else { Err(error) }, "an allocation");
                 self.memory.free(&block.allocation, HostStack::default());
                 Err(OutOfMemory(block.allocation.size()))
             }
@@ -101,15 +96,15 @@ impl Engine for CudaEngine {
     }
 
     fn copy(&self, to: Place, from: Place, bytes: u64) {
-        complain(transfer::copy(self.memory, to, from, bytes), "a copy");
+        self.complain(transfer::copy(self.memory, to, from, bytes), "a copy");
     }
 
     fn fill(&self, to: Place, pattern: &[u8], bytes: u64) {
-        complain(transfer::fill(self.memory, to, pattern, bytes), "a fill");
+        self.complain(transfer::fill(self.memory, to, pattern, bytes), "a fill");
     }
 
     fn mark_unwritten(&self, allocation: &Allocation, offset: u64, bytes: u64) {
-        complain(transfer::mark_unwritten(self.memory, allocation, offset, bytes), "marking memory as unwritten");
+        self.complain(transfer::mark_unwritten(self.memory, allocation, offset, bytes), "marking memory as unwritten");
     }
 
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {

@@ -16,6 +16,7 @@ const FIRST_RUN: usize = 1 << 16;
 /// A range in device memory.
 struct OnDevice {
     gpu: Gpu,
+    sink: &'static dyn protocol::Sink,
     block: Arc<Block>,
     resident: Arc<Resident>,
     offset: u64,
@@ -30,7 +31,14 @@ impl OnDevice {
             return Ok(None);
         };
         let gpu = Gpu::get()?;
-        Ok(Some(OnDevice { gpu, resident: Resident::of(gpu, &block, memory)?, block, offset, bytes }))
+        Ok(Some(OnDevice {
+            gpu,
+            sink: memory.setup.sink,
+            resident: Resident::of(gpu, &block, memory)?,
+            block,
+            offset,
+            bytes,
+        }))
     }
 
     fn data(&self) -> Span {
@@ -43,7 +51,7 @@ impl OnDevice {
             Err(error) if error.is_out_of_memory() => {
                 let message = "the GPU has too little free memory to follow uninitialised values in this allocation";
                 let finding = Finding::warning(Kind::Unsupported, message).help(crate::OTHER_ENGINE);
-                protocol::emit(self.block.allocation.explain(finding));
+                self.sink.emit(self.block.allocation.explain(finding));
                 self.resident.marks.lock().mark_written(self.gpu, 0, self.block.allocation.size())
             }
             marked => marked,

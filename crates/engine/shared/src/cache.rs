@@ -8,6 +8,7 @@ use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 
+use protocol::Settings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
@@ -25,9 +26,13 @@ impl Key {
     }
 }
 
-pub fn get_or_make<T: Serialize + DeserializeOwned, E>(key: Key, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+pub fn get_or_make<T: Serialize + DeserializeOwned, E>(
+    settings: &Settings,
+    key: Key,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
     let dumping = std::env::var_os("GPUGRIND_DUMP").is_some();
-    match protocol::settings().cache_dir.as_ref().filter(|_| !dumping) {
+    match settings.cache_dir.as_ref().filter(|_| !dumping) {
         Some(folder) => get_or_make_in(folder, key, make),
         None => make(),
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use engine::{BuildError, KernelInfo, Launch, LocalArray, Reach, Reached};
 use ir::{Access, LocationId, Root, Space, VariableId};
 use passes::{Ownership, Prepared, RaceFacts};
-use protocol::Frame;
+use protocol::{Frame, Setup};
 
 use crate::bindings::{Bindings, Bound};
 use crate::cache::Key;
@@ -72,6 +72,11 @@ impl CoreKernel {
             declarations: OnceLock::new(),
             prepared,
         })
+    }
+
+    /// The settings and the sink of its engine.
+    pub fn setup(&self) -> Setup {
+        self.memory.setup
     }
 
     pub fn frames(&self, location: Option<LocationId>) -> Vec<Frame> {

@@ -57,8 +57,11 @@ impl CoreProgram {
         let modules = match source {
             Source::Spirv(modules) => modules,
             Source::Llvm(units) => {
-                let source =
-                    Code::C(front::CProgram::new(&units, protocol::settings().debugger).map_err(from_frontend)?.into());
+                let source = Code::C(
+                    front::CProgram::new(&units, variables.memory.setup.settings.debugger)
+                        .map_err(from_frontend)?
+                        .into(),
+                );
                 return Ok(CoreProgram {
                     source,
                     key: Key::default().with(&units),
@@ -79,7 +82,8 @@ impl CoreProgram {
     }
 
     fn make_kernel(&self, name: &str) -> Made {
-        let for_debugger = protocol::settings().debugger;
+        let settings = self.variables.memory.setup.settings;
+        let for_debugger = settings.debugger;
         let key = self.key.with(&(name, for_debugger));
         let lift = || match &self.source {
             Code::Spirv(source) if for_debugger => source.kernel_for_debugger(name),
@@ -87,7 +91,7 @@ impl CoreProgram {
             Code::C(source) => source.kernel(name),
         };
         let prepare = || passes::prepare(lift().map_err(from_frontend)?).map_err(from_compiler);
-        let prepared = cache::get_or_make(key, || compiling(prepare).map_err(from_compiler)?)?;
+        let prepared = cache::get_or_make(settings, key, || compiling(prepare).map_err(from_compiler)?)?;
         (self.complete)(CoreKernel::new(prepared, key, self.variables.clone())?)
     }
 }

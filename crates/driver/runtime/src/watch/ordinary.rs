@@ -11,7 +11,6 @@ use sys::memory::pages_of;
 use super::{conflicts, host_race, verb};
 use crate::Runtime;
 use crate::schedule::{Id, IdSet, Need, ORDINARY, Schedule};
-use crate::system;
 use crate::transfer::{Operand, Operands};
 
 static GUARDS: AtomicUsize = AtomicUsize::new(0);

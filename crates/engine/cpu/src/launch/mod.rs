@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
                 sub_group_shift: launch.geometry.sub_group_size.ilog2(),
                 synchronises,
             },
-            workers: if in_order { 1 } else { pool::workers().min(tiling.groups() as usize) },
+            workers: if in_order { 1 } else { pool::workers(kernel.setup().settings).min(tiling.groups() as usize) },
             cells: cells.as_ref(),
             kernel,
             launch,
@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
             team::work(&self, &|| started.elapsed() < 2 * SHORT);
         }
         if self.next_group.load(Ordering::Relaxed) < self.tiling.groups() {
-            pool::on_each(self.workers, &|| team::work(&self, &|| true));
+            pool::on_each(self.kernel.setup().settings, self.workers, &|| team::work(&self, &|| true));
         }
         self.kernel.record_time(started.elapsed(), items);
         let interruption = INTERRUPTION.lock().take().flatten();

@@ -102,14 +102,14 @@ impl Drop for StripeGuard {
 }
 
 pub struct Arena {
-    mapping: Mapping,
+    mapping: &'static Mapping,
     used: AtomicUsize,
     next_tick: u64,
 }
 
 impl Arena {
     pub fn new() -> std::io::Result<Arena> {
-        let mapping = Mapping::private(3 * PLANE_BYTES)?;
+        let mapping = Mapping::private(3 * PLANE_BYTES)?.leak();
         // Scattered accesses to many cells would otherwise spend their time in page tables.
         (0..2).for_each(|plane| mapping.prefer_huge_pages(plane * PLANE_BYTES + (4 << 20)..(plane + 1) * PLANE_BYTES));
         Ok(Arena { mapping, used: AtomicUsize::new(0), next_tick: 1 })

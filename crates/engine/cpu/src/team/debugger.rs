@@ -20,13 +20,13 @@ use crate::race::Releases;
 static WORK_ITEM: [[AtomicU64; 3]; 3] = [const { [const { AtomicU64::new(0) }; 3] }; 3];
 
 /// The slots of addresses that have memory behind them.
-static MIRRORED: Mutex<BTreeMap<u64, Mapping>> = Mutex::new(BTreeMap::new());
+static MIRRORED: Mutex<BTreeMap<u64, &Mapping>> = Mutex::new(BTreeMap::new());
 
 fn mirror(start: u64, bytes: Bytes) {
     let (slot, length) = (start >> address::SLOT_BITS << address::SLOT_BITS, 1 << address::SLOT_BITS);
     let (mut mirrored, offset) = (MIRRORED.lock(), (start - slot) as usize);
     if !mirrored.contains_key(&slot) {
-        mirrored.extend(Mapping::private_at(slot as usize, length).map(|mapping| (slot, mapping)));
+        mirrored.extend(Mapping::private_at(slot as usize, length).map(|mapping| (slot, mapping.leak())));
     }
     if let Some(mapping) = mirrored.get(&slot).filter(|_| offset + bytes.len() <= length) {
         mapping.bytes(offset..offset + bytes.len()).copy_from(bytes);
@@ -54,7 +54,7 @@ impl Team<'_> {
         let new = self.results.tally.take_new(&mut self.run.shown_early.lock());
         if !new.entries.is_empty()
             && protocol::debugger::without_stopping(|| {
-                faults::report(&self.run.scene(), new, None, &mut protocol::emit)
+                faults::report(&self.run.scene(), new, None, &mut |finding| self.run.kernel.setup().sink.emit(finding))
             })
         {
             self.show(gang);

@@ -43,7 +43,7 @@ pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
     if let Err(error) = sys::x86::with_default_arithmetic(|| worker.run_groups()) {
         run.end(Ending::Abandoned);
         let finding = Finding::error(Kind::Unsupported, format!("no memory for the work-items' stacks: {error}"));
-        protocol::emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));
+        run.kernel.setup().sink.emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));
     }
     worker.teams.into_iter().for_each(Team::disband);
 }

@@ -11,11 +11,21 @@ use crate::launch::Run;
 /// The private memory of a gang's calls, in all lanes together.
 const CALL_BYTES: usize = 32 << 20;
 
-static SPARE: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+static SPARE: Mutex<Vec<&Mapping>> = Mutex::new(Vec::new());
+
+/// The latest spare mapping that is long enough. If there is none, the short ones give their pages back.
+fn take_spare(length: usize) -> Option<&'static Mapping> {
+    let mut spare = SPARE.lock();
+    let found = spare.iter().rposition(|mapping| mapping.len() >= length);
+    if found.is_none() {
+        spare.iter().for_each(|mapping| mapping.discard(0..mapping.len()));
+    }
+    found.map(|position| spare.remove(position))
+}
 
 pub struct Storage {
     stacks: Stacks,
-    mapping: Option<Mapping>,
+    mapping: &'static Mapping,
     gangs: usize,
     private_bytes: usize,
     local_bytes: usize,
@@ -28,13 +38,14 @@ impl Storage {
         let private_bytes = (entry + if prepared.frames.len() > 1 { CALL_BYTES } else { 0 }).next_multiple_of(64);
         let local_bytes = run.bindings.local_bytes;
         let length = (2 * (gangs * private_bytes + local_bytes)).max(PAGE);
-        let spare = SPARE.lock().pop().filter(|spare| spare.len() >= length);
-        let mapping = spare.map_or_else(|| Mapping::private(length.next_power_of_two()), Ok)?;
-        Ok(Storage { stacks: Stacks::take(gangs)?, mapping: Some(mapping), gangs, private_bytes, local_bytes })
+        let stacks = Stacks::take(gangs)?;
+        let mapping =
+            take_spare(length).map_or_else(|| Mapping::private(length.next_power_of_two()).map(Mapping::leak), Ok)?;
+        Ok(Storage { stacks, mapping, gangs, private_bytes, local_bytes })
     }
 
     fn bytes(&self, start: usize, length: usize) -> Bytes {
-        self.mapping.as_ref().map_or(Bytes::default(), |mapping| mapping.bytes(start..start + length))
+        self.mapping.bytes(start..start + length)
     }
 
     pub fn stack(&self, gang: usize) -> Bytes {
@@ -55,6 +66,6 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        SPARE.lock().extend(self.mapping.take());
+        SPARE.lock().push(self.mapping);
     }
 }

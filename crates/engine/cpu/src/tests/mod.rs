@@ -6,24 +6,25 @@ mod proofs;
 mod races;
 mod writer;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use engine::{Argument, ContextId, Geometry, Launch, MemoryKind, Request};
 use engine_shared::cache::Key;
 use engine_shared::memory::{Block, Memory};
 use engine_shared::program::Variables;
-use protocol::{Checks, Finding, HostStack};
+use protocol::{Checks, Finding, HostStack, Settings, Setup};
 
 use crate::kernel::CpuKernel;
 
 const CONTEXT: ContextId = ContextId(1);
+static MEMORY: LazyLock<Memory> = LazyLock::new(|| Memory::new(Setup::collecting(Settings::default()).0));
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("GPUGRIND_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 
 fn build(kernel: ir::Kernel, lanes: u32) -> CpuKernel {
-    let variables = Variables::new(Memory::new(true), CONTEXT, 0);
+    let variables = Variables::new(*MEMORY, CONTEXT, 0);
     let mut kernel = CpuKernel::new(
         engine_shared::CoreKernel::new(passes::prepare(kernel).unwrap(), Key::default(), variables).unwrap(),
     );
@@ -46,7 +47,7 @@ impl Buffer {
             read_only: false,
             stack: HostStack::default(),
         };
-        let block = Memory::new(true).allocate(request, None).unwrap();
+        let block = MEMORY.allocate(request, None).unwrap();
         written.iter().enumerate().for_each(|(word, value)| block.data().write(4 * word, *value));
         block.mark_written(0, 4 * written.len());
         Buffer(block)
@@ -59,7 +60,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        Memory::new(true).free(&self.0.allocation, HostStack::default());
+        MEMORY.free(&self.0.allocation, HostStack::default());
     }
 }
 

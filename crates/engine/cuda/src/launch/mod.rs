@@ -90,7 +90,7 @@ pub fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
         run.execute(workspace, &mut kernel.history.lock(), tracked)
     });
     outcome.unwrap_or_else(|error| {
-        protocol::emit(faults::of_launch(core, launch, failure(&error, launch)));
+        core.setup().sink.emit(faults::of_launch(core, launch, failure(&error, launch)));
         Outcome { ending: if error.is_crash() { Ending::Crashed } else { Ending::NotRun }, footprints: Vec::new() }
     })
 }
@@ -171,10 +171,15 @@ impl<'a> Run<'a> {
         Scene { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises }
     }
 
+    /// Emits a finding about the launch as a whole.
+    fn report(self, finding: Finding) {
+        self.kernel.setup().sink.emit(faults::of_launch(self.kernel, self.launch, finding));
+    }
+
     /// Says that a check does not cover this launch.
     fn admit(self, gap: impl Into<String>) {
         let finding = Finding::warning(Kind::Unsupported, gap.into()).help(OTHER_ENGINE);
-        protocol::emit(faults::of_launch(self.kernel, self.launch, finding));
+        self.report(finding);
     }
 
     /// Goes on without a check that the GPU has no room for.

@@ -51,16 +51,16 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     };
     if let (Waited::Stuck(reason), false) = (waited, has(What::Interrupted)) {
         let finding = Finding::error(Kind::Deadlock, format!("{reason} while this kernel was running"));
-        protocol::emit(faults::of_launch(run.kernel, run.launch, finding.help("--engine=cpu shows where it is")));
+        run.report(finding.help("--engine=cpu shows where it is"));
     }
     let is_misaligned = |key: &Key| matches!(key.what, What::Access { problem: Problem::Misaligned, .. });
     if !run.launch.checks.memory && tally.entries.keys().any(is_misaligned) {
         run.admit("the GPU cannot make a misaligned access of this launch, so it was skipped");
     }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
-    faults::report(scene, tally, reason, &mut protocol::emit);
+    faults::report(scene, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
     if let Some(record) = records.clone().filter(|record| record.is_undecided()).min_by_key(|record| record.0.key) {
-        protocol::emit(faults::of_launch(run.kernel, run.launch, undecided(scene, record)));
+        run.report(undecided(scene, record));
     }
     if head.ticks_ran_out != 0 {
         run.admit(

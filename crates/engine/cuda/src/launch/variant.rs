@@ -20,7 +20,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
     let Run { kernel, launch, bindings, .. } = run;
     let (accesses, geometry, specialises) = (&kernel.prepared.accesses, &launch.geometry, freely && proofs.specialises);
     // Without bounds, even a launch that is not checked could spoil the checks of others.
-    let unchecked = specialises && protocol::settings().checks == Checks::NONE;
+    let unchecked = specialises && kernel.setup().settings.checks == Checks::NONE;
     let treatment = |(id, access): (usize, &Access)| {
         let reached = || memories.all.iter().filter(|memory| memory.is_reached_by(run, access));
         let watch = proofs.watches.accesses[id];

@@ -54,11 +54,11 @@ fn slot_bits(class: usize) -> u32 {
 }
 
 impl Arena {
-    pub fn new(host_visible: bool) -> io::Result<Arena> {
+    pub fn new(host_visible: bool, for_debugger: bool) -> io::Result<Arena> {
         let length = CLASSES << CLASS_BITS;
         let (public, data) = if host_visible {
             Mapping::twice(length)?
-        } else if protocol::settings().debugger {
+        } else if for_debugger {
             // A debugger reads through the protection.
             let (public, data) = Mapping::twice(length)?;
             public.protect(0..length, Protection::None)?;
@@ -73,7 +73,7 @@ impl Arena {
         Ok(Arena { public, data, shadow, host_visible, classes: Default::default() })
     }
 
-    pub fn insert(&self, size: u64, align: u64, make: impl FnOnce(Placement) -> Block) -> Option<Arc<Block>> {
+    pub fn insert(&'static self, size: u64, align: u64, make: impl FnOnce(Placement) -> Block) -> Option<Arc<Block>> {
         let fits = |class: &usize| size <= 1 << (slot_bits(*class) - 1) && align <= 1 << (slot_bits(*class) - 2);
         for number in (0..CLASSES).filter(fits) {
             let bits = slot_bits(number);

@@ -12,7 +12,7 @@ use arena::{Arena, Placement};
 use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
 use parking_lot::Mutex;
-use protocol::{Finding, HostStack, Kind};
+use protocol::{Finding, HostStack, Kind, Setup};
 use sys::mapping::Bytes;
 use written::Written;
 
@@ -50,26 +50,41 @@ impl Block {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
+    /// That of the engine, which its programs and kernels find here.
+    pub setup: Setup,
     tracks_written: bool,
 }
 
-/// The arena for device memory and the one that the host can see. They last as long as the process.
-fn arenas() -> Option<&'static [Arena; 2]> {
-    static ARENAS: OnceLock<Option<[Arena; 2]>> = OnceLock::new();
-    let reserve = || {
-        let arenas = Arena::new(false).and_then(|device| Ok([device, Arena::new(true)?]));
-        let refused = |error: &std::io::Error| {
-            let finding = Finding::error(Kind::Unsupported, format!("cannot reserve addresses for memory: {error}"));
-            protocol::emit(finding.help("gpugrind reserves 18 TiB of addresses and uses few; lift `ulimit -v`"));
-        };
-        arenas.inspect_err(refused).ok()
-    };
-    ARENAS.get_or_init(reserve).as_ref()
-}
-
 impl Memory {
-    pub fn new(tracks_written: bool) -> Memory {
-        Memory { tracks_written }
+    /// It tracks written bytes if the settings ask for that.
+    pub fn new(setup: Setup) -> Memory {
+        Memory { setup, tracks_written: setup.settings.checks.uninitialized }
+    }
+
+    /// The same memory, for allocations whose written bytes are tracked elsewhere or not at all.
+    #[must_use]
+    pub fn untracked(self) -> Memory {
+        Memory { tracks_written: false, ..self }
+    }
+
+    /// The arena for device memory and the one that the host can see. A process has room for only a few, so engines
+    /// share them, unless only one is for a debugger.
+    fn arenas(&self) -> Option<&'static [Arena; 2]> {
+        static ARENAS: [OnceLock<Option<[Arena; 2]>>; 2] = [const { OnceLock::new() }; 2];
+        let for_debugger = self.setup.settings.debugger;
+        let reserve = || {
+            let arenas =
+                Arena::new(false, for_debugger).and_then(|device| Ok([device, Arena::new(true, for_debugger)?]));
+            let refused = |error: &std::io::Error| {
+                let finding =
+                    Finding::error(Kind::Unsupported, format!("cannot reserve addresses for memory: {error}"));
+                self.setup
+                    .sink
+                    .emit(finding.help("gpugrind reserves 18 TiB of addresses and uses few; lift `ulimit -v`"));
+            };
+            arenas.inspect_err(refused).ok()
+        };
+        ARENAS[usize::from(for_debugger)].get_or_init(reserve).as_ref()
     }
 
     pub fn tracks_written(&self) -> bool {
@@ -79,7 +94,7 @@ impl Memory {
     pub fn allocate(&self, request: Request, name: Option<String>) -> Result<Arc<Block>, OutOfMemory> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let (size, align) = (request.size, request.align);
-        let arena = &arenas().ok_or(OutOfMemory(size))?[usize::from(request.kind.host_can_access())];
+        let arena = &self.arenas().ok_or(OutOfMemory(size))?[usize::from(request.kind.host_can_access())];
         let make = |placement: Placement| {
             let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
             let allocation = Arc::new(Allocation {
@@ -99,12 +114,12 @@ impl Memory {
     }
 
     pub fn find(&self, address: u64) -> Option<Arc<Block>> {
-        arenas()?.iter().find_map(|arena| arena.find(address))
+        self.arenas()?.iter().find_map(|arena| arena.find(address))
     }
 
     /// Every block that can still be found, freed ones too.
     pub fn all(&self) -> Vec<Arc<Block>> {
-        arenas().into_iter().flatten().flat_map(Arena::all).collect()
+        self.arenas().into_iter().flatten().flat_map(Arena::all).collect()
     }
 
     pub fn live_block(&self, allocation: &Allocation) -> Option<Arc<Block>> {
@@ -139,8 +154,7 @@ impl Memory {
     /// The bytes on the host, and the block if they are in one.
     pub fn range(&self, place: Place, length: u64) -> Option<(Bytes, Option<InBlock>)> {
         match place {
-            // SAFETY: the runtime has checked that the program's range is mapped.
-            Place::Host(address) => Some((unsafe { Bytes::from_raw(address as usize, length as usize) }, None)),
+            Place::Host(bytes) => Some((bytes.slice(0, length as usize), None)),
             Place::Allocation(allocation, offset) => {
                 let block = self.live_block(allocation)?;
                 Some((block.data().slice(offset as usize, length as usize), Some((block, offset as usize))))

@@ -12,6 +12,15 @@ fn clinfo_lists_the_device_without_an_error() {
 }
 
 #[test]
+fn unreadable_settings_end_the_process_and_absent_ones_are_the_defaults() {
+    let run = Run::of(gpugrind().args(["env", r#"GPUGRIND_SETTINGS={"devices":"two"}"#, "clinfo", "--list"]));
+    assert_eq!((run.status.code(), run.stdout.as_str()), (Some(2), ""), "{run}");
+    assert_has(&run.stderr, "gpugrind: cannot read the settings in GPUGRIND_SETTINGS: invalid type");
+    let run = Run::of(gpugrind().args(["--devices=2", "env", "-u", "GPUGRIND_SETTINGS", "clinfo", "--list"]));
+    assert_eq!(run.stdout.matches("gpugrind GPU").count(), 1, "{run}");
+}
+
+#[test]
 fn oclgrinds_options_set_the_limits() {
     let checks = ["--check-api", "--data-races", "--uninitialized", "--uniform-writes", "--max-errors", "5"];
     let limits =
