@@ -170,14 +170,14 @@ impl Runtime {
             report(Kind::OutOfBounds, &format!(", ending {distance} past the end of an allocation"));
             return Ok(end.saturating_sub(span.start));
         }
-        let trespass = allocation.parts.judge(span.start, span.clone(), operand.kind == TouchKind::Write);
+        let fault = allocation.parts.judge(span.start, span.clone(), operand.kind == TouchKind::Write);
         // A pool may be cleared or saved as a whole.
         let is_whole_pool =
             span == (allocation.address..end) && allocation.parts.division.get() == Some(&Division::Pool);
-        if let Some(trespass) = trespass.filter(|_| !is_whole_pool) {
-            let (kind, words) = Parts::describe(trespass, &span);
+        if let Some(fault) = fault.filter(|_| !is_whole_pool) {
+            let (kind, words) = Parts::describe(fault, &span);
             let finding = Operand { allocation: None, ..operand.clone() }.fault(command, kind, words);
-            self.report_memory(allocation.parts.explain(finding, trespass, &span));
+            self.report_memory(allocation.parts.explain(finding, fault, &span));
         }
         Ok(u64::MAX)
     }

@@ -25,7 +25,7 @@ pub struct Part {
 
 /// What is wrong with an access. A block is given by its first address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Trespass {
+pub enum PartFault {
     OutsideBlock(u64),
     FreedBlock(u64),
     Unmapped,
@@ -73,14 +73,14 @@ impl Parts {
     }
 
     /// Judges an access through a pointer that was derived from `origin`.
-    pub fn judge(&self, origin: u64, bytes: Range<u64>, writes: bool) -> Option<Trespass> {
+    pub fn judge(&self, origin: u64, bytes: Range<u64>, writes: bool) -> Option<PartFault> {
         let (division, all) = (*self.division.get()?, self.read());
         if division == Division::Reservation {
             let mut next = bytes.start;
             while next < bytes.end {
                 match holding(&all, next).filter(|part| part.readable && part.freed.is_none()) {
-                    None => return Some(Trespass::Unmapped),
-                    Some(part) if writes && !part.writable => return Some(Trespass::ReadOnly),
+                    None => return Some(PartFault::Unmapped),
+                    Some(part) if writes && !part.writable => return Some(PartFault::ReadOnly),
                     Some(part) => next = part.addresses.end,
                 }
             }
@@ -93,30 +93,32 @@ impl Parts {
         match block.freed {
             None if holds(block) => None,
             _ if ending_there().is_some() => None,
-            None => Some(Trespass::OutsideBlock(block.addresses.start)),
-            Some(_) => Some(Trespass::FreedBlock(block.addresses.start)),
+            None => Some(PartFault::OutsideBlock(block.addresses.start)),
+            Some(_) => Some(PartFault::FreedBlock(block.addresses.start)),
         }
     }
 
     /// The kind of finding, and the words that follow "write of 4 bytes".
-    pub fn describe(trespass: Trespass, bytes: &Range<u64>) -> (Kind, &'static str) {
-        match trespass {
-            Trespass::OutsideBlock(start) if bytes.start < start => {
+    pub fn describe(fault: PartFault, bytes: &Range<u64>) -> (Kind, &'static str) {
+        match fault {
+            PartFault::OutsideBlock(start) if bytes.start < start => {
                 (Kind::OutOfBounds, ", beginning before the start of a pool's block")
             }
-            Trespass::OutsideBlock(_) => (Kind::OutOfBounds, ", ending past the end of a pool's block"),
-            Trespass::FreedBlock(_) => (Kind::UseAfterFree, " in a block that has gone back to its pool"),
-            Trespass::Unmapped => (Kind::InaccessibleMemory, ", at reserved addresses that are not mapped for access"),
-            Trespass::ReadOnly => (Kind::ReadOnlyWrite, " in memory that is mapped read-only"),
+            PartFault::OutsideBlock(_) => (Kind::OutOfBounds, ", ending past the end of a pool's block"),
+            PartFault::FreedBlock(_) => (Kind::UseAfterFree, " in a block that has gone back to its pool"),
+            PartFault::Unmapped => (Kind::InaccessibleMemory, ", at reserved addresses that are not mapped for access"),
+            PartFault::ReadOnly => (Kind::ReadOnlyWrite, " in memory that is mapped read-only"),
         }
     }
 
     /// Adds where the part in question was made and freed.
     #[must_use]
-    pub fn explain(&self, finding: Finding, trespass: Trespass, bytes: &Range<u64>) -> Finding {
-        let (address, made, freed) = match trespass {
-            Trespass::OutsideBlock(start) | Trespass::FreedBlock(start) => (start, "taken from the pool", "given back"),
-            Trespass::Unmapped | Trespass::ReadOnly => (bytes.end - 1, "mapped", "unmapped"),
+    pub fn explain(&self, finding: Finding, fault: PartFault, bytes: &Range<u64>) -> Finding {
+        let (address, made, freed) = match fault {
+            PartFault::OutsideBlock(start) | PartFault::FreedBlock(start) => {
+                (start, "taken from the pool", "given back")
+            }
+            PartFault::Unmapped | PartFault::ReadOnly => (bytes.end - 1, "mapped", "unmapped"),
         };
         let Some(part) = self.at(address) else { return finding };
         let (start, size) = (part.addresses.start, part.addresses.end - part.addresses.start);

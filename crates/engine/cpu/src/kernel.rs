@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use codegen_cpu::{Layout, Variant};
-use engine::{Geometry, Kernel, KernelInfo, Launch, Outcome, Reach};
+use engine::{Geometry, Launch};
 use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
 use ir::{Access, Root};
@@ -167,19 +167,5 @@ impl CpuKernel {
             Bound::Local(_) | Bound::Nothing => true,
         };
         access.kind == ir::AccessKind::Read && access.roots.iter().any(has_shadow)
-    }
-}
-
-impl Kernel for CpuKernel {
-    fn info(&self) -> &KernelInfo {
-        &self.core.info
-    }
-
-    fn reach(&self, launch: &Launch) -> Reach {
-        self.core.reach(launch)
-    }
-
-    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        crate::launch::run(self, launch, tracked, &mut |finding| self.setup().sink.emit(finding))
     }
 }

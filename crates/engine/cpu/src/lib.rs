@@ -1,6 +1,6 @@
 //! Runs checked kernels on the host's cores.
 //!
-//! Compiled code does what is plainly right by itself, and hands everything else to a [`team`]: faults, watched
+//! Compiled code does what is plainly right by itself, and hands everything else to a [`worker`]: faults, watched
 //! accesses, atomics, barriers. Findings are tallied there and explained in [`engine_shared::faults`] when the launch ends.
 
 mod code;
@@ -8,10 +8,13 @@ mod combine;
 mod fiber;
 mod kernel;
 mod launch;
+mod pool;
 mod race;
-mod team;
+mod run;
 #[cfg(test)]
 mod tests;
+mod tiling;
+mod worker;
 
 use std::sync::Arc;
 
@@ -67,6 +70,6 @@ impl Engine for CpuEngine {
     }
 
     fn interrupt(&self, reason: &str) -> bool {
-        launch::interrupt(reason)
+        run::interrupt(reason)
     }
 }

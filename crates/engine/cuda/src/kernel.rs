@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use codegen_ptx::Variant;
-use engine::{Kernel, KernelInfo, Launch, Outcome, Reach};
 use engine_shared::compiling::{compiling, from_compiler};
 use engine_shared::{CoreKernel, cache};
 use ir::Site;
 use parking_lot::Mutex;
 
 use crate::cuda::{Buffer, Error, Gpu, Module, Result, Span};
-use crate::launch::Proofs;
+use crate::proofs::Proofs;
 
 /// A launch of this many work-items is worth a variant of its own, and so is any after the kernel has run this long.
 const MANY_ITEMS: u64 = 1 << 16;
@@ -112,19 +111,5 @@ impl Code {
             self.tables = tables;
         }
         Ok(())
-    }
-}
-
-impl Kernel for CudaKernel {
-    fn info(&self) -> &KernelInfo {
-        &self.core.info
-    }
-
-    fn reach(&self, launch: &Launch) -> Reach {
-        self.core.reach(launch)
-    }
-
-    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        crate::launch::run(self, launch, tracked)
     }
 }

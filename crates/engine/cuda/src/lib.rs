@@ -7,7 +7,9 @@
 mod cuda;
 mod kernel;
 mod launch;
+mod proofs;
 mod resident;
+mod run;
 mod transfer;
 
 use std::sync::Arc;
@@ -22,8 +24,6 @@ use engine_shared::program::{CoreProgram, Variables};
 use kernel::CudaKernel;
 use protocol::{HostStack, Setup};
 use resident::Resident;
-
-const OTHER_ENGINE: &str = "the CPU engine can; run with --engine=cpu";
 
 /// Why this engine cannot run here, in a few words.
 pub fn refusal() -> Option<String> {

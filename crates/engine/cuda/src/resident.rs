@@ -63,7 +63,7 @@ impl Resident {
 
 impl Marks {
     /// Where unwritten bytes may begin in a range, if they may.
-    pub fn first_doubt(&self, offset: u64, bytes: u64) -> Option<u64> {
+    pub fn first_maybe_unwritten(&self, offset: u64, bytes: u64) -> Option<u64> {
         (offset + bytes > self.prefix).then_some(offset.max(self.prefix))
     }
 
@@ -94,7 +94,7 @@ impl Marks {
     }
 
     pub fn mark_written(&mut self, gpu: Gpu, offset: u64, bytes: u64) -> Result<()> {
-        if self.first_doubt(offset, bytes).is_none() {
+        if self.first_maybe_unwritten(offset, bytes).is_none() {
             return Ok(());
         }
         if self.shadow.is_some() || offset > self.prefix {

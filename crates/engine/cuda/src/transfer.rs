@@ -50,7 +50,7 @@ impl OnDevice {
         match marked {
             Err(error) if error.is_out_of_memory() => {
                 let message = "the GPU has too little free memory to follow uninitialised values in this allocation";
-                let finding = Finding::warning(Kind::Unsupported, message).help(crate::OTHER_ENGINE);
+                let finding = Finding::warning(Kind::Unsupported, message).help(crate::run::OTHER_ENGINE);
                 self.sink.emit(self.block.allocation.explain(finding));
                 self.resident.marks.lock().mark_written(self.gpu, 0, self.block.allocation.size())
             }
@@ -67,7 +67,7 @@ impl OnDevice {
     fn unwritten(&self) -> Result<Option<(Span, Origin)>> {
         let mut marks = self.resident.marks.lock();
         marks.settle(self.gpu)?;
-        let Some(first) = marks.first_doubt(self.offset, self.bytes) else { return Ok(None) };
+        let Some(first) = marks.first_maybe_unwritten(self.offset, self.bytes) else { return Ok(None) };
         let shadow = marks.shadow(self.gpu);
         drop(marks);
         match shadow {

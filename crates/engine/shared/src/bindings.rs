@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use engine::{Argument, Launch};
-use ir::{Root, Space, VariableId, address};
+use engine::{Argument, Launch, Reach, Reached};
+use ir::{Access, Root, Space, VariableId, address};
 
 use crate::CoreKernel;
 use crate::memory::Block;
@@ -111,5 +111,26 @@ impl Bindings {
     /// Whether an access with these roots may touch what `bound` stands for.
     pub fn may_reach(&self, roots: &[Root], bound: Bound) -> bool {
         roots.iter().any(|root| *root == Root::Unknown || self.bound(*root) == bound)
+    }
+}
+
+impl CoreKernel {
+    /// What [`engine::Kernel::reach`] answers.
+    pub fn reach(&self, launch: &Launch) -> Reach {
+        let bindings = Bindings::of(self, launch);
+        let any = |test: &dyn Fn(&Root) -> bool, does: fn(&Access) -> bool| {
+            self.prepared.accesses.iter().any(|access| does(access) && access.roots.iter().any(test))
+        };
+        let reached = |(number, block): (usize, &Arc<Block>)| {
+            let leads_there = |root: &Root| bindings.bound(*root) == Bound::Block(number);
+            let (reads, writes) = (any(&leads_there, Access::reads), any(&leads_there, Access::writes));
+            Reached { allocation: block.allocation.clone(), reads, writes }
+        };
+        let is_unknown = |root: &Root| *root == Root::Unknown;
+        Reach {
+            known: bindings.blocks.iter().enumerate().map(reached).collect(),
+            reads_anywhere: any(&is_unknown, Access::reads),
+            writes_anywhere: any(&is_unknown, Access::writes),
+        }
     }
 }

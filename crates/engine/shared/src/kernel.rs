@@ -2,15 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use engine::{BuildError, KernelInfo, Launch, LocalArray, Reach, Reached};
-use ir::{Access, LocationId, Root, Space, VariableId};
+use engine::{BuildError, KernelInfo, LocalArray};
+use ir::{LocationId, Root, Space, VariableId};
 use passes::{Ownership, Prepared, RaceFacts};
 use protocol::{Frame, Setup};
 
-use crate::bindings::{Bindings, Bound};
 use crate::cache::Key;
 use crate::memory::{Block, Memory, Origin};
-use crate::program::Variables;
+use crate::variables::Variables;
 
 pub struct CoreKernel {
     pub prepared: Prepared,
@@ -107,23 +106,5 @@ impl CoreKernel {
 
     pub fn ownership(&self) -> &Ownership {
         self.ownership.get_or_init(|| Ownership::of(&self.prepared))
-    }
-
-    pub fn reach(&self, launch: &Launch) -> Reach {
-        let bindings = Bindings::of(self, launch);
-        let any = |test: &dyn Fn(&Root) -> bool, does: fn(&Access) -> bool| {
-            self.prepared.accesses.iter().any(|access| does(access) && access.roots.iter().any(test))
-        };
-        let reached = |(number, block): (usize, &Arc<Block>)| {
-            let leads_there = |root: &Root| bindings.bound(*root) == Bound::Block(number);
-            let (reads, writes) = (any(&leads_there, Access::reads), any(&leads_there, Access::writes));
-            Reached { allocation: block.allocation.clone(), reads, writes }
-        };
-        let is_unknown = |root: &Root| *root == Root::Unknown;
-        Reach {
-            known: bindings.blocks.iter().enumerate().map(reached).collect(),
-            reads_anywhere: any(&is_unknown, Access::reads),
-            writes_anywhere: any(&is_unknown, Access::writes),
-        }
     }
 }

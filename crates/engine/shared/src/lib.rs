@@ -4,15 +4,16 @@
 pub mod bindings;
 pub mod cache;
 pub mod compiling;
+mod execution;
 pub mod faults;
 mod kernel;
 pub mod memory;
 pub mod print;
 pub mod program;
-mod scene;
 mod touched;
+mod variables;
 pub mod watch;
 
+pub use execution::{Execution, unravel};
 pub use kernel::CoreKernel;
-pub use scene::{Scene, unravel};
 pub use touched::Touched;

@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
-use engine::{
-    Allocation, BuildError, ContextId, Declaration, DeclaredParameter, Kernel, MemoryKind, Program, Request, Source,
-};
-use ir::Global;
+use engine::{Allocation, BuildError, Declaration, DeclaredParameter, Kernel, Program, Source};
 use parking_lot::Mutex;
-use protocol::{Blame, HostStack};
+use protocol::Blame;
 use rustc_hash::FxHashMap;
 
 use crate::CoreKernel;
 use crate::cache::{self, Key};
 use crate::compiling::{compiling, from_compiler};
-use crate::memory::{Block, Memory};
+pub use crate::variables::Variables;
 
 pub struct CoreProgram {
     source: Code,
@@ -28,14 +25,6 @@ type Made = Result<Arc<dyn Kernel>, BuildError>;
 enum Code {
     Spirv(front::Program),
     C(Box<front::CProgram>),
-}
-
-/// A program's global and constant variables, by key. They are freed when the program and its kernels are gone.
-pub struct Variables {
-    pub memory: Memory,
-    context: ContextId,
-    device: u32,
-    blocks: Mutex<FxHashMap<String, Arc<Block>>>,
 }
 
 fn from_frontend(error: front::Error) -> BuildError {
@@ -131,60 +120,12 @@ impl Program for CoreProgram {
     fn variable_bytes(&self) -> u64 {
         // A variable gets its memory with the first kernel that uses it.
         self.kernel_names().iter().for_each(|name| drop(self.kernel(name)));
-        let blocks = self.variables.blocks.lock();
-        blocks.values().filter(|block| !block.allocation.request.read_only).map(|block| block.allocation.size()).sum()
+        self.variables.writable_bytes()
     }
 
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {
         let Code::Spirv(source) = &self.source else { return None };
         let (id, globals) = source.global(name)?;
         Some(self.variables.place(&globals).ok()?[id.index()].allocation.clone())
-    }
-}
-
-impl Variables {
-    pub fn new(memory: Memory, context: ContextId, device: u32) -> Arc<Variables> {
-        Arc::new(Variables { memory, context, device, blocks: Mutex::default() })
-    }
-
-    /// The memory of each of `globals`. Those that are new get their initial values.
-    pub fn place(&self, globals: &[Global]) -> Result<Vec<Arc<Block>>, BuildError> {
-        let mut known = self.blocks.lock();
-        let new: Vec<&Global> = globals.iter().filter(|global| !known.contains_key(&global.key)).collect();
-        for global in &new {
-            let request = Request {
-                kind: MemoryKind::Variable,
-                size: global.size,
-                align: global.align.into(),
-                context: self.context,
-                device: Some(self.device),
-                read_only: global.read_only,
-                stack: HostStack::default(),
-            };
-            let block = self
-                .memory
-                .allocate(request, global.name.clone())
-                .map_err(|error| Blame::Limit.error(format!("{error} of variables")))?;
-            block.data().slice(0, global.initial.len()).copy_from_slice(&global.initial);
-            block.mark_written(0, block.data().len());
-            known.insert(global.key.clone(), block);
-        }
-        for global in new {
-            let data = known[&global.key].data();
-            for relocation in &global.relocations {
-                let address = known[&globals[relocation.pointee.index()].key].allocation.address;
-                data.write(
-                    relocation.offset as usize,
-                    data.read::<u64>(relocation.offset as usize).wrapping_add(address),
-                );
-            }
-        }
-        Ok(globals.iter().map(|global| known[&global.key].clone()).collect())
-    }
-}
-
-impl Drop for Variables {
-    fn drop(&mut self) {
-        self.blocks.get_mut().values().for_each(|block| self.memory.free(&block.allocation, HostStack::default()));
     }
 }

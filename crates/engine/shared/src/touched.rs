@@ -7,7 +7,7 @@ use engine::{Footprint, Offender, RangeSet, Touch, TouchKind};
 use ir::{Access, AccessId, Root};
 use rustc_hash::FxHashMap;
 
-use crate::Scene;
+use crate::Execution;
 use crate::faults::Item;
 use crate::memory::Block;
 
@@ -30,10 +30,11 @@ impl Ranges {
 }
 
 /// The parameter that an access to an allocation goes through, unless it may be one of several.
-fn parameter_of(scene: &Scene, access: &Access, block: &Block) -> Option<usize> {
+fn parameter_of(execution: &Execution, access: &Access, block: &Block) -> Option<usize> {
     let is_used = |root: Root| access.roots.contains(&root) || access.roots.contains(&Root::Unknown);
-    let leads_there = |root: Root| scene.bindings.pointer(root).is_some_and(|to| block.placement.claim.contains(&to));
-    let roots = scene.kernel.prepared.kernel.parameters.iter().map(|parameter| Root::Argument(parameter.offset));
+    let leads_there =
+        |root: Root| execution.bindings.pointer(root).is_some_and(|to| block.placement.claim.contains(&to));
+    let roots = execution.kernel.prepared.kernel.parameters.iter().map(|parameter| Root::Argument(parameter.offset));
     let mut found = roots.enumerate().filter(|(_, root)| is_used(*root) && leads_there(*root));
     found.next().filter(|_| found.next().is_none()).map(|(index, _)| index)
 }
@@ -80,21 +81,21 @@ impl Touched {
         }
     }
 
-    pub fn into_footprints(self, scene: &Scene) -> Vec<Footprint> {
+    pub fn into_footprints(self, execution: &Execution) -> Vec<Footprint> {
         let mut all: Vec<_> = self.0.into_iter().collect();
         all.sort_by_key(|(key, _)| *key);
         let mut footprints: Vec<Footprint> = Vec::new();
         for ((allocation, id), Ranges { block, ranges, offender, .. }) in all {
-            let access = &scene.kernel.prepared.accesses[id as usize];
+            let access = &execution.kernel.prepared.accesses[id as usize];
             let touch = Touch {
                 kind: if access.writes() { TouchKind::Write } else { TouchKind::Read },
                 atomic: access.atomic_scope(),
-                frames: scene.kernel.frames(access.location),
-                name: scene.name_of(access, Some(&block)),
+                frames: execution.kernel.frames(access.location),
+                name: execution.name_of(access, Some(&block)),
                 bytes: ranges.into(),
-                parameter: parameter_of(scene, access, &block),
+                parameter: parameter_of(execution, access, &block),
                 offender: offender.map(|(item, bytes)| {
-                    let [global_id, local_id, _] = scene.ids(item);
+                    let [global_id, local_id, _] = execution.ids(item);
                     Offender { global_id, local_id, bytes }
                 }),
             };

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::stamp::{CLOSED, ITEM_FIELD, MIXED, Stamp, TAGS};
-use super::{Clock, Memory, Planes, Probe};
+use super::{Clock, FastPath, Memory, Planes};
 
 pub const MOST_OF_A_CLASS: usize = 16;
 
@@ -40,7 +40,7 @@ impl Class {
 type Stamps = SmallVec<[Stamp; 8]>;
 
 /// One work-group's view of the cells.
-pub struct Watcher<'a> {
+pub struct Detector<'a> {
     pub clock: Clock,
     /// By access.
     classes: &'a [Class],
@@ -53,9 +53,9 @@ type Overflow = FxHashMap<usize, Vec<Stamp>>;
 
 static OVERFLOW: parking_lot::Mutex<Option<Overflow>> = parking_lot::Mutex::new(None);
 
-impl<'a> Watcher<'a> {
-    pub fn new(clock: Clock, classes: &'a [Class]) -> Watcher<'a> {
-        Watcher {
+impl<'a> Detector<'a> {
+    pub fn new(clock: Clock, classes: &'a [Class]) -> Detector<'a> {
+        Detector {
             clock,
             classes,
             narrowest: classes.iter().filter_map(|class| class.atomic).min().unwrap_or(Scope::System),
@@ -69,12 +69,12 @@ impl<'a> Watcher<'a> {
 
     /// For plain accesses by `items`, if it is the same time for all of them.
     #[inline(always)]
-    pub fn probe(&self, memory: Memory, items: RangeInclusive<u32>, access: u32) -> Option<Probe> {
+    pub fn fast_path(&self, memory: Memory, items: RangeInclusive<u32>, access: u32) -> Option<FastPath> {
         let (clock, class) = (&self.clock, self.classes[access as usize]);
         if class.atomic.is_some() || !clock.is_one_time(items.clone()) {
             return None;
         }
-        Some(Probe {
+        Some(FastPath {
             writes: class.writes,
             stamp: clock.stamp(*items.start(), access).0 & !ITEM_FIELD,
             oldest: clock.oldest(memory) as i64,
@@ -104,7 +104,8 @@ impl<'a> Watcher<'a> {
         access: u32,
         found: &mut impl FnMut(Conflict),
     ) {
-        if !self.probe(memory, item..=item, access).is_some_and(|probe| probe.try_cell(planes, cell, item)) {
+        if !self.fast_path(memory, item..=item, access).is_some_and(|fast_path| fast_path.try_cell(planes, cell, item))
+        {
             self.touch_mixed(planes, memory, cell, item, access, found);
         }
     }

@@ -6,9 +6,11 @@ use ir::{Fence, Scope};
 
 use super::Memory;
 use super::stamp::{Stamp, TICK_SHIFT};
-use super::synchronisation::Item;
+use super::vector_clock::VectorClock;
 
 const LARGEST_SUB_GROUP: usize = 32;
+/// Sub-group, work-group and device.
+pub(super) const LEVELS: usize = 3;
 
 /// How a launch's ticks are shared out: each group has a run of its own.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +52,16 @@ pub(super) struct SubGroup {
     pub now: u64,
     /// For each memory, what its members did before this time is ordered before what they do now.
     pub ordered: [u64; 2],
+}
+
+/// What releases and acquires have told one work-item.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Item {
+    pub knows: VectorClock,
+    /// What its last release fence of each level covers, for later relaxed writes to publish.
+    pub fenced: [VectorClock; LEVELS],
+    /// What its relaxed reads have seen at each level, for a later acquire fence to take.
+    pub seen: [VectorClock; LEVELS],
 }
 
 pub struct Clock {

@@ -13,16 +13,16 @@
 
 mod cells;
 mod clock;
-mod knowledge;
+mod fast_path;
 mod planes;
-mod probe;
 mod stamp;
 mod synchronisation;
+mod vector_clock;
 
-pub use cells::{Class, Watcher};
+pub use cells::{Class, Detector};
 pub use clock::{Clock, Timeline};
+pub use fast_path::FastPath;
 pub use planes::{Arena, Planes, STRIPE, StripeGuard};
-pub use probe::Probe;
 pub use stamp::MOST_ACCESSES;
 pub use synchronisation::Releases;
 

@@ -17,7 +17,7 @@ pub struct Planes {
     pub stamps: [Bytes; 3],
     /// A cell covers two to this many bytes.
     pub shift: u32,
-    /// Whether several workers use them.
+    /// Whether several threads use them.
     pub shared: bool,
 }
 
@@ -43,7 +43,7 @@ impl Planes {
         self.stamps[plane].write(cell * 8, stamp);
     }
 
-    /// Keeps other workers from the stripe of `cell`, so that two accesses at one moment cannot miss each other.
+    /// Keeps other threads from the stripe of `cell`, so that two accesses at one moment cannot miss each other.
     #[inline(always)]
     pub fn lock(&self, cell: usize) -> Option<StripeGuard> {
         self.shared.then(|| StripeGuard::take(self.lock_number(cell)))
@@ -59,7 +59,7 @@ impl Planes {
         }
     }
 
-    /// Always in one order, so that two workers cannot wait for each other.
+    /// Always in one order, so that two threads cannot wait for each other.
     #[inline(always)]
     pub fn lock_both(&self, first: usize, last: usize) -> [Option<StripeGuard>; 2] {
         if !self.shared {

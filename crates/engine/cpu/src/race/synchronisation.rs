@@ -9,34 +9,23 @@ use std::ops::Range;
 use ir::{Fence, Order, Scope};
 use rustc_hash::FxHashMap;
 
-use super::knowledge::Knowledge;
+use super::clock::{Item, LEVELS};
 use super::stamp::Stamp;
+use super::vector_clock::VectorClock;
 use super::{Clock, Memory};
-
-/// Sub-group, work-group and device.
-const LEVELS: usize = 3;
 
 fn levels(scope: Scope) -> Range<usize> {
     0..(scope as usize).min(LEVELS)
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Item {
-    knows: Knowledge,
-    /// What its last release fence of each level covers, for later relaxed writes to publish.
-    fenced: [Knowledge; LEVELS],
-    /// What its relaxed reads have seen at each level, for a later acquire fence to take.
-    seen: [Knowledge; LEVELS],
-}
-
 /// What has been released through each atomic object, by level and by the group of that level.
 #[derive(Default)]
-pub struct Releases(FxHashMap<Object, FxHashMap<(usize, u64), Knowledge>>);
+pub struct Releases(FxHashMap<Object, FxHashMap<(usize, u64), VectorClock>>);
 
 /// An address, and for local memory the group.
 type Object = (u64, Option<u64>);
 
-/// Keys of [`Knowledge`]: for each group, itself and its sub-groups in each memory, and its work-items.
+/// Keys of [`VectorClock`]: for each group, itself and its sub-groups in each memory, and its work-items.
 fn group_key(group: u64, memory: Memory) -> u64 {
     group << 13 | 1 << 12 | memory as u64
 }
@@ -58,7 +47,7 @@ impl Clock {
     }
 
     /// What a work-item has learnt, with what barriers have ordered before it.
-    fn past(&self, item: u32) -> Knowledge {
+    fn past(&self, item: u32) -> VectorClock {
         let (mut past, sub_group) = (self.items[item as usize].knows.clone(), self.sub_group_of(item));
         for memory in [Memory::Local, Memory::Global] {
             past.learn(group_key(self.group, memory), self.ordered[memory as usize]);
@@ -74,7 +63,7 @@ impl Clock {
         past
     }
 
-    fn release(&mut self, item: u32) -> Knowledge {
+    fn release(&mut self, item: u32) -> VectorClock {
         let (mut past, now) = (self.past(item), self.advance(item));
         // With no ticks left, everything that the work-item does counts as released.
         past.learn(item_key(self.group, item), if self.exhausted { u64::MAX } else { now });
@@ -99,7 +88,7 @@ impl Clock {
     /// A barrier is also an acquire and a release fence of its scope, for all who meet at it.
     pub(super) fn share_knowledge(&mut self, group: Scope, items: impl Iterator<Item = u32> + Clone, fenced: Scope) {
         let Some(first) = items.clone().next() else { return };
-        let mut all = Knowledge::default();
+        let mut all = VectorClock::default();
         for item in items.clone() {
             self.take_seen(item, fenced.max(group));
             all.absorb(&self.items[item as usize].knows);

@@ -5,21 +5,12 @@ use engine_shared::bindings::Bound;
 use engine_shared::watch::{Watch, Watches};
 use ir::Scope;
 
-use super::Run;
-use super::memories::{Memories, Memory};
+use super::memories::{Cells, Memories, Memory};
 use crate::cuda::{Buffer, Gpu, Result, Span};
+use crate::run::Run;
 
 /// The highest number would let a stamp be all ones.
 const LAST_LAUNCH: u64 = (1 << (64 - abi::LAUNCH_SHIFT)) - 2;
-
-#[derive(Clone, Copy)]
-pub struct Cells {
-    /// For local memory, from the start of a group's cells.
-    pub address: u64,
-    pub bytes: u64,
-    pub shift: u32,
-    pub classes: u32,
-}
 
 /// The cells of global memory. Stamps of earlier launches are told by their number, so it is seldom cleared.
 #[derive(Default)]

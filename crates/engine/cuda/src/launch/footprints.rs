@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use engine::Footprint;
 use engine_shared::memory::Block;
-use engine_shared::{Scene, Touched};
+use engine_shared::{Execution, Touched};
 use ir::AccessId;
 
-use super::Run;
 use super::memories::Memories;
 use crate::cuda::{Buffer, Result, Span};
+use crate::run::Run;
 
 /// A bit for each granule of an allocation, for each access that may touch it.
 #[derive(Default)]
@@ -47,7 +47,7 @@ impl Bitmaps {
         Ok(Bitmaps { room: Some(room), all })
     }
 
-    pub fn read(self, run: Run, scene: &Scene) -> Result<Vec<Footprint>> {
+    pub fn read(self, run: Run, execution: &Execution) -> Result<Vec<Footprint>> {
         let Some(room) = self.room else { return Ok(Vec::new()) };
         let (bits, mut touched) = (room.read::<u64>(run.gpu)?, Touched::default());
         for (block, id, words) in self.all {
@@ -58,7 +58,7 @@ impl Bitmaps {
                 touched.set(&block, id, ranges);
             }
         }
-        Ok(touched.into_footprints(scene))
+        Ok(touched.into_footprints(execution))
     }
 }
 

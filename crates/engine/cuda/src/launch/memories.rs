@@ -9,10 +9,9 @@ use engine_shared::faults::{Problem, Subject};
 use engine_shared::memory::Block;
 use ir::{Access, Root, Scope, Site, SiteKind, address};
 
-use super::Run;
-use super::cells::Cells;
 use crate::cuda::Result;
 use crate::resident::Resident;
+use crate::run::Run;
 
 /// In the order of their addresses, which is that of their subjects on the device.
 pub struct Memories {
@@ -38,6 +37,16 @@ pub struct Memory {
     pub cells: Option<Cells>,
     /// By access, if the runtime wants them.
     pub footprints: Vec<u64>,
+}
+
+/// Where the race detector's cells of one memory are.
+#[derive(Clone, Copy)]
+pub struct Cells {
+    /// For local memory, from the start of a group's cells.
+    pub address: u64,
+    pub bytes: u64,
+    pub shift: u32,
+    pub classes: u32,
 }
 
 impl Memory {
@@ -134,8 +143,7 @@ impl Memories {
         }
         all.sort_by_key(|memory| memory.start);
         let wanted = kernel.memory.tracks_written() && bindings.local_bytes > 0;
-        let fits = super::state::fixed_shared_bytes(run) + 2 * bindings.local_bytes as u64
-            <= run.gpu.device.shared_bytes.into();
+        let fits = run.fixed_shared_bytes() + 2 * bindings.local_bytes as u64 <= run.gpu.device.shared_bytes.into();
         if wanted && !fits {
             run.admit("the GPU has too little shared memory to follow uninitialised values through local memory");
         }

@@ -4,82 +4,47 @@ mod cells;
 mod footprints;
 mod memories;
 mod output;
-mod proofs;
 mod records;
 mod state;
 mod variant;
 mod waiting;
+mod workspace;
 
 use std::ops::Range;
 use std::time::Instant;
 
-use codegen_ptx::abi;
-use engine::{Ending, Launch, Outcome};
+use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach};
 use engine_shared::bindings::Bindings;
 use engine_shared::watch::Watch;
-use engine_shared::{CoreKernel, Scene, faults};
+use engine_shared::{Execution, faults};
 use memories::Memories;
-use parking_lot::Mutex;
 use protocol::{Finding, Kind};
-use waiting::{Signals, Waited};
+use waiting::Waited;
+use workspace::{WORKSPACE, Workspace};
 
-use crate::OTHER_ENGINE;
-use crate::cuda::{Buffer, Error, Gpu, Result};
+use crate::cuda::{Error, Gpu, Result};
 use crate::kernel::{Code, CudaKernel, History};
+use crate::proofs::Proofs;
+use crate::run::{OTHER_ENGINE, Run};
 
-pub use proofs::Proofs;
 pub use waiting::interrupt;
+pub use workspace::make_room;
 
-/// What all launches use in turn.
-struct Workspace {
-    signals: Signals,
-    /// Zero between launches.
-    report: Buffer,
-    output: Option<Buffer>,
-    footprints: Option<Buffer>,
-    cells: cells::Arena,
-    local_cells: Option<Buffer>,
-    releases: Option<Buffer>,
-    stack_bytes: Option<usize>,
-}
+impl Kernel for CudaKernel {
+    fn info(&self) -> &KernelInfo {
+        &self.core.info
+    }
 
-static WORKSPACE: Mutex<Option<Workspace>> = Mutex::new(None);
+    fn reach(&self, launch: &Launch) -> Reach {
+        self.core.reach(launch)
+    }
 
-/// Gives back the memory that checks keep between launches, unless one is running.
-pub fn make_room() {
-    if let Some(workspace) = WORKSPACE.try_lock().as_deref_mut().and_then(Option::as_mut) {
-        (workspace.cells, workspace.footprints, workspace.local_cells, workspace.releases) = Default::default();
+    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
+        run(self, launch, tracked)
     }
 }
 
-impl Workspace {
-    fn new(gpu: Gpu) -> Result<Workspace> {
-        let report = Buffer::new(gpu, (size_of::<abi::Report>() + abi::RECORDS * size_of::<abi::Record>()) as u64)?;
-        report.all().fill(gpu, 0)?;
-        let (signals, cells) = (Signals::new(gpu)?, cells::Arena::default());
-        Ok(Workspace {
-            signals,
-            report,
-            output: None,
-            footprints: None,
-            cells,
-            local_cells: None,
-            releases: None,
-            stack_bytes: None,
-        })
-    }
-}
-
-/// What each step of a launch is given.
-#[derive(Clone, Copy)]
-pub struct Run<'a> {
-    gpu: Gpu,
-    kernel: &'a CoreKernel,
-    launch: &'a Launch,
-    bindings: &'a Bindings,
-}
-
-pub fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
+fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
     let (mut workspace, core) = (WORKSPACE.lock(), &kernel.core);
     let outcome = Gpu::get().and_then(|gpu| {
         let workspace = match &mut *workspace {
@@ -144,13 +109,13 @@ impl<'a> Run<'a> {
             _ => run_groups(next..groups, &proofs, !(has_sample && proofs.first_group_is_clean))?,
         };
         history.proofs = Some(proofs);
-        let scene = self.scene(&history.codes[number]);
-        let ending = records::report(self, &scene, &memories, workspace, &waited)?;
+        let execution = self.execution(&history.codes[number]);
+        let ending = records::report(self, &execution, &memories, workspace, &waited)?;
         if matches!(waited, Waited::Stuck(_)) {
             return Ok(Outcome { ending, footprints: Vec::new() });
         }
         memories.take_shadows_back(self)?;
-        Ok(Outcome { ending, footprints: footprints.read(self, &scene)? })
+        Ok(Outcome { ending, footprints: footprints.read(self, &execution)? })
     }
 
     fn start(self, code: &mut Code, memories: &Memories, workspace: &mut Workspace, groups: Range<u64>) -> Result<()> {
@@ -164,32 +129,10 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn scene(self, code: &'a Code) -> Scene<'a> {
+    fn execution(self, code: &'a Code) -> Execution<'a> {
         let Run { kernel, launch, bindings, .. } = self;
         let (group_size, group_count) = (launch.geometry.group_size, launch.geometry.group_count);
         let synchronises = kernel.prepared.needs.clocks;
-        Scene { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises }
-    }
-
-    /// Emits a finding about the launch as a whole.
-    fn report(self, finding: Finding) {
-        self.kernel.setup().sink.emit(faults::of_launch(self.kernel, self.launch, finding));
-    }
-
-    /// Says that a check does not cover this launch.
-    fn admit(self, gap: impl Into<String>) {
-        let finding = Finding::warning(Kind::Unsupported, gap.into()).help(OTHER_ENGINE);
-        self.report(finding);
-    }
-
-    /// Goes on without a check that the GPU has no room for.
-    fn if_room<T>(self, made: Result<T>, purpose: &str) -> Result<Option<T>> {
-        match made {
-            Err(error) if error.is_out_of_memory() => {
-                self.admit(format!("the GPU has too little free memory to {purpose} in this launch"));
-                Ok(None)
-            }
-            made => made.map(Some),
-        }
+        Execution { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises }
     }
 }

@@ -1,19 +1,23 @@
 //! Formats what a launch has printed, and reads the strings that its kernel names.
 
 use codegen_ptx::abi;
-use engine_shared::Scene;
-use engine_shared::faults::{Detail, Key, Tally, What};
+use engine_shared::Execution;
+use engine_shared::faults::{Detail, Item, Key, Tally, What};
 use engine_shared::print::{self, Argument};
 use ir::SiteKind;
 use rustc_hash::FxHashMap;
 
-use super::Run;
-use super::records::item_of;
 use crate::cuda::{Result, Span};
 use crate::resident::Resident;
+use crate::run::Run;
 
 /// A string without an end is cut here.
 const LONGEST_STRING: u64 = 1 << 20;
+
+/// The work-item that the device names by one word.
+pub fn item_of(work_item: u64) -> Item {
+    (work_item >> abi::ITEM_BITS, work_item as u32 % (1 << abi::ITEM_BITS))
+}
 
 /// The string in global memory that a pointer leads to, as far as its allocation goes.
 pub fn string_at(run: Run, pointer: u64) -> Option<Vec<u8>> {
@@ -39,9 +43,9 @@ struct Call<'a> {
     strings: Vec<(u64, &'a [u8])>,
 }
 
-fn take_call<'a>(words: &mut &'a [u64], scene: &Scene) -> Option<Call<'a>> {
+fn take_call<'a>(words: &mut &'a [u64], execution: &Execution) -> Option<Call<'a>> {
     let &[site, item] = words.split_off(..2)? else { return None };
-    let SiteKind::Service { operands, .. } = &scene.sites.get(site as usize)?.kind else { return None };
+    let SiteKind::Service { operands, .. } = &execution.sites.get(site as usize)?.kind else { return None };
     let mut call = Call { site: site as u32, item, arguments: Vec::new(), strings: Vec::new() };
     for &ty in operands {
         let &[bits, length] = words.split_off(..2)? else { return None };
@@ -54,10 +58,10 @@ fn take_call<'a>(words: &mut &'a [u64], scene: &Scene) -> Option<Call<'a>> {
 }
 
 /// Prints in the order of the work-items.
-pub fn print(run: Run, scene: &Scene, output: Span, words: u64, tally: &mut Tally) -> Result<()> {
+pub fn print(run: Run, execution: &Execution, output: Span, words: u64, tally: &mut Tally) -> Result<()> {
     let all: Vec<u64> = output.slice(0, 8 * words.min(abi::OUTPUT_WORDS)).peek(run.gpu)?;
     let mut rest = &all[..];
-    let mut calls: Vec<Call> = std::iter::from_fn(|| take_call(&mut rest, scene)).collect();
+    let mut calls: Vec<Call> = std::iter::from_fn(|| take_call(&mut rest, execution)).collect();
     calls.sort_by_key(|call| call.item);
     let (mut text, mut known) = (Vec::new(), FxHashMap::default());
     for call in calls {

@@ -2,25 +2,28 @@
 
 use checks::Operand;
 use codegen_ptx::abi::{self, Read, Record, Report};
-use engine::{Ending, Trespass};
-use engine_shared::Scene;
-use engine_shared::faults::{self, Conflict, Detail, Elsewhere, Entry, Item, Key, Problem, Subject, Tally, What};
+use engine::{Ending, PartFault};
+use engine_shared::Execution;
+use engine_shared::faults::{self, Conflict, Detail, Elsewhere, Entry, Key, Problem, Subject, Tally, What};
 use engine_shared::memory::Origin;
 use ir::{AccessId, Scope, SiteKind, Source, Type, Use};
 use protocol::{Finding, Kind, Role, Trace};
 use rustc_hash::FxHashMap;
 
 use super::memories::Memories;
+use super::output::{self, item_of};
 use super::waiting::Waited;
-use super::{Run, Workspace, output};
-use crate::OTHER_ENGINE;
+use super::workspace::Workspace;
 use crate::cuda::Result;
+use crate::run::{OTHER_ENGINE, Run};
 
-pub fn item_of(work_item: u64) -> Item {
-    (work_item >> abi::ITEM_BITS, work_item as u32 % (1 << abi::ITEM_BITS))
-}
-
-pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspace, waited: &Waited) -> Result<Ending> {
+pub fn report(
+    run: Run,
+    execution: &Execution,
+    memories: &Memories,
+    workspace: &Workspace,
+    waited: &Waited,
+) -> Result<Ending> {
     if matches!(waited, Waited::Clean) {
         return Ok(Ending::Completed);
     }
@@ -29,7 +32,7 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     let (head, records) = words.split_at(size_of::<Report>() / 8);
     let (head, records): (Report, &[Record]) = (bytemuck::cast_slice(head)[0], bytemuck::cast_slice(records));
     let records = records.iter().filter(|record| record.inverted_first != 0).map(Noted);
-    let mut reader = Reader { run, scene, memories, carried: FxHashMap::default() };
+    let mut reader = Reader { run, execution, memories, carried: FxHashMap::default() };
     records.clone().filter(|record| record.what() == abi::CARRIED).for_each(|record| reader.carry(record));
     let mut tally = Tally { retired: head.retired != 0, ..Tally::default() };
     for record in records.clone() {
@@ -40,7 +43,7 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
     }
     drop_lost_updates(&mut tally);
     if let Some(output) = workspace.output.as_ref().filter(|_| head.output_words > 0) {
-        output::print(run, scene, output.all(), head.output_words, &mut tally)?;
+        output::print(run, execution, output.all(), head.output_words, &mut tally)?;
     }
     let has = |what: What| tally.entries.keys().any(|key| key.what == what);
     let (ending, reason) = match waited {
@@ -58,9 +61,9 @@ pub fn report(run: Run, scene: &Scene, memories: &Memories, workspace: &Workspac
         run.admit("the GPU cannot make a misaligned access of this launch, so it was skipped");
     }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
-    faults::report(scene, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
+    faults::report(execution, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
     if let Some(record) = records.clone().filter(|record| record.is_undecided()).min_by_key(|record| record.0.key) {
-        run.report(undecided(scene, record));
+        run.report(undecided(execution, record));
     }
     if head.ticks_ran_out != 0 {
         run.admit(
@@ -85,11 +88,11 @@ fn drop_lost_updates(tally: &mut Tally) {
         .retain(|key, _| !matches!(key.what, What::Race { access, same_value: true, .. } if racing.contains(&access)));
 }
 
-fn undecided(scene: &Scene, record: Noted) -> Finding {
+fn undecided(execution: &Execution, record: Noted) -> Finding {
     let message = "the CUDA engine cannot tell whether releases and acquires keep these accesses from racing";
-    let other = scene.kernel.prepared.accesses[record.id() as usize].location;
+    let other = execution.kernel.prepared.accesses[record.id() as usize].location;
     let [own, other] =
-        [scene.sites[record.site() as usize].location, other].map(|at| Trace::Source(scene.kernel.frames(at)));
+        [execution.sites[record.site() as usize].location, other].map(|at| Trace::Source(execution.kernel.frames(at)));
     let finding = Finding::warning(Kind::Unsupported, message).at(Role::Access, own, "no barrier orders this access");
     finding.at(Role::OtherAccess, other, "and this one").help(OTHER_ENGINE)
 }
@@ -138,7 +141,7 @@ impl Noted<'_> {
 
 struct Reader<'a> {
     run: Run<'a>,
-    scene: &'a Scene<'a>,
+    execution: &'a Execution<'a>,
     memories: &'a Memories,
     /// By subject: where the unwritten bytes that were stored in local or private memory came from.
     carried: FxHashMap<u32, Origin>,
@@ -146,7 +149,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn explain(&self, record: Noted) -> Option<(What, Detail)> {
-        let (site, [a, b, c, d]) = (&self.scene.sites[record.site() as usize], record.0.details);
+        let (site, [a, b, c, d]) = (&self.execution.sites[record.site() as usize], record.0.details);
         Some(match (record.what(), &site.kind) {
             (abi::REFUSED, _) => {
                 let subject = self.memories.subject(a);
@@ -207,7 +210,7 @@ impl Reader<'_> {
 
     /// The latest load among those that the value can come from, or else the variable, or else any load.
     fn origin(&self, record: Noted) -> (Option<Origin>, Option<Read>) {
-        let site = &self.scene.sites[record.site() as usize];
+        let site = &self.execution.sites[record.site() as usize];
         let mut reads = record.0.reads.iter().copied().filter(|read| read.subject != abi::NO_SUBJECT);
         let is_source =
             |id: AccessId| site.sources.contains(&Source::Load(id)) || site.kind.accesses().any(|own| own == id);
@@ -215,10 +218,10 @@ impl Reader<'_> {
         let variable =
             site.sources.iter().find_map(|source| if let Source::Variable(id) = source { Some(*id) } else { None });
         if let (None, Some(variable)) = (latest, variable) {
-            return (Some(self.scene.kernel.origin_of(variable)), None);
+            return (Some(self.execution.kernel.origin_of(variable)), None);
         }
         let Some(read) = latest.or_else(|| reads.next()) else { return (None, None) };
-        let own = || self.scene.origin_in(&self.memories.subject(read.subject.into()), read.offset as usize);
+        let own = || self.execution.origin_in(&self.memories.subject(read.subject.into()), read.offset as usize);
         (self.carried.get(&read.subject).cloned().or_else(own), Some(read))
     }
 
@@ -249,10 +252,10 @@ fn problem_of(code: u32, subject: &Subject, part: u64) -> Option<Problem> {
         abi::READ_ONLY => Problem::ReadOnly,
         abi::NULL_POINTER => Problem::Null,
         abi::RETURNED => Problem::Returned,
-        abi::OUTSIDE_BLOCK => Problem::Trespass(Trespass::OutsideBlock(block()?)),
-        abi::FREED_BLOCK => Problem::Trespass(Trespass::FreedBlock(block()?)),
-        abi::UNMAPPED => Problem::Trespass(Trespass::Unmapped),
-        abi::MAPPED_READ_ONLY => Problem::Trespass(Trespass::ReadOnly),
+        abi::OUTSIDE_BLOCK => Problem::Part(PartFault::OutsideBlock(block()?)),
+        abi::FREED_BLOCK => Problem::Part(PartFault::FreedBlock(block()?)),
+        abi::UNMAPPED => Problem::Part(PartFault::Unmapped),
+        abi::MAPPED_READ_ONLY => Problem::Part(PartFault::ReadOnly),
         _ => Problem::Foreign,
     })
 }

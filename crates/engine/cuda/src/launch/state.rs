@@ -7,9 +7,10 @@ use engine_shared::faults::{Problem, Subject};
 use ir::address;
 
 use super::memories::{Memories, Memory};
-use super::{Run, Workspace};
+use super::workspace::Workspace;
 use crate::cuda::{Buffer, Error, Result};
 use crate::kernel::Code;
+use crate::run::Run;
 
 const LARGEST_GRID: u32 = i32::MAX as u32;
 /// More shared memory would leave few groups on a multiprocessor, so local cells go to global memory then.
@@ -38,14 +39,9 @@ struct Shared {
     waiting: u64,
 }
 
-/// The shared memory that a launch may need beside its local memory.
-pub fn fixed_shared_bytes(run: Run) -> u64 {
-    u64::from(abi::SCRATCH_BYTES + 4 * run.launch.geometry.items_in_group())
-}
-
 pub fn cells_are_shared(run: Run, memories: &Memories) -> bool {
     let arrays = run.bindings.local_bytes as u64 * (1 + u64::from(memories.local_shadows));
-    fixed_shared_bytes(run) + arrays + memories.local_cell_bytes
+    run.fixed_shared_bytes() + arrays + memories.local_cell_bytes
         <= MOST_SHARED_WITH_CELLS.min(run.gpu.device.shared_bytes.into())
 }
 

@@ -8,7 +8,8 @@ use protocol::Checks;
 
 use super::memories::{Memories, Memory};
 use super::state::cells_are_shared;
-use super::{Proofs, Run};
+use crate::proofs::Proofs;
+use crate::run::Run;
 
 /// More would take long to compile.
 const MOST_CELLS_IN_LINE: u32 = 4;

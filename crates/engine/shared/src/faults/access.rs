@@ -10,11 +10,11 @@ impl Case<'_> {
         let Detail::Access { ref subject, address, offset, bytes } = self.entry.detail else { unreachable!() };
         let (access, size) = (self.access(id), self.size_of(subject));
         let (what, target) = (format!("{} of {}", verb(access), plural(bytes, "byte")), self.call(access, subject));
-        if let (Problem::Trespass(trespass), Subject::Block(block)) = (problem, subject) {
+        if let (Problem::Part(fault), Subject::Block(block)) = (problem, subject) {
             let (bytes, parts) = (address..address.saturating_add(bytes), &block.allocation.parts);
-            let (kind, words) = engine::Parts::describe(trespass, &bytes);
+            let (kind, words) = engine::Parts::describe(fault, &bytes);
             let finding = self.finding(kind, format!("{what} through {target}{words}"), "");
-            return parts.explain(finding, trespass, &bytes);
+            return parts.explain(finding, fault, &bytes);
         }
         let named = self.name(access, subject).is_some() || access.fixed_root().is_some();
         let through = if named { format!(" through {target}") } else { String::new() };
@@ -47,7 +47,7 @@ impl Case<'_> {
                 format!("{what}{through} in memory that the device cannot reach"),
                 Some("kernels cannot use memory from new, malloc, std::vector or the host's stack; use sycl::malloc_shared, or copy it to the device".into()),
             ),
-            Problem::Divided | Problem::Trespass(_) => unreachable!("only allocations have parts"),
+            Problem::Divided | Problem::Part(_) => unreachable!("only allocations have parts"),
             Problem::Returned => (Kind::UseAfterFree, format!("{what} in a variable of a function that has returned"), None),
         };
         let label = match (problem, self.name(access, subject)) {
@@ -58,7 +58,7 @@ impl Case<'_> {
         if size > 0 {
             finding = finding.extent(offset, bytes, size);
         }
-        if let Some(other) = self.scene.kernel.memory.find(address).filter(|_| problem == Problem::Outside)
+        if let Some(other) = self.execution.kernel.memory.find(address).filter(|_| problem == Problem::Outside)
             && other.allocation.offset_of(address, 1).is_some()
             && !matches!(subject, Subject::Block(own) if own.allocation.id == other.allocation.id)
         {
@@ -68,8 +68,8 @@ impl Case<'_> {
     }
 
     fn bounds_help(&self, subject: &Subject, offset: i64, bytes: u64, target: &str) -> Option<String> {
-        let (geometry, size) = (&self.scene.launch.geometry, self.size_of(subject));
-        let [global, local, _] = self.scene.ids(self.entry.first);
+        let (geometry, size) = (&self.execution.launch.geometry, self.size_of(subject));
+        let [global, local, _] = self.execution.ids(self.entry.first);
         let indexed_by = |id: u64| offset >= 0 && id.checked_mul(bytes) == Some(offset as u64) && offset as u64 >= size;
         match subject {
             Subject::Block(_) if indexed_by(global[0]) && geometry.global_size()[1..] == [1, 1] => Some(format!(

@@ -16,7 +16,7 @@ impl Case<'_> {
         let Detail::Divergence { group, ref arrived, ref expected, elsewhere } = self.entry.detail else {
             unreachable!()
         };
-        let is_barrier = matches!(self.scene.sites[self.key.site as usize].kind, SiteKind::Barrier { .. });
+        let is_barrier = matches!(self.execution.sites[self.key.site as usize].kind, SiteKind::Barrier { .. });
         let (what, group) = (
             if is_barrier { "barrier" } else { "group operation" },
             if group == Scope::SubGroup { "sub-group" } else { "work-group" },
@@ -25,7 +25,7 @@ impl Case<'_> {
         let label = format!(
             "local ids {} of group {} arrived",
             runs(arrived.iter().copied()),
-            list(self.scene.ids(self.entry.first)[2])
+            list(self.execution.ids(self.entry.first)[2])
         );
         let finding = Finding::error(Kind::BarrierDivergence, message).at(Role::Access, self.trace(), label);
         let absent = runs(expected.clone().filter(|item| !arrived.contains(item)));
@@ -35,7 +35,7 @@ impl Case<'_> {
                 finding.note(format!("local ids {absent} took a branch around it, or returned before it"))
             }
             Elsewhere::Waiting(site) => {
-                let trace = Trace::Source(self.scene.kernel.frames(self.scene.sites[site as usize].location));
+                let trace = Trace::Source(self.execution.kernel.frames(self.execution.sites[site as usize].location));
                 finding
                     .at(Role::OtherAccess, trace, "others wait here")
                     .note(format!("local ids {absent} did not come"))

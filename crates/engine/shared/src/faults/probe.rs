@@ -11,12 +11,12 @@ impl Case<'_> {
     /// There is none if the launch's checks leave the rule out, or if `all` has a finding that says more.
     pub(super) fn probe(&self, all: &[(Key, Entry)]) -> Option<Finding> {
         let (SiteKind::Probe { probe, .. }, Detail::Operands(operands)) =
-            (&self.scene.sites[self.key.site as usize].kind, &self.entry.detail)
+            (&self.execution.sites[self.key.site as usize].kind, &self.entry.detail)
         else {
             unreachable!("only probes are hit")
         };
-        let rule = checks::rule_of(probe).filter(|rule| (rule.is_on)(self.scene.launch.checks))?;
-        let [global_id, local_id, _] = self.scene.ids(self.entry.first);
+        let rule = checks::rule_of(probe).filter(|rule| (rule.is_on)(self.execution.launch.checks))?;
+        let [global_id, local_id, _] = self.execution.ids(self.entry.first);
         let Wording { finding, place, output } = (rule.word)(&Hit { operands, global_id, local_id });
         if finding.kind == Kind::OutOfBounds && self.repeats_an_access(all) {
             return None;
@@ -34,7 +34,7 @@ impl Case<'_> {
     fn repeats_an_access(&self, all: &[(Key, Entry)]) -> bool {
         all.iter().any(|(key, entry)| {
             matches!(key.what, What::Access { problem: Problem::Outside, .. })
-                && self.scene.sites[key.site as usize].location == self.location()
+                && self.execution.sites[key.site as usize].location == self.location()
                 && entry.work_items >= self.entry.work_items
         })
     }

@@ -43,13 +43,13 @@ impl Case<'_> {
             _ => format!("{} of {target} races with {article} {} by another work-item", verb(own), verb(other)),
         };
         let label = format!("{} of {}", verb(own), self.position(own, subject, offset as i64));
-        let trace = Trace::Source(self.scene.kernel.frames(other.location));
+        let trace = Trace::Source(self.execution.kernel.frames(other.location));
         let finding = self.finding(Kind::DataRace, message, &label).at(
             Role::OtherAccess,
             trace,
             format!("{}, {}", verb(other), self.who(partner)),
         );
-        let other_group = self.scene.ids(self.entry.first)[2] != self.scene.ids(partner)[2];
+        let other_group = self.execution.ids(self.entry.first)[2] != self.execution.ids(partner)[2];
         let distance = if other_group { Scope::Device } else { conflict.distance.min(Scope::WorkGroup) };
         let (reason, help) = self.reason([own, other], distance, conflict.unfenced_barrier, subject);
         let finding = self.explain(finding.note(reason), subject).extent(
@@ -88,7 +88,7 @@ impl Case<'_> {
             let reason = format!("the atomic's scope is {}, but these are {apart}", scope_name(a.min(b)));
             return (reason, format!("give the atomic memory_scope::{}", scope_name(distance)));
         }
-        let prepared = &self.scene.kernel.prepared;
+        let prepared = &self.execution.kernel.prepared;
         let has_flag = prepared.accesses.iter().any(|access| access.atomic_scope().is_some() && access.writes());
         let (reason, help) = match distance {
             Scope::Device | Scope::System => (
@@ -116,7 +116,7 @@ impl Case<'_> {
             _ if accesses.iter().any(|access| access.atomic_scope().is_some()) => {
                 "only one of the two is atomic; make both atomic, or order them"
             }
-            _ if has_flag && self.scene.synchronises => {
+            _ if has_flag && self.execution.synchronises => {
                 return (format!("{reason}, and no release and acquire of a wide enough scope link them"), help.into());
             }
             _ if has_flag => {

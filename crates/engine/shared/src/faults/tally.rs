@@ -44,7 +44,7 @@ pub enum Problem {
     Returned,
     /// The program has divided the allocation, so each access has to be judged against the parts.
     Divided,
-    Trespass(engine::Trespass),
+    Part(engine::PartFault),
 }
 
 impl Problem {

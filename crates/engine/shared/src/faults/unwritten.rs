@@ -26,7 +26,8 @@ impl Case<'_> {
         if let Some((access, subject, offset)) = read {
             let access = self.access(*access);
             let label = format!("{} is read here", self.position(access, subject, *offset as i64));
-            finding = finding.at(Role::OtherAccess, Trace::Source(self.scene.kernel.frames(access.location)), label);
+            finding =
+                finding.at(Role::OtherAccess, Trace::Source(self.execution.kernel.frames(access.location)), label);
         }
         match origin {
             Some(Origin::Allocation(allocation)) => {

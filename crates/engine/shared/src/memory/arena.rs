@@ -14,8 +14,6 @@ use parking_lot::RwLock;
 use sys::mapping::{Bytes, Mapping, PAGE};
 use sys::memory::Protection;
 
-use super::Block;
-
 const CLASSES: usize = 12;
 const CLASS_BITS: u32 = 38;
 const SMALLEST_SLOT_BITS: u32 = 16;
@@ -24,18 +22,18 @@ const FIRST_CLASS_WITH_HUGE_PAGES: usize = 4;
 const QUARANTINE: usize = 4096;
 
 #[derive(Debug)]
-pub struct Arena {
+pub struct Arena<T> {
     public: Mapping,
     data: Mapping,
     /// One byte for each of `data`, with a set bit for each written one.
     shadow: Mapping,
     host_visible: bool,
-    classes: [RwLock<Class>; CLASSES],
+    classes: [RwLock<Class<T>>; CLASSES],
 }
 
-#[derive(Debug, Default)]
-struct Class {
-    blocks: Vec<Arc<Block>>,
+#[derive(Debug)]
+struct Class<T> {
+    blocks: Vec<Arc<T>>,
     freed: VecDeque<usize>,
 }
 
@@ -53,8 +51,8 @@ fn slot_bits(class: usize) -> u32 {
     SMALLEST_SLOT_BITS + 2 * class as u32
 }
 
-impl Arena {
-    pub fn new(host_visible: bool, for_debugger: bool) -> io::Result<Arena> {
+impl<T> Arena<T> {
+    pub fn new(host_visible: bool, for_debugger: bool) -> io::Result<Arena<T>> {
         let length = CLASSES << CLASS_BITS;
         let (public, data) = if host_visible {
             Mapping::twice(length)?
@@ -70,10 +68,11 @@ impl Arena {
         for mapping in [&data, &shadow] {
             mapping.prefer_huge_pages(FIRST_CLASS_WITH_HUGE_PAGES << CLASS_BITS..length);
         }
-        Ok(Arena { public, data, shadow, host_visible, classes: Default::default() })
+        let classes = std::array::from_fn(|_| RwLock::new(Class { blocks: Vec::new(), freed: VecDeque::new() }));
+        Ok(Arena { public, data, shadow, host_visible, classes })
     }
 
-    pub fn insert(&'static self, size: u64, align: u64, make: impl FnOnce(Placement) -> Block) -> Option<Arc<Block>> {
+    pub fn insert(&'static self, size: u64, align: u64, make: impl FnOnce(Placement) -> T) -> Option<Arc<T>> {
         let fits = |class: &usize| size <= 1 << (slot_bits(*class) - 1) && align <= 1 << (slot_bits(*class) - 2);
         for number in (0..CLASSES).filter(fits) {
             let bits = slot_bits(number);
@@ -113,7 +112,7 @@ impl Arena {
             // At the system's limit of protected ranges, the host's use of this memory goes unnoticed.
             let _ = self.public.protect(slot.clone(), Protection::None);
         }
-        let (class, slot) = Arena::class_and_slot(slot.start);
+        let (class, slot) = Self::class_and_slot(slot.start);
         self.classes[class].write().freed.push_back(slot);
     }
 
@@ -142,16 +141,16 @@ impl Arena {
         }
     }
 
-    pub fn find(&self, address: u64) -> Option<Arc<Block>> {
+    pub fn find(&self, address: u64) -> Option<Arc<T>> {
         let offset = self.offset(address);
         if offset >= self.public.len() {
             return None;
         }
-        let (class, slot) = Arena::class_and_slot(offset);
+        let (class, slot) = Self::class_and_slot(offset);
         self.classes[class].read().blocks.get(slot).cloned()
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Arc<Block>> {
+    pub fn all(&self) -> impl Iterator<Item = Arc<T>> {
         self.classes.iter().flat_map(|class| class.read().blocks.clone())
     }
 

@@ -1,52 +1,21 @@
 //! Global memory: allocations, copies and fills.
 
 mod arena;
+mod block;
 mod origin;
 mod written;
 
-use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use arena::{Arena, Placement};
+use block::Written;
+pub use block::{Block, InBlock};
 use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
 use parking_lot::Mutex;
 use protocol::{Finding, HostStack, Kind, Setup};
 use sys::mapping::Bytes;
-use written::Written;
-
-/// An allocation with its bytes.
-#[derive(Debug)]
-pub struct Block {
-    pub allocation: Arc<Allocation>,
-    pub placement: Placement,
-    /// The program's name for a variable.
-    pub name: Option<String>,
-    arena: &'static Arena,
-    written: Written,
-    /// What an engine keeps for it elsewhere. It is dropped before the bytes are.
-    attachment: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
-}
-
-/// A block and an offset in it.
-pub type InBlock = (Arc<Block>, usize);
-
-impl Block {
-    pub fn data(&self) -> Bytes {
-        self.placement.data
-    }
-
-    pub fn attachment<T: Any + Send + Sync, E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
-        let mut slot = self.attachment.lock();
-        if let Some(known) = slot.clone().and_then(|known| known.downcast().ok()) {
-            return Ok(known);
-        }
-        let made = Arc::new(make()?);
-        *slot = Some(made.clone());
-        Ok(made)
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
@@ -69,8 +38,8 @@ impl Memory {
 
     /// The arena for device memory and the one that the host can see. A process has room for only a few, so engines
     /// share them, unless only one is for a debugger.
-    fn arenas(&self) -> Option<&'static [Arena; 2]> {
-        static ARENAS: [OnceLock<Option<[Arena; 2]>>; 2] = [const { OnceLock::new() }; 2];
+    fn arenas(&self) -> Option<&'static [Arena<Block>; 2]> {
+        static ARENAS: [OnceLock<Option<[Arena<Block>; 2]>>; 2] = [const { OnceLock::new() }; 2];
         let for_debugger = self.setup.settings.debugger;
         let reserve = || {
             let arenas =

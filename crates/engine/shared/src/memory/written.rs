@@ -3,9 +3,8 @@
 //! A block has a shadow only while some of it is unwritten. The host writes shared and host memory unseen, so
 //! unwritten bytes there hold a pattern, and a word that no longer does counts as written.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
 use sys::mapping::Bytes;
 
 use super::Block;
@@ -18,14 +17,6 @@ const PIECE: usize = 256;
 const LARGEST_WITH_PATTERN: usize = 1 << 30;
 /// In more data than this, a lone word may well equal the pattern by chance.
 const LARGEST_WITHOUT_COINCIDENCE: usize = 1 << 18;
-
-#[derive(Debug, Default)]
-pub struct Written {
-    tracked: AtomicBool,
-    /// Everything below this offset is written.
-    prefix: AtomicUsize,
-    carried: Mutex<Carried>,
-}
 
 impl Block {
     /// The shadow, unless everything is written.

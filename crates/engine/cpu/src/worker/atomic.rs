@@ -4,33 +4,33 @@ use ir::{AccessId, AccessKind, AtomicKind, Combine, Type, Use};
 use sys::mapping::Bytes;
 
 use super::view::{Owner, View};
-use super::{Next, Team, Visit};
+use super::{Next, SiteCall, Worker};
 use crate::combine::combine;
 use crate::race::{Memory, Releases};
 
-impl Team<'_> {
-    pub(super) fn atomic(&mut self, visit: &Visit, id: AccessId, releases: &mut Releases) -> Next {
+impl Worker<'_> {
+    pub(super) fn atomic(&mut self, call: &SiteCall, id: AccessId, releases: &mut Releases) -> Next {
         let access = self.access(id);
         let AccessKind::Atomic { kind, .. } = access.kind else { return Next::Continue };
         let operation = Operation { kind, ty: access.element };
-        let left = Visit { mask: self.atomic_in_window(visit, id, operation), ..*visit };
+        let left = SiteCall { mask: self.atomic_in_window(call, id, operation), ..*call };
         let mut faulty = false;
         for lane in left.lanes() {
-            let view = self.view(visit, id, 0, lane, access.bytes().into());
+            let view = self.view(call, id, 0, lane, access.bytes().into());
             faulty |= view.is_none();
-            let old = view.map_or(0, |view| self.checked_atomic(visit, lane, id, operation, &view, releases));
-            operation.give(visit, lane, old);
+            let old = view.map_or(0, |view| self.checked_atomic(call, lane, id, operation, &view, releases));
+            operation.give(call, lane, old);
         }
-        self.after_access(visit, access, faulty)
+        self.after_access(call, access, faulty)
     }
 
     /// Serves lanes for as long as nothing needs checking but bounds and written bytes. Returns the others.
-    fn atomic_in_window(&mut self, visit: &Visit, id: AccessId, operation: Operation) -> u32 {
+    fn atomic_in_window(&mut self, call: &SiteCall, id: AccessId, operation: Operation) -> u32 {
         let open = self.windows[id as usize].limit > 0 && self.access(id).fixed_root().is_some();
-        let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return visit.mask };
+        let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return call.mask };
         let region = &self.regions.all[region];
         if region.tracked {
-            return visit.mask;
+            return call.mask;
         }
         let target = Target {
             start: region.start,
@@ -40,22 +40,16 @@ impl Team<'_> {
         };
         // The commonest operations get loops of their own, in which all that they do is known.
         match (operation.kind, operation.ty) {
-            (kind @ AtomicKind::Update(Combine::Add), ty @ Type::I32) => {
-                Operation { kind, ty }.apply_all(visit, target)
-            }
-            (kind @ AtomicKind::Update(Combine::Add), ty @ Type::I64) => {
-                Operation { kind, ty }.apply_all(visit, target)
-            }
-            (kind @ AtomicKind::Update(Combine::Add), ty @ Type::F32) => {
-                Operation { kind, ty }.apply_all(visit, target)
-            }
-            _ => operation.apply_all(visit, target),
+            (kind @ AtomicKind::Update(Combine::Add), ty @ Type::I32) => Operation { kind, ty }.apply_all(call, target),
+            (kind @ AtomicKind::Update(Combine::Add), ty @ Type::I64) => Operation { kind, ty }.apply_all(call, target),
+            (kind @ AtomicKind::Update(Combine::Add), ty @ Type::F32) => Operation { kind, ty }.apply_all(call, target),
+            _ => operation.apply_all(call, target),
         }
     }
 
     fn checked_atomic(
         &mut self,
-        visit: &Visit,
+        call: &SiteCall,
         lane: usize,
         id: AccessId,
         operation: Operation,
@@ -66,11 +60,11 @@ impl Team<'_> {
         if !matches!(kind, AtomicKind::Store | AtomicKind::Exchange)
             && self.marks(id, lane, view, 0, view.size).is_some()
         {
-            self.used_unwritten(visit, lane, Use::Atomic, Some(id));
+            self.used_unwritten(call, lane, Use::Atomic, Some(id));
         }
         let memory =
             if let Owner::Region(region) = view.owner { self.regions.all[region].memory() } else { Memory::Local };
-        let new = |old: u64| operation.new_value(visit, lane, old);
+        let new = |old: u64| operation.new_value(call, lane, old);
         let old = if memory == Memory::Global {
             view.data.update_atomically(view.offset, view.size, new)
         } else {
@@ -83,22 +77,22 @@ impl Team<'_> {
             view.write(shadow, 0, view.size, u64::MAX);
         }
         let (at, item, synchronises) =
-            ((visit.slots.address(1, lane), memory), visit.item(lane), self.run.timeline.synchronises);
+            ((call.slots.address(1, lane), memory), call.item(lane), self.run.timeline.synchronises);
         match kind {
             _ if !synchronises => {}
-            AtomicKind::Store => self.watcher.clock.atomic_overwrite(releases, at),
+            AtomicKind::Store => self.detector.clock.atomic_overwrite(releases, at),
             AtomicKind::CompareExchange(failure) if !wrote => {
-                self.watcher.clock.atomic_read(releases, item, at, failure, scope)
+                self.detector.clock.atomic_read(releases, item, at, failure, scope)
             }
-            _ => self.watcher.clock.atomic_read(releases, item, at, order, scope),
+            _ => self.detector.clock.atomic_read(releases, item, at, order, scope),
         }
         if !wrote && kind != AtomicKind::Load {
-            self.observe_failed_exchange(visit, lane, id, view);
+            self.observe_failed_exchange(call, lane, id, view);
         } else {
-            self.observe(visit, lane, id, view, &|| false);
+            self.observe(call, lane, id, view, &|| false);
         }
         if synchronises && wrote {
-            self.watcher.clock.atomic_write(releases, item, at, order, scope);
+            self.detector.clock.atomic_write(releases, item, at, order, scope);
         }
         old
     }
@@ -121,8 +115,8 @@ struct Operation {
 
 impl Operation {
     #[inline(always)]
-    fn new_value(self, visit: &Visit, lane: usize, old: u64) -> Option<u64> {
-        let operand = |number: usize| visit.slots.get(2 + number, lane, self.ty);
+    fn new_value(self, call: &SiteCall, lane: usize, old: u64) -> Option<u64> {
+        let operand = |number: usize| call.slots.get(2 + number, lane, self.ty);
         match self.kind {
             AtomicKind::Load => None,
             AtomicKind::Store | AtomicKind::Exchange => Some(operand(0)),
@@ -132,47 +126,47 @@ impl Operation {
     }
 
     #[inline(always)]
-    fn give(self, visit: &Visit, lane: usize, old: u64) {
+    fn give(self, call: &SiteCall, lane: usize, old: u64) {
         match self.kind {
             AtomicKind::Store => {}
-            AtomicKind::Load => visit.slots.set(2, lane, self.ty, old),
-            AtomicKind::Exchange | AtomicKind::Update(_) => visit.slots.set(3, lane, self.ty, old),
-            AtomicKind::CompareExchange(_) => visit.slots.set(4, lane, self.ty, old),
+            AtomicKind::Load => call.slots.set(2, lane, self.ty, old),
+            AtomicKind::Exchange | AtomicKind::Update(_) => call.slots.set(3, lane, self.ty, old),
+            AtomicKind::CompareExchange(_) => call.slots.set(4, lane, self.ty, old),
         }
     }
 
     /// Returns the lanes from the first one on that is not simply fine.
     #[inline(always)]
-    fn apply_all(self, visit: &Visit, target: Target) -> u32 {
+    fn apply_all(self, call: &SiteCall, target: Target) -> u32 {
         let size = self.ty.bytes() as usize;
         let offset_of = |lane: usize| {
-            let offset = visit.slots.address(1, lane).wrapping_sub(target.start) as usize;
+            let offset = call.slots.address(1, lane).wrapping_sub(target.start) as usize;
             let written = |shadow: Bytes| shadow.read_int(offset, size) == u64::MAX >> (64 - 8 * size);
             (offset <= target.data.len() - size && offset.is_multiple_of(size) && target.shadow.is_none_or(written))
                 .then_some(offset)
         };
-        let first = visit.mask.trailing_zeros() as usize;
-        if target.shared && visit.lanes().all(|lane| visit.slots.address(1, lane) == visit.slots.address(1, first)) {
-            let Some(offset) = offset_of(first) else { return visit.mask };
+        let first = call.mask.trailing_zeros() as usize;
+        if target.shared && call.lanes().all(|lane| call.slots.address(1, lane) == call.slots.address(1, first)) {
+            let Some(offset) = offset_of(first) else { return call.mask };
             target.data.update_atomically(offset, size, |before| {
                 let step = |old: u64, lane: usize| {
-                    self.give(visit, lane, old);
-                    self.new_value(visit, lane, old).map_or(old, |new| new & u64::MAX >> (64 - 8 * size))
+                    self.give(call, lane, old);
+                    self.new_value(call, lane, old).map_or(old, |new| new & u64::MAX >> (64 - 8 * size))
                 };
-                Some(visit.lanes().fold(before, step)).filter(|after| *after != before)
+                Some(call.lanes().fold(before, step)).filter(|after| *after != before)
             });
             return 0;
         }
-        for lane in visit.lanes() {
-            let Some(offset) = offset_of(lane) else { return visit.mask >> lane << lane };
+        for lane in call.lanes() {
+            let Some(offset) = offset_of(lane) else { return call.mask >> lane << lane };
             let old = if target.shared {
-                target.data.update_atomically(offset, size, |old| self.new_value(visit, lane, old))
+                target.data.update_atomically(offset, size, |old| self.new_value(call, lane, old))
             } else {
                 let old = target.data.read_int(offset, size);
-                self.new_value(visit, lane, old).inspect(|new| target.data.write_int(offset, size, *new));
+                self.new_value(call, lane, old).inspect(|new| target.data.write_int(offset, size, *new));
                 old
             };
-            self.give(visit, lane, old);
+            self.give(call, lane, old);
         }
         0
     }

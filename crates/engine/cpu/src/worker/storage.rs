@@ -1,4 +1,4 @@
-//! A team's stacks, private memory and local memory. Mappings are kept for later launches.
+//! A worker's stacks, private memory and local memory. Mappings are kept for later launches.
 
 use std::io;
 
@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use sys::mapping::{Bytes, Mapping, PAGE};
 use sys::stack::Stacks;
 
-use crate::launch::Run;
+use crate::run::Run;
 
 /// The private memory of a gang's calls, in all lanes together.
 const CALL_BYTES: usize = 32 << 20;

@@ -8,10 +8,10 @@ use ir::{AccessId, Root};
 
 use super::access::Dense;
 use super::view::{Owner, View};
-use super::{Team, Visit};
+use super::{SiteCall, Worker};
 use crate::race::{Memory, STRIPE, StripeGuard};
 
-impl Team<'_> {
+impl Worker<'_> {
     pub(super) fn choose_watched(&mut self, first_group: bool) {
         let every_group = first_group || self.run.raced_locally.load(Ordering::Relaxed);
         for (id, watch) in self.run.watches.accesses.iter().enumerate() {
@@ -31,35 +31,35 @@ impl Team<'_> {
 
     pub(super) fn begin_watching(&mut self) {
         if self.run.watches_any {
-            self.results.tally.ticks_ran_out |= self.watcher.clock.exhausted;
-            self.watcher.clock.begin_group(self.number);
+            self.results.tally.ticks_ran_out |= self.detector.clock.exhausted;
+            self.detector.clock.begin_group(self.number);
         }
     }
 
     /// Before one lane's access. `unchanged` tells whether a write leaves memory as it is. Until the result is
-    /// dropped, no other worker gets between this write's stamp and its value.
+    /// dropped, no other thread gets between this write's stamp and its value.
     #[inline]
     pub(super) fn observe(
         &mut self,
-        visit: &Visit,
+        call: &SiteCall,
         lane: usize,
         id: AccessId,
         view: &View,
         unchanged: &dyn Fn() -> bool,
     ) -> Option<StripeGuard> {
-        self.observe_as(visit, lane, (id, id), view, unchanged)
+        self.observe_as(call, lane, (id, id), view, unchanged)
     }
 
     /// Before a compare-exchange that changes nothing.
-    pub(super) fn observe_failed_exchange(&mut self, visit: &Visit, lane: usize, id: AccessId, view: &View) {
-        self.observe_as(visit, lane, (id, id + self.watched.len() as u32), view, &|| false);
+    pub(super) fn observe_failed_exchange(&mut self, call: &SiteCall, lane: usize, id: AccessId, view: &View) {
+        self.observe_as(call, lane, (id, id + self.watched.len() as u32), view, &|| false);
     }
 
     /// `class` is an index into the kernel's classes.
     #[inline]
     fn observe_as(
         &mut self,
-        visit: &Visit,
+        call: &SiteCall,
         lane: usize,
         (id, class): (AccessId, u32),
         view: &View,
@@ -69,8 +69,8 @@ impl Team<'_> {
         let region = &self.regions.all[number];
         if let Some(block) = region.block().filter(|_| region.tracked) {
             self.results.touched.add(block, id, view.offset, view.size);
-            if let Some(bytes) = self.trespass(id, view.offset, view.size) {
-                self.results.touched.blame(block, id, (self.number, visit.item(lane)), bytes);
+            if let Some(bytes) = self.first_forbidden(id, view.offset, view.size) {
+                self.results.touched.blame(block, id, (self.number, call.item(lane)), bytes);
             }
         }
         let (planes, memory) = (region.cells.filter(|_| self.watched[id as usize] && view.size > 0)?, region.memory());
@@ -81,7 +81,7 @@ impl Team<'_> {
             if cell % STRIPE == 0 {
                 stripe = None;
             }
-            if !self.watcher.is_closed(&planes, memory, cell, class) {
+            if !self.detector.is_closed(&planes, memory, cell, class) {
                 stripe = stripe.or_else(|| planes.lock(cell));
                 let mut found = |conflict: Conflict| {
                     let conflict = Conflict { access: conflict.access % self.watched.len() as u32, ..conflict };
@@ -89,23 +89,23 @@ impl Team<'_> {
                         conflicts.push((conflict, cell << planes.shift));
                     }
                 };
-                self.watcher.touch(&planes, memory, cell, visit.item(lane), class, &mut found);
+                self.detector.touch(&planes, memory, cell, call.item(lane), class, &mut found);
             }
         }
         for (conflict, offset) in conflicts {
-            self.raced(visit, lane, id, (number, offset), conflict, unchanged);
+            self.raced(call, lane, id, (number, offset), conflict, unchanged);
         }
         stripe
     }
 
-    fn trespass(&self, id: AccessId, offset: usize, size: usize) -> Option<std::ops::Range<u64>> {
+    fn first_forbidden(&self, id: AccessId, offset: usize, size: usize) -> Option<std::ops::Range<u64>> {
         self.forbidden(id)?.0.first_within(offset as u64..(offset + size) as u64)
     }
 
     #[cold]
     fn raced(
         &mut self,
-        visit: &Visit,
+        call: &SiteCall,
         lane: usize,
         id: AccessId,
         at: (usize, usize),
@@ -125,25 +125,31 @@ impl Team<'_> {
         let same_value = own.kind == ir::AccessKind::Write && other.kind == own.kind && unchanged();
         let subject = region.subject.clone();
         let what = What::Race { access: id, other: conflict.access, same_value };
-        self.note(visit, lane, what, || Detail::Race { subject, offset: at.1 as u64, conflict });
+        self.note(call, lane, what, || Detail::Race { subject, offset: at.1 as u64, conflict });
     }
 
     /// Observes a dense access and performs it, unless something about it needs a closer look.
     #[inline]
-    pub(super) fn observe_dense(&mut self, visit: &Visit, id: AccessId, dense: Dense, perform: impl FnOnce()) -> bool {
+    pub(super) fn observe_dense(
+        &mut self,
+        call: &SiteCall,
+        id: AccessId,
+        dense: Dense,
+        perform: impl FnOnce(),
+    ) -> bool {
         let region = &self.regions.all[dense.region];
-        if region.tracked && self.trespass(id, dense.offset, dense.lanes * dense.size).is_some() {
+        if region.tracked && self.first_forbidden(id, dense.offset, dense.lanes * dense.size).is_some() {
             return false;
         }
         let mut stripes = [None, None];
         if let Some(planes) = region.cells.as_ref().filter(|_| self.watched[id as usize]) {
-            let (cell, item) = (dense.offset >> planes.shift, visit.item(dense.first_lane));
+            let (cell, item) = (dense.offset >> planes.shift, call.item(dense.first_lane));
             if 1 << planes.shift != dense.size {
                 return false;
             }
             stripes = planes.lock_both(cell, cell + dense.lanes - 1);
-            let probe = self.watcher.probe(region.memory(), item..=item + dense.lanes as u32 - 1, id);
-            if !probe.is_some_and(|probe| probe.try_run(planes, cell, dense.lanes, item)) {
+            let fast_path = self.detector.fast_path(region.memory(), item..=item + dense.lanes as u32 - 1, id);
+            if !fast_path.is_some_and(|fast_path| fast_path.try_run(planes, cell, dense.lanes, item)) {
                 return false;
             }
         }

@@ -3,22 +3,22 @@
 use ir::AccessId;
 use sys::mapping::Bytes;
 
-use super::{Team, Visit};
-use crate::race::{Planes, Probe};
+use super::{SiteCall, Worker};
+use crate::race::{FastPath, Planes};
 
-impl Team<'_> {
+impl Worker<'_> {
     /// Serves lanes up to the first that needs a closer look, and returns the others.
-    pub(super) fn access_scattered(&mut self, visit: &Visit, id: AccessId) -> u32 {
+    pub(super) fn access_scattered(&mut self, call: &SiteCall, id: AccessId) -> u32 {
         let served = match self.access(id).element.bytes() {
-            1 => self.scattered::<1>(visit, id),
-            2 => self.scattered::<2>(visit, id),
-            4 => self.scattered::<4>(visit, id),
-            _ => self.scattered::<8>(visit, id),
+            1 => self.scattered::<1>(call, id),
+            2 => self.scattered::<2>(call, id),
+            4 => self.scattered::<4>(call, id),
+            _ => self.scattered::<8>(call, id),
         };
-        served.unwrap_or(visit.mask)
+        served.unwrap_or(call.mask)
     }
 
-    fn scattered<const SIZE: usize>(&mut self, visit: &Visit, id: AccessId) -> Option<u32> {
+    fn scattered<const SIZE: usize>(&mut self, call: &SiteCall, id: AccessId) -> Option<u32> {
         let (access, writes) = (self.access(id), self.access(id).writes());
         let region = &self.regions.all[self.regions.of_access[id as usize]?];
         let planes = region.cells.filter(|_| self.watched[id as usize])?;
@@ -29,19 +29,19 @@ impl Team<'_> {
         if !suits || region.tracked || region.refuses(writes).is_some() {
             return None;
         }
-        let (memory, last) = (region.memory(), visit.mask.ilog2() as usize);
-        let probe = self.watcher.probe(memory, visit.first_item..=visit.item(last), id)?;
-        let (data, shadow) = (region.data, region.shadow().filter(|_| writes || visit.site.tracked));
-        let (addresses, end) = (visit.slots.slot(1), data.len().checked_sub(SIZE)?);
+        let (memory, last) = (region.memory(), call.mask.ilog2() as usize);
+        let fast_path = self.detector.fast_path(memory, call.first_item..=call.item(last), id)?;
+        let (data, shadow) = (region.data, region.shadow().filter(|_| writes || call.site.tracked));
+        let (addresses, end) = (call.slots.slot(1), data.len().checked_sub(SIZE)?);
         let offset_of = |lane: usize| addresses.read::<u64>(8 * lane).wrapping_sub(region.start) as usize;
         if region.block().is_some() {
-            for offset in visit.lanes().map(offset_of).filter(|offset| *offset <= end) {
+            for offset in call.lanes().map(offset_of).filter(|offset| *offset <= end) {
                 planes.prefetch(offset / SIZE);
                 data.prefetch(offset);
             }
         }
-        let lanes = Lanes { visit, start: region.start, data, shadow, planes, probe };
-        let is_closed = |cell: usize| self.watcher.is_closed(&planes, memory, cell, id);
+        let lanes = Lanes { call, start: region.start, data, shadow, planes, fast_path };
+        let is_closed = |cell: usize| self.detector.is_closed(&planes, memory, cell, id);
         Some(match (writes, planes.shared) {
             (true, true) => lanes.serve::<SIZE, true, true>(is_closed),
             (true, false) => lanes.serve::<SIZE, true, false>(is_closed),
@@ -53,12 +53,12 @@ impl Team<'_> {
 
 #[derive(Clone, Copy)]
 struct Lanes<'a> {
-    visit: &'a Visit<'a>,
+    call: &'a SiteCall<'a>,
     start: u64,
     data: Bytes,
     shadow: Option<Bytes>,
     planes: Planes,
-    probe: Probe,
+    fast_path: FastPath,
 }
 
 impl Lanes<'_> {
@@ -67,9 +67,9 @@ impl Lanes<'_> {
         self,
         is_closed: impl Fn(usize) -> bool,
     ) -> u32 {
-        let Lanes { visit: &visit, start, data, shadow, planes, probe } = self;
-        let (addresses, values, cells) = (visit.slots.slot(1), visit.slots.slot(2), data.len() / SIZE);
-        let mut left = visit.mask;
+        let Lanes { call: &call, start, data, shadow, planes, fast_path } = self;
+        let (addresses, values, cells) = (call.slots.slot(1), call.slots.slot(2), data.len() / SIZE);
+        let mut left = call.mask;
         while left != 0 {
             let lane = left.trailing_zeros() as usize;
             let offset = addresses.read::<u64>(8 * lane).wrapping_sub(start) as usize;
@@ -84,7 +84,7 @@ impl Lanes<'_> {
                 None
             } else {
                 let stripe = if SHARED { planes.lock(cell) } else { None };
-                if !probe.try_cell(&planes, cell, visit.item(lane)) && (WRITES || !is_closed(cell)) {
+                if !fast_path.try_cell(&planes, cell, call.item(lane)) && (WRITES || !is_closed(cell)) {
                     break;
                 }
                 stripe

@@ -1,7 +1,7 @@
 //! Decides which gang runs next, and brings gangs together at barriers.
 //!
 //! Groups start in order and normally run to their end. One whose work-items keep polling stays resident while the
-//! worker starts another, so a group may also wait for a later one.
+//! thread starts another, so a group may also wait for a later one.
 
 use std::ops::Range;
 
@@ -10,25 +10,16 @@ use engine::Ending;
 use ir::{Scope, SiteKind};
 use protocol::{Finding, Kind};
 
-use super::{Next, Team};
-use crate::launch::Run;
+use super::gang::Status;
+use super::{Next, Worker};
 use crate::race::Releases;
+use crate::run::Run;
 
-pub const POLLS_IN_A_TURN: u32 = 32;
 /// Rounds of yielding gangs before a group counts as stalled.
 const ROUNDS_IN_A_TURN: u32 = 8;
 /// Turns without any group finishing before one more becomes resident.
 const TURNS_BEFORE_ADMISSION: u32 = 32;
 const MOST_RESIDENT_GROUPS: usize = 256;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum State {
-    #[default]
-    Ready,
-    /// At the site in its record.
-    Waiting,
-    Retired,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Turn {
@@ -39,24 +30,24 @@ enum Turn {
 
 /// Runs groups until there are no more, or `goes_on` says to leave the rest.
 pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
-    let mut worker = Worker { run, goes_on, groups: 0..0, teams: Vec::new(), releases: Releases::default() };
-    if let Err(error) = sys::x86::with_default_arithmetic(|| worker.run_groups()) {
+    let mut scheduler = Scheduler { run, goes_on, groups: 0..0, workers: Vec::new(), releases: Releases::default() };
+    if let Err(error) = sys::x86::with_default_arithmetic(|| scheduler.run_groups()) {
         run.end(Ending::Abandoned);
         let finding = Finding::error(Kind::Unsupported, format!("no memory for the work-items' stacks: {error}"));
         run.kernel.setup().sink.emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));
     }
-    worker.teams.into_iter().for_each(Team::disband);
+    scheduler.workers.into_iter().for_each(Worker::finish);
 }
 
-struct Worker<'a> {
+struct Scheduler<'a> {
     run: &'a Run<'a>,
     goes_on: &'a dyn Fn() -> bool,
     groups: Range<u64>,
-    teams: Vec<Team<'a>>,
+    workers: Vec<Worker<'a>>,
     releases: Releases,
 }
 
-impl<'a> Worker<'a> {
+impl<'a> Scheduler<'a> {
     fn next_group(&mut self) -> Option<u64> {
         if self.groups.is_empty() && (self.goes_on)() {
             self.groups = self.run.take_groups();
@@ -66,24 +57,24 @@ impl<'a> Worker<'a> {
 
     fn admit(&mut self) -> std::io::Result<()> {
         if let Some(group) = self.next_group() {
-            self.teams.push(self.team_for(group)?);
+            self.workers.push(self.worker_for(group)?);
         }
         Ok(())
     }
 
-    fn team_for(&self, group: u64) -> std::io::Result<Team<'a>> {
+    fn worker_for(&self, group: u64) -> std::io::Result<Worker<'a>> {
         let tiling = &self.run.tiling;
         let id = if self.run.kernel.prepared.needs.groups { tiling.group_id(group) } else { [0; 3] };
-        let mut team = Team::new(self.run, tiling.shape_of(id))?;
-        team.begin(group);
-        Ok(team)
+        let mut worker = Worker::new(self.run, tiling.shape_of(id))?;
+        worker.begin(group);
+        Ok(worker)
     }
 
     fn run_groups(&mut self) -> std::io::Result<()> {
         let (mut current, mut stalled_turns) = (0, 0);
         self.admit()?;
-        while let Some(team) = self.teams.get_mut(current) {
-            match team.take_turn(&mut self.releases) {
+        while let Some(worker) = self.workers.get_mut(current) {
+            match worker.take_turn(&mut self.releases) {
                 Turn::EndLaunch => break,
                 Turn::Finished => {
                     stalled_turns = 0;
@@ -92,22 +83,22 @@ impl<'a> Worker<'a> {
                         break;
                     }
                     match self.next_group() {
-                        Some(group) if self.teams[current].suits(group) => self.teams[current].begin(group),
+                        Some(group) if self.workers[current].suits(group) => self.workers[current].begin(group),
                         Some(group) => {
-                            self.teams.remove(current).disband();
-                            self.teams.insert(current, self.team_for(group)?);
+                            self.workers.remove(current).finish();
+                            self.workers.insert(current, self.worker_for(group)?);
                         }
-                        None => self.teams.remove(current).disband(),
+                        None => self.workers.remove(current).finish(),
                     }
                 }
                 Turn::Stalled => {
                     (current, stalled_turns) = (current + 1, stalled_turns + 1);
-                    if stalled_turns % TURNS_BEFORE_ADMISSION == 0 && self.teams.len() < MOST_RESIDENT_GROUPS {
+                    if stalled_turns % TURNS_BEFORE_ADMISSION == 0 && self.workers.len() < MOST_RESIDENT_GROUPS {
                         self.admit()?;
                     }
                 }
             }
-            if current >= self.teams.len() {
+            if current >= self.workers.len() {
                 current = 0;
             }
         }
@@ -115,7 +106,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-impl Team<'_> {
+impl Worker<'_> {
     /// Compiled code reads the size of its group only once.
     fn suits(&self, group: u64) -> bool {
         let Run { launch, kernel, tiling, .. } = self.run;
@@ -141,22 +132,22 @@ impl Team<'_> {
         self.begin_watching();
         self.forget_local_memory();
         let (plans, suspends) = (self.plans().as_ptr_range(), self.run.suspends());
-        for gang in 0..self.members.len() {
+        for gang in 0..self.gangs.len() {
             let first = plans.start as usize + gang * size_of::<Plan>();
-            if self.members[gang].state == State::Retired {
+            if self.gangs[gang].status == Status::Retired {
                 self.restart(gang);
             }
             let record = self.fibers.gang_mut(gang);
             record.plan = first;
             record.plan_end = if suspends { first + size_of::<Plan>() } else { plans.end as usize };
             record.site = abi::FINISHED;
-            let member = &mut self.members[gang];
-            member.state = if first < plans.end as usize { State::Ready } else { State::Waiting };
-            member.faulty_visits = 0;
+            let state = &mut self.gangs[gang];
+            state.status = if first < plans.end as usize { Status::Ready } else { Status::Waiting };
+            state.faulty_calls = 0;
         }
     }
 
-    fn disband(mut self) {
+    fn finish(mut self) {
         self.flush_output();
         self.begin_watching();
         self.run.hand_in(std::mem::take(&mut self.results));
@@ -168,16 +159,16 @@ impl Team<'_> {
             if self.round(releases) == Next::EndLaunch {
                 return Turn::EndLaunch;
             }
-            if (0..self.members.len()).all(|gang| self.fibers.gang(gang).site == abi::FINISHED) {
+            if (0..self.gangs.len()).all(|gang| self.fibers.gang(gang).site == abi::FINISHED) {
                 return Turn::Finished;
             }
             let released = self.run.splits_sub_groups() && self.release_sub_groups();
-            if self.members.iter().any(|member| member.state == State::Ready) {
+            if self.gangs.iter().any(|state| state.status == Status::Ready) {
                 rounds += u32::from(!released);
                 if rounds == ROUNDS_IN_A_TURN {
                     return Turn::Stalled;
                 }
-            } else if !self.release(Scope::WorkGroup, 0..self.members.len()) {
+            } else if !self.release(Scope::WorkGroup, 0..self.gangs.len()) {
                 return Turn::Finished;
             }
         }
@@ -185,34 +176,34 @@ impl Team<'_> {
 
     /// Runs each ready gang until it waits or yields.
     fn round(&mut self, releases: &mut Releases) -> Next {
-        let (mut next, everyone) = (None, self.members.iter().all(|member| member.state == State::Ready));
-        for gang in (0..self.members.len()).rev() {
-            if self.members[gang].state == State::Ready {
-                self.members[gang].state = State::Waiting;
+        let (mut next, everyone) = (None, self.gangs.iter().all(|state| state.status == Status::Ready));
+        for gang in (0..self.gangs.len()).rev() {
+            if self.gangs[gang].status == Status::Ready {
+                self.gangs[gang].status = Status::Waiting;
                 self.fibers.link(gang, next);
                 next = Some(gang);
             }
         }
         let mut together = everyone && self.run.tiling.layout.whole;
         while let Some(gang) = next {
-            // SAFETY: `restart` gave every gang this team's tables and stacks, and `begin` the launch's plans.
-            let Some(visitor) = (unsafe { self.fibers.resume(gang) }) else {
+            // SAFETY: `restart` gave every gang this worker's tables and stacks, and `begin` the launch's plans.
+            let Some(caller) = (unsafe { self.fibers.resume(gang) }) else {
                 next = (together && self.pass_together()).then_some(0);
                 continue;
             };
             let is_debugged = self.run.kernel.prepared.kernel.source_view.is_some();
             let outcome =
-                if is_debugged { self.serve_under_debugger(visitor, releases) } else { self.serve(visitor, releases) };
+                if is_debugged { self.serve_under_debugger(caller, releases) } else { self.serve(caller, releases) };
             together &= outcome == Next::Continue;
             next = match outcome {
-                Next::Continue => Some(visitor),
+                Next::Continue => Some(caller),
                 Next::EndLaunch => return Next::EndLaunch,
-                Next::Wait => self.fibers.successor(visitor),
+                Next::Wait => self.fibers.successor(caller),
                 Next::Yield => {
-                    (self.members[visitor].state, self.members[visitor].polls) = (State::Ready, 0);
-                    self.fibers.successor(visitor)
+                    (self.gangs[caller].status, self.gangs[caller].polls) = (Status::Ready, 0);
+                    self.fibers.successor(caller)
                 }
-                Next::Retire => self.retire(visitor),
+                Next::Retire => self.retire(caller),
             };
         }
         Next::Continue
@@ -223,18 +214,18 @@ impl Team<'_> {
     fn pass_together(&mut self) -> bool {
         let (site, full) = (self.fibers.gang(0).site, self.plans()[0].mask);
         let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
-        let gangs = 0..self.members.len();
+        let gangs = 0..self.gangs.len();
         if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {
             return false;
         }
         let fence = if let SiteKind::Barrier { fence, .. } = kind {
             *fence
         } else {
-            self.exchange_in_work_group(&self.visit_of(0), gangs);
+            self.exchange_in_work_group(&self.call_of(0), gangs);
             super::collective::implied_fence(Scope::WorkGroup)
         };
         if self.run.watches_any && !matches!(kind, SiteKind::Collective { partial: true, .. }) {
-            self.watcher.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
+            self.detector.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
         }
         true
     }
@@ -245,20 +236,20 @@ impl Team<'_> {
         record.plan += size_of::<Plan>();
         record.site = abi::FINISHED;
         if record.plan == record.plan_end {
-            self.members[gang].state = State::Retired;
+            self.gangs[gang].status = Status::Retired;
             return self.fibers.successor(gang);
         }
         self.restart(gang);
-        self.members[gang].faulty_visits = 0;
+        self.gangs[gang].faulty_calls = 0;
         Some(gang)
     }
 
     fn release_sub_groups(&mut self) -> bool {
         let each = self.run.tiling.layout.sub_group_size as usize / self.lanes();
         let mut released = false;
-        for first in (0..self.members.len()).step_by(each) {
-            let gangs = first..(first + each).min(self.members.len());
-            if self.members[gangs.clone()].iter().all(|member| member.state != State::Ready) {
+        for first in (0..self.gangs.len()).step_by(each) {
+            let gangs = first..(first + each).min(self.gangs.len());
+            if self.gangs[gangs.clone()].iter().all(|state| state.status != Status::Ready) {
                 released |= self.release(Scope::SubGroup, gangs);
             }
         }
@@ -280,7 +271,7 @@ impl Team<'_> {
         if self.run.kernel.prepared.kernel.source_view.is_some() {
             self.stop_at_new_faults(present[0]);
         }
-        present.iter().for_each(|gang| self.members[*gang].state = State::Ready);
+        present.iter().for_each(|gang| self.gangs[*gang].status = Status::Ready);
         true
     }
 }

@@ -12,7 +12,7 @@ use ir::{Scope, address};
 use parking_lot::Mutex;
 use sys::mapping::{Bytes, Mapping};
 
-use super::{Next, Team};
+use super::{Next, Worker};
 use crate::race::Releases;
 
 /// Its global, local and group id, for the launcher's script.
@@ -33,7 +33,7 @@ fn mirror(start: u64, bytes: Bytes) {
     }
 }
 
-impl Team<'_> {
+impl Worker<'_> {
     pub(super) fn serve_under_debugger(&mut self, gang: usize, releases: &mut Releases) -> Next {
         let site = self.fibers.gang(gang).site;
         if site == abi::OBSERVE {
@@ -54,7 +54,9 @@ impl Team<'_> {
         let new = self.results.tally.take_new(&mut self.run.shown_early.lock());
         if !new.entries.is_empty()
             && protocol::debugger::without_stopping(|| {
-                faults::report(&self.run.scene(), new, None, &mut |finding| self.run.kernel.setup().sink.emit(finding))
+                faults::report(&self.run.execution(), new, None, &mut |finding| {
+                    self.run.kernel.setup().sink.emit(finding)
+                })
             })
         {
             self.show(gang);
@@ -64,7 +66,7 @@ impl Team<'_> {
     }
 
     fn show(&self, gang: usize) {
-        let ids = self.run.scene().ids((self.number, self.plans()[self.plan_number(gang)].first_item));
+        let ids = self.run.execution().ids((self.number, self.plans()[self.plan_number(gang)].first_item));
         WORK_ITEM.iter().flatten().zip(ids.as_flattened()).for_each(|(shown, id)| shown.store(*id, Ordering::Relaxed));
         let private = (0..).map_while(|number| self.private_view(gang, address::of(address::PRIVATE, number), 0));
         private.for_each(|(start, view)| mirror(start, view.data));

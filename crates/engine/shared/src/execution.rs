@@ -10,7 +10,7 @@ use crate::bindings::Bindings;
 use crate::faults::{Item, Subject};
 use crate::memory::{Block, Origin};
 
-pub struct Scene<'a> {
+pub struct Execution<'a> {
     pub kernel: &'a CoreKernel,
     pub launch: &'a Launch,
     pub bindings: &'a Bindings,
@@ -32,7 +32,7 @@ pub fn unravel(linear: u64, size: [u64; 3]) -> [u64; 3] {
     }
 }
 
-impl Scene<'_> {
+impl Execution<'_> {
     /// The global, local and group id, in the program's own groups.
     pub fn ids(&self, (group, item): Item) -> [[u64; 3]; 3] {
         let (geometry, ran) = (&self.launch.geometry, self.group_size.map(u64::from));

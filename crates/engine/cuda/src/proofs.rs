@@ -6,7 +6,7 @@ use engine_shared::watch::{self, Watches};
 use ir::{AccessId, Root};
 use protocol::Checks;
 
-use super::Run;
+use crate::run::Run;
 
 pub struct Proofs {
     premises: Premises,

@@ -1,11 +1,8 @@
-//! One launch: what its workers share, and how they are started.
-
-mod pool;
-pub mod tiling;
+//! What is decided before a launch starts, and what its threads share.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use engine::{Ending, Footprint, Launch, Outcome};
 use engine_shared::bindings::Bindings;
@@ -13,20 +10,18 @@ use engine_shared::compiling::from_compiler;
 use engine_shared::faults::{self, Tally};
 use engine_shared::memory::Block;
 use engine_shared::watch::Watches;
-use engine_shared::{Scene, Touched};
+use engine_shared::{Execution, Touched};
 use parking_lot::Mutex;
 use protocol::{Blame, Finding};
 use rustc_hash::FxHashMap;
-use tiling::Tiling;
 
 use crate::code::Code;
 use crate::kernel::CpuKernel;
-use crate::race::{self, Planes, Timeline, Watcher};
-use crate::team;
+use crate::pool;
+use crate::race::{self, Detector, Planes, Timeline};
+use crate::tiling::Tiling;
 
-/// A launch this short is over before another thread could wake up.
-const SHORT: Duration = Duration::from_micros(40);
-/// One worker runs a launch of up to this many work-items whose global memory is watched, so that the same pairs of
+/// One thread runs a launch of up to this many work-items whose global memory is watched, so that the same pairs of
 /// accesses meet each time.
 const MOST_ITEMS_IN_ORDER: u64 = 1 << 14;
 
@@ -38,8 +33,6 @@ const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
 static ATTENTION: AtomicBool = AtomicBool::new(false);
 /// `Some` while a launch runs, with the reason to end it if there is one.
 static INTERRUPTION: Mutex<Option<Option<String>>> = Mutex::new(None);
-/// Also makes launches take turns.
-static CELLS: Mutex<Option<race::Arena>> = Mutex::new(None);
 
 pub fn interrupt(reason: &str) -> bool {
     let mut state = INTERRUPTION.lock();
@@ -63,7 +56,7 @@ pub struct Run<'a> {
     pub raced_locally: AtomicBool,
     /// The faults that have been reported at once, for a debugger.
     pub shown_early: Mutex<Vec<faults::Key>>,
-    workers: usize,
+    pub threads: usize,
     next_group: AtomicU64,
     ending: Mutex<Option<Ending>>,
     cells: Option<&'a race::Arena>,
@@ -81,22 +74,8 @@ pub struct Results {
     pub touched: Touched,
 }
 
-pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64], emit: &mut dyn FnMut(Finding)) -> Outcome {
-    let mut cells = CELLS.lock();
-    if launch.geometry.global_size().contains(&0) {
-        return Outcome { ending: Ending::Completed, footprints: Vec::new() };
-    }
-    match Run::plan(kernel, launch, tracked, &mut cells) {
-        Ok(run) => run.execute(emit),
-        Err(error) => {
-            emit(faults::of_launch(kernel, launch, error.into()));
-            Outcome { ending: Ending::NotRun, footprints: Vec::new() }
-        }
-    }
-}
-
 impl<'a> Run<'a> {
-    fn plan(
+    pub fn plan(
         kernel: &'a CpuKernel,
         launch: &'a Launch,
         tracked: &'a [u64],
@@ -133,7 +112,7 @@ impl<'a> Run<'a> {
                 sub_group_shift: launch.geometry.sub_group_size.ilog2(),
                 synchronises,
             },
-            workers: if in_order { 1 } else { pool::workers(kernel.setup().settings).min(tiling.groups() as usize) },
+            threads: if in_order { 1 } else { pool::threads(kernel.setup().settings).min(tiling.groups() as usize) },
             cells: cells.as_ref(),
             kernel,
             launch,
@@ -152,34 +131,34 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn execute(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
-        let (started, items) = (Instant::now(), self.tiling.items());
+    /// From now on it can be interrupted.
+    pub fn begin(&self) {
         ATTENTION.store(false, Ordering::Relaxed);
         *INTERRUPTION.lock() = Some(None);
-        let expects_short = self.kernel.has_run() && self.kernel.expected_time(items) < SHORT;
-        if self.workers > 1 && expects_short {
-            team::work(&self, &|| started.elapsed() < 2 * SHORT);
-        }
-        if self.next_group.load(Ordering::Relaxed) < self.tiling.groups() {
-            pool::on_each(self.kernel.setup().settings, self.workers, &|| team::work(&self, &|| true));
-        }
-        self.kernel.record_time(started.elapsed(), items);
+    }
+
+    /// Emits what the workers have handed in.
+    pub fn finish(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
         let interruption = INTERRUPTION.lock().take().flatten();
-        Watcher::forget_overflow();
+        Detector::forget_overflow();
         self.reached.lock().values().for_each(|(block, _)| block.settle());
         let results = std::mem::take(&mut *self.results.lock());
         faults::report(
-            &self.scene(),
+            &self.execution(),
             Tally { cut_short: self.has_ended(), ..results.tally },
             interruption.as_deref(),
             emit,
         );
-        let footprints: Vec<Footprint> = results.touched.into_footprints(&self.scene());
+        let footprints: Vec<Footprint> = results.touched.into_footprints(&self.execution());
         Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
     }
 
-    pub fn scene(&self) -> Scene<'_> {
-        Scene {
+    pub fn has_groups_left(&self) -> bool {
+        self.next_group.load(Ordering::Relaxed) < self.tiling.groups()
+    }
+
+    pub fn execution(&self) -> Execution<'_> {
+        Execution {
             kernel: self.kernel,
             launch: self.launch,
             bindings: &self.bindings,
@@ -190,12 +169,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The next groups to run. Later ones come in smaller runs, so that workers finish together.
+    /// The next groups to run. Later ones come in smaller runs, so that threads finish together.
     pub fn take_groups(&self) -> std::ops::Range<u64> {
         let groups = self.tiling.groups();
         let left = groups.saturating_sub(self.next_group.load(Ordering::Relaxed));
         let waits = self.kernel.may_spin;
-        let count = if waits { 1 } else { (left / (8 * self.workers as u64)).clamp(1, 256) };
+        let count = if waits { 1 } else { (left / (8 * self.threads as u64)).clamp(1, 256) };
         let first = self.next_group.fetch_add(count, Ordering::Relaxed);
         first.min(groups)..(first + count).min(groups)
     }
@@ -222,7 +201,7 @@ impl<'a> Run<'a> {
         ATTENTION.as_ptr() as usize
     }
 
-    /// Ends the launch on all workers. Returns the ending that came first.
+    /// Ends the launch on all threads. Returns the ending that came first.
     pub fn end(&self, ending: Ending) -> Ending {
         ATTENTION.store(true, Ordering::Relaxed);
         *self.ending.lock().get_or_insert(ending)
@@ -233,7 +212,7 @@ impl<'a> Run<'a> {
         let make = || {
             let known = self.bindings.blocks.iter().position(|known| Arc::ptr_eq(known, block));
             let shift = known.map_or(self.watches.elsewhere, |known| self.watches.blocks[known])?;
-            self.cells?.take(block.data().len(), shift, self.workers > 1)
+            self.cells?.take(block.data().len(), shift, self.threads > 1)
         };
         self.reached.lock().entry(block.allocation.id).or_insert_with(|| (block.clone(), make())).1
     }

@@ -4,54 +4,54 @@ use ir::{AccessId, Type};
 
 use super::unwritten::WRITTEN;
 use super::view::View;
-use super::{Next, Team, Visit};
+use super::{Next, SiteCall, Worker};
 
-impl Team<'_> {
-    pub(super) fn copy(&mut self, visit: &Visit, to: AccessId, from: AccessId) -> Next {
+impl Worker<'_> {
+    pub(super) fn copy(&mut self, call: &SiteCall, to: AccessId, from: AccessId) -> Next {
         let mut faulty = false;
-        for lane in visit.lanes().filter(|lane| visit.slots.get(4, *lane, Type::I64) != 0) {
-            let bytes = visit.slots.get(4, lane, Type::I64);
-            let (source, target) = (self.view(visit, from, 2, lane, bytes), self.view(visit, to, 0, lane, bytes));
+        for lane in call.lanes().filter(|lane| call.slots.get(4, *lane, Type::I64) != 0) {
+            let bytes = call.slots.get(4, lane, Type::I64);
+            let (source, target) = (self.view(call, from, 2, lane, bytes), self.view(call, to, 0, lane, bytes));
             faulty |= source.is_none() || target.is_none();
-            source.inspect(|source| drop(self.observe(visit, lane, from, source, &|| false)));
+            source.inspect(|source| drop(self.observe(call, lane, from, source, &|| false)));
             match (source, target) {
                 (Some(source), Some(target)) => {
                     let same = |(at, size)| source.read(source.data, at, size) == target.read(target.data, at, size);
-                    let _stripe = self.observe(visit, lane, to, &target, &|| target.pieces().all(same));
-                    self.move_bytes(visit, lane, &target, &source, from);
+                    let _stripe = self.observe(call, lane, to, &target, &|| target.pieces().all(same));
+                    self.move_bytes(call, lane, &target, &source, from);
                 }
                 (None, Some(target)) => set(&target, 0),
                 (_, None) => {}
             }
         }
-        self.after_access(visit, self.access(to), faulty)
+        self.after_access(call, self.access(to), faulty)
     }
 
-    fn move_bytes(&mut self, visit: &Visit, lane: usize, target: &View, source: &View, read_by: AccessId) {
+    fn move_bytes(&mut self, call: &SiteCall, lane: usize, target: &View, source: &View, read_by: AccessId) {
         let backwards = target.owner == source.owner && target.offset > source.offset;
         let mut pieces = if target.interleaving.is_some() { target.pieces() } else { source.pieces() };
         while let Some((at, size)) = if backwards { pieces.next_back() } else { pieces.next() } {
             let marks = self.marks(read_by, lane, source, at, size);
             target.write(target.data, at, size, source.read(source.data, at, size));
             match (marks, target.shadow) {
-                (Some(marks), _) => self.store_marks(visit, lane, target, (at, size), marks, Some(read_by)),
+                (Some(marks), _) => self.store_marks(call, lane, target, (at, size), marks, Some(read_by)),
                 (None, Some(shadow)) => target.write(shadow, at, size, u64::MAX),
                 (None, None) => {}
             }
         }
     }
 
-    pub(super) fn fill(&mut self, visit: &Visit, access: AccessId) -> Next {
-        let operands = |lane: usize| (visit.slots.get(2, lane, Type::I8) as u8, visit.slots.get(3, lane, Type::I64));
-        let first = visit.mask.trailing_zeros() as usize;
-        let alike = visit.mask == self.plans()[self.plan_number(visit.gang)].mask
-            && visit.lanes().all(|lane| {
-                operands(lane) == operands(first) && visit.slots.address(1, lane) == visit.slots.address(1, first)
+    pub(super) fn fill(&mut self, call: &SiteCall, access: AccessId) -> Next {
+        let operands = |lane: usize| (call.slots.get(2, lane, Type::I8) as u8, call.slots.get(3, lane, Type::I64));
+        let first = call.mask.trailing_zeros() as usize;
+        let alike = call.mask == self.plans()[self.plan_number(call.gang)].mask
+            && call.lanes().all(|lane| {
+                operands(lane) == operands(first) && call.slots.address(1, lane) == call.slots.address(1, first)
             });
         let mut faulty = false;
-        for lane in visit.lanes().filter(|lane| operands(*lane).1 != 0) {
+        for lane in call.lanes().filter(|lane| operands(*lane).1 != 0) {
             let (byte, bytes) = operands(lane);
-            let Some(target) = self.view(visit, access, 0, lane, bytes) else {
+            let Some(target) = self.view(call, access, 0, lane, bytes) else {
                 faulty = true;
                 continue;
             };
@@ -70,10 +70,10 @@ impl Team<'_> {
                 break;
             }
             let unchanged = || (0..target.size).all(|at| target.read(target.data, at, 1) == u64::from(byte));
-            let _stripe = self.observe(visit, lane, access, &target, &unchanged);
+            let _stripe = self.observe(call, lane, access, &target, &unchanged);
             set(&target, byte);
         }
-        self.after_access(visit, self.access(access), faulty)
+        self.after_access(call, self.access(access), faulty)
     }
 }
 

@@ -8,29 +8,29 @@ use ir::{CollectiveKind, Fence, Order, Scope, SiteKind, Type};
 use smallvec::SmallVec;
 
 use super::exchange::{Values, exchange_in_sub_group};
-use super::schedule::State;
-use super::{Team, Visit};
+use super::gang::Status;
+use super::{SiteCall, Worker};
 
-impl Team<'_> {
+impl Worker<'_> {
     /// The gangs in `present` wait at one site, which all those in `expected` should have reached.
     pub(super) fn meet(&mut self, group: Scope, present: &[usize], expected: Range<usize>) {
-        let (visit, plans) = (self.visit_of(present[0]), self.plans());
-        let partial = matches!(visit.site.kind, SiteKind::Collective { partial: true, .. });
+        let (call, plans) = (self.call_of(present[0]), self.plans());
+        let partial = matches!(call.site.kind, SiteKind::Collective { partial: true, .. });
         let arrived = |gang: &usize| self.fibers.gang(*gang).mask;
-        let items = self.items_of(group, &visit);
+        let items = self.items_of(group, &call);
         let complete = if self.run.tiling.layout.whole && present.len() * self.lanes() == items.len() {
             present.iter().fold(plans[0].mask, |all, gang| all & arrived(gang)) == plans[0].mask
         } else {
             present.iter().map(|gang| arrived(gang).count_ones() as usize).sum::<usize>() == items.len()
         };
         let mut diverged = !(complete || partial && group == Scope::SubGroup);
-        let fence = match visit.site.kind {
+        let fence = match call.site.kind {
             SiteKind::Collective { kind, ty, .. } => {
                 if group == Scope::SubGroup {
-                    let visits: SmallVec<[Visit; 2]> = present.iter().map(|gang| self.visit_of(*gang)).collect();
-                    diverged |= !exchange_in_sub_group(kind, ty, &visits, items.clone());
+                    let calls: SmallVec<[SiteCall; 2]> = present.iter().map(|gang| self.call_of(*gang)).collect();
+                    diverged |= !exchange_in_sub_group(kind, ty, &calls, items.clone());
                 } else {
-                    self.exchange_in_work_group(&visit, present.iter().copied());
+                    self.exchange_in_work_group(&call, present.iter().copied());
                 }
                 (!partial || group == Scope::SubGroup).then(|| implied_fence(group))
             }
@@ -38,38 +38,38 @@ impl Team<'_> {
             _ => return,
         };
         if diverged {
-            self.diverged(&visit, group, present, expected, items.clone());
+            self.diverged(&call, group, present, expected, items.clone());
         }
         match fence.filter(|_| self.run.watches_any) {
             Some(_) if !complete && !diverged => {
-                let visits = present.iter().map(|gang| self.visit_of(*gang));
-                let members = visits.fold(0, |all, visit| all | visit.mask << (visit.first_item - items.start));
-                self.watcher.clock.meeting(items.start, members);
+                let calls = present.iter().map(|gang| self.call_of(*gang));
+                let members = calls.fold(0, |all, call| all | call.mask << (call.first_item - items.start));
+                self.detector.clock.meeting(items.start, members);
             }
-            Some(fence) => self.watcher.clock.barrier(group, items, fence),
+            Some(fence) => self.detector.clock.barrier(group, items, fence),
             None => {}
         }
     }
 
-    fn items_of(&self, group: Scope, visit: &Visit) -> Range<u32> {
+    fn items_of(&self, group: Scope, call: &SiteCall) -> Range<u32> {
         let size = self.run.tiling.layout.sub_group_size;
-        let first = visit.first_item & !(size - 1);
+        let first = call.first_item & !(size - 1);
         if group == Scope::SubGroup { first..(first + size).min(self.group.items) } else { 0..self.group.items }
     }
 
     /// A gang has done its sub-group's operation by itself.
-    pub(super) fn met_already(&mut self, visit: &Visit) {
-        self.watcher.clock.barrier(
+    pub(super) fn met_already(&mut self, call: &SiteCall) {
+        self.detector.clock.barrier(
             Scope::SubGroup,
-            self.items_of(Scope::SubGroup, visit),
+            self.items_of(Scope::SubGroup, call),
             implied_fence(Scope::SubGroup),
         );
     }
 
     /// Only the first running lane of each gang speaks, as [`SiteKind::Collective`] says.
-    pub(super) fn exchange_in_work_group(&self, visit: &Visit, gangs: impl Iterator<Item = usize> + Clone) {
-        let SiteKind::Collective { kind, ty, .. } = visit.site.kind else { return };
-        let values = Values { ty, result: ty, tracked: visit.site.tracked };
+    pub(super) fn exchange_in_work_group(&self, call: &SiteCall, gangs: impl Iterator<Item = usize> + Clone) {
+        let SiteKind::Collective { kind, ty, .. } = call.site.kind else { return };
+        let values = Values { ty, result: ty, tracked: call.site.tracked };
         let speaker = |gang: usize| (self.slots_of(gang), self.fibers.gang(gang).mask.trailing_zeros() as usize);
         let speakers = gangs.clone().map(speaker);
         let for_all = match kind {
@@ -81,13 +81,12 @@ impl Team<'_> {
             }
             CollectiveKind::Reduce(operation) => values.reduce(operation, speakers.clone()),
             _ => {
-                let (slots, lane) = speaker(visit.gang);
+                let (slots, lane) = speaker(call.gang);
                 let source = slots.get(1, lane, Type::I32) as u32;
-                let holder = gangs.map(|gang| self.visit_of(gang)).find_map(|visit| {
-                    let lane = source
-                        .checked_sub(visit.first_item)
-                        .filter(|lane| *lane < 32 && visit.mask >> lane & 1 != 0)?;
-                    Some((visit.slots, lane as usize))
+                let holder = gangs.map(|gang| self.call_of(gang)).find_map(|call| {
+                    let lane =
+                        source.checked_sub(call.first_item).filter(|lane| *lane < 32 && call.mask >> lane & 1 != 0)?;
+                    Some((call.slots, lane as usize))
                 });
                 values.read(holder.unwrap_or((slots, lane)))
             }
@@ -95,14 +94,21 @@ impl Team<'_> {
         speakers.for_each(|speaker| values.write(speaker, for_all));
     }
 
-    fn diverged(&mut self, visit: &Visit, group: Scope, present: &[usize], expected: Range<usize>, items: Range<u32>) {
-        if self.shown_waiting.contains(&visit.id)
-            || self.members[expected.clone()].iter().any(|member| member.state == State::Retired)
+    fn diverged(
+        &mut self,
+        call: &SiteCall,
+        group: Scope,
+        present: &[usize],
+        expected: Range<usize>,
+        items: Range<u32>,
+    ) {
+        if self.shown_waiting.contains(&call.id)
+            || self.gangs[expected.clone()].iter().any(|state| state.status == Status::Retired)
         {
             return;
         }
-        let visits: Vec<Visit> = present.iter().map(|gang| self.visit_of(*gang)).collect();
-        let arrived: Vec<u32> = visits.iter().flat_map(|visit| visit.lanes().map(|lane| visit.item(lane))).collect();
+        let calls: Vec<SiteCall> = present.iter().map(|gang| self.call_of(*gang)).collect();
+        let arrived: Vec<u32> = calls.iter().flat_map(|call| call.lanes().map(|lane| call.item(lane))).collect();
         let absent = expected.filter(|gang| !present.contains(gang)).map(|gang| self.fibers.gang(gang).site);
         let elsewhere = match absent.min() {
             Some(FINISHED) => Elsewhere::Finished,
@@ -114,11 +120,11 @@ impl Team<'_> {
             }
             None => Elsewhere::Branch,
         };
-        for visit_here in &visits {
-            for lane in visit_here.lanes() {
+        for call_here in &calls {
+            for lane in call_here.lanes() {
                 let detail =
                     || Detail::Divergence { group, arrived: arrived.clone(), expected: items.clone(), elsewhere };
-                self.note(&Visit { id: visit.id, ..*visit_here }, lane, What::Divergence, detail);
+                self.note(&SiteCall { id: call.id, ..*call_here }, lane, What::Divergence, detail);
             }
         }
     }

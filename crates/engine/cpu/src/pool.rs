@@ -7,7 +7,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use sys::fork::PerProcess;
 
 /// The thread that waits for a launch is one of them.
-pub fn workers(settings: &Settings) -> usize {
+pub fn threads(settings: &Settings) -> usize {
     static AVAILABLE: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     settings.num_threads.map_or_else(|| *AVAILABLE, |wanted| wanted.max(1) as usize)
 }
@@ -15,7 +15,7 @@ pub fn workers(settings: &Settings) -> usize {
 /// The first engine that needs threads says how many the process gets.
 fn pool(settings: &Settings) -> Option<&'static ThreadPool> {
     static POOL: PerProcess<Option<ThreadPool>> = PerProcess::empty();
-    let builder = || ThreadPoolBuilder::new().num_threads(workers(settings) - 1);
+    let builder = || ThreadPoolBuilder::new().num_threads(threads(settings) - 1);
     POOL.get_or_init(|| builder().thread_name(|number| format!("gpugrind-{number}")).build().ok()).as_ref()
 }
 

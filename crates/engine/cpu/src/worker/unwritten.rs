@@ -7,10 +7,10 @@ use codegen_cpu::abi::MAX_LANES;
 use engine_shared::faults::{Detail, What};
 use engine_shared::memory::Origin;
 use ir::{AccessId, Source, Use, VariableId};
-use rustc_hash::FxHashMap;
 
+use super::origins::Read;
 use super::view::{Owner, View};
-use super::{Next, Team, Visit};
+use super::{Next, SiteCall, Worker};
 
 pub const WRITTEN: u8 = 0xff;
 /// The shadow of a byte in local or private memory that was computed from unwritten ones. No bit-field leaves this.
@@ -26,50 +26,18 @@ pub struct Marks {
     pub computed: bool,
 }
 
-pub struct Trail {
-    /// By access and lane: the last read of unwritten bytes.
-    reads: Vec<Vec<Option<Read>>>,
-    count: u64,
-    /// Where the unwritten bytes that were last stored in a local or private array came from.
-    carried: FxHashMap<Owner, Origin>,
-    /// The group, site, memory and piece of the last store of unwritten bytes.
-    last_store: Option<(u64, u32, Owner, usize)>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Read {
-    serial: u64,
-    group: u64,
-    owner: Owner,
-    offset: usize,
-    /// Counted from `offset`.
-    first_unwritten: usize,
-}
-
-impl Trail {
-    /// That of another lane if this one has none, since values also move between lanes.
-    fn last_read(&self, access: AccessId, lane: usize) -> Option<Read> {
-        let reads = &self.reads[access as usize];
-        reads.get(lane)?.or_else(|| reads.iter().flatten().copied().max_by_key(|read| read.serial))
-    }
-
-    pub fn new(accesses: usize) -> Trail {
-        Trail { reads: vec![Vec::new(); accesses], count: 0, carried: FxHashMap::default(), last_store: None }
-    }
-}
-
-impl Team<'_> {
+impl Worker<'_> {
     pub(super) fn forget_local_memory(&mut self) {
         if self.run.code.keeps_shadows && self.run.bindings.local_bytes > 0 {
             self.storage.local()[1].fill(0);
         }
     }
 
-    pub(super) fn declare(&mut self, visit: &Visit, variable: VariableId) -> Next {
-        let address = self.private_address(visit.gang, variable);
-        let everyone = visit.mask == self.plans()[self.plan_number(visit.gang)].mask;
-        for lane in visit.lanes() {
-            let Some((_, view @ View { shadow: Some(shadow), .. })) = self.private_view(visit.gang, address, lane)
+    pub(super) fn declare(&mut self, call: &SiteCall, variable: VariableId) -> Next {
+        let address = self.private_address(call.gang, variable);
+        let everyone = call.mask == self.plans()[self.plan_number(call.gang)].mask;
+        for lane in call.lanes() {
+            let Some((_, view @ View { shadow: Some(shadow), .. })) = self.private_view(call.gang, address, lane)
             else {
                 break;
             };
@@ -118,7 +86,7 @@ impl Team<'_> {
     /// After a write of a value with unwritten bits. `read_by` is the access that has just read it, if that is known.
     pub(super) fn store_marks(
         &mut self,
-        visit: &Visit,
+        call: &SiteCall,
         lane: usize,
         view: &View,
         (at, size): (usize, usize),
@@ -128,8 +96,8 @@ impl Team<'_> {
         let offset = view.offset + at;
         let block = if let Owner::Region(region) = view.owner { self.regions.all[region].block() } else { None };
         let piece = if view.data.len() > LARGEST_WITH_EXACT_ORIGINS || block.is_none() { ORIGIN_PIECE } else { size };
-        let store = Some((self.number, visit.id, view.owner, offset / piece));
-        let origin = (self.unwritten.last_store != store).then(|| self.origin(visit, lane, read_by)).flatten();
+        let store = Some((self.number, call.id, view.owner, offset / piece));
+        let origin = (self.unwritten.last_store != store).then(|| self.origin(call, lane, read_by)).flatten();
         self.unwritten.last_store = store;
         let Some(block) = block else {
             let written = if marks.computed { u64::from_ne_bytes([COMPUTED; 8]) } else { !marks.unwritten };
@@ -139,7 +107,7 @@ impl Team<'_> {
         };
         if marks.computed {
             block.mark_written(offset, size);
-            return self.used_unwritten(visit, lane, Use::StoredResult, read_by);
+            return self.used_unwritten(call, lane, Use::StoredResult, read_by);
         }
         let had_shadow = block.shadow().is_some();
         view.write(block.shadow_for_unwritten(), at, size, !marks.unwritten);
@@ -147,26 +115,26 @@ impl Team<'_> {
         if let Some((origin, _)) = origin {
             block.set_origin(offset..(offset + piece).min(view.data.len()), &origin);
         }
-        if !had_shadow || self.windows[visit.site.kind.accesses().next().unwrap_or(0) as usize].shadow == 0 {
+        if !had_shadow || self.windows[call.site.kind.accesses().next().unwrap_or(0) as usize].shadow == 0 {
             (0..self.watched.len()).for_each(|access| self.open_window(access as AccessId));
         }
     }
 
-    pub(super) fn used_unwritten(&mut self, visit: &Visit, lane: usize, usage: Use, read_by: Option<AccessId>) {
+    pub(super) fn used_unwritten(&mut self, call: &SiteCall, lane: usize, usage: Use, read_by: Option<AccessId>) {
         let what = What::Unwritten(usage);
-        let shown = self.results.tally.would_show(visit.id, what, (self.number, visit.item(lane)));
-        let (origin, read) = shown.then(|| self.origin(visit, lane, read_by)).flatten().unzip();
+        let shown = self.results.tally.would_show(call.id, what, (self.number, call.item(lane)));
+        let (origin, read) = shown.then(|| self.origin(call, lane, read_by)).flatten().unzip();
         let read = read.flatten().map(|(access, read)| (access, self.subject_of(read.owner), read.offset as u64));
-        self.note(visit, lane, what, || Detail::Unwritten { origin, read });
+        self.note(call, lane, what, || Detail::Unwritten { origin, read });
     }
 
     fn origin(
         &self,
-        visit: &Visit,
+        call: &SiteCall,
         lane: usize,
         read_by: Option<AccessId>,
     ) -> Option<(Origin, Option<(AccessId, Read)>)> {
-        let sources = || read_by.map(Source::Load).into_iter().chain(visit.site.sources.iter().copied());
+        let sources = || read_by.map(Source::Load).into_iter().chain(call.site.sources.iter().copied());
         let reads = sources().filter_map(|source| match source {
             Source::Load(access) => Some((access, self.unwritten.last_read(access, lane)?)),
             Source::Variable(_) => None,
@@ -180,7 +148,7 @@ impl Team<'_> {
         let all = (0..self.watched.len() as AccessId).filter_map(|id| Some((id, self.unwritten.last_read(id, lane)?)));
         let any = || all.max_by_key(|(_, read)| read.serial);
         let (access, read) = latest.or_else(any)?;
-        let own = || self.run.scene().origin_in(&self.subject_of(read.owner), read.offset + read.first_unwritten);
+        let own = || self.run.execution().origin_in(&self.subject_of(read.owner), read.offset + read.first_unwritten);
         let origin = self.unwritten.carried.get(&read.owner).cloned().or_else(own)?;
         Some((origin, Some((access, read))))
     }

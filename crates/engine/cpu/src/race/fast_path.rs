@@ -6,7 +6,7 @@ use super::stamp::{ITEM_FIELD, ITEM_STEP, TAGS};
 /// One plain access at one time. Untagged stamps are below 2^62, so they compare as signed numbers, which vector
 /// units can do.
 #[derive(Clone, Copy)]
-pub struct Probe {
+pub struct FastPath {
     pub(super) writes: bool,
     /// Without its work-item.
     pub(super) stamp: u64,
@@ -17,7 +17,7 @@ pub struct Probe {
     pub(super) end: i64,
 }
 
-impl Probe {
+impl FastPath {
     #[inline(always)]
     fn is_old(&self, stamp: u64) -> bool {
         ((stamp & !TAGS) as i64) < self.oldest
@@ -43,7 +43,7 @@ impl Probe {
         allowed
     }
 
-    /// As [`Probe::try_cell`], for all or none of `count` consecutive cells and work-items.
+    /// As [`FastPath::try_cell`], for all or none of `count` consecutive cells and work-items.
     #[inline]
     pub fn try_run(&self, planes: &Planes, cell: usize, count: usize, item: u32) -> bool {
         sys::x86::with_wide_vectors(

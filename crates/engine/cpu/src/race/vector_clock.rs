@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 #[derive(Clone, Debug, Default)]
-pub struct Knowledge(Option<Rc<Node>>);
+pub struct VectorClock(Option<Rc<Node>>);
 
 #[derive(Debug)]
 enum Node {
@@ -22,7 +22,7 @@ enum Node {
     },
 }
 
-impl Knowledge {
+impl VectorClock {
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
@@ -41,11 +41,11 @@ impl Knowledge {
 
     pub fn learn(&mut self, key: u64, time: u64) {
         if time > self.time_of(key) {
-            self.absorb(&Knowledge(Some(Rc::new(Node::Leaf { key, time }))));
+            self.absorb(&VectorClock(Some(Rc::new(Node::Leaf { key, time }))));
         }
     }
 
-    pub fn absorb(&mut self, other: &Knowledge) {
+    pub fn absorb(&mut self, other: &VectorClock) {
         self.0 = match (&self.0, &other.0) {
             (Some(own), Some(theirs)) => Some(join(own, theirs)),
             (own, theirs) => own.clone().or_else(|| theirs.clone()),

@@ -3,7 +3,7 @@
 use ir::{Access, AccessId, Type};
 
 use super::unwritten::{Marks, WRITTEN};
-use super::{Next, Team, Visit, lanes_of};
+use super::{Next, SiteCall, Worker, lanes_of};
 
 /// The first slot after the origin and the address.
 const VALUES: usize = 2;
@@ -18,76 +18,76 @@ pub struct Dense {
     pub size: usize,
 }
 
-impl<'a> Team<'a> {
+impl<'a> Worker<'a> {
     pub(super) fn access(&self, id: AccessId) -> &'a Access {
         &self.run.kernel.prepared.accesses[id as usize]
     }
 
-    pub(super) fn load(&mut self, visit: &Visit, id: AccessId) -> Next {
+    pub(super) fn load(&mut self, call: &SiteCall, id: AccessId) -> Next {
         let access = self.access(id);
         let (count, size, ty) = (access.count as usize, access.element.bytes() as usize, access.element);
-        if visit.site.tracked {
-            visit.slots.clear(VALUES + count..VALUES + 2 * count);
-            (VALUES + 2 * count..VALUES + 4 * count).for_each(|flags| visit.slots.slot(flags).write(0, 0u32));
+        if call.site.tracked {
+            call.slots.clear(VALUES + count..VALUES + 2 * count);
+            (VALUES + 2 * count..VALUES + 4 * count).for_each(|flags| call.slots.slot(flags).write(0, 0u32));
         }
-        if self.load_densely(visit, id) {
-            return self.after_access(visit, access, false);
+        if self.load_densely(call, id) {
+            return self.after_access(call, access, false);
         }
         let (mut faulty, mut previous) = (false, None);
-        let last = visit.mask.ilog2() as usize;
-        for lane in lanes_of(self.access_scattered(visit, id)) {
-            let Some(view) = self.view(visit, id, 0, lane, access.bytes().into()) else {
-                (0..count).for_each(|element| visit.slots.set(VALUES + element, lane, ty, 0));
+        let last = call.mask.ilog2() as usize;
+        for lane in lanes_of(self.access_scattered(call, id)) {
+            let Some(view) = self.view(call, id, 0, lane, access.bytes().into()) else {
+                (0..count).for_each(|element| call.slots.set(VALUES + element, lane, ty, 0));
                 faulty = true;
                 continue;
             };
             // Of many lanes that read the same bytes, the first and the last stand for all.
             let repeats = previous.replace((view.owner, view.offset)) == Some((view.owner, view.offset));
-            let inner = repeats && lane != last && visit.slots.address(1, last) == visit.slots.address(1, lane);
+            let inner = repeats && lane != last && call.slots.address(1, last) == call.slots.address(1, lane);
             if !inner || self.run.timeline.synchronises {
-                self.observe(visit, lane, id, &view, &|| false);
+                self.observe(call, lane, id, &view, &|| false);
             }
             for element in 0..count {
-                visit.slots.set(VALUES + element, lane, ty, view.read(view.data, element * size, size));
-                if visit.site.tracked
+                call.slots.set(VALUES + element, lane, ty, view.read(view.data, element * size, size));
+                if call.site.tracked
                     && let Some(marks) = self.marks(id, lane, &view, element * size, size)
                 {
-                    visit.slots.set(VALUES + count + element, lane, ty, marks.unwritten);
-                    visit.slots.set(VALUES + 2 * count + element, lane, Type::BOOL, 1);
-                    visit.slots.set(VALUES + 3 * count + element, lane, Type::BOOL, marks.computed.into());
+                    call.slots.set(VALUES + count + element, lane, ty, marks.unwritten);
+                    call.slots.set(VALUES + 2 * count + element, lane, Type::BOOL, 1);
+                    call.slots.set(VALUES + 3 * count + element, lane, Type::BOOL, marks.computed.into());
                 }
             }
         }
-        self.after_access(visit, access, faulty)
+        self.after_access(call, access, faulty)
     }
 
-    pub(super) fn store(&mut self, visit: &Visit, id: AccessId) -> Next {
+    pub(super) fn store(&mut self, call: &SiteCall, id: AccessId) -> Next {
         let access = self.access(id);
         let (count, size, ty) = (access.count as usize, access.element.bytes() as usize, access.element);
         let unwritten =
-            if visit.site.tracked { visit.slots.slot(VALUES + 3 * count).read::<u32>(0) & visit.mask } else { 0 };
-        if unwritten == 0 && self.store_densely(visit, id) {
+            if call.site.tracked { call.slots.slot(VALUES + 3 * count).read::<u32>(0) & call.mask } else { 0 };
+        if unwritten == 0 && self.store_densely(call, id) {
             return Next::Continue;
         }
         let mut faulty = false;
-        for lane in lanes_of(if unwritten == 0 { self.access_scattered(visit, id) } else { visit.mask }) {
-            let Some(view) = self.view(visit, id, 0, lane, access.bytes().into()) else {
+        for lane in lanes_of(if unwritten == 0 { self.access_scattered(call, id) } else { call.mask }) {
+            let Some(view) = self.view(call, id, 0, lane, access.bytes().into()) else {
                 faulty = true;
                 continue;
             };
-            let value = |element: usize| visit.slots.get(VALUES + element, lane, ty);
+            let value = |element: usize| call.slots.get(VALUES + element, lane, ty);
             let unchanged = || (0..count).all(|element| view.read(view.data, element * size, size) == value(element));
-            let _stripe = self.observe(visit, lane, id, &view, &unchanged);
+            let _stripe = self.observe(call, lane, id, &view, &unchanged);
             for element in 0..count {
                 view.write(view.data, element * size, size, value(element));
                 let bits =
-                    if unwritten >> lane & 1 == 0 { 0 } else { visit.slots.get(VALUES + count + element, lane, ty) };
+                    if unwritten >> lane & 1 == 0 { 0 } else { call.slots.get(VALUES + count + element, lane, ty) };
                 if bits != 0 {
                     // The fourth element may be the padding of a vector of three, which optimised code computes on.
                     let padding = count == 4 && element == 3;
-                    let computed = !padding && visit.slots.get(VALUES + 2 * count + element, lane, Type::BOOL) != 0;
+                    let computed = !padding && call.slots.get(VALUES + 2 * count + element, lane, Type::BOOL) != 0;
                     self.store_marks(
-                        visit,
+                        call,
                         lane,
                         &view,
                         (element * size, size),
@@ -99,30 +99,30 @@ impl<'a> Team<'a> {
                 }
             }
         }
-        self.after_access(visit, access, faulty)
+        self.after_access(call, access, faulty)
     }
 
     #[inline]
-    fn dense(&mut self, visit: &Visit, id: AccessId) -> Option<Dense> {
-        let (access, first_lane) = (self.access(id), visit.mask.trailing_zeros() as usize);
-        let (run, size) = (visit.mask >> first_lane, access.element.bytes() as usize);
+    fn dense(&mut self, call: &SiteCall, id: AccessId) -> Option<Dense> {
+        let (access, first_lane) = (self.access(id), call.mask.trailing_zeros() as usize);
+        let (run, size) = (call.mask >> first_lane, access.element.bytes() as usize);
         if run & run.wrapping_add(1) != 0 || access.count != 1 {
             return None;
         }
-        let (lanes, first) = (run.trailing_ones() as usize, visit.slots.address(1, first_lane));
-        if visit.slots.address(1, first_lane + lanes - 1).wrapping_sub(first) != ((lanes - 1) * size) as u64 {
+        let (lanes, first) = (run.trailing_ones() as usize, call.slots.address(1, first_lane));
+        if call.slots.address(1, first_lane + lanes - 1).wrapping_sub(first) != ((lanes - 1) * size) as u64 {
             return None;
         }
-        let of_lanes = |slot: usize| visit.slots.slot(slot).slice(8 * first_lane, 8 * lanes).words();
+        let of_lanes = |slot: usize| call.slots.slot(slot).slice(8 * first_lane, 8 * lanes).words();
         let strays = of_lanes(1)
             .zip(0..)
             .fold(0, |strays, (address, step)| strays | address ^ first.wrapping_add(step * size as u64));
         let one_origin =
-            access.fixed_root().is_some() || of_lanes(0).all(|origin| origin == visit.slots.address(0, first_lane));
+            access.fixed_root().is_some() || of_lanes(0).all(|origin| origin == call.slots.address(0, first_lane));
         if strays != 0 || !one_origin || first & u64::from(access.align - 1) != 0 {
             return None;
         }
-        let number = self.region_of(visit, id, 0, first_lane)?;
+        let number = self.region_of(call, id, 0, first_lane)?;
         let region = &self.regions.all[number];
         let offset = first.checked_sub(region.start)? as usize;
         let allowed =
@@ -130,25 +130,25 @@ impl<'a> Team<'a> {
         allowed.then_some(Dense { region: number, first_lane, lanes, offset, size })
     }
 
-    fn load_densely(&mut self, visit: &Visit, id: AccessId) -> bool {
-        let Some(dense) = self.dense(visit, id) else { return false };
+    fn load_densely(&mut self, call: &SiteCall, id: AccessId) -> bool {
+        let Some(dense) = self.dense(call, id) else { return false };
         let (region, bytes) = (&self.regions.all[dense.region], dense.lanes * dense.size);
-        let shadow = region.shadow().filter(|_| visit.site.tracked);
+        let shadow = region.shadow().filter(|_| call.site.tracked);
         if shadow.is_some_and(|shadow| shadow.slice(dense.offset, bytes).first_other_than(WRITTEN).is_some()) {
             return false;
         }
         let data = region.data.slice(dense.offset, bytes);
-        self.observe_dense(visit, id, dense, || {
-            visit.slots.slot(VALUES).slice(dense.first_lane * dense.size, bytes).copy_from(data)
+        self.observe_dense(call, id, dense, || {
+            call.slots.slot(VALUES).slice(dense.first_lane * dense.size, bytes).copy_from(data)
         })
     }
 
-    fn store_densely(&mut self, visit: &Visit, id: AccessId) -> bool {
-        let Some(dense) = self.dense(visit, id) else { return false };
+    fn store_densely(&mut self, call: &SiteCall, id: AccessId) -> bool {
+        let Some(dense) = self.dense(call, id) else { return false };
         let (region, bytes) = (&self.regions.all[dense.region], dense.lanes * dense.size);
         let (data, shadow) = (region.data.slice(dense.offset, bytes), region.shadow());
-        self.observe_dense(visit, id, dense, || {
-            data.copy_from(visit.slots.slot(VALUES).slice(dense.first_lane * dense.size, bytes));
+        self.observe_dense(call, id, dense, || {
+            data.copy_from(call.slots.slot(VALUES).slice(dense.first_lane * dense.size, bytes));
             shadow.inspect(|shadow| shadow.slice(dense.offset, bytes).fill(WRITTEN));
         })
     }

@@ -10,29 +10,29 @@ use engine_shared::print::{self, Argument};
 use ir::image::Step;
 use ir::{Probe, Service, Type};
 
-use super::{Next, Team, Visit};
+use super::{Next, SiteCall, Worker};
 
 /// A string without an end is cut here.
 const LONGEST_STRING: usize = 1 << 20;
 
 static FIRST_READING: LazyLock<Instant> = LazyLock::new(Instant::now);
 
-impl Team<'_> {
-    pub(super) fn service(&mut self, visit: &Visit, service: &Service, types: &[Type]) -> Next {
-        for lane in visit.lanes() {
-            let argument = |(slot, ty): (usize, &Type)| Argument { ty: *ty, bits: visit.slots.get(slot, lane, *ty) };
+impl Worker<'_> {
+    pub(super) fn service(&mut self, call: &SiteCall, service: &Service, types: &[Type]) -> Next {
+        for lane in call.lanes() {
+            let argument = |(slot, ty): (usize, &Type)| Argument { ty: *ty, bits: call.slots.get(slot, lane, *ty) };
             let arguments: Vec<Argument> = types.iter().enumerate().map(argument).collect();
-            let mut string = |pointer: u64| self.string_at(visit.gang, lane, pointer);
+            let mut string = |pointer: u64| self.string_at(call.gang, lane, pointer);
             match (service, &arguments[..]) {
                 (Service::Print, [format, values @ ..]) => {
                     let text = string(format.bits).and_then(|format| print::format(&format, values, &mut string));
-                    visit.slots.set(types.len(), lane, Type::I32, if text.is_some() { 0 } else { u64::MAX });
+                    call.slots.set(types.len(), lane, Type::I32, if text.is_some() { 0 } else { u64::MAX });
                     match text {
                         Some(text) => self.output.extend(text),
-                        None => self.note(visit, lane, What::BadFormat, || Detail::None),
+                        None => self.note(call, lane, What::BadFormat, || Detail::None),
                     }
                 }
-                (Service::Clock, _) => visit.slots.set(0, lane, Type::I64, FIRST_READING.elapsed().as_nanos() as u64),
+                (Service::Clock, _) => call.slots.set(0, lane, Type::I64, FIRST_READING.elapsed().as_nanos() as u64),
                 (Service::Image(step), _) => {
                     let operands: Vec<u64> = arguments.iter().map(|argument| argument.bits).collect();
                     let results: &[Type] = match step {
@@ -42,7 +42,7 @@ impl Team<'_> {
                     };
                     let values = math::texel::compute(*step, &operands).unwrap_or_default();
                     for (index, (ty, bits)) in results.iter().zip(values).enumerate() {
-                        visit.slots.set(types.len() + index, lane, *ty, bits);
+                        call.slots.set(types.len() + index, lane, *ty, bits);
                     }
                 }
                 _ => {}
@@ -51,16 +51,16 @@ impl Team<'_> {
         Next::Continue
     }
 
-    /// The lanes of `visit` are those that have hit the probe.
-    pub(super) fn probe(&mut self, visit: &Visit, probe: &Probe, types: &[Type]) -> Next {
-        for lane in visit.lanes() {
-            let shown = self.results.tally.would_show(visit.id, What::Probe, (self.number, visit.item(lane)));
+    /// The lanes of `call` are those that have hit the probe.
+    pub(super) fn probe(&mut self, call: &SiteCall, probe: &Probe, types: &[Type]) -> Next {
+        for lane in call.lanes() {
+            let shown = self.results.tally.would_show(call.id, What::Probe, (self.number, call.item(lane)));
             let read = |(number, ty): (usize, &Type)| {
-                let bits = visit.slots.get(1 + number, lane, *ty);
-                Operand::new(*ty, bits, |pointer| self.string_at(visit.gang, lane, pointer))
+                let bits = call.slots.get(1 + number, lane, *ty);
+                Operand::new(*ty, bits, |pointer| self.string_at(call.gang, lane, pointer))
             };
             let operands = if shown { types.iter().enumerate().map(read).collect() } else { Vec::new() };
-            self.note(visit, lane, What::Probe, || Detail::Operands(operands));
+            self.note(call, lane, What::Probe, || Detail::Operands(operands));
         }
         if !probe.aborts {
             return Next::Continue;

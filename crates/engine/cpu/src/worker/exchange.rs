@@ -5,7 +5,7 @@ use std::ops::Range;
 use ir::{CollectiveKind, Combine, Type, identity};
 use smallvec::SmallVec;
 
-use super::Visit;
+use super::SiteCall;
 use super::slots::Slots;
 use crate::combine::combine;
 
@@ -57,15 +57,15 @@ impl Values {
 }
 
 /// Gives each work-item its result. Returns false if one reads from a work-item that should be here and is not.
-pub fn exchange_in_sub_group(kind: CollectiveKind, ty: Type, visits: &[Visit], items: Range<u32>) -> bool {
+pub fn exchange_in_sub_group(kind: CollectiveKind, ty: Type, calls: &[SiteCall], items: Range<u32>) -> bool {
     let values = Values {
         ty,
         result: if kind == CollectiveKind::Ballot { Type::I32 } else { ty },
-        tracked: visits[0].site.tracked,
+        tracked: calls[0].site.tracked,
     };
     let mut by_id: SmallVec<[Option<Member>; 32]> = smallvec::smallvec![None; items.len()];
-    for visit in visits {
-        visit.lanes().for_each(|lane| by_id[(visit.item(lane) - items.start) as usize] = Some((visit.slots, lane)));
+    for call in calls {
+        call.lanes().for_each(|lane| by_id[(call.item(lane) - items.start) as usize] = Some((call.slots, lane)));
     }
     let members = || by_id.iter().flatten().copied();
     let to_all = |result: Tracked| members().for_each(|member| values.write(member, result));

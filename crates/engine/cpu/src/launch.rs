@@ -1,0 +1,60 @@
+//! A launch from its start to its findings.
+
+use std::time::{Duration, Instant};
+
+use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach};
+use engine_shared::{CoreKernel, faults};
+use parking_lot::Mutex;
+use protocol::Finding;
+
+use crate::kernel::CpuKernel;
+use crate::run::Run;
+use crate::{pool, race, worker};
+
+/// A launch this short is over before another thread could wake up.
+const SHORT: Duration = Duration::from_micros(40);
+
+/// Also makes launches take turns.
+static CELLS: Mutex<Option<race::Arena>> = Mutex::new(None);
+
+impl Kernel for CpuKernel {
+    fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    fn reach(&self, launch: &Launch) -> Reach {
+        CoreKernel::reach(self, launch)
+    }
+
+    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
+        run(self, launch, tracked, &mut |finding| self.setup().sink.emit(finding))
+    }
+}
+
+pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64], emit: &mut dyn FnMut(Finding)) -> Outcome {
+    let mut cells = CELLS.lock();
+    if launch.geometry.global_size().contains(&0) {
+        return Outcome { ending: Ending::Completed, footprints: Vec::new() };
+    }
+    match Run::plan(kernel, launch, tracked, &mut cells) {
+        Ok(run) => execute(run, emit),
+        Err(error) => {
+            emit(faults::of_launch(kernel, launch, error.into()));
+            Outcome { ending: Ending::NotRun, footprints: Vec::new() }
+        }
+    }
+}
+
+fn execute(run: Run, emit: &mut dyn FnMut(Finding)) -> Outcome {
+    let (started, items) = (Instant::now(), run.tiling.items());
+    run.begin();
+    let expects_short = run.kernel.has_run() && run.kernel.expected_time(items) < SHORT;
+    if run.threads > 1 && expects_short {
+        worker::work(&run, &|| started.elapsed() < 2 * SHORT);
+    }
+    if run.has_groups_left() {
+        pool::on_each(run.kernel.setup().settings, run.threads, &|| worker::work(&run, &|| true));
+    }
+    run.kernel.record_time(started.elapsed(), items);
+    run.finish(emit)
+}

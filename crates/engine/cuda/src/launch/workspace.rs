@@ -1,0 +1,48 @@
+//! The GPU's memory that checks keep from one launch to the next.
+
+use codegen_ptx::abi;
+use parking_lot::Mutex;
+
+use super::cells;
+use super::waiting::Signals;
+use crate::cuda::{Buffer, Gpu, Result};
+
+/// What all launches use in turn.
+pub struct Workspace {
+    pub signals: Signals,
+    /// Zero between launches.
+    pub report: Buffer,
+    pub output: Option<Buffer>,
+    pub footprints: Option<Buffer>,
+    pub cells: cells::Arena,
+    pub local_cells: Option<Buffer>,
+    pub releases: Option<Buffer>,
+    pub stack_bytes: Option<usize>,
+}
+
+pub static WORKSPACE: Mutex<Option<Workspace>> = Mutex::new(None);
+
+/// Gives back the memory that checks keep between launches, unless one is running.
+pub fn make_room() {
+    if let Some(workspace) = WORKSPACE.try_lock().as_deref_mut().and_then(Option::as_mut) {
+        (workspace.cells, workspace.footprints, workspace.local_cells, workspace.releases) = Default::default();
+    }
+}
+
+impl Workspace {
+    pub fn new(gpu: Gpu) -> Result<Workspace> {
+        let report = Buffer::new(gpu, (size_of::<abi::Report>() + abi::RECORDS * size_of::<abi::Record>()) as u64)?;
+        report.all().fill(gpu, 0)?;
+        let (signals, cells) = (Signals::new(gpu)?, cells::Arena::default());
+        Ok(Workspace {
+            signals,
+            report,
+            output: None,
+            footprints: None,
+            cells,
+            local_cells: None,
+            releases: None,
+            stack_bytes: None,
+        })
+    }
+}

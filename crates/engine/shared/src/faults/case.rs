@@ -1,0 +1,187 @@
+//! The words that all findings about a launch share: who, where, and in which memory.
+
+use ir::{Access, LocationId, Root};
+use protocol::{Finding, Frame, Kind, Role, Trace};
+
+use super::tally::{Entry, Item, Key, Subject, What};
+use crate::Execution;
+
+/// An overflowing stack is shown by this many of its innermost calls, and as many of the outermost.
+const CALLS_AT_EACH_END: usize = 8;
+
+/// One entry of the tally.
+pub struct Case<'a> {
+    pub execution: &'a Execution<'a>,
+    pub key: Key,
+    pub entry: &'a Entry,
+}
+
+pub fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn list([x, y, z]: [u64; 3]) -> String {
+    format!("[{x},{y},{z}]")
+}
+
+impl Case<'_> {
+    pub fn access(&self, id: ir::AccessId) -> &Access {
+        &self.execution.kernel.prepared.accesses[id as usize]
+    }
+
+    pub fn location(&self) -> Option<LocationId> {
+        self.execution.sites[self.key.site as usize].location
+    }
+
+    pub fn trace(&self) -> Trace {
+        let (kernel, callers) = (self.execution.kernel, &self.entry.callers);
+        let shown =
+            |(depth, _): &(usize, &u32)| *depth < CALLS_AT_EACH_END || depth + CALLS_AT_EACH_END >= callers.len();
+        let outer = callers
+            .iter()
+            .enumerate()
+            .filter(shown)
+            .rev()
+            .map(|(_, site)| self.execution.sites[*site as usize].location);
+        Trace::Source(
+            [self.location()]
+                .into_iter()
+                .chain(outer)
+                .flat_map(|location| kernel.frames(location))
+                .collect::<Vec<Frame>>(),
+        )
+    }
+
+    /// A finding that points at the site.
+    pub fn finding(&self, kind: Kind, message: String, label: &str) -> Finding {
+        let who = self.who(self.entry.first);
+        Finding::error(kind, message).at(
+            Role::Access,
+            self.trace(),
+            if label.is_empty() { who } else { format!("{label}, {who}") },
+        )
+    }
+
+    pub fn who(&self, item: Item) -> String {
+        let [global, local, _] = self.execution.ids(item);
+        format!("global id {}, local id {}", list(global), list(local))
+    }
+
+    pub fn with_counts(&self, mut finding: Finding) -> Finding {
+        let ([first, ..], [last, ..]) = (self.execution.ids(self.entry.first), self.execution.ids(self.entry.last));
+        let is_flat = self.execution.launch.geometry.global_size()[1..] == [1, 1];
+        if self.entry.work_items > 1 && self.key.what != What::Divergence {
+            let id = |id: [u64; 3]| if is_flat { id[0].to_string() } else { list(id) };
+            finding.notes.insert(
+                0,
+                format!("{} work-items did this, global ids {} to {}", self.entry.work_items, id(first), id(last)),
+            );
+        }
+        if !is_flat && self.execution.kernel.prepared.kernel.name.starts_with("_ZTS") {
+            finding.notes.push("ids are [x,y,z]; SYCL lists its dimensions the other way round, with x last".into());
+        }
+        finding
+    }
+
+    /// The same in every variant of the kernel.
+    pub fn discriminator(&self) -> String {
+        match self.key.what {
+            What::Race { access, other, .. } => format!("accesses {} and {}", access.min(other), access.max(other)),
+            What::Access { access, .. } => format!("access {access}"),
+            What::Unwritten(usage) => format!("{usage:?}"),
+            _ => format!("site {}", self.key.site),
+        }
+    }
+
+    /// What to call the memory of an access: the user's name in backticks if there is one.
+    pub fn call(&self, access: &Access, subject: &Subject) -> String {
+        let kernel = &self.execution.kernel.prepared.kernel;
+        let argument = || match access.fixed_root() {
+            Some(Root::Argument(offset)) => {
+                kernel.parameters.iter().enumerate().rfind(|(_, parameter)| parameter.offset <= offset)
+            }
+            _ => None,
+        };
+        match (self.name(access, subject), subject, argument()) {
+            (Some(name), ..) => format!("`{name}`"),
+            (_, Subject::Private(_), _) => "a private variable".into(),
+            (_, Subject::Arguments, _) => "the kernel's arguments".into(),
+            (_, Subject::Block(block), _) if block.allocation.request.kind == engine::MemoryKind::Variable => {
+                "a global variable".into()
+            }
+            (.., Some((number, parameter))) if parameter.kind == ir::ParameterKind::Value => {
+                format!("a pointer in argument {number}")
+            }
+            (.., Some((number, _))) => format!("argument {number}"),
+            (_, Subject::Local(_), _) => "a local array".into(),
+            (_, Subject::Block(_), _) => "an allocation".into(),
+            (_, Subject::Nothing, _) => "a pointer".into(),
+        }
+    }
+
+    pub fn name(&self, access: &Access, subject: &Subject) -> Option<String> {
+        match subject {
+            Subject::Block(block) => self.execution.name_of(access, Some(block)),
+            Subject::Local(local) => self.execution.bindings.locals[*local].name.clone(),
+            Subject::Private(variable) => {
+                self.execution.kernel.prepared.kernel.variables[variable.index()].name.clone()
+            }
+            Subject::Nothing => self.execution.name_of(access, None),
+            Subject::Arguments => None,
+        }
+    }
+
+    /// As in "out + 4000 bytes".
+    pub fn position(&self, access: &Access, subject: &Subject, offset: i64) -> String {
+        match self.name(access, subject) {
+            Some(name) => {
+                format!("{name} {} {}", if offset < 0 { '-' } else { '+' }, plural(offset.unsigned_abs(), "byte"))
+            }
+            None => format!("offset {offset}"),
+        }
+    }
+
+    pub fn size_of(&self, subject: &Subject) -> u64 {
+        match subject {
+            Subject::Block(block) => block.allocation.size(),
+            Subject::Local(local) => self.execution.bindings.locals[*local].size as u64,
+            Subject::Private(variable) => self.execution.kernel.prepared.kernel.variables[variable.index()].size,
+            Subject::Arguments => self.execution.bindings.arguments.len() as u64,
+            Subject::Nothing => 0,
+        }
+    }
+
+    /// Adds where the memory was allocated or declared.
+    pub fn explain(&self, finding: Finding, subject: &Subject) -> Finding {
+        let (kernel, size) = (self.execution.kernel, plural(self.size_of(subject), "byte"));
+        let declared = |variable: ir::VariableId| kernel.prepared.kernel.variables[variable.index()].declared;
+        let (memory, location) = match subject {
+            Subject::Block(block) if let Some(global) = kernel.global_of(block) => {
+                (if global.read_only { "constant" } else { "global" }, global.declared)
+            }
+            Subject::Block(block) => return block.allocation.explain(finding),
+            Subject::Local(local) => ("local", self.execution.bindings.locals[*local].variable.and_then(declared)),
+            Subject::Private(variable) => ("private", declared(*variable)),
+            Subject::Arguments | Subject::Nothing => return finding,
+        };
+        match location {
+            Some(_) => finding.at(
+                Role::Allocation,
+                Trace::Source(kernel.frames(location)),
+                format!("{size} of {memory} memory, declared here"),
+            ),
+            None => finding.note(format!("it has {size} of {memory} memory")),
+        }
+    }
+}
+
+/// As in "atomic read".
+pub fn verb(access: &Access) -> &'static str {
+    match (access.atomic_scope().is_some(), access.reads(), access.writes()) {
+        (false, _, false) => "read",
+        (false, _, true) => "write",
+        (true, _, false) => "atomic read",
+        (true, false, true) => "atomic write",
+        (true, true, true) => "atomic update",
+    }
+}

@@ -1,0 +1,52 @@
+//! An allocation as the engines have it.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use engine::Allocation;
+use parking_lot::Mutex;
+use sys::mapping::Bytes;
+
+use super::arena::{Arena, Placement};
+use super::origin::Carried;
+
+/// An allocation with its bytes.
+#[derive(Debug)]
+pub struct Block {
+    pub allocation: Arc<Allocation>,
+    pub placement: Placement,
+    /// The program's name for a variable.
+    pub name: Option<String>,
+    pub(super) arena: &'static Arena<Block>,
+    pub(super) written: Written,
+    /// What an engine keeps for it elsewhere. It is dropped before the bytes are.
+    pub(super) attachment: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Written {
+    pub(super) tracked: AtomicBool,
+    /// Everything below this offset is written.
+    pub(super) prefix: AtomicUsize,
+    pub(super) carried: Mutex<Carried>,
+}
+
+/// A block and an offset in it.
+pub type InBlock = (Arc<Block>, usize);
+
+impl Block {
+    pub fn data(&self) -> Bytes {
+        self.placement.data
+    }
+
+    pub fn attachment<T: Any + Send + Sync, E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
+        let mut slot = self.attachment.lock();
+        if let Some(known) = slot.clone().and_then(|known| known.downcast().ok()) {
+            return Ok(known);
+        }
+        let made = Arc::new(make()?);
+        *slot = Some(made.clone());
+        Ok(made)
+    }
+}
