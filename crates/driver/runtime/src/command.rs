@@ -1,14 +1,13 @@
 //! What a queue can be asked to do. A command is made once and can be submitted many times.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use engine::{ContextId, Kernel, Launch};
+use engine::{Allocation, ContextId, Kernel, Launch, RangeSet};
 use protocol::{Finding, HostStack, Role};
 
-use crate::trace::Maker;
-use crate::{Event, Restriction, Times};
+use crate::maker::Maker;
+use crate::{Event, Extent, Region, Times};
 
 pub struct Command {
     pub(crate) action: Action,
@@ -54,53 +53,18 @@ pub(crate) enum Action {
     Reset(Event),
 }
 
-/// Where the rows of one end of a copy lie.
-#[derive(Clone, Copy, Debug)]
-pub struct Region {
-    pub address: u64,
-    pub row_pitch: u64,
-    pub slice_pitch: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Extent {
-    /// Bytes in a row.
-    pub width: u64,
-    pub rows: u64,
-    pub slices: u64,
-}
-
-impl Extent {
-    pub fn linear(bytes: u64) -> Extent {
-        Extent { width: bytes, rows: 1, slices: 1 }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.width.saturating_mul(self.rows).saturating_mul(self.slices)
-    }
-}
-
-impl Region {
-    pub fn linear(address: u64) -> Region {
-        Region { address, row_pitch: 0, slice_pitch: 0 }
-    }
-
-    /// From the first byte to the end of the last row.
-    pub fn span(&self, extent: Extent) -> Range<u64> {
-        let last_row = extent.rows.saturating_sub(1).saturating_mul(self.row_pitch);
-        let last_slice = extent.slices.saturating_sub(1).saturating_mul(self.slice_pitch);
-        self.address..[last_row, last_slice, extent.width].into_iter().fold(self.address, u64::saturating_add)
-    }
-
-    pub fn rows(self, extent: Extent) -> impl Iterator<Item = Range<u64>> {
-        (0..extent.slices).flat_map(move |slice| {
-            (0..extent.rows).map(move |row| {
-                let offset = slice.saturating_mul(self.slice_pitch).saturating_add(row.saturating_mul(self.row_pitch));
-                let start = self.address.saturating_add(offset);
-                start..start.saturating_add(extent.width)
-            })
-        })
-    }
+pub struct Restriction {
+    pub allocation: Arc<Allocation>,
+    /// The parameter that it is about. Others may lead to the same allocation, with other rights.
+    pub parameter: usize,
+    /// The offset that the argument points at.
+    pub start: u64,
+    pub bytes: RangeSet,
+    /// Which accesses to those bytes are forbidden.
+    pub reads: bool,
+    pub writes: bool,
+    /// Its message is to follow "a kernel reads `name`".
+    pub finding: Finding,
 }
 
 impl Command {

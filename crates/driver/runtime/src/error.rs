@@ -23,13 +23,6 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error(pub Cause);
 
-impl crate::Runtime {
-    pub(crate) fn misuse(&self, cause: Cause, stack: &HostStack, message: String) -> Error {
-        self.report(Blame::Program.finding(message).at(Role::Call, stack.clone(), "in this call"));
-        Error(cause)
-    }
-}
-
 /// Turns a panic into an `internal-error`, so that it does not reach the program.
 pub fn contain<T>(sink: &dyn Sink, place: &str, work: impl FnOnce() -> T) -> Option<T> {
     let report = |panic: Box<dyn std::any::Any + Send>| {

@@ -5,20 +5,10 @@ use std::sync::Arc;
 
 use engine::{Allocation, ContextId, MemoryKind, Request};
 use protocol::{Finding, HostStack, Kind, Role};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::caller::Caller;
 use crate::{Cause, Error, Runtime, byte_count};
-
-#[derive(Default)]
-pub(crate) struct Allocations {
-    contexts: FxHashSet<ContextId>,
-    /// By id.
-    pub live: FxHashMap<u64, Arc<Allocation>>,
-    of_objects: FxHashSet<u64>,
-    /// Bytes of device memory in use, by device.
-    used: FxHashMap<u32, u64>,
-}
 
 /// What a free does about unfinished commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

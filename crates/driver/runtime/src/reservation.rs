@@ -3,7 +3,6 @@
 //! A reservation is one allocation. Physical memory keeps its bytes in the reservation while it is mapped there, and in
 //! an allocation of its own meanwhile.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,26 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use engine::{Allocation, ContextId, Division, MemoryKind, Part, Place, Request};
 use protocol::{Blame, Finding, HostStack, Kind, Role};
 
-use crate::{Cause, Error, Release, Runtime};
+use crate::{Cause, Error, Physical, Release, Runtime};
 
 pub const VIRTUAL_PAGE: u64 = 1 << 16;
-
-pub struct Physical {
-    home: Arc<Allocation>,
-    has_contents: AtomicBool,
-    /// Frees its home, when neither the program nor a mapping holds it any more.
-    free: Box<dyn Fn() + Send + Sync>,
-}
-
-impl Drop for Physical {
-    fn drop(&mut self) {
-        (self.free)();
-    }
-}
-
-/// By the address of each mapping, what is mapped there.
-#[derive(Default)]
-pub(crate) struct Mappings(BTreeMap<u64, (Arc<Physical>, Range<u64>)>);
 
 fn request(context: ContextId, device: Option<u32>, size: u64) -> Request {
     let stack = HostStack::capture();

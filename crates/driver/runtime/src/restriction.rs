@@ -1,25 +1,9 @@
 //! What an API forbids a kernel to do within an allocation, judged by the launch's footprint.
 
-use std::sync::Arc;
-
-use engine::{Allocation, Footprint, Forbidden, Kernel, Launch, RangeSet, TouchKind};
+use engine::{Footprint, Forbidden, Kernel, Launch, TouchKind};
 use protocol::{Finding, Role};
 
-use crate::{Command, Runtime, byte_count};
-
-pub struct Restriction {
-    pub allocation: Arc<Allocation>,
-    /// The parameter that it is about. Others may lead to the same allocation, with other rights.
-    pub parameter: usize,
-    /// The offset that the argument points at.
-    pub start: u64,
-    pub bytes: RangeSet,
-    /// Which accesses to those bytes are forbidden.
-    pub reads: bool,
-    pub writes: bool,
-    /// Its message is to follow "a kernel reads `name`".
-    pub finding: Finding,
-}
+use crate::{Command, Restriction, Runtime, byte_count};
 
 impl Command {
     /// The allocations whose footprints are needed to judge a launch.

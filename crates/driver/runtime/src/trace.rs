@@ -1,42 +1,13 @@
 //! Tells the launcher of commands, when it has asked for that.
 
-use std::cell::Cell;
-
 use engine::MemoryKind;
 use protocol::Sink;
 use protocol::activity::{Activity, KernelFigures, Started, Work};
 
 use crate::command::Action;
 use crate::now;
+use crate::operand::Operand;
 use crate::schedule::{Id, Record};
-use crate::transfer::Operand;
-
-thread_local! {
-    static FUNCTION: Cell<Option<&'static str>> = const { Cell::new(None) };
-}
-
-/// Runs the body of an API's function, and marks the commands that it makes for tracing, as that function's.
-pub fn tracing_commands<T>(function: &'static str, body: impl FnOnce() -> T) -> T {
-    let outer = FUNCTION.replace(Some(function));
-    let value = body();
-    FUNCTION.set(outer);
-    value
-}
-
-/// The call that made a command.
-#[derive(Clone, Copy)]
-pub(crate) struct Maker {
-    function: &'static str,
-    thread: u32,
-    time: u64,
-}
-
-impl Maker {
-    /// Nothing unless commands are traced.
-    pub fn current() -> Option<Maker> {
-        FUNCTION.get().map(|function| Maker { function, thread: sys::thread::id() as u32, time: now() })
-    }
-}
 
 /// Describes a command that is about to run, if commands are traced.
 pub(crate) fn describe(id: Id, of: &Record) -> Option<Started> {

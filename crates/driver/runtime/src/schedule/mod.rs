@@ -21,6 +21,7 @@ mod race;
 mod run;
 mod submit;
 mod usage;
+mod users;
 mod wait;
 
 use std::cell::Cell;
@@ -31,19 +32,20 @@ use std::sync::Arc;
 use engine::Allocation;
 use event::Signal;
 pub use event::{Event, Times};
+use host::HostFault;
 pub(crate) use ids::{Id, IdSet};
-use parking_lot::MutexGuard;
+use parking_lot::{Mutex, MutexGuard};
 use protocol::HostStack;
 pub use queue::{Order, Queue};
 pub(crate) use run::Need;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-pub(crate) use usage::{Key, ORDINARY, Trace, Users};
+pub(crate) use users::{Key, ORDINARY, Protection, Trace, Users};
 pub use wait::Patience;
 
-use crate::transfer::Operands;
-use crate::watch::{Guards, HostState};
-use crate::{Command, Runtime};
+use crate::Command;
+use crate::guards::{Guards, claim_stack};
+use crate::operand::Operands;
 
 const WINDOW: usize = 1024;
 
@@ -93,6 +95,14 @@ pub(crate) struct Record {
     pub guards: Guards,
 }
 
+#[derive(Default)]
+pub(crate) struct HostState {
+    /// Buffers of system calls that are under way. Their allocations stay open.
+    pub in_system_calls: Vec<(Key, u64, u64)>,
+    /// Accesses that were let through before a command had run, to be judged when it has.
+    pub late: Vec<(Id, Key, HostFault)>,
+}
+
 impl Schedule {
     /// Returns whether commands are pending.
     pub fn begin_exit(&mut self) -> bool {
@@ -121,11 +131,11 @@ pub(crate) fn is_locked_by_this_thread() -> bool {
 
 pub(crate) struct Locked<'a>(MutexGuard<'a, Schedule>);
 
-impl Runtime {
-    pub(crate) fn lock(&self) -> Locked<'_> {
-        crate::watch::claim_stack();
+impl Locked<'_> {
+    pub fn take(schedule: &Mutex<Schedule>) -> Locked<'_> {
+        claim_stack();
         HOLDS_SCHEDULE.set(true);
-        Locked(self.schedule.lock())
+        Locked(schedule.lock())
     }
 }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::event::Signal;
 use super::{Id, Key, Locked, ORDINARY, Schedule, Trace};
 use crate::command::Action;
-use crate::transfer::Operands;
+use crate::operand::Operands;
 use crate::{Command, Runtime, trace};
 
 /// Why commands are run.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::event::Signal;
 use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
 use crate::command::Action;
-use crate::watch::Guards;
+use crate::guards::Guards;
 use crate::{Command, Error, Runtime};
 
 impl Runtime {

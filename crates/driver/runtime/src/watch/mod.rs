@@ -9,20 +9,11 @@ mod usm;
 
 use engine::{ContextId, Touch, TouchKind};
 use host::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
-pub(crate) use ordinary::{Guards, claim_stack};
-pub(crate) use protection::Protection;
 use protocol::{Finding, HostStack, Kind, Role};
 
-use crate::schedule::{Id, Key, is_locked_by_this_thread};
+use crate::guards::any_guards;
+use crate::schedule::is_locked_by_this_thread;
 use crate::{Command, Runtime, byte_count};
-
-#[derive(Default)]
-pub(crate) struct HostState {
-    /// Buffers of system calls that are under way. Their allocations stay open.
-    in_system_calls: Vec<(Key, u64, u64)>,
-    /// Accesses that were let through before a command had run, to be judged when it has.
-    late: Vec<(Id, Key, HostFault)>,
-}
 
 pub(crate) struct Watcher(pub &'static Runtime);
 
@@ -30,7 +21,7 @@ impl Observer for Watcher {
     fn fault(&self, access: &HostFault) -> Verdict {
         if is_locked_by_this_thread() {
             // Our own frames can lie where a function that returned too early had a copy's memory.
-            return if ordinary::any_guards() { Verdict::Step } else { Verdict::NotOurs };
+            return if any_guards() { Verdict::Step } else { Verdict::NotOurs };
         }
         let judge = || match self.0.allocation_under(access) {
             Some(allocation) => self.0.usm_fault(&allocation, access),
@@ -53,7 +44,7 @@ impl Observer for Watcher {
         let judge = || match self.0.engine.locate(address) {
             Some(allocation) => self.0.usm_system_call(&allocation, &access()),
             None => {
-                if ordinary::any_guards() {
+                if any_guards() {
                     self.0.judge_ordinary(&access());
                 }
                 false

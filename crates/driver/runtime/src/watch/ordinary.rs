@@ -1,69 +1,16 @@
 //! The host touches or frees ordinary memory that an unfinished copy names.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use engine::TouchKind;
-use host::{CopyEnd, FreedBlock, Guard, HostFault, Verdict};
+use host::{FreedBlock, HostFault, Verdict};
 use protocol::{Finding, Kind, Role};
 use sys::memory::pages_of;
 
 use super::{conflicts, host_race, verb};
 use crate::Runtime;
+use crate::guards::GuardedEnd;
 use crate::schedule::{Id, IdSet, Need, ORDINARY, Schedule};
-use crate::transfer::{Operand, Operands};
-
-static GUARDS: AtomicUsize = AtomicUsize::new(0);
-
-pub fn any_guards() -> bool {
-    GUARDS.load(Ordering::Relaxed) > 0
-}
-
-/// A function that returns before its copy has finished leaves guarded pages where the runtime's frames are about
-/// to be. Touching them now makes the fault come while no lock is held.
-pub fn claim_stack() {
-    #[inline(never)]
-    fn touch() {
-        let mut frame = [const { std::mem::MaybeUninit::<u8>::uninit() }; 32 << 10];
-        frame.iter_mut().step_by(sys::memory::PAGE as usize).for_each(|byte| _ = byte.write(0));
-        std::hint::black_box(&mut frame);
-    }
-    if any_guards() {
-        touch();
-    }
-}
-
-/// The guards of one command.
-#[derive(Default)]
-pub struct Guards {
-    ends: Vec<GuardedEnd>,
-    /// Whether the host has written to the destination or freed an end. The memory may hold something else by now,
-    /// such as another function's frame, so the copy is left out.
-    pub spoiled: bool,
-}
-
-struct GuardedEnd {
-    operand: Operand,
-    guard: Guard,
-}
-
-impl Drop for GuardedEnd {
-    fn drop(&mut self) {
-        GUARDS.fetch_sub(1, Ordering::Relaxed);
-    }
-}
-
-impl Guards {
-    pub fn new(operands: &Operands) -> Guards {
-        let guard = |operand: &Operand| {
-            let end = if operand.kind == TouchKind::Write { CopyEnd::Destination } else { CopyEnd::Source };
-            let span = operand.span();
-            GUARDS.fetch_add(1, Ordering::Relaxed);
-            GuardedEnd { operand: operand.clone(), guard: Guard::new(span.start, span.end - span.start, end) }
-        };
-        Guards { ends: operands.iter().filter(|end| end.allocation.is_none()).map(guard).collect(), spoiled: false }
-    }
-}
 
 fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
     a.start < b.end && b.start < a.end

@@ -6,27 +6,13 @@ use engine::{Allocation, HostAccess};
 use host::HostFault;
 use sys::memory::{PAGE, pages_of};
 
-use super::HostState;
 use crate::Runtime;
-use crate::schedule::{Schedule, Users};
+use crate::schedule::{HostState, Protection, Schedule, Users};
 use crate::system;
 
 /// Each access that shares a page with a command's bytes takes two signals. After this many, the program's speed
 /// matters more, and the allocation stays open until its next command.
 const MOST_STEPS: u32 = 20_000;
-
-pub struct Protection {
-    access: HostAccess,
-    /// Whether some pages have been opened since.
-    has_holes: bool,
-    steps: u32,
-}
-
-impl Default for Protection {
-    fn default() -> Protection {
-        Protection { access: HostAccess::ReadWrite, has_holes: false, steps: 0 }
-    }
-}
 
 fn wanted(users: &Users) -> HostAccess {
     match (users.writers.is_empty(), users.all.is_empty()) {

@@ -1,0 +1,37 @@
+//! The memory that the program holds.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use engine::{Allocation, ContextId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Default)]
+pub(crate) struct Allocations {
+    pub contexts: FxHashSet<ContextId>,
+    /// By id.
+    pub live: FxHashMap<u64, Arc<Allocation>>,
+    pub of_objects: FxHashSet<u64>,
+    /// Bytes of device memory in use, by device.
+    pub used: FxHashMap<u32, u64>,
+}
+
+/// Memory without addresses, which can be mapped into a reservation.
+pub struct Physical {
+    pub(crate) home: Arc<Allocation>,
+    pub(crate) has_contents: AtomicBool,
+    /// Frees its home, when neither the program nor a mapping holds it any more.
+    pub(crate) free: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Drop for Physical {
+    fn drop(&mut self) {
+        (self.free)();
+    }
+}
+
+/// By the address of each mapping, what is mapped there.
+#[derive(Default)]
+pub(crate) struct Mappings(pub BTreeMap<u64, (Arc<Physical>, Range<u64>)>);

@@ -1,0 +1,97 @@
+//! The state of a runtime. The other modules give it its methods, a subject each.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use engine::Engine;
+use parking_lot::{Condvar, Mutex, RwLock};
+use protocol::{Blame, Checks, Finding, HostStack, Limits, Role, Setup};
+
+use crate::error::{Cause, Error, contain};
+use crate::ledger::{Allocations, Mappings};
+use crate::profile::Profile;
+use crate::schedule::{Locked, Schedule};
+use crate::selection::Selector;
+
+pub struct Runtime {
+    pub(crate) engine: Arc<dyn Engine>,
+    pub(crate) checks: Checks,
+    pub(crate) devices: Vec<Profile>,
+    pub(crate) setup: Setup,
+    /// Never held while the schedule is being locked.
+    pub(crate) allocations: RwLock<Allocations>,
+    pub(crate) mappings: Mutex<Mappings>,
+    pub(crate) schedule: Mutex<Schedule>,
+    /// Tells waiting threads that a command has run, or that an event has got somebody to signal it.
+    pub(crate) progress: Condvar,
+    /// A native binary that was refused and that no SPIR-V has followed yet.
+    pub(crate) refused_binary: Mutex<Option<Finding>>,
+    pub(crate) selector: Mutex<Selector>,
+}
+
+impl Runtime {
+    /// A runtime lasts as long as the process, because signal handlers and exit handlers use it.
+    pub fn new(engine: Arc<dyn Engine>, setup: Setup) -> &'static Runtime {
+        Box::leak(Box::new(Runtime {
+            engine,
+            checks: setup.settings.checks,
+            devices: vec![Profile(setup.settings.limits.clone()); setup.settings.devices as usize],
+            setup,
+            allocations: RwLock::default(),
+            schedule: Mutex::default(),
+            progress: Condvar::new(),
+            mappings: Mutex::default(),
+            refused_binary: Mutex::default(),
+            selector: Mutex::default(),
+        }))
+    }
+
+    /// A device is known by its position here.
+    pub fn devices(&self) -> &[Profile] {
+        &self.devices
+    }
+
+    pub fn profile(&self, device: u32) -> &Profile {
+        &self.devices[device as usize]
+    }
+
+    pub(crate) fn lock(&self) -> Locked<'_> {
+        Locked::take(&self.schedule)
+    }
+
+    pub(crate) fn contain<T>(&self, place: &str, work: impl FnOnce() -> T) -> Option<T> {
+        contain(self.setup.sink, place, work)
+    }
+
+    /// Runs commands on a new thread. Returns whether they ended in time; otherwise they go on.
+    pub(crate) fn on_worker(&'static self, limit: Option<Duration>, work: impl FnOnce() + Send + 'static) -> bool {
+        sys::thread::run_aside(limit, || _ = self.contain("a command", work))
+    }
+
+    /// Adds to a finding about a limit which of the built-in profiles `fits` accepts.
+    pub(crate) fn with_fitting_profiles(&self, mut finding: Finding, fits: impl Fn(&Limits) -> bool) -> Finding {
+        finding.notes.extend(protocol::fitting_profiles(&self.setup.settings.profiles, fits));
+        finding
+    }
+
+    pub(crate) fn report(&self, finding: Finding) {
+        self.setup.sink.emit(finding);
+    }
+
+    pub(crate) fn misuse(&self, cause: Cause, stack: &HostStack, message: String) -> Error {
+        self.report(Blame::Program.finding(message).at(Role::Call, stack.clone(), "in this call"));
+        Error(cause)
+    }
+
+    pub(crate) fn report_memory(&self, finding: Finding) {
+        if self.checks.memory {
+            self.report(finding);
+        }
+    }
+
+    pub(crate) fn report_race(&self, finding: Finding) {
+        if self.checks.races {
+            self.report(finding);
+        }
+    }
+}
