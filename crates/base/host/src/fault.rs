@@ -96,9 +96,7 @@ fn hold_open(openings: Vec<Opening>) {
 
 /// Shuts the pages that stayed open for this thread under a debugger.
 pub fn close_held_pages() {
-    if settings().debugger {
-        drop(HELD.with(|held| held.take()));
-    }
+    drop(HELD.with(|held| held.take()));
 }
 
 /// Returns whether the trap ends a step of ours.

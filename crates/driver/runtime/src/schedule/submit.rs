@@ -17,7 +17,9 @@ impl Runtime {
         after: &[Event],
         signal: Option<&Event>,
     ) -> Result<(), Error> {
-        host::close_held_pages();
+        if self.setup.settings.debugger {
+            host::close_held_pages();
+        }
         let operands = self.operands(command, queue.context)?;
         let mut is_selected = false;
         let reach = match &command.action {
