@@ -8,7 +8,7 @@ use std::{env, fs};
 const COMMON: &str = "--target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70 -nogpulib -O2 -Wall -emit-llvm";
 const FOR_CPP: &str = "-c -std=c++23 -ffreestanding -fno-exceptions -fno-strict-aliasing -fno-convergent-functions \
                        -Werror -Wno-deprecated-volatile";
-const FOR_OPENCL: &str = "-S -cl-std=CL1.2 -Xclang -mlink-builtin-bitcode -Xclang";
+const FOR_OPENCL: &str = "-c -cl-std=CL1.2 -Xclang -mlink-builtin-bitcode -Xclang";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -29,20 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         Ok::<_, Box<dyn Error>>(output.status.success().then_some(()).ok_or_else(|| log.into_owned())?)
     };
     run(Command::new(&clang).args(FOR_CPP.split(' ')).arg("-I").arg(&out).arg("device/runtime.cpp"), "runtime.bc")?;
-    run(Command::new(&clang).args(FOR_OPENCL.split(' ')).arg(libclc).arg("device/math.cl"), "math.ll")?;
-    let math = out.join("math.ll");
-    fs::write(&math, fs::read_to_string(&math)?.lines().map(saturating).collect::<String>())?;
-    run(Command::new(&clang).arg("-c").arg(&math), "math.bc")
-}
-
-/// libclc indexes tables by conversions that are undefined for large values and for NaN.
-fn saturating(line: &str) -> String {
-    let converted = ["fptosi", "fptoui"].into_iter().find_map(|name| {
-        let (result, rest) = line.split_once(&format!(" = {name} "))?;
-        let (value, ty) = rest.split_once(" to ")?;
-        Some(format!("{result} = call {ty} @llvm.{name}.sat({value})\n"))
-    });
-    converted.unwrap_or_else(|| format!("{line}\n"))
+    run(Command::new(&clang).args(FOR_OPENCL.split(' ')).arg(libclc).arg("device/math.cl"), "math.bc")
 }
 
 /// One line of `abi.rs`.

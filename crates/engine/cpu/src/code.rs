@@ -28,7 +28,7 @@ impl Code {
         variant: Variant,
     ) -> Result<Code, Error> {
         let build = || {
-            let key = key.with(&(&variant, target().attributes()));
+            let key = key.with(&(&variant, target().identity()));
             let compiled: Compiled =
                 cache::get_or_make(settings, key, || codegen_cpu::compile(prepared, &variant, target()))?;
             let routines =

@@ -1,45 +1,89 @@
 //! Vectorises a prepared kernel across work-items, and compiles it for the host's processor.
+//!
+//! [`compile`] makes one [`Variant`] of a kernel. It adds the tracking of unwritten bits that the variant asks for,
+//! `vectorise` builds LLVM's code for a *gang* of work-items, and a short list of passes tidies that. [`load`] links the
+//! object into this process. [`abi`] says how the code and the engine call each other.
+//!
+//! Compiled code finds no fault by itself. It does an access only if the engine's window for it allows that, and hands
+//! everything else to the engine, so a shortcut here can cost time but cannot lose a finding.
+
+#![forbid(unsafe_code)]
 
 pub mod abi;
 mod dwarf;
-mod loader;
-mod machine;
+mod target;
 mod variant;
 mod vectorise;
 
 use ir::Site;
-pub use loader::load;
-pub use machine::Target;
+use llvm::{Effort, Module};
 use passes::{Dump, Error, Prepared, instrument};
 use serde::{Deserialize, Serialize};
+pub use target::{Routine, Target};
 pub use variant::{Layout, Variant};
-pub use vectorise::{Routine, irregularity};
+pub use vectorise::irregularity;
 
+/// The vectoriser leaves little to find, and a first run is mostly compilation.
+const PASSES: &str = "function(mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,reassociate,\
+    loop-mssa(licm),early-cse,jump-threading,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce),globaldce";
+
+/// One variant of a kernel, as the cache keeps it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
+    /// A relocatable ELF file.
     pub object: Vec<u8>,
     /// The kernel's name in the object, made from its code.
     pub symbol: String,
+    /// The math routines that it imports.
     pub routines: Vec<Routine>,
     /// The prepared kernel's sites, and those that this variant adds.
     pub sites: Vec<Site>,
 }
 
+fn internal(error: llvm::Error) -> Error {
+    Error::Internal(error.to_string())
+}
+
+/// A kernel with a [`ir::SourceView`] gets debug information, and is not optimised.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
+    let (mut module, routines, sites) = build(prepared, variant, target, &dump).map_err(internal)?;
+    let symbol = format!("{}.{:032x}", abi::KERNEL_SYMBOL, xxhash_rust::xxh3::xxh3_128(&module.bitcode()));
+    module.rename(abi::KERNEL_SYMBOL, &symbol);
+    let for_debugger = prepared.kernel.source_view.is_some();
+    let (effort, passes) = if for_debugger { (Effort::None, "globaldce") } else { (Effort::Default, PASSES) };
+    let machine = target.machine(effort).map_err(internal)?;
+    machine.optimise(&mut module, passes).map_err(internal)?;
+    dump.write("optimised.ll", || module.to_string());
+    let object = machine.object(module).map_err(internal)?;
+    dump.write("o", || &object);
+    Ok(Compiled { object, symbol, routines, sites })
+}
+
+fn build(
+    prepared: &Prepared,
+    variant: &Variant,
+    target: &Target,
+    dump: &Dump,
+) -> Result<(Module, Vec<Routine>, Vec<Site>), llvm::Error> {
     let (functions, sites) = instrument(prepared, variant.checks, variant.tracked_loads.as_deref());
     dump.write("ir", || {
         format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
     });
-    let keeps_shadows = variant.tracked_loads.is_some();
-    let module = vectorise::Module { prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
-    let (mut text, routines) = module.emit(&functions);
-    let view = prepared.kernel.source_view.as_ref();
-    if let Some(view) = view {
-        text = dwarf::annotate(&text, prepared, view);
-    }
-    dump.write("vector.ll", || &text);
-    let symbol = format!("{}.{:032x}", abi::KERNEL_SYMBOL, xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
-    let object = target.object(&text.replacen(abi::KERNEL_SYMBOL, &symbol, 1), view.is_none(), &dump)?;
-    Ok(Compiled { object, symbol, routines, sites })
+    let (module, keeps_shadows) = (Module::default(), variant.tracked_loads.is_some());
+    let unit =
+        vectorise::Unit { module: &module, prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
+    let routines = vectorise::run(&unit, &functions);
+    dump.write("vector.ll", || module.to_string());
+    module.verify()?;
+    Ok((module, routines, sites))
+}
+
+/// Gives the address of the kernel. The first call decides whether objects are announced to a debugger.
+pub fn load(
+    compiled: &Compiled,
+    for_debugger: bool,
+    imports: impl Iterator<Item = (String, usize)>,
+) -> Result<usize, Error> {
+    llvm::load(&compiled.object, &compiled.symbol, imports, for_debugger).map_err(internal)
 }

@@ -80,8 +80,9 @@ pub struct Use<'a> {
     pub races: bool,
 }
 
-impl std::fmt::Display for Use<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl Use<'_> {
+    /// All of it in one word, as the device's routines take it.
+    pub fn code(&self) -> u64 {
         let fields = [
             (self.site, 0),
             (self.id, abi::ACCESS_SHIFT),
@@ -92,6 +93,6 @@ impl std::fmt::Display for Use<'_> {
             (self.is_source.into(), abi::SOURCE_SHIFT),
             (self.races.into(), abi::RACES_SHIFT),
         ];
-        fields.into_iter().map(|(value, shift)| u64::from(value) << shift).sum::<u64>().fmt(f)
+        fields.into_iter().map(|(value, shift)| u64::from(value) << shift).sum()
     }
 }

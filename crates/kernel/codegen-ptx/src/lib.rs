@@ -2,6 +2,9 @@
 //!
 //! A thread runs a work-item, and a block a work-group. The emitter writes the accesses and their bounds itself; all
 //! else that checks need is C++ in `device/`, which is linked in as bitcode.
+//!
+//! A [`Variant`] says what the engine has proven of a launch, and the code checks only the rest. Nothing here tests those
+//! assumptions, so a variant must not run a launch that it was not chosen for.
 
 #![forbid(unsafe_code)]
 
@@ -9,6 +12,7 @@ pub mod abi;
 mod codes;
 mod emit;
 mod machine;
+mod symbols;
 mod variant;
 
 pub use codes::{classes_of, scope_of};
@@ -17,15 +21,13 @@ use passes::{Dump, Error, Prepared};
 use serde::{Deserialize, Serialize};
 
 pub use machine::Target;
+pub use symbols::{KERNEL_SYMBOL, STATE_SYMBOL};
 pub use variant::{Bounds, Cells, Treatment, Variant};
 
-/// It has no parameters.
-pub const KERNEL_SYMBOL: &str = "gg_kernel";
-/// The constant memory that [`abi::State`] describes.
-pub const STATE_SYMBOL: &str = "gg_state";
-
+/// One variant of a kernel, as the cache keeps it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
+    /// What NVIDIA's driver compiles for the GPU at hand.
     pub ptx: String,
     /// The prepared kernel's sites, and those that this variant adds.
     pub sites: Vec<Site>,
@@ -33,6 +35,7 @@ pub struct Compiled {
     pub barriers_may_diverge: bool,
 }
 
+/// Needs no GPU. With `GPUGRIND_DUMP` set, each step's output is written there.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
     let (functions, sites) = passes::instrument(prepared, variant.checks, variant.tracked_loads.as_deref());
@@ -42,8 +45,13 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result
     dump.write("ir", || {
         format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
     });
-    let module = emit::Module::new(prepared, variant, &functions, &sites);
-    let (text, barriers_may_diverge) = (module.emit(&functions), module.barriers_may_diverge);
-    dump.write("gpu.ll", || &text);
-    Ok(Compiled { ptx: target.ptx(&text, prepared, &dump)?, sites, barriers_may_diverge })
+    let (module, internal) = (llvm::Module::default(), |error: llvm::Error| Error::Internal(error.to_string()));
+    let unit = emit::Unit::new(&module, prepared, variant, &functions, &sites);
+    emit::run(&unit, &functions);
+    let barriers_may_diverge = unit.barriers_may_diverge;
+    dump.write("gpu.ll", || module.to_string());
+    module.verify().map_err(internal)?;
+    let mut operations = functions.iter().flat_map(ir::Function::instructions).map(|instruction| &instruction.op);
+    let needs_math = operations.any(|op| matches!(op, ir::Op::Math(function, _) if !llvm::has_instruction(*function)));
+    Ok(Compiled { ptx: target.ptx(module, needs_math, &dump).map_err(internal)?, sites, barriers_may_diverge })
 }

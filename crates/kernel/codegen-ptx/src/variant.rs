@@ -1,9 +1,11 @@
 //! What a compiled kernel assumes about its launch.
 
+/// The assumptions and the checks of one compilation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     /// Without one it serves groups of any size.
     pub group_size: Option<[u32; 3]>,
+    /// A power of two, at most the size of a warp.
     pub sub_group_size: u32,
     /// No group is cut short.
     pub uniform: bool,
@@ -17,6 +19,7 @@ pub struct Variant {
     pub tracked_loads: Option<Vec<bool>>,
     /// Where each local variable is in shared memory.
     pub local_offsets: Vec<(ir::VariableId, u32)>,
+    /// Whether local memory has a shadow of written bits.
     pub local_shadows: bool,
     /// Whether races are looked for in local memory.
     pub local_cells: bool,
@@ -28,24 +31,31 @@ pub struct Variant {
     pub polls: bool,
 }
 
+/// What is checked and recorded at one access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Treatment {
+    /// How its address is checked.
     pub bounds: Bounds,
+    /// Whether the race detector sees it.
     pub races: bool,
     /// Set where the kernel is to look at the cells by itself.
     pub cells: Option<Cells>,
+    /// Whether the range of bytes that it touches is recorded.
     pub footprint: bool,
     /// Nothing writes its memory during the launch.
     pub constant: bool,
 }
 
+/// The layout of a memory's race cells, where it is known before the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cells {
     /// As in [`crate::abi::Region`].
     pub shift: u32,
+    /// The classes of access that have cells, as a mask.
     pub classes: u32,
 }
 
+/// How much is left to find out about the address of an access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bounds {
     /// It is proven to be inside and aligned, or nobody wants to know.

@@ -1,11 +1,9 @@
 //! Loads and stores: inline where all is well, and through the engine otherwise.
 
-use ir::{Access, AccessId, Root, Type, Value};
-use llvm::{Form, effect, value};
+use ir::{Access, AccessId, Root, Value};
 
-use super::Emitter;
 use super::address::{Location, Window};
-use super::site::FRESH_DEPTH;
+use super::emitter::{Emitter, FRESH_DEPTH};
 use super::transfer::Elements;
 
 /// A strided load reads everything between its elements, up to this many for each lane.
@@ -16,78 +14,73 @@ const LONGEST_STORE_STRIDE: i64 = 64;
 const MOST_SCATTERED: u32 = 16;
 
 /// One load or store being emitted.
-struct Job<'a> {
+struct Job<'a, 'v> {
     access: &'a Access,
-    window: Window,
+    window: Window<'a>,
     tracked: bool,
     /// What a store writes, or what a load defines, shadows included.
-    values: &'a [Value],
+    values: &'v [Value],
     /// The variables that collect a load's results from all paths.
-    results: Vec<String>,
-    slow: String,
+    results: Vec<llvm::Variable<'a>>,
+    slow: llvm::Block<'a>,
 }
 
-impl Emitter<'_> {
+impl Job<'_, '_> {
+    fn suits_a_line(&self, stride: i64) -> bool {
+        let (element, bytes) = (i64::from(self.access.element.bytes()), i64::from(self.access.bytes()));
+        let regular = stride % element.max(self.access.align.into()) == 0;
+        let dense = regular && stride.abs() == bytes && self.access.count <= MOST_SCATTERED;
+        let longest = if self.access.reads() { LONGEST_STRIDE * element } else { LONGEST_STORE_STRIDE };
+        let short = regular && (bytes..=longest).contains(&stride) && self.access.count <= MOST_SCATTERED;
+        stride == 0 || self.window.private.is_none() && (dense || short)
+    }
+}
+
+impl<'a> Emitter<'a> {
     pub(super) fn access(&mut self, site: u32, id: AccessId, operands: &[Value], results: &[Value]) {
-        let (access, tracked) = (&self.module.prepared.accesses[id as usize], self.module.sites[site as usize].tracked);
-        let (address, slow, done) = (operands[1], self.text.new_label(), self.text.new_label());
-        let variables: Vec<String> = results.iter().map(|result| self.text.variable(self.form(*result))).collect();
+        let (access, tracked) = (&self.unit.prepared.accesses[id as usize], self.unit.sites[site as usize].tracked);
+        let (b, address, slow, done) = (self.b, operands[1], self.b.new_block(), self.b.new_block());
+        let variables = results.iter().map(|result| b.variable(self.held_type(*result))).collect();
         if tracked && access.writes() {
-            let (lanes, any) = (self.mask_form(), self.bits(operands[operands.len() - 1]));
-            let unwritten = value!(self.text, "and {lanes} {any}, {}", self.mask);
-            let written = value!(self.text, "icmp eq {lanes} {unwritten}, 0");
-            self.text.expect(&written, &slow);
+            let any_unwritten = self.bits(operands[operands.len() - 1]);
+            b.expect(b.eq(b.and(any_unwritten, self.mask), 0), slow);
         }
         let job = Job {
             access,
-            window: self.window(id, access, operands[0], &slow),
+            window: self.window(id, access, operands[0], slow),
             tracked,
             values: if access.writes() { &operands[2..2 + access.count as usize] } else { results },
             results: variables,
             slow,
         };
-        let in_line = self.shapes[address].stride().is_some_and(|stride| Self::suits_a_line(&job, stride));
+        let in_line = self.shapes[address].stride().is_some_and(|stride| job.suits_a_line(stride));
         let scatters = (!in_line || !self.shapes.nearly_always_linear(self.definitions, address, FRESH_DEPTH))
             && access.count <= MOST_SCATTERED;
-        let scatter = if scatters { self.text.new_label() } else { job.slow.clone() };
+        let scatter = if scatters { b.new_block() } else { slow };
         if in_line {
-            let location = self.locate_line(&job.window, access, address, &scatter);
-            self.perform(&job, &location);
+            self.perform(&job, self.locate_line(&job.window, access, address, scatter));
         }
-        self.text.jump(if in_line { &done } else { &scatter });
+        b.jump(if in_line { done } else { scatter });
         if scatters {
-            self.text.label(&scatter);
-            let location = self.locate_each(&job.window, access, address, &job.slow);
-            self.perform(&job, &location);
-            self.text.jump(&done);
+            b.begin(scatter);
+            let location = self.locate_each(&job.window, access, address, slow);
+            self.perform(&job, location);
+            b.jump(done);
         }
-        self.text.label(&job.slow);
+        b.begin(slow);
         self.fill_slots(operands, 2, results.len());
         self.hand_over_address(access, operands);
-        self.visit(site, &self.mask.clone());
+        self.call_site(site, self.mask);
         for (position, (result, variable)) in results.iter().zip(&job.results).enumerate() {
-            let value = self.read_slot(operands.len() + position, *result);
-            effect!(self.text, "store {} {value}, ptr {variable}", self.form(*result));
+            b.set(*variable, self.read_slot(operands.len() + position, *result));
         }
-        self.text.jump(&done);
-        self.text.label(&done);
-        for (result, variable) in results.iter().zip(&job.results) {
-            let value = value!(self.text, "load {}, ptr {variable}", self.form(*result));
-            self.hold(*result, value);
-        }
+        b.jump(done);
+        b.begin(done);
+        results.iter().zip(&job.results).for_each(|(result, variable)| self.hold(*result, b.get(*variable)));
     }
 
-    fn suits_a_line(job: &Job, stride: i64) -> bool {
-        let (element, bytes) = (i64::from(job.access.element.bytes()), i64::from(job.access.bytes()));
-        let regular = stride % element.max(job.access.align.into()) == 0;
-        let dense = regular && stride.abs() == bytes && job.access.count <= MOST_SCATTERED;
-        let longest = if job.access.reads() { LONGEST_STRIDE * element } else { LONGEST_STORE_STRIDE };
-        let short = regular && (bytes..=longest).contains(&stride) && job.access.count <= MOST_SCATTERED;
-        stride == 0 || job.window.private.is_none() && (dense || short)
-    }
-
-    fn perform(&mut self, job: &Job, location: &Location) {
-        let (access, window) = (job.access, &job.window);
+    fn perform(&mut self, job: &Job<'a, '_>, location: Location<'a>) {
+        let (b, access, window) = (self.b, job.access, &job.window);
         let elements = Elements {
             ty: access.element,
             count: access.count,
@@ -96,61 +89,46 @@ impl Emitter<'_> {
             is_shadow: false,
         };
         let shadows = Elements { ty: access.element.as_int(), is_shadow: !window.always_shadowed, ..elements };
-        let written = Form::scalar(shadows.ty).constant(-1);
         if access.writes() {
-            let values: Vec<_> = job.values.iter().map(|value| self.storable(*value)).collect();
-            self.write(&window.data, location, elements, &values);
-            if self.module.keeps_shadows && access.fixed_root() != Some(Root::ArgumentBlock) {
-                let values = vec![(Form::scalar(shadows.ty), written); values.len()];
-                self.if_shadowed(window, |emitter| emitter.write(&window.shadow, location, shadows, &values));
+            let values: Vec<_> = job.values.iter().map(|value| self.narrowest(*value)).collect();
+            self.write(window.data, location, elements, &values);
+            if self.unit.keeps_shadows && access.fixed_root() != Some(Root::ArgumentBlock) {
+                let written = vec![b.number(shadows.ty).constant(-1); values.len()];
+                self.if_shadowed(window, |emitter| emitter.write(window.shadow, location, shadows, &written));
             }
             return;
         }
         if job.tracked {
             self.if_shadowed(window, |emitter| emitter.expect_written(job, location, shadows));
         }
-        let values = self.read(&window.data, location, elements);
-        for (position, (&result, variable)) in job.values.iter().zip(&job.results).enumerate() {
-            let form = self.form(result);
+        let values = self.read(window.data, location, elements);
+        for (position, (&result, &variable)) in job.values.iter().zip(&job.results).enumerate() {
+            let ty = self.held_type(result);
             let value = match values.get(position) {
-                Some((read, value)) if read.lanes.is_none() => self.text.splat(form, value),
-                Some((_, value)) if form.lanes.is_none() => {
-                    value!(self.text, "extractelement <1 x {form}> {value}, i64 0")
-                }
-                Some((_, value)) => value.clone(),
-                None => "zeroinitializer".into(),
+                Some(&value) if value.ty().lanes().is_none() => b.splat(ty, value),
+                Some(&value) if ty.lanes().is_none() => b.lane(value, b.i64(0)),
+                Some(&value) => value,
+                None => ty.zero(),
             };
-            effect!(self.text, "store {form} {value}, ptr {variable}");
+            b.set(variable, value);
         }
     }
 
-    fn storable(&mut self, value: Value) -> (Form, String) {
-        if self.shapes[value].is_uniform() {
-            (Form::scalar(self.ty(value)), self.first(value))
-        } else {
-            (self.wide(self.ty(value)), self.vector(value))
-        }
-    }
-
-    pub(super) fn if_shadowed(&mut self, window: &Window, emit: impl FnOnce(&mut Self)) {
+    pub(super) fn if_shadowed(&mut self, window: &Window<'a>, emit: impl FnOnce(&mut Self)) {
         if window.always_shadowed {
             return emit(self);
         }
-        let (shadowed, done) = (value!(self.text, "icmp ne ptr {}, null", window.shadow), self.text.new_label());
-        self.text.unless(&shadowed, &done);
+        let (b, done) = (self.b, self.b.new_block());
+        b.require(b.ne(window.shadow, 0), done);
         emit(self);
-        self.text.jump(&done);
-        self.text.label(&done);
+        b.jump(done);
+        b.begin(done);
     }
 
-    fn expect_written(&mut self, job: &Job, location: &Location, shadows: Elements) {
-        let mut read = self.read(&job.window.shadow, location, shadows).into_iter();
-        let Some((form, first)) = read.next() else { return };
-        let all = read.fold(first, |all, (_, more)| value!(self.text, "and {form} {all}, {more}"));
-        let mut written = value!(self.text, "icmp eq {form} {all}, {}", form.constant(-1));
-        if form.with(Type::BOOL).lanes.is_some() {
-            written = self.in_all_running_lanes(&written);
-        }
-        self.text.expect(&written, &job.slow);
+    fn expect_written(&mut self, job: &Job<'a, '_>, location: Location<'a>, shadows: Elements) {
+        let (b, read) = (self.b, self.read(job.window.shadow, location, shadows));
+        let Some(all) = read.into_iter().reduce(|all, more| b.and(all, more)) else { return };
+        let written = b.eq(all, -1);
+        b.expect(if all.ty().lanes().is_some() { self.in_all_running_lanes(written) } else { written }, job.slow);
     }
 }

@@ -1,45 +1,49 @@
 //! Checks a gang's addresses against a window, and finds where their bytes are.
+//!
+//! Addresses in a line need one test, of the lowest against a limit that leaves room for all lanes. Scattered ones that
+//! are a uniform base and a 32-bit index are tested in 32 bits, and the rest in 64. A test may fail for a gang that does
+//! nothing wrong, as when an idle lane is outside; the engine then looks at each lane.
 
 use std::mem::offset_of;
 
 use ir::{Access, AccessId, Binary, Cast, Op, Root, Type, Value};
-use llvm::{Form, effect, value};
+use llvm::Block;
 use passes::Placed;
 
-use super::Emitter;
+use super::emitter::{Emitter, FRESH_DEPTH};
 use super::shape::{Proof, Shape};
-use super::site::FRESH_DEPTH;
 use crate::abi;
 
 /// Indices below this are checked in 32 bits, where they cannot wrap around.
 const INDEX_LIMIT: i64 = 1 << 30;
 
-pub struct Window {
-    start: String,
-    limit: String,
-    pub data: String,
+/// An [`abi::Window`] as it has been read, or that of a private variable.
+pub struct Window<'a> {
+    start: llvm::Value<'a>,
+    limit: llvm::Value<'a>,
+    pub data: llvm::Value<'a>,
     /// Null while everything is written, unless `always_shadowed`.
-    pub shadow: String,
+    pub shadow: llvm::Value<'a>,
     pub always_shadowed: bool,
     /// No other thread can touch it.
     pub exclusive: bool,
     pub private: Option<Placed>,
     /// An address with the alignment of the access. Counting from it lets LLVM drop most alignment checks.
-    aligned: String,
+    aligned: llvm::Value<'a>,
 }
 
 /// Where the first element of each lane is, in bytes from the window's data.
-pub enum Location {
+#[derive(Clone, Copy)]
+pub enum Location<'a> {
     Line {
-        first: String,
+        first: llvm::Value<'a>,
         stride: i64,
     },
     /// `first` plus `scale` times each lane's index, which is not negative. Idle lanes have one that is safe to read.
     Scattered {
-        first: String,
+        first: llvm::Value<'a>,
         scale: i64,
-        indices: String,
-        form: Form,
+        indices: llvm::Value<'a>,
     },
 }
 
@@ -50,160 +54,123 @@ struct Sum {
     varying: Vec<(Value, i64)>,
 }
 
-impl Emitter<'_> {
+impl Window<'_> {
+    fn alignment(&self, access: &Access) -> i64 {
+        access.align.max(self.private.map_or(1, |placed| placed.granule)).into()
+    }
+}
+
+impl<'a> Emitter<'a> {
     /// Goes to `slow` if the window is for another origin.
-    pub(super) fn window(&mut self, id: AccessId, access: &Access, origin: Value, slow: &str) -> Window {
-        let root = access.fixed_root();
+    pub(super) fn window(&self, id: AccessId, access: &Access, origin: Value, slow: Block<'a>) -> Window<'a> {
+        let (b, root) = (self.b, access.fixed_root());
         if let Some(Root::Private(variable)) = root {
-            let (_, placed) = self.frame.find(variable).expect("a private variable is in its function's frame");
-            let [data, shadow] =
-                ["%frame", "%frame.shadow"].map(|base| self.text.at(base, placed.offset * u64::from(self.lanes)));
-            let fits = access.element.bytes() == placed.granule;
-            let limit = if fits { (placed.size + 1).saturating_sub(access.bytes().into()) } else { 0 };
-            let (start, limit) = (self.private_address(variable), limit.to_string());
-            let aligned = start.clone();
-            return Window {
-                start,
-                limit,
-                data,
-                shadow,
-                always_shadowed: true,
-                exclusive: true,
-                private: Some(placed),
-                aligned,
-            };
+            return self.private_window(variable, access);
         }
-        let record = id as usize * size_of::<abi::Window>();
-        let mut read = |ty: &str, field: usize| match root {
-            Some(_) => self.text.fixed_field(ty, "%windows", record + field),
-            None => self.text.field(ty, "%windows", record + field),
+        let (word, record) = (b.number(Type::I64), id as usize * size_of::<abi::Window>());
+        let read = |ty, field: usize, is_fixed: bool| {
+            let value = b.field(ty, self.to.windows, record + field);
+            if is_fixed { value.invariant() } else { value }
         };
-        let (start, limit) = (read("i64", offset_of!(abi::Window, start)), read("i64", offset_of!(abi::Window, limit)));
-        let data = read("ptr", offset_of!(abi::Window, data));
-        let local = root.is_some_and(|root| self.module.prepared.is_local(root));
-        let shadow = if local {
-            read("ptr", offset_of!(abi::Window, shadow))
-        } else {
-            self.text.field("ptr", "%windows", record + offset_of!(abi::Window, shadow))
-        };
+        let start = read(word, offset_of!(abi::Window, start), root.is_some());
+        let limit = read(word, offset_of!(abi::Window, limit), root.is_some());
+        let data = read(b.pointer(), offset_of!(abi::Window, data), root.is_some());
+        let local = root.is_some_and(|root| self.unit.prepared.is_local(root));
+        let shadow = read(b.pointer(), offset_of!(abi::Window, shadow), local);
         if root.is_none() {
-            self.check_claim(record, origin, slow);
+            let claim = [offset_of!(abi::Window, claim_start), offset_of!(abi::Window, claim_length)];
+            self.check_claim(claim.map(|field| read(word, field, false)), origin, slow);
         }
         let aligned = match root {
-            Some(Root::Argument(offset)) => self.text.fixed_field("i64", "%arguments", offset as usize),
-            _ => "0".into(),
+            Some(Root::Argument(offset)) => b.field(word, self.to.arguments, offset).invariant(),
+            _ => word.zero(),
         };
         Window { start, limit, data, shadow, always_shadowed: local, exclusive: local, private: None, aligned }
     }
 
-    fn check_claim(&mut self, record: usize, origin: Value, slow: &str) {
-        let start = self.text.field("i64", "%windows", record + offset_of!(abi::Window, claim_start));
-        let length = self.text.field("i64", "%windows", record + offset_of!(abi::Window, claim_length));
-        let uniform = self.shapes[origin].is_uniform();
-        let form = if uniform { Form::scalar(Type::I64) } else { self.wide(Type::I64) };
-        let origin = if uniform { self.first(origin) } else { self.vector(origin) };
-        let (start, length) = (self.text.splat(form, &start), self.text.splat(form, &length));
-        let offset = value!(self.text, "sub {form} {origin}, {start}");
-        let mut claimed = value!(self.text, "icmp ult {form} {offset}, {length}");
-        if !uniform {
-            claimed = self.in_all_running_lanes(&claimed);
-        }
-        self.text.expect(&claimed, slow);
+    fn private_window(&self, variable: ir::VariableId, access: &Access) -> Window<'a> {
+        let (_, placed) = self.frame.find(variable).expect("a private variable is in its function's frame");
+        let [data, shadow] =
+            [self.to.frame, self.to.frame_shadow].map(|base| self.b.at(base, placed.offset * u64::from(self.lanes)));
+        let fits = access.element.bytes() == placed.granule;
+        let limit = self.b.i64(if fits { (placed.size + 1).saturating_sub(access.bytes().into()) } else { 0 });
+        let (start, private) = (self.private_address(variable), Some(placed));
+        Window { start, limit, data, shadow, always_shadowed: true, exclusive: true, private, aligned: start }
     }
 
-    pub(super) fn in_all_running_lanes(&mut self, booleans: &str) -> String {
-        let (lanes, bits) = (self.mask_form(), self.compress(booleans));
-        let holding = value!(self.text, "and {lanes} {bits}, {}", self.mask);
-        value!(self.text, "icmp eq {lanes} {holding}, {}", self.mask)
+    fn check_claim(&self, claim: [llvm::Value<'a>; 2], origin: Value, slow: Block<'a>) {
+        let (b, origin) = (self.b, self.narrowest(origin));
+        let [start, length] = claim.map(|value| b.splat(origin.ty(), value));
+        let claimed = b.ult(b.sub(origin, start), length);
+        b.expect(if origin.ty().lanes().is_some() { self.in_all_running_lanes(claimed) } else { claimed }, slow);
     }
 
-    fn zero_when_idle(&mut self, form: Form, vector: &str) -> String {
-        let running = self.expand(&self.mask.clone());
-        value!(self.text, "select {} {running}, {form} {vector}, {form} zeroinitializer", form.with(Type::BOOL))
+    fn zero_when_idle(&self, vector: llvm::Value<'a>) -> llvm::Value<'a> {
+        self.b.select(self.expand(self.mask), vector, 0)
     }
 
-    fn expect_all(&mut self, booleans: &str, otherwise: &str) {
-        let all = value!(self.text, "call i1 @llvm.vector.reduce.and({} {booleans})", self.wide(Type::BOOL));
-        self.text.expect(&all, otherwise);
+    fn expect_all(&self, booleans: llvm::Value<'a>, otherwise: Block<'a>) {
+        self.b.expect(self.b.reduce("and", booleans), otherwise);
     }
 
-    fn alignment(window: &Window, access: &Access) -> i64 {
-        access.align.max(window.private.map_or(1, |placed| placed.granule)).into()
-    }
-
-    fn is_aligned(&mut self, window: &Window, access: &Access, address: &str) -> String {
-        let distance = value!(self.text, "sub i64 {address}, {}", window.aligned);
-        let excess = value!(self.text, "and i64 {distance}, {}", Self::alignment(window, access) - 1);
-        value!(self.text, "icmp eq i64 {excess}, 0")
+    fn is_aligned(&self, window: &Window<'a>, access: &Access, address: llvm::Value<'a>) -> llvm::Value<'a> {
+        self.b.eq(self.b.and(self.b.sub(address, window.aligned), window.alignment(access) - 1), 0)
     }
 
     /// Goes to `otherwise` unless the address is linear and all lanes, idle ones too, are inside.
     pub(super) fn locate_line(
-        &mut self,
-        window: &Window,
+        &self,
+        window: &Window<'a>,
         access: &Access,
         address: Value,
-        otherwise: &str,
-    ) -> Location {
-        let (first, stride) = (self.first(address), self.shapes[address].stride().unwrap_or(0));
-        self.text.expect(&self.is_linear_now(address), otherwise);
-        let offset = value!(self.text, "sub i64 {first}, {}", window.start);
+        otherwise: Block<'a>,
+    ) -> Location<'a> {
+        let (b, first, stride) = (self.b, self.first(address), self.shapes[address].stride().unwrap_or(0));
+        b.expect(self.is_linear_now(address), otherwise);
+        let offset = b.sub(first, window.start);
         // A strided load reads whole strides.
         let beyond = (stride.abs() * i64::from(self.lanes) - i64::from(access.bytes())).max(0);
-        let lowest = value!(self.text, "sub i64 {offset}, {}", if stride < 0 { beyond } else { 0 });
-        let limit = value!(self.text, "call i64 @llvm.usub.sat(i64 {}, i64 {beyond})", window.limit);
-        let inside = value!(self.text, "icmp ult i64 {lowest}, {limit}");
-        self.text.expect(&inside, otherwise);
-        let aligned = self.is_aligned(window, access, &first);
-        self.text.expect(&aligned, otherwise);
+        let lowest = b.sub(offset, if stride < 0 { beyond } else { 0 });
+        b.expect(b.ult(lowest, b.lanewise("usub.sat", &[window.limit, b.i64(beyond)])), otherwise);
+        b.expect(self.is_aligned(window, access, first), otherwise);
         match window.private {
-            Some(_) => Location::Line {
-                first: value!(self.text, "mul i64 {offset}, {}", self.lanes),
-                stride: access.element.bytes().into(),
-            },
+            Some(_) => Location::Line { first: b.mul(offset, self.lanes), stride: access.element.bytes().into() },
             None => Location::Line { first: offset, stride },
         }
     }
 
     /// Goes to `slow` unless all running lanes are inside.
-    pub(super) fn locate_each(&mut self, window: &Window, access: &Access, address: Value, slow: &str) -> Location {
-        let mut sum = Sum::default();
+    pub(super) fn locate_each(
+        &mut self,
+        window: &Window<'a>,
+        access: &Access,
+        address: Value,
+        slow: Block<'a>,
+    ) -> Location<'a> {
+        let (b, mut sum) = (self.b, Sum::default());
         self.add_terms(&mut sum, address, 1, FRESH_DEPTH);
         let indexed = match sum.varying[..] {
-            [(term, scale)] if (1..1 << 20).contains(&scale) && scale % Self::alignment(window, access) == 0 => {
-                self.narrow_index(term).map(|(index, signed)| (index, signed, scale))
+            [(term, scale)] if (1..1 << 20).contains(&scale) && scale % window.alignment(access) == 0 => {
+                self.narrow_index(term).map(|index| (index, scale))
             }
             _ => None,
         };
         let location = match indexed {
-            Some((index, signed, scale)) => {
-                let mut base = "0".to_owned();
-                for (term, factor) in sum.uniform {
-                    let product = value!(self.text, "mul i64 {}, {factor}", self.first(term));
-                    base = value!(self.text, "add i64 {base}, {product}");
-                }
-                let aligned = self.is_aligned(window, access, &base);
-                self.text.expect(&aligned, slow);
-                self.locate_indexed(window, &base, (index, signed), scale, slow)
+            Some((index, scale)) => {
+                let add = |base, &(term, factor): &(Value, i64)| b.add(base, b.mul(self.first(term), factor));
+                let base = sum.uniform.iter().fold(b.i64(0), add);
+                b.expect(self.is_aligned(window, access, base), slow);
+                self.locate_indexed(window, base, index, scale, slow)
             }
             None => self.locate_anywhere(window, access, address, slow),
         };
         match (window.private, location) {
-            (Some(placed), Location::Scattered { first, scale, indices, form }) => {
-                let granule = i64::from(placed.granule);
-                let narrow = form.with(Type::I32);
-                let indices = self.text.cast(Cast::Truncate, form, &indices, narrow);
-                let rows =
-                    value!(self.text, "mul {narrow} {indices}, {}", narrow.constant(scale * i64::from(self.lanes)));
-                let indices = value!(self.text, "add {narrow} {rows}, {}", narrow.steps(granule));
-                Location::Scattered {
-                    first: value!(self.text, "mul i64 {first}, {}", self.lanes),
-                    scale: 1,
-                    indices,
-                    form: narrow,
-                }
+            (Some(placed), Location::Scattered { first, scale, indices }) => {
+                let rows = b.mul(b.resize(indices, Type::I32), scale * i64::from(self.lanes));
+                let indices = b.add(rows, rows.ty().steps(placed.granule.into()));
+                Location::Scattered { first: b.mul(first, self.lanes), scale: 1, indices }
             }
-            (_, location) => location,
+            _ => location,
         }
     }
 
@@ -212,33 +179,29 @@ impl Emitter<'_> {
         if access.fixed_root().is_none() {
             self.fill_slots(&operands[..1], 0, 0);
         }
-        let (vector, slot) = (self.cold_vector(operands[1], FRESH_DEPTH), self.slot(1));
-        effect!(self.text, "store {} {vector}, ptr {slot}, align 8", self.wide(Type::I64));
+        self.b.store(self.cold_vector(operands[1], FRESH_DEPTH), self.slot(1)).aligned(8);
     }
 
     /// Computes an address from its narrowest parts. They pass through memory, or LLVM would share the work with
     /// other cold code and so move it into the hot code before both.
-    fn cold_vector(&mut self, value: Value, depth: u32) -> String {
-        let (form, shape) = (self.wide(self.ty(value)), self.shapes[value]);
+    fn cold_vector(&mut self, value: Value, depth: u32) -> llvm::Value<'a> {
+        let (b, ty, shape) = (self.b, self.ty(value), self.shapes[value]);
         let derived = matches!(shape, Shape::Likely { proof, .. } if proof != Proof::Lanes);
         match self.definitions.op(value) {
             _ if shape.is_uniform() => self.vector(value),
             Some(op @ (Op::Offset(..) | Op::Binary(..) | Op::Cast(..)))
-                if depth > 0
-                    && (derived || shape.stride().is_none() && form.ty.bits() == 64 && is_address_step(op)) =>
+                if depth > 0 && (derived || shape.stride().is_none() && ty.bits() == 64 && is_address_step(op)) =>
             {
-                let operands: Vec<String> =
-                    op.operands().iter().map(|part| self.cold_vector(*part, depth - 1)).collect();
-                self.compute(op, form, &operands)
+                let operands: Vec<_> = op.operands().iter().map(|part| self.cold_vector(*part, depth - 1)).collect();
+                self.compute(op, self.wide(ty), &operands)
             }
-            _ if form.ty.bits() < 8 || form.ty.bits() > 64 => self.vector(value),
+            _ if ty.bits() < 8 || ty.bits() > 64 => self.vector(value),
             _ => {
-                let (held, slot) =
-                    (if let Shape::Linear(_) = shape { Form::scalar(form.ty) } else { form }, self.slot(1));
-                let input = if held == form { self.fresh_vector(value, depth) } else { self.first(value) };
-                effect!(self.text, "store {held} {input}, ptr {slot}, align 8");
-                let output = value!(self.text, "load volatile {held}, ptr {slot}, align 8");
-                if held == form { output } else { self.line_from(form.ty, &output, shape.stride().unwrap_or(0)) }
+                let (slot, line) = (self.slot(1), shape.line());
+                let input = if line.is_some() { self.first(value) } else { self.fresh_vector(value, depth) };
+                b.store(input, slot).aligned(8);
+                let output = b.load(input.ty(), slot).set_volatile(true).aligned(8);
+                line.map_or(output, |line| self.line_from(output, line.stride))
             }
         }
     }
@@ -259,13 +222,12 @@ impl Emitter<'_> {
     }
 
     /// The 32-bit vector that a term extends, and whether it does so with the sign.
-    fn narrow_index(&mut self, term: Value) -> Option<(String, bool)> {
-        let narrow = self.wide(Type::I32);
+    fn narrow_index(&mut self, term: Value) -> Option<(llvm::Value<'a>, bool)> {
         match *self.definitions.op(term)? {
             Op::Cast(kind @ (Cast::SignExtend | Cast::ZeroExtend), index) if self.ty(index).bits() <= 32 => {
                 let vector = self.fresh_vector(index, FRESH_DEPTH);
                 let signed = kind == Cast::SignExtend || self.ty(index).bits() < 32;
-                Some((self.text.cast(kind, self.wide(self.ty(index)), &vector, narrow), signed))
+                Some((self.b.convert(kind, vector, self.wide(Type::I32)), signed))
             }
             _ => None,
         }
@@ -273,56 +235,46 @@ impl Emitter<'_> {
 
     /// Counts elements from the window's start, so that one comparison in 32 bits covers both ends.
     fn locate_indexed(
-        &mut self,
-        window: &Window,
-        base: &str,
-        index: (String, bool),
+        &self,
+        window: &Window<'a>,
+        base: llvm::Value<'a>,
+        (index, signed): (llvm::Value<'a>, bool),
         scale: i64,
-        slow: &str,
-    ) -> Location {
-        let ((index, signed), form) = (index, self.wide(Type::I32));
-        let distance = value!(self.text, "sub i64 {base}, {}", window.start);
-        let biased = value!(self.text, "add i64 {distance}, {}", INDEX_LIMIT * scale);
-        let near = value!(self.text, "icmp ult i64 {biased}, {}", 2 * INDEX_LIMIT * scale);
-        self.text.expect(&near, slow);
-        let (elements, first) =
-            (value!(self.text, "udiv i64 {biased}, {scale}"), value!(self.text, "urem i64 {biased}, {scale}"));
-        let elements = value!(self.text, "sub i64 {elements}, {INDEX_LIMIT}");
-        let room = value!(self.text, "add i64 {}, {}", window.limit, scale - 1);
-        let room = value!(self.text, "sub i64 {room}, {first}");
-        let count = value!(self.text, "udiv i64 {room}, {scale}");
-        let count = value!(self.text, "call i64 @llvm.umin(i64 {count}, i64 {INDEX_LIMIT})");
-        let [elements, count] = [elements, count].map(|wide| {
-            let narrow = value!(self.text, "trunc i64 {wide} to i32");
-            self.text.splat(form, &narrow)
-        });
-        let indices = value!(self.text, "add {form} {index}, {elements}");
-        let mut indices = indices;
+        slow: Block<'a>,
+    ) -> Location<'a> {
+        let b = self.b;
+        let biased = b.add(b.sub(base, window.start), INDEX_LIMIT * scale);
+        b.expect(b.ult(biased, 2 * INDEX_LIMIT * scale), slow);
+        let (elements, first) = (b.udiv(biased, scale), b.urem(biased, scale));
+        let elements = b.sub(elements, INDEX_LIMIT);
+        let room = b.sub(b.add(window.limit, scale - 1), first);
+        let count = b.lanewise("umin", &[b.udiv(room, scale), b.i64(INDEX_LIMIT)]);
+        let [elements, count] = [elements, count].map(|wide| b.splat(index.ty(), b.resize(wide, Type::I32)));
+        let mut indices = b.add(index, elements);
         if !signed {
             // An index with its top bit set could wrap around into the window.
-            let top = value!(self.text, "and {form} {index}, {}", form.constant(i32::MIN.into()));
-            indices = value!(self.text, "or {form} {indices}, {top}");
+            indices = b.or(indices, b.and(index, i32::MIN));
         }
-        let indices = self.zero_when_idle(form, &indices);
-        let inside = value!(self.text, "icmp ult {form} {indices}, {count}");
-        self.expect_all(&inside, slow);
-        Location::Scattered { first, scale, indices, form }
+        let indices = self.zero_when_idle(indices);
+        self.expect_all(b.ult(indices, count), slow);
+        Location::Scattered { first, scale, indices }
     }
 
-    fn locate_anywhere(&mut self, window: &Window, access: &Access, address: Value, slow: &str) -> Location {
-        let (form, addresses) = (self.wide(Type::I64), self.fresh_vector(address, FRESH_DEPTH));
+    fn locate_anywhere(
+        &mut self,
+        window: &Window<'a>,
+        access: &Access,
+        address: Value,
+        slow: Block<'a>,
+    ) -> Location<'a> {
+        let (b, addresses) = (self.b, self.fresh_vector(address, FRESH_DEPTH));
         let [start, limit, aligned] =
-            [&window.start, &window.limit, &window.aligned].map(|value| self.text.splat(form, value));
-        let indices = value!(self.text, "sub {form} {addresses}, {start}");
-        let indices = self.zero_when_idle(form, &indices);
-        let inside = value!(self.text, "icmp ult {form} {indices}, {limit}");
-        self.expect_all(&inside, slow);
-        let distance = value!(self.text, "sub {form} {addresses}, {aligned}");
-        let excess = value!(self.text, "and {form} {distance}, {}", form.constant(Self::alignment(window, access) - 1));
-        let excess = self.zero_when_idle(form, &excess);
-        let aligned = value!(self.text, "icmp eq {form} {excess}, zeroinitializer");
-        self.expect_all(&aligned, slow);
-        Location::Scattered { first: "0".into(), scale: 1, indices, form }
+            [window.start, window.limit, window.aligned].map(|value| b.splat(addresses.ty(), value));
+        let indices = self.zero_when_idle(b.sub(addresses, start));
+        self.expect_all(b.ult(indices, limit), slow);
+        let excess = b.and(b.sub(addresses, aligned), window.alignment(access) - 1);
+        self.expect_all(b.eq(self.zero_when_idle(excess), 0), slow);
+        Location::Scattered { first: b.i64(0), scale: 1, indices }
     }
 }
 

@@ -1,58 +1,53 @@
 //! Operations on uniform values or on vectors.
 
 use ir::{Binary, Op, Type};
-use llvm::{Form, Text, effect, value};
+use llvm::{Attribute, Builder, may_trap};
 
-use super::Emitter;
+use super::emitter::Emitter;
 
-impl Emitter<'_> {
-    /// `form` is the result's. The operands have as many lanes, except a select's uniform condition.
-    pub(super) fn compute(&mut self, op: &Op, form: Form, operands: &[String]) -> String {
-        let input = form.with(self.ty(op.operands()[0]));
+impl<'a> Emitter<'a> {
+    /// The operands have as many lanes as the result, except a select's uniform condition.
+    pub(super) fn compute(&mut self, op: &Op, result: llvm::Type<'a>, operands: &[llvm::Value<'a>]) -> llvm::Value<'a> {
         match *op {
-            Op::Select(condition, ..) if self.shapes[condition].is_uniform() => {
-                self.text.compute(op, Form::scalar(Type::BOOL), form, operands, None)
-            }
-            Op::Math(function, ref arguments) => {
-                let forms: Vec<Form> = arguments.iter().map(|argument| form.with(self.ty(*argument))).collect();
-                self.math(function, &forms, operands, form)
-            }
+            Op::Math(function, _) => self.math(function, operands, result),
             Op::Binary(kind, _, right) => match self.definitions.constant(right) {
-                right if Text::may_trap(kind, right) && form.lanes.is_some() && form.ty == Type::I64 => {
-                    let name = self.wide_division(matches!(kind, Binary::SDiv | Binary::SRem), form);
-                    let call = |text: &mut Text, divisor: &str| {
-                        value!(text, "call {form} @{name}({form} {}, {form} {divisor})", operands[0])
-                    };
-                    self.text.divide(kind, form, operands, call)
+                right if may_trap(kind, right) && result == self.wide(Type::I64) => {
+                    let signed = matches!(kind, Binary::SDiv | Binary::SRem);
+                    let quotient = |divisor| self.wide_division(signed, operands[0], divisor);
+                    self.b.divide(kind, operands[0], operands[1], quotient)
                 }
-                right => self.text.compute(op, input, form, operands, right),
+                right => self.b.compute(op, result, operands, right),
             },
-            _ => self.text.compute(op, input, form, operands, None),
+            _ => self.b.compute(op, result, operands, None),
         }
     }
 
     /// The processor has no vector division of integers, but 64-bit indices nearly always fit in 32 bits.
-    fn wide_division(&mut self, signed: bool, form: Form) -> String {
-        let name = format!("divide.{signed}");
-        let (mut text, narrow) = (Text::default(), form.with(Type::I32));
-        let either = value!(text, "or {form} %a, %b");
-        let highest = value!(text, "call i64 @llvm.vector.reduce.or({form} {either})");
-        let small = value!(text, "icmp ult i64 {highest}, 2147483648");
-        text.expect(&small, "large");
-        let [a, b] = ["%a", "%b"].map(|operand| value!(text, "trunc {form} {operand} to {narrow}"));
-        let quotient = text.divide_as_doubles(true, narrow, &a, &b);
-        let quotient = value!(text, "zext {narrow} {quotient} to {form}");
-        effect!(text, "ret {form} {quotient}");
-        text.label("large");
-        let quotient = text.divide_as_integers(signed, form, "%a", "%b");
-        effect!(text, "ret {form} {quotient}");
-        self.define_pure(&name, &format!("{form} @{name}({form} %a, {form} %b)"), &text);
-        name
+    fn wide_division(&self, signed: bool, dividend: llvm::Value<'a>, divisor: llvm::Value<'a>) -> llvm::Value<'a> {
+        self.out_of_line(&format!("divide.{signed}"), dividend.ty(), &[dividend, divisor], |b, operands| {
+            let (dividend, divisor, large) = (operands[0], operands[1], b.new_block());
+            b.expect(b.ult(b.reduce("or", b.or(dividend, divisor)), 1_u64 << 31), large);
+            let quotient = b.divide_as_doubles(true, b.resize(dividend, Type::I32), b.resize(divisor, Type::I32));
+            b.ret(Some(b.resize(quotient, Type::I64)));
+            b.begin(large);
+            b.ret(Some(b.divide_as_integers(signed, dividend, divisor)));
+        })
     }
 
-    pub(super) fn define_pure(&mut self, name: &str, signature: &str, text: &Text) {
-        let attributes = "noinline willreturn speculatable memory(none) #0";
-        let definition = format!("define internal {signature} {attributes} {{\nentry:\n{}}}\n", text.body);
-        self.support.definitions.insert(name.to_owned(), definition);
+    /// Calls a function without effects, whose body is built from its parameters when the module first needs it.
+    pub(super) fn out_of_line(
+        &self,
+        name: &str,
+        result: llvm::Type<'a>,
+        arguments: &[llvm::Value<'a>],
+        body: impl FnOnce(Builder<'a>, &[llvm::Value<'a>]),
+    ) -> llvm::Value<'a> {
+        let attributes = [Attribute::NoInline, Attribute::WillReturn, Attribute::Speculatable, Attribute::NoMemory];
+        let call = self.b.call_named(name, result, arguments, &attributes);
+        if let Some(function) = call.callee().filter(|function| !function.is_defined_function()) {
+            self.unit.target.mark(function).make_internal();
+            body(self.unit.module.define(function), &function.parameters().collect::<Vec<_>>());
+        }
+        call
     }
 }

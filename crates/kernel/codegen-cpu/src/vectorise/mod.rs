@@ -1,107 +1,82 @@
-//! Vectorises a kernel across work-items, into LLVM's text form.
+//! Vectorises a kernel across work-items: whole-function vectorisation, which builds LLVM's code as it goes.
 //!
-//! Values are scalars where all lanes agree or are a fixed stride apart, and vectors otherwise. Lanes that take
-//! different branches run one side after the other, under a mask of one bit for each lane.
+//! `analysis` first finds the *shape* of each value. It is a scalar where all lanes agree or are a fixed stride apart,
+//! and a vector otherwise. A value that is only likely to have a stride is both, with a test that is made at run time.
+//! Branches on uniform values stay branches. At the others, lanes run one side after the other, under a mask of one bit
+//! for each lane. Idle lanes compute too, which is harmless since no operation of `ir` can trap.
+//!
+//! The other modules each add one subject to the `Emitter`.
 
 mod access;
 mod address;
+mod analysis;
 mod arithmetic;
 mod atomic;
 mod collective;
 mod control;
 mod debugger;
+mod emitter;
 mod math;
 mod shape;
 mod shape_rules;
 mod site;
+mod switch;
 mod transfer;
 mod values;
 
-use std::collections::BTreeMap;
-
+use analysis::Analysis;
+pub use emitter::Unit;
+use emitter::{Emitter, FRESH_DEPTH};
 use ir::edit::Definitions;
-use ir::{Flow, Function, Site, Type};
-use llvm::{Form, Text};
-use passes::{Frame, Prepared};
-use shape::{Analysis, Shapes};
-use values::Held;
+use ir::{Flow, Function};
+use llvm::Attribute;
+use passes::Prepared;
 
-use crate::{Layout, Target, abi};
+use crate::dwarf::CompileUnit;
+use crate::{Layout, Routine, abi};
 
-pub use math::Routine;
-
-/// What the functions of one module share.
-pub struct Module<'a> {
-    pub prepared: &'a Prepared,
-    pub sites: &'a [Site],
-    pub layout: Layout,
-    pub keeps_shadows: bool,
-    pub target: &'a Target,
-}
-
-/// Declarations and helper functions, by name, and the math routines among them.
-#[derive(Default)]
-struct Support {
-    definitions: BTreeMap<String, String>,
-    routines: Vec<Routine>,
-}
-
-struct Emitter<'a> {
-    module: &'a Module<'a>,
-    support: &'a mut Support,
-    function: &'a Function,
-    frame: &'a Frame,
-    definitions: &'a Definitions,
-    shapes: &'a Shapes,
-    text: Text,
-    held: Vec<Held>,
-    lanes: u32,
-    /// The lanes that run the current block. It is never zero.
-    mask: String,
-    /// The most slots that a site of this function needs.
-    slots: usize,
-}
-
-impl Module<'_> {
-    /// The functions have ordered blocks and closed loops.
-    pub fn emit(&self, functions: &[Function]) -> (String, Vec<Routine>) {
-        let mut support = Support::default();
-        let mut module = String::new();
-        for (number, function) in functions.iter().enumerate() {
-            let definitions = &Definitions::of(function);
-            let (sites, accesses, layout) = (self.sites, &self.prepared.accesses, self.layout);
-            let shapes = Analysis { function, definitions, sites, accesses, layout }.run(&Flow::of(function));
-            let emitter = Emitter {
-                module: self,
-                support: &mut support,
-                function,
-                frame: &self.prepared.frames[number],
-                definitions,
-                shapes: &shapes,
-                text: Text::default(),
-                held: vec![Held::default(); function.types.len()],
-                lanes: self.layout.lanes,
-                mask: String::new(),
-                slots: 0,
-            };
-            module += &format!("{}{number}\n", crate::dwarf::FUNCTION);
-            module += &if number == 0 { emitter.kernel() } else { emitter.callee(number) };
+/// Builds functions that have ordered blocks and closed loops, and gives the math routines that they import.
+pub fn run(unit: &Unit, functions: &[Function]) -> Vec<Routine> {
+    let (kernel, mut routines) = (&unit.prepared.kernel, Vec::new());
+    let debug = kernel.source_view.as_ref().map(|view| CompileUnit::new(unit.module, kernel, view));
+    let declared: Vec<_> =
+        functions.iter().enumerate().map(|(number, function)| declare(unit, number, function)).collect();
+    for (number, function) in functions.iter().enumerate() {
+        let definitions = &Definitions::of(function);
+        let (sites, accesses, layout) = (unit.sites, &unit.prepared.accesses, unit.layout);
+        let shapes = Analysis { function, definitions, sites, accesses, layout }.run(&Flow::of(function));
+        let mut emitter = Emitter::begin(unit, &declared, number, (function, definitions, &shapes));
+        debug.iter().for_each(|debug| emitter.describe(debug));
+        if number == 0 {
+            emitter.kernel();
+        } else {
+            emitter.callee();
         }
-        module.extend(support.definitions.into_values());
-        module += &format!("declare void @{}(ptr, i32, i32, ptr) nounwind\n", abi::SITE_SYMBOL);
-        module += &format!("attributes #0 = {{ nounwind null_pointer_is_valid {} }}\n", self.target.attributes());
-        (module + llvm::METADATA, support.routines)
+        routines.extend(emitter.finish());
     }
+    routines
+}
 
-    /// The parameters of every function. Reads from the three tables may move out of loops.
-    fn parameters(&self) -> String {
-        let windows = size_of::<abi::Window>() * self.prepared.accesses.len().max(1);
-        let (group, arguments) = (size_of::<abi::Group>(), self.prepared.kernel.argument_bytes.max(1));
-        format!(
-            "ptr %gang, ptr dereferenceable({group}) %group, ptr dereferenceable({windows}) %windows, \
-             ptr dereferenceable({arguments}) %arguments"
-        )
+/// Every function takes the kernel's parameters. The others then take their mask and their own, and give a struct.
+fn declare<'a>(unit: &Unit<'a>, number: usize, function: &Function) -> llvm::Value<'a> {
+    let (module, mut parameters) = (unit.module, vec![unit.module.pointer_type(); 4]);
+    let declared = if number == 0 {
+        module.declare(abi::KERNEL_SYMBOL, module.void_type(), &parameters, &[])
+    } else {
+        parameters.push(unit.mask_type());
+        parameters.extend(function.parameters.iter().map(|value| unit.spread_type(function.type_of(*value))));
+        let results: Vec<_> = function.returns.iter().map(|ty| unit.spread_type(*ty)).collect();
+        module
+            .declare(&format!("function{number}"), module.struct_type(&results, false), &parameters, &[])
+            .make_internal()
+    };
+    // Reads from the three tables may move out of loops.
+    let windows = size_of::<abi::Window>() * unit.prepared.accesses.len().max(1);
+    let tables = [size_of::<abi::Group>(), windows, unit.prepared.kernel.argument_bytes.max(1) as usize];
+    for (index, bytes) in (1..).zip(tables) {
+        declared.add_parameter_attribute(index, Attribute::Dereferenceable(bytes as u64));
     }
+    unit.target.mark(declared)
 }
 
 /// Counts the addresses and branches that differ irregularly between lanes. Fewer lanes may have fewer.
@@ -115,23 +90,5 @@ pub fn irregularity(prepared: &Prepared, layout: Layout) -> usize {
         _ => None,
     });
     let conditions = function.blocks.iter().flat_map(|block| block.terminator.operands()).copied();
-    addresses
-        .chain(conditions)
-        .filter(|value| !shapes.nearly_always_linear(definitions, *value, site::FRESH_DEPTH))
-        .count()
-}
-
-impl Emitter<'_> {
-    fn wide(&self, ty: Type) -> Form {
-        Form::vector(ty, self.lanes)
-    }
-
-    /// Whether all lanes run the current block.
-    fn is_full(&mut self) -> String {
-        llvm::value!(self.text, "icmp eq {} {}, {}", self.mask_form(), self.mask, self.mask_form().constant(-1))
-    }
-
-    fn mask_form(&self) -> Form {
-        Form::scalar(Type::Int(self.lanes as u16))
-    }
+    addresses.chain(conditions).filter(|value| !shapes.nearly_always_linear(definitions, *value, FRESH_DEPTH)).count()
 }

@@ -1,11 +1,18 @@
 //! What integer operations make of their operands' shapes.
 
-use ir::{Binary, Cast, Type, Value};
+use ir::edit::Definitions;
+use ir::{Binary, Cast, Function, Type, Value};
 
-use super::shape::{Analysis, Line, Proof, Shape, common_stride};
+use super::shape::{Line, Proof, Shape, all_ones, common_stride};
 
-impl Analysis<'_> {
-    pub(super) fn cast(&self, kind: Cast, operand: Value, shape: Shape) -> Option<Shape> {
+pub struct Rules<'a> {
+    pub function: &'a Function,
+    pub definitions: &'a Definitions,
+    pub lanes: u32,
+}
+
+impl Rules<'_> {
+    pub fn cast(&self, kind: Cast, operand: Value, shape: Shape) -> Option<Shape> {
         let from = self.function.type_of(operand);
         let stride = shape.stride()?;
         match (kind, shape) {
@@ -30,7 +37,7 @@ impl Analysis<'_> {
     }
 
     fn span(&self, stride: i64) -> u64 {
-        stride.unsigned_abs().saturating_mul(u64::from(self.layout.lanes) - 1)
+        stride.unsigned_abs().saturating_mul(u64::from(self.lanes) - 1)
     }
 
     /// Whether the lanes cover less than half of the type's range, so that they wrap around at most once.
@@ -44,7 +51,7 @@ impl Analysis<'_> {
         (line.stride >= 0 && bits <= line.zeros && bits < ty.bits()).then_some(bits)
     }
 
-    pub(super) fn binary(&self, kind: Binary, a: Value, b: Value, of: &dyn Fn(Value) -> Shape) -> Option<Shape> {
+    pub fn binary(&self, kind: Binary, a: Value, b: Value, of: &dyn Fn(Value) -> Shape) -> Option<Shape> {
         let commutes = matches!(kind, Binary::Mul | Binary::And | Binary::Or | Binary::Xor);
         let swapped = commutes && (self.definitions.constant(a).is_some() || of(a).is_uniform() && !of(b).is_uniform());
         let (a, b) = if swapped { (b, a) } else { (a, b) };
@@ -142,8 +149,4 @@ impl Analysis<'_> {
             _ => None,
         }
     }
-}
-
-pub fn all_ones(ty: Type) -> u64 {
-    u64::MAX >> (64 - ty.bits().min(64))
 }

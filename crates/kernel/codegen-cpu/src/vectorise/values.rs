@@ -3,86 +3,51 @@
 use std::mem::offset_of;
 
 use ir::{Binary, Builtin, Op, Space, Symbol, Type, Value, address};
-use llvm::{Form, value};
+use llvm::IntPredicate::{LLVMIntSGT, LLVMIntSLT, LLVMIntUGT, LLVMIntULT};
 
-use super::Emitter;
+use super::emitter::{Emitter, Held};
 use super::shape::{Proof, Shape};
 use crate::abi::{self, Group, Plan};
 
-#[derive(Clone, Default)]
-pub struct Held {
-    /// Lane 0 of a linear or likely value.
-    pub first: Option<String>,
-    /// Whether a likely value is linear this time.
-    pub linear: Option<String>,
-    pub vector: Option<String>,
-    /// A varying boolean as a mask. LLVM handles that better than a vector between blocks.
-    pub bits: Option<String>,
-}
-
-impl Emitter<'_> {
-    pub(super) fn ty(&self, value: Value) -> Type {
-        self.function.type_of(value)
+impl<'a> Emitter<'a> {
+    pub(super) fn first(&self, value: Value) -> llvm::Value<'a> {
+        self.held[value.index()].first.expect("a linear value has a first lane")
     }
 
-    pub(super) fn first(&self, value: Value) -> String {
-        self.held[value.index()].first.clone().expect("a linear value has a first lane")
+    pub(super) fn is_linear_now(&self, value: Value) -> llvm::Value<'a> {
+        self.held[value.index()].linear.unwrap_or_else(|| self.b.bool(true))
     }
 
-    pub(super) fn is_linear_now(&self, value: Value) -> String {
-        self.held[value.index()].linear.clone().unwrap_or_else(|| "true".into())
-    }
-
-    pub(super) fn vector(&mut self, value: Value) -> String {
-        match (&self.held[value.index()], self.shapes[value]) {
-            (Held { vector: Some(vector), .. }, _) => vector.clone(),
-            (_, Shape::Linear(line)) => self.line_from(self.ty(value), &self.first(value), line.stride),
-            _ => {
-                let bits = self.bits(value);
-                self.expand(&bits)
-            }
+    pub(super) fn vector(&self, value: Value) -> llvm::Value<'a> {
+        match (self.held[value.index()].vector, self.shapes[value]) {
+            (Some(vector), _) => vector,
+            (_, Shape::Linear(line)) => self.line_from(self.first(value), line.stride),
+            _ => self.expand(self.bits(value)),
         }
     }
 
-    pub(super) fn line_from(&mut self, ty: Type, first: &str, stride: i64) -> String {
-        let form = self.wide(ty);
-        let same = self.text.splat(form, first);
-        if stride == 0 { same } else { value!(self.text, "add {form} {same}, {}", form.steps(stride)) }
+    pub(super) fn line_from(&self, first: llvm::Value<'a>, stride: i64) -> llvm::Value<'a> {
+        let ty = first.ty().vector(self.lanes);
+        let same = self.b.splat(ty, first);
+        if stride == 0 { same } else { self.b.add(same, ty.steps(stride)) }
     }
 
     /// A boolean as a mask.
-    pub(super) fn bits(&mut self, value: Value) -> String {
-        let mask = self.mask_form();
-        self.held[value.index()].bits.clone().unwrap_or_else(|| {
-            value!(self.text, "select i1 {}, {mask} {}, {mask} 0", self.first(value), mask.constant(-1))
-        })
+    pub(super) fn bits(&self, value: Value) -> llvm::Value<'a> {
+        let all_or_none = || self.b.select(self.first(value), self.unit.mask_type().constant(-1), 0);
+        self.held[value.index()].bits.unwrap_or_else(all_or_none)
     }
 
-    pub(super) fn expand(&mut self, bits: &str) -> String {
-        value!(self.text, "bitcast {} {bits} to {}", self.mask_form(), self.wide(Type::BOOL))
-    }
-
-    pub(super) fn compress(&mut self, booleans: &str) -> String {
-        value!(self.text, "bitcast {} {booleans} to {}", self.wide(Type::BOOL), self.mask_form())
-    }
-
-    /// The form in which variables and calls pass a value that is not linear.
-    pub(super) fn spread_form(&self, ty: Type) -> Form {
-        match ty {
-            _ if self.lanes == 1 => Form::scalar(ty),
-            Type::BOOL => self.mask_form(),
-            _ => self.wide(ty),
-        }
-    }
-
-    pub(super) fn form(&self, value: Value) -> Form {
+    /// The type in which a value is kept: a scalar if it is linear, and else spread.
+    pub(super) fn held_type(&self, value: Value) -> llvm::Type<'a> {
         match self.shapes[value] {
-            Shape::Linear(_) => Form::scalar(self.ty(value)),
-            _ => self.spread_form(self.ty(value)),
+            Shape::Linear(_) => self.b.number(self.ty(value)),
+            _ => self.unit.spread_type(self.ty(value)),
         }
     }
 
-    pub(super) fn spread(&mut self, value: Value) -> String {
+    /// A value as variables and calls pass it.
+    pub(super) fn spread(&self, value: Value) -> llvm::Value<'a> {
         match self.ty(value) {
             _ if self.lanes == 1 => self.first(value),
             Type::BOOL => self.bits(value),
@@ -90,46 +55,50 @@ impl Emitter<'_> {
         }
     }
 
-    /// Takes a value in its [`Emitter::form`].
-    pub(super) fn hold(&mut self, value: Value, name: String) {
+    /// A scalar for a uniform value, and else a vector.
+    pub(super) fn narrowest(&self, value: Value) -> llvm::Value<'a> {
+        if self.shapes[value].is_uniform() { self.first(value) } else { self.vector(value) }
+    }
+
+    /// Takes a value in its [`Emitter::held_type`].
+    pub(super) fn hold(&mut self, value: Value, code: llvm::Value<'a>) {
+        let b = self.b;
         self.held[value.index()] = match self.shapes[value] {
-            Shape::Linear(_) => Held { first: Some(name), ..Held::default() },
-            _ if self.ty(value) == Type::BOOL => Held { bits: Some(name), ..Held::default() },
-            Shape::Varying => Held { vector: Some(name), ..Held::default() },
+            Shape::Linear(_) => Held { first: Some(code), ..Held::default() },
+            _ if self.ty(value) == Type::BOOL => Held { bits: Some(code), ..Held::default() },
+            Shape::Varying => Held { vector: Some(code), ..Held::default() },
             Shape::Likely { stride, .. } => {
-                let form = self.wide(self.ty(value));
-                let first = value!(self.text, "extractelement {form} {name}, i64 0");
-                let line = self.line_from(form.ty, &first, stride);
-                let differ = value!(self.text, "icmp ne {form} {name}, {line}");
-                let differ = self.compress(&differ);
-                let linear = value!(self.text, "icmp eq {} {differ}, 0", self.mask_form());
-                Held { first: Some(first), linear: Some(linear), vector: Some(name), bits: None }
+                let first = b.lane(code, b.i64(0));
+                let linear = b.eq(self.compress(b.ne(code, self.line_from(first, stride))), 0);
+                Held { first: Some(first), linear: Some(linear), vector: Some(code), bits: None }
             }
         };
+    }
+
+    /// The vectors of an operation's operands, but for a select's uniform condition.
+    fn vectors(&self, op: &Op) -> Vec<llvm::Value<'a>> {
+        let of = |(position, operand): (usize, &Value)| match (op, position) {
+            (Op::Select(..), 0) => self.narrowest(*operand),
+            _ => self.vector(*operand),
+        };
+        op.operands().iter().enumerate().map(of).collect()
     }
 
     pub(super) fn pure(&mut self, op: &Op, result: Value) {
         let (ty, operands) = (self.ty(result), op.operands());
         let shape = self.shapes[result];
         if operands.is_empty() {
-            let leaf = self.leaf(op, ty);
-            return self.hold(result, leaf);
+            return self.hold(result, self.leaf(op, self.b.number(ty)));
         }
         if let Shape::Linear(_) = shape {
-            let firsts: Vec<String> = operands.iter().map(|operand| self.first(*operand)).collect();
-            let first = self.compute(op, Form::scalar(ty), &firsts);
+            let firsts: Vec<_> = operands.iter().map(|operand| self.first(*operand)).collect();
+            let first = self.compute(op, self.b.number(ty), &firsts);
             return self.hold(result, first);
         }
         if ty == Type::BOOL {
             return self.boolean(op, result);
         }
-        let mut vectors: Vec<String> = operands.iter().map(|operand| self.vector(*operand)).collect();
-        if let Op::Select(condition, ..) = *op
-            && self.shapes[condition].is_uniform()
-        {
-            vectors[0] = self.first(condition);
-        }
-        let vector = self.compute(op, self.wide(ty), &vectors);
+        let vector = self.compute(op, self.wide(ty), &self.vectors(op));
         match shape {
             Shape::Likely { stride, proof } if proof != Proof::Lanes => {
                 let (first, linear) = self.prove(op, ty, stride, proof);
@@ -141,38 +110,34 @@ impl Emitter<'_> {
     }
 
     /// Lane 0 of a likely value, and whether the others follow it, in scalar code.
-    fn prove(&mut self, op: &Op, ty: Type, stride: i64, proof: Proof) -> (String, String) {
-        let operands = op.operands();
-        let mut firsts: Vec<String> = operands.iter().map(|operand| self.first(*operand)).collect();
-        let first = self.compute(op, Form::scalar(ty), &firsts);
-        let mut linear = "true".to_owned();
-        for operand in &operands {
-            linear = self.text.both(&linear, &self.is_linear_now(*operand));
-        }
+    fn prove(&mut self, op: &Op, ty: Type, stride: i64, proof: Proof) -> (llvm::Value<'a>, llvm::Value<'a>) {
+        let (b, operands) = (self.b, op.operands());
+        let mut firsts: Vec<_> = operands.iter().map(|operand| self.first(*operand)).collect();
+        let first = self.compute(op, b.number(ty), &firsts);
+        let mut linear = operands.iter().fold(b.bool(true), |all, operand| b.both(all, self.is_linear_now(*operand)));
         let (Proof::NoWrap { signed } | Proof::Ends { signed }) = proof else { return (first, linear) };
-        let last_lane = i64::from(self.lanes) - 1;
-        let (input, input_stride) =
-            (Form::scalar(self.ty(operands[0])), self.shapes[operands[0]].stride().unwrap_or(0));
-        let last = value!(self.text, "add {input} {}, {}", firsts[0], input.constant(input_stride * last_lane));
-        let order = format!("{}{}", if signed { 's' } else { 'u' }, if input_stride > 0 { "lt" } else { "gt" });
-        let steady = value!(self.text, "icmp {order} {input} {}, {last}", firsts[0]);
-        linear = self.text.both(&linear, &steady);
+        let (last_lane, input_stride) = (i64::from(self.lanes) - 1, self.shapes[operands[0]].stride().unwrap_or(0));
+        let last = b.add(firsts[0], input_stride * last_lane);
+        let order = match (signed, input_stride > 0) {
+            (true, true) => LLVMIntSLT,
+            (true, false) => LLVMIntSGT,
+            (false, true) => LLVMIntULT,
+            (false, false) => LLVMIntUGT,
+        };
+        linear = b.both(linear, b.icmp(order, firsts[0], last));
         if matches!(proof, Proof::Ends { .. }) {
             firsts[0] = last;
-            let end = self.compute(op, input, &firsts);
-            let distance = value!(self.text, "sub {input} {end}, {first}");
-            let right = value!(self.text, "icmp eq {input} {distance}, {}", input.constant(stride * last_lane));
-            linear = self.text.both(&linear, &right);
+            let end = self.compute(op, last.ty(), &firsts);
+            linear = b.both(linear, b.eq(b.sub(end, first), stride * last_lane));
         }
         (first, linear)
     }
 
     /// Computes a likely value's vector again, so that code which finds it linear need not compute it at all.
-    pub(super) fn fresh_vector(&mut self, value: Value, depth: u32) -> String {
+    pub(super) fn fresh_vector(&mut self, value: Value, depth: u32) -> llvm::Value<'a> {
         match (self.shapes[value], self.definitions.op(value)) {
             (Shape::Likely { proof, .. }, Some(op)) if proof != Proof::Lanes && depth > 0 => {
-                let operands: Vec<String> =
-                    op.operands().iter().map(|value| self.fresh_vector(*value, depth - 1)).collect();
+                let operands: Vec<_> = op.operands().iter().map(|value| self.fresh_vector(*value, depth - 1)).collect();
                 self.compute(op, self.wide(self.ty(value)), &operands)
             }
             _ => self.vector(value),
@@ -183,100 +148,84 @@ impl Emitter<'_> {
         let operands = op.operands();
         let logical = matches!(op, Op::Select(..) | Op::Binary(Binary::And | Binary::Or | Binary::Xor, ..));
         let has_vector = |value: &Value| self.held[value.index()].vector.is_some() || self.shapes[*value].is_uniform();
-        let vector = (!logical || operands.iter().all(has_vector)).then(|| {
-            let mut vectors: Vec<String> = operands.iter().map(|operand| self.vector(*operand)).collect();
-            if matches!(op, Op::Select(..)) && self.shapes[operands[0]].is_uniform() {
-                vectors[0] = self.first(operands[0]);
-            }
-            self.compute(op, self.wide(Type::BOOL), &vectors)
-        });
-        let bits = match (&vector, op) {
-            (Some(vector), _) if !logical => self.compress(vector),
-            _ => {
-                let masks: Vec<String> = operands.iter().map(|operand| self.bits(*operand)).collect();
-                match &masks[..] {
-                    [condition, a, b] => self.blend_bits(condition, a, b),
-                    _ => self.compute(op, self.mask_form(), &masks),
-                }
-            }
+        let vector = (!logical || operands.iter().all(has_vector))
+            .then(|| self.compute(op, self.wide(Type::BOOL), &self.vectors(op)));
+        let bits = match vector {
+            Some(vector) if !logical => self.compress(vector),
+            _ => match operands.iter().map(|operand| self.bits(*operand)).collect::<Vec<_>>()[..] {
+                [condition, then, otherwise] => self.blend_bits(condition, then, otherwise),
+                ref masks => self.compute(op, self.unit.mask_type(), masks),
+            },
         };
         self.held[result.index()] = Held { vector, bits: Some(bits), ..Held::default() };
     }
 
-    pub(super) fn blend_bits(&mut self, condition: &str, then: &str, otherwise: &str) -> String {
-        let form = self.mask_form();
-        let differing = value!(self.text, "xor {form} {then}, {otherwise}");
-        let flipped = value!(self.text, "and {form} {differing}, {condition}");
-        value!(self.text, "xor {form} {flipped}, {otherwise}")
+    pub(super) fn blend_bits(
+        &self,
+        condition: llvm::Value<'a>,
+        then: llvm::Value<'a>,
+        otherwise: llvm::Value<'a>,
+    ) -> llvm::Value<'a> {
+        self.b.xor(self.b.and(self.b.xor(then, otherwise), condition), otherwise)
     }
 
-    fn leaf(&mut self, op: &Op, ty: Type) -> String {
-        let form = Form::scalar(ty);
+    fn leaf(&self, op: &Op, ty: llvm::Type<'a>) -> llvm::Value<'a> {
         match *op {
-            Op::Constant(bits) => form.constant(bits),
-            Op::Argument(offset) => self.text.fixed_field(form, "%arguments", offset as usize),
+            Op::Constant(bits) => ty.constant(bits),
+            Op::Argument(offset) => self.b.field(ty, self.to.arguments, offset).invariant(),
             Op::Builtin(builtin) => self.builtin(builtin),
-            Op::Symbol(Symbol::Arguments) => address::of(address::ARGUMENTS, 0).to_string(),
+            Op::Symbol(Symbol::Arguments) => self.b.i64(address::of(address::ARGUMENTS, 0)),
             Op::Symbol(Symbol::Variable(id))
-                if self.module.prepared.kernel.variables[id.index()].space == Space::Local =>
+                if self.unit.prepared.kernel.variables[id.index()].space == Space::Local =>
             {
-                address::of(address::LOCAL, id.0.into()).to_string()
+                self.b.i64(address::of(address::LOCAL, id.0.into()))
             }
             Op::Symbol(Symbol::Variable(id)) => self.private_address(id),
-            _ => form.constant(0),
+            _ => ty.zero(),
         }
     }
 
-    pub(super) fn private_address(&mut self, id: ir::VariableId) -> String {
+    pub(super) fn private_address(&self, id: ir::VariableId) -> llvm::Value<'a> {
         let (number, _) = self.frame.find(id).expect("a private variable is in its function's frame");
-        value!(self.text, "add i64 %variables, {}", address::of(address::PRIVATE, number as u64))
+        self.b.add(self.variables, address::of(address::PRIVATE, number as u64))
     }
 
-    fn builtin(&mut self, builtin: Builtin) -> String {
-        let size = self.module.layout.sub_group_size;
-        let mut fixed = |field: usize, axis: u8| self.text.fixed_field("i64", "%group", field + 8 * usize::from(axis));
+    fn builtin(&self, builtin: Builtin) -> llvm::Value<'a> {
+        let (b, size, word) = (self.b, self.unit.layout.sub_group_size, self.b.number(Type::I32));
+        let of_group =
+            |field: usize, axis: u8| b.field(b.number(Type::I64), self.to.group, field + 8 * usize::from(axis));
         match builtin {
-            Builtin::GlobalSize(axis) => fixed(offset_of!(Group, global_size), axis),
-            Builtin::GlobalOffset(axis) => fixed(offset_of!(Group, global_offset), axis),
-            Builtin::LocalSize(axis) => fixed(offset_of!(Group, local_size), axis),
-            Builtin::FullLocalSize(axis) => fixed(offset_of!(Group, full_size), axis),
-            Builtin::GroupCount(axis) => fixed(offset_of!(Group, count), axis),
-            Builtin::GroupId(axis) => self.text.field("i64", "%group", offset_of!(Group, id) + 8 * usize::from(axis)),
-            Builtin::LocalId(axis) => self.local_id(axis).1,
+            Builtin::GlobalSize(axis) => of_group(offset_of!(Group, global_size), axis).invariant(),
+            Builtin::GlobalOffset(axis) => of_group(offset_of!(Group, global_offset), axis).invariant(),
+            Builtin::LocalSize(axis) => of_group(offset_of!(Group, local_size), axis).invariant(),
+            Builtin::FullLocalSize(axis) => of_group(offset_of!(Group, full_size), axis).invariant(),
+            Builtin::GroupCount(axis) => of_group(offset_of!(Group, count), axis).invariant(),
+            Builtin::GroupId(axis) => of_group(offset_of!(Group, id), axis),
+            Builtin::LocalId(axis) => self.local_id(axis),
             Builtin::GlobalId(axis) => {
-                let (form, local) = self.local_id(axis);
-                let first =
-                    self.text.field("i64", "%group", offset_of!(Group, first_global_id) + 8 * usize::from(axis));
-                let first = self.text.splat(form, &first);
-                value!(self.text, "add {form} {first}, {local}")
+                let local = self.local_id(axis);
+                b.add(b.splat(local.ty(), of_group(offset_of!(Group, first_global_id), axis)), local)
             }
-            Builtin::Dimensions => self.text.fixed_field("i32", "%group", offset_of!(Group, dimensions)),
-            Builtin::SubGroupMaxSize => size.to_string(),
+            Builtin::Dimensions => b.field(word, self.to.group, offset_of!(Group, dimensions)).invariant(),
+            Builtin::SubGroupMaxSize => b.i32(size),
             Builtin::SubGroupId | Builtin::SubGroupLocalId | Builtin::SubGroupSize | Builtin::SubGroupCount => {
-                let item = self.text.field("i32", "%plan", offset_of!(Plan, first_item));
-                let items = self.text.fixed_field("i32", "%group", offset_of!(Group, items));
+                let item = b.field(word, self.to.plan, offset_of!(Plan, first_item));
+                let items = b.field(word, self.to.group, offset_of!(Group, items)).invariant();
                 match builtin {
-                    Builtin::SubGroupId => value!(self.text, "udiv i32 {item}, {size}"),
-                    Builtin::SubGroupLocalId if size == self.lanes => "0".into(),
-                    Builtin::SubGroupLocalId => value!(self.text, "urem i32 {item}, {size}"),
-                    Builtin::SubGroupCount => {
-                        let padded = value!(self.text, "add i32 {items}, {}", size - 1);
-                        value!(self.text, "udiv i32 {padded}, {size}")
-                    }
-                    _ => {
-                        let start = value!(self.text, "and i32 {item}, -{size}");
-                        let left = value!(self.text, "sub i32 {items}, {start}");
-                        value!(self.text, "call i32 @llvm.umin(i32 {left}, i32 {size})")
-                    }
+                    Builtin::SubGroupId => b.udiv(item, size),
+                    Builtin::SubGroupLocalId if size == self.lanes => word.zero(),
+                    Builtin::SubGroupLocalId => b.urem(item, size),
+                    Builtin::SubGroupCount => b.udiv(b.add(items, size - 1), size),
+                    _ => b.lanewise("umin", &[b.sub(items, b.and(item, size.wrapping_neg())), b.i32(size)]),
                 }
             }
         }
     }
 
-    fn local_id(&mut self, axis: u8) -> (Form, String) {
-        let linear = self.module.layout.rows || self.lanes == 1;
-        let stored = if linear { Form::scalar(Type::I16) } else { self.wide(Type::I16) };
-        let id = self.text.field(stored, "%plan", offset_of!(Plan, local_id) + 2 * abi::MAX_LANES * usize::from(axis));
-        (stored.with(Type::I64), value!(self.text, "zext {stored} {id} to {}", stored.with(Type::I64)))
+    fn local_id(&self, axis: u8) -> llvm::Value<'a> {
+        let linear = self.unit.layout.rows || self.lanes == 1;
+        let stored = if linear { self.b.number(Type::I16) } else { self.wide(Type::I16) };
+        let offset = offset_of!(Plan, local_id) + 2 * abi::MAX_LANES * usize::from(axis);
+        self.b.resize(self.b.field(stored, self.to.plan, offset), Type::I64)
     }
 }

@@ -1,201 +1,204 @@
 //! Loads, stores, copies and fills, with their shadows. A refused load gives zeros.
 
 use ir::{AccessId, Root, Type, Value};
-use llvm::{Form, effect, value};
 
+use super::emitter::{Emitter, Odds, call};
 use super::place::Place;
-use super::{Emitter, LIKELY, THREAD, call};
 
-pub fn elements(ty: Type, count: u32) -> Form {
-    Form { ty, lanes: Some(count).filter(|count| *count > 1) }
+/// Which side of a place is read or written.
+#[derive(Clone, Copy)]
+enum Plane {
+    Data,
+    /// Data that nothing writes during the launch.
+    ConstantData,
+    Shadow,
 }
 
 impl<'a> Emitter<'a> {
-    pub(super) fn place_of(&mut self, site: u32, id: AccessId, pointers: &[Value]) -> Place<'a> {
-        self.place(site, id, pointers, &self.module.prepared.accesses[id as usize].bytes().to_string(), false)
+    /// The address of a place in a plane, and the type of all its elements there.
+    fn span(&self, place: &Place<'a>, plane: Plane) -> (llvm::Value<'a>, llvm::Type<'a>) {
+        let access = place.by.access;
+        let (pointer, ty) = match plane {
+            Plane::Data | Plane::ConstantData => (place.data, access.element),
+            Plane::Shadow => (place.shadow.start, access.element.as_int()),
+        };
+        (pointer, self.b.number(ty).with_lanes(Some(access.count).filter(|count| *count > 1)))
     }
 
-    fn read(&mut self, form: Form, pointer: &str, place: &Place, metadata: &str) -> Vec<String> {
-        let volatile = if place.by.access.may_spin { " volatile" } else { "" };
-        if let Some(candidates) = self.candidates(place, pointer) {
-            let choose = |other: String, (pointer, is_it): &(String, String)| {
-                let own = value!(self.text, "load {form}, ptr {pointer}");
-                let own = value!(self.text, "freeze {form} {own}");
-                value!(self.text, "select i1 {is_it}, {form} {own}, {form} {other}")
-            };
-            return vec![candidates.iter().fold("zeroinitializer".into(), choose)];
+    /// If an access goes to a variable in registers: the pointers to all its elements, each with whether it is the one.
+    fn candidates(&self, place: &Place<'a>, plane: Plane) -> Option<Vec<(llvm::Value<'a>, llvm::Value<'a>)>> {
+        let Some(Root::Private(variable)) = place.by.access.fixed_root() else { return None };
+        let private = Some(self.private(variable)).filter(|private| private.in_registers)?;
+        let start = if let Plane::Shadow = plane { private.shadow? } else { private.data };
+        let bytes = u64::from(place.by.access.bytes());
+        let offsets = (0..self.size_of(variable) / bytes).map(|element| element * bytes);
+        Some(offsets.map(|at| (self.b.at(start, at), self.b.eq(place.offset, at))).collect())
+    }
+
+    fn read(&self, place: &Place<'a>, plane: Plane) -> Vec<llvm::Value<'a>> {
+        let (b, (pointer, ty)) = (self.b, self.span(place, plane));
+        if let Some(candidates) = self.candidates(place, plane) {
+            let choose = |other, (pointer, is_it)| b.select(is_it, b.freeze(b.load(ty, pointer)), other);
+            return vec![candidates.into_iter().fold(ty.zero(), choose)];
         }
-        let mut all = value!(self.text, "load{volatile} {form}, ptr {pointer}, align {}{metadata}", place.align);
+        let mut all = b.load(ty, pointer).set_volatile(place.by.access.may_spin).aligned(place.align);
+        if let Plane::ConstantData = plane {
+            all.invariant();
+        }
         if place.by.access.roots.iter().any(|root| matches!(root, Root::Private(_))) {
             // To LLVM, what was never written is undefined.
-            all = value!(self.text, "freeze {form} {all}");
+            all = b.freeze(all);
         }
-        let Some(count) = form.lanes else { return vec![all] };
-        (0..count).map(|element| value!(self.text, "extractelement {form} {all}, i32 {element}")).collect()
+        ty.lanes().map_or(vec![all], |count| (0..count).map(|element| b.lane(all, element)).collect())
     }
 
-    pub(super) fn write(&mut self, form: Form, pointer: &str, place: &Place, values: &[String]) {
-        if let Some(candidates) = self.candidates(place, pointer) {
+    fn write(&self, place: &Place<'a>, plane: Plane, values: &[llvm::Value<'a>]) {
+        let (b, (pointer, ty)) = (self.b, self.span(place, plane));
+        if let Some(candidates) = self.candidates(place, plane) {
             for (pointer, is_it) in candidates {
-                let old = value!(self.text, "load {form}, ptr {pointer}");
-                let new = value!(self.text, "select i1 {is_it}, {form} {}, {form} {old}", values[0]);
-                effect!(self.text, "store {form} {new}, ptr {pointer}");
+                b.store(b.select(is_it, values[0], b.load(ty, pointer)), pointer);
             }
             return;
         }
-        let insert = |all: String, (element, own): (usize, &String)| match form.lanes {
-            Some(_) => value!(self.text, "insertelement {form} {all}, {} {own}, i32 {element}", Form::scalar(form.ty)),
-            None => own.clone(),
+        let all = match values {
+            [one] => *one,
+            _ => (0_u32..).zip(values).fold(ty.poison(), |all, (element, own)| b.with_lane(all, element, *own)),
         };
-        let all = values.iter().enumerate().fold("poison".to_owned(), insert);
-        effect!(self.text, "store {form} {all}, ptr {pointer}, align {}", place.align);
+        b.store(all, pointer).aligned(place.align);
+    }
+
+    pub(super) fn mark_written(&mut self, place: &Place<'a>) {
+        let (b, access) = (self.b, place.by.access);
+        self.when(place.shadow.exists, |emitter| match access.count as usize {
+            0 => b.fill((place.shadow.start, place.align), b.number(Type::Int(8)).constant(-1), place.bytes),
+            count => emitter.write(place, Plane::Shadow, &vec![b.number(access.element.as_int()).constant(-1); count]),
+        });
     }
 
     pub(super) fn load(&mut self, site: u32, id: AccessId, operands: &[Value], results: &[Value]) {
-        let place = self.place_of(site, id, operands);
-        let (access, is_constant) = (place.by.access, self.module.variant.accesses[id as usize].constant);
-        let (values, marks) = results.split_at(access.count as usize);
+        let place = &self.place_of(site, id, operands);
+        let plane = if self.unit.variant.accesses[id as usize].constant { Plane::ConstantData } else { Plane::Data };
+        let (values, marks) = results.split_at(place.by.access.count as usize);
         self.zero(results);
-        let load = |emitter: &mut Self| {
-            emitter.watch(&place, place.by, |_| "0".into());
-            let metadata = if is_constant { ", !invariant.load !0" } else { "" };
-            let loaded = emitter.read(elements(access.element, access.count), &place.data, &place, metadata);
-            values.iter().zip(&loaded).for_each(|(value, loaded)| emitter.set(*value, loaded));
+        self.usually(place.allowed, |emitter| {
+            emitter.watch_unhashed(place, place.by);
+            values.iter().zip(emitter.read(place, plane)).for_each(|(value, loaded)| emitter.set(*value, loaded));
             if !marks.is_empty() {
-                emitter.when(&place.shadow.0, |emitter| emitter.load_marks(&place, marks));
+                emitter.when(place.shadow.exists, |emitter| emitter.load_marks(place, marks));
             }
-        };
-        self.either(&place.allowed, LIKELY, load, |_| {});
+        });
     }
 
     /// `marks` are the bits of each element, then whether it has any, then whether they are computed.
-    fn load_marks(&mut self, place: &Place, marks: &[Value]) {
-        let (ty, count) = (place.by.access.element.as_int(), marks.len() / 3);
-        let (one, shadows) = (Form::scalar(ty), self.read(elements(ty, count as u32), &place.shadow.1, place, ""));
-        let common = shadows.iter().fold("-1".to_owned(), |all, own| value!(self.text, "and {one} {all}, {own}"));
-        let written = value!(self.text, "icmp eq {one} {common}, -1");
-        self.unless(&written, |emitter| {
-            let mut first = "0".to_owned();
-            for (element, shadow) in shadows.iter().enumerate().rev() {
-                let (unwritten, shadow) = (value!(emitter.text, "xor {one} {shadow}, -1"), emitter.widen(ty, shadow));
-                let computed = call!(emitter, "computed_bytes"(i64 place.subject, i64 shadow) -> i64);
-                let unwritten = emitter.widen(ty, &unwritten);
-                let bits = value!(emitter.text, "or i64 {unwritten}, {computed}");
-                let (any, computed) = (emitter.is_set(&bits), emitter.is_set(&computed));
-                emitter.set_word(marks[element], &bits);
-                emitter.set(marks[count + element], &any);
-                emitter.set(marks[2 * count + element], &computed);
-                first = value!(emitter.text, "select i1 {any}, i64 {}, i64 {first}", element as u32 * ty.bytes());
+    fn load_marks(&mut self, place: &Place<'a>, marks: &[Value]) {
+        let (b, shadows, count) = (self.b, self.read(place, Plane::Shadow), marks.len() / 3);
+        let common = shadows.iter().fold(shadows[0].ty().constant(-1), |all, own| b.and(all, *own));
+        self.unless(b.eq(common, -1), |emitter| {
+            let mut first = b.i64(0);
+            for (element, &shadow) in shadows.iter().enumerate().rev() {
+                let unwritten = b.not(shadow);
+                let computed = call!(emitter, computed_bytes(place.subject, emitter.widen(shadow)) -> i64);
+                let bits = b.or(emitter.widen(unwritten), computed);
+                let (any, computed) = (b.ne(bits, 0), b.ne(computed, 0));
+                emitter.set_word(marks[element], bits);
+                emitter.set(marks[count + element], any);
+                emitter.set(marks[2 * count + element], computed);
+                first = b.select(any, b.i64(element as u32 * place.by.access.element.bytes()), first);
             }
-            let offset = value!(emitter.text, "add i64 {}, {first}", place.offset);
-            call!(emitter, "read_unwritten"(ptr THREAD, i64 place.by, i64 place.subject, i64 offset));
+            call!(emitter, read_unwritten(emitter.thread, place.by.code(), place.subject, b.add(place.offset, first)));
         });
     }
 
     pub(super) fn store(&mut self, site: u32, id: AccessId, operands: &[Value]) {
-        let place = self.place_of(site, id, operands);
-        let access = place.by.access;
-        let (values, marks) = operands[2..].split_at(access.count as usize);
-        let store = |emitter: &mut Self| {
-            emitter.watch(&place, place.by, |emitter| emitter.hash(values));
-            let values: Vec<String> = values.iter().map(|value| emitter.get(*value)).collect();
-            emitter.write(elements(access.element, access.count), &place.data, &place, &values);
-            let Some((any, marks)) = marks.split_last() else { return emitter.mark_written(&place) };
-            let any = emitter.get(*any);
-            let written = value!(emitter.text, "xor i1 {any}, true");
+        let place = &self.place_of(site, id, operands);
+        let (values, marks) = operands[2..].split_at(place.by.access.count as usize);
+        self.usually(place.allowed, |emitter| {
+            emitter.watch(place, place.by, || emitter.hash(values));
+            emitter.write(place, Plane::Data, &emitter.get_all(values));
+            let Some((any, marks)) = marks.split_last() else { return emitter.mark_written(place) };
             emitter.either(
-                &written,
-                LIKELY,
-                |emitter| emitter.mark_written(&place),
-                |emitter| emitter.store_marks(&place, marks),
+                emitter.b.not(emitter.get(*any)),
+                Odds::Likely,
+                |emitter| emitter.mark_written(place),
+                |emitter| emitter.store_marks(place, marks),
             );
-        };
-        self.either(&place.allowed, LIKELY, store, |_| {});
+        });
     }
 
-    fn hash(&mut self, values: &[Value]) -> String {
-        values.iter().fold("0".into(), |hash, value| {
-            let word = self.word(*value);
-            call!(self, "hash"(i64 hash, i64 word) -> i64)
-        })
+    fn hash(&self, values: &[Value]) -> llvm::Value<'a> {
+        values.iter().fold(self.b.i64(0), |hash, value| call!(self, hash(hash, self.word(*value)) -> i64))
     }
 
     /// `marks` are the bits of each element, then whether they are computed.
-    fn store_marks(&mut self, place: &Place, marks: &[Value]) {
-        let (ty, count) = (place.by.access.element.as_int(), marks.len() / 2);
-        let mut of_element = |element: usize| {
+    fn store_marks(&mut self, place: &Place<'a>, marks: &[Value]) {
+        let (b, ty, count) = (self.b, place.by.access.element.as_int(), marks.len() / 2);
+        let of_element = |element: usize| {
             // The fourth element may be the padding of a vector of three, which optimised code computes on.
             let is_padding = count == 4 && element == 3;
-            (self.word(marks[element]), if is_padding { "0".into() } else { self.word(marks[count + element]) })
+            (self.word(marks[element]), if is_padding { b.i64(0) } else { self.word(marks[count + element]) })
         };
-        let elements_marks: Vec<(String, String)> = (0..count).map(&mut of_element).collect();
+        let elements: Vec<_> = (0..count).map(of_element).collect();
         if !place.is_passing {
             let view = self.view_of(place);
-            for ((bits, computed), at) in elements_marks.iter().zip((0..).step_by(ty.bytes() as usize)) {
-                call!(self, "store_marks"(ptr THREAD, i64 place.by, ptr view, i64 at, i64 ty.bytes(), i64 bits, i64 computed));
+            for ((bits, computed), at) in elements.into_iter().zip((0_u32..).step_by(ty.bytes() as usize)) {
+                call!(self, store_marks(self.thread, place.by.code(), view, at, ty.bytes(), bits, computed));
             }
             return;
         }
         // No routine gets the address of a private variable, which can then live in registers.
-        self.when(&place.shadow.0, |emitter| {
-            let shadow = |(bits, computed): &(String, String)| {
-                let word = call!(emitter, "marks"(i64 bits, i64 computed) -> i64);
-                emitter.text.cast(ir::Cast::Truncate, Form::scalar(Type::I64), &word, Form::scalar(ty))
-            };
-            let shadows: Vec<String> = elements_marks.iter().map(shadow).collect();
-            emitter.write(elements(ty, count as u32), &place.shadow.1, place, &shadows);
-            call!(emitter, "carried"(ptr THREAD, i64 place.by, i64 place.subject));
+        self.when(place.shadow.exists, |emitter| {
+            let shadow = |(bits, computed)| b.resize(call!(emitter, marks(bits, computed) -> i64), ty);
+            emitter.write(place, Plane::Shadow, &elements.into_iter().map(shadow).collect::<Vec<_>>());
+            call!(emitter, carried(emitter.thread, place.by.code(), place.subject));
         });
     }
 
     /// Nothing is wrong with an access of no bytes.
-    fn with_length(&mut self, length: Value, then: impl FnOnce(&mut Self, &str)) {
-        self.report_doubts();
+    fn with_length(&mut self, length: Value, then: impl FnOnce(&mut Self, llvm::Value<'a>)) {
+        self.report_deferred();
         let bytes = self.word(length);
-        let any = self.is_set(&bytes);
-        self.when(&any, |emitter| {
-            then(emitter, &bytes);
-            emitter.report_doubts();
+        self.when(self.b.ne(bytes, 0), |emitter| {
+            then(emitter, bytes);
+            emitter.report_deferred();
         });
     }
 
-    fn set_all(&mut self, place: &Place, byte: &str) {
-        self.set_bytes(&place.data, place.align, byte, &place.bytes);
+    fn set_all(&mut self, place: &Place<'a>, byte: llvm::Value<'a>) {
+        self.b.fill((place.data, place.align), byte, place.bytes);
         self.mark_written(place);
     }
 
     pub(super) fn fill(&mut self, site: u32, id: AccessId, operands: &[Value]) {
         self.with_length(operands[3], |emitter, bytes| {
-            let place = emitter.place(site, id, operands, bytes, false);
-            emitter.when(&place.allowed, |emitter| {
-                emitter.watch(&place, place.by, |emitter| emitter.hash(&operands[2..3]));
-                let byte = emitter.get(operands[2]);
-                emitter.set_all(&place, &byte);
+            let place = &emitter.place(emitter.use_of(site, id, false), operands, bytes);
+            emitter.when(place.allowed, |emitter| {
+                emitter.watch(place, place.by, || emitter.hash(&operands[2..3]));
+                emitter.set_all(place, emitter.get(operands[2]));
             });
         });
     }
 
     pub(super) fn copy(&mut self, site: u32, to: AccessId, from: AccessId, operands: &[Value]) {
+        let zero = self.b.number(Type::Int(8)).zero();
         self.with_length(operands[4], |emitter, bytes| {
-            let source = emitter.place(site, from, &operands[2..], bytes, true);
-            let target = emitter.place(site, to, operands, bytes, false);
-            emitter.when(&source.allowed, |emitter| emitter.watch(&source, source.by, |_| "0".into()));
-            emitter.when(&target.allowed, |emitter| {
-                let copy = |emitter: &mut Self| emitter.move_bytes(&target, &source);
-                emitter.either(&source.allowed, LIKELY, copy, |emitter| emitter.set_all(&target, "0"));
+            let source = &emitter.place(emitter.use_of(site, from, true), &operands[2..], bytes);
+            let target = &emitter.place(emitter.use_of(site, to, false), operands, bytes);
+            emitter.when(source.allowed, |emitter| emitter.watch_unhashed(source, source.by));
+            emitter.when(target.allowed, |emitter| {
+                let copy = |emitter: &mut Self| emitter.move_bytes(target, source);
+                emitter.either(source.allowed, Odds::Likely, copy, |emitter| emitter.set_all(target, zero));
             });
         });
     }
 
-    fn move_bytes(&mut self, target: &Place, source: &Place) {
-        let bytes = &target.bytes;
-        self.watch(target, target.by, |emitter| call!(emitter, "hash_bytes"(ptr source.data, i64 bytes) -> i64));
-        let [to, from] = [target, source].map(|place| format!("ptr align {} {}", place.align, place.data));
-        effect!(self.text, "call void @llvm.memmove({to}, {from}, i64 {bytes}, i1 false)");
+    fn move_bytes(&mut self, target: &Place<'a>, source: &Place<'a>) {
+        let bytes = target.bytes;
+        self.watch(target, target.by, || call!(self, hash_bytes(source.data, bytes) -> i64));
+        self.b.copy((target.data, target.align), (source.data, source.align), bytes, true);
         let copy_marks = |emitter: &mut Self| {
             let (to, from) = (emitter.view_of(target), emitter.view_of(source));
-            call!(emitter, "copy_marks"(ptr THREAD, i64 target.by, i64 source.by, ptr to, ptr from, i64 bytes));
+            call!(emitter, copy_marks(emitter.thread, target.by.code(), source.by.code(), to, from, bytes));
         };
-        self.either(&source.shadow.0, "", copy_marks, |emitter| emitter.mark_written(target));
+        self.either(source.shadow.exists, Odds::Even, copy_marks, |emitter| emitter.mark_written(target));
     }
 }

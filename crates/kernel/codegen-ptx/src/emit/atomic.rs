@@ -1,45 +1,40 @@
 //! Atomics and fences.
 
 use ir::{AccessId, AccessKind, AtomicKind, Fence, Order, Scope, Value};
-use llvm::{Form, value};
 
+use super::emitter::{Emitter, Odds, call};
 use super::place::Place;
-use super::{Emitter, LIKELY, THREAD, call};
 use crate::abi;
 use crate::codes::{self, Use};
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     pub(super) fn atomic(&mut self, site: u32, id: AccessId, operands: &[Value], results: &[Value]) {
         let place = self.place_of(site, id, operands);
         self.zero(results);
-        self.either(&place.allowed, LIKELY, |emitter| emitter.allowed_atomic(&place, operands, results), |_| {});
-        self.report_doubts();
+        self.usually(place.allowed, |emitter| emitter.allowed_atomic(&place, operands, results));
+        self.report_deferred();
     }
 
     /// Stamps and marks are left before the operation, since whoever sees its value may rely on them.
-    fn allowed_atomic(&mut self, place: &Place, operands: &[Value], results: &[Value]) {
-        let access = place.by.access;
+    fn allowed_atomic(&mut self, place: &Place<'a>, operands: &[Value], results: &[Value]) {
+        let (b, access) = (self.b, place.by.access);
         let AccessKind::Atomic { kind, order, scope } = access.kind else { return };
         let failure = if let AtomicKind::CompareExchange(failure) = kind { Some(failure) } else { None };
         let acquires = order.acquires() || failure.is_some_and(Order::acquires);
-        let mut operand = |number: usize| operands.get(2 + number).map_or("0".into(), |value| self.word(*value));
+        let operand = |number: usize| operands.get(2 + number).map_or(b.i64(0), |value| self.word(*value));
         let (new, expected, address) = (operand(0), operand(1), self.get(operands[1]));
         if access.reads() {
-            self.acquire(&address, acquires.then_some(scope));
+            self.acquire(address, acquires.then_some(scope));
         }
         let (operation, ty) = (codes::of_atomic(kind), codes::of_type(access.element));
-        let perform = |emitter: &mut Self, operation: u32| call!(emitter, "atomic"(ptr place.data, i64 place.subject, i64 operation, i64 ty, i64 new, i64 expected) -> i64);
+        let perform = |emitter: &Self, operation: u32| call!(emitter, atomic(place.data, place.subject, operation, ty, new, expected) -> i64);
         // A compare-exchange that is about to fail is only a read.
-        let mut writes = access.writes().to_string();
-        if failure.is_some() && place.by.races {
-            let present = perform(self, abi::LOAD);
-            writes = value!(self.text, "icmp eq i64 {present}, {expected}");
-        }
-        let watch =
-            |class: u32| move |emitter: &mut Self| emitter.watch(place, Use { class, ..place.by }, |_| "0".into());
-        self.either(&writes, "", watch(abi::ATOMIC_WRITE), watch(abi::ATOMIC_READ));
+        let may_only_read = failure.is_some() && place.by.races;
+        let writes = if may_only_read { b.eq(perform(self, abi::LOAD), expected) } else { b.bool(access.writes()) };
+        let watch = |class: u32| move |emitter: &mut Self| emitter.watch_unhashed(place, Use { class, ..place.by });
+        self.either(writes, Odds::Even, watch(abi::ATOMIC_WRITE), watch(abi::ATOMIC_READ));
         if access.writes() {
-            self.release(&address, order.releases().then_some(scope));
+            self.release(address, order.releases().then_some(scope));
         }
         let overwrites = matches!(kind, AtomicKind::Store | AtomicKind::Exchange);
         if overwrites {
@@ -52,7 +47,7 @@ impl Emitter<'_> {
             self.hardware_fence(scope);
         }
         let old = perform(self, operation);
-        results.iter().for_each(|result| self.set_word(*result, &old));
+        results.iter().for_each(|result| self.set_word(*result, old));
         if acquires {
             self.hardware_fence(scope);
         }
@@ -62,49 +57,47 @@ impl Emitter<'_> {
     }
 
     /// The first look may have overtaken the operation.
-    fn read_unwritten_atomically(&mut self, place: &Place) {
+    fn read_unwritten_atomically(&mut self, place: &Place<'a>) {
         self.hardware_fence(Scope::Device);
         self.if_unwritten(place, |emitter| {
-            call!(emitter, "atomic_unwritten"(ptr THREAD, i64 place.by, i64 place.subject, i64 place.offset));
+            call!(emitter, atomic_unwritten(emitter.thread, place.by.code(), place.subject, place.offset));
             if place.by.access.writes() {
                 emitter.mark_written(place);
             }
         });
     }
 
-    fn if_unwritten(&mut self, place: &Place, then: impl FnOnce(&mut Self)) {
-        let (form, (has_shadow, shadow)) = (Form::scalar(place.by.access.element.as_int()), &place.shadow);
-        self.when(has_shadow, |emitter| {
-            let marks = value!(emitter.text, "load volatile {form}, ptr {shadow}");
-            let written = value!(emitter.text, "icmp eq {form} {marks}, -1");
-            emitter.unless(&written, then);
+    fn if_unwritten(&mut self, place: &Place<'a>, then: impl FnOnce(&mut Self)) {
+        let (b, ty) = (self.b, self.b.number(place.by.access.element.as_int()));
+        self.when(place.shadow.exists, |emitter| {
+            emitter.unless(b.eq(b.load(ty, place.shadow.start).set_volatile(true), -1), then);
         });
     }
 
     /// Tells the race detector. The address of a fence is zero, and a relaxed atomic has no scope.
-    fn acquire(&mut self, address: &str, scope: Option<Scope>) {
-        if self.module.variant.synchronises {
-            call!(self, "acquire"(ptr THREAD, i64 address, i64 scope.map_or(0, codes::of_scope)));
+    fn acquire(&self, address: llvm::Value<'a>, scope: Option<Scope>) {
+        if self.unit.variant.synchronises {
+            call!(self, acquire(self.thread, address, scope.map_or(0, codes::of_scope)));
         }
     }
 
-    fn release(&mut self, address: &str, scope: Option<Scope>) {
-        if self.module.variant.synchronises {
-            call!(self, "release"(ptr THREAD, i64 address, i64 scope.map_or(0, codes::of_scope)));
+    fn release(&self, address: llvm::Value<'a>, scope: Option<Scope>) {
+        if self.unit.variant.synchronises {
+            call!(self, release(self.thread, address, scope.map_or(0, codes::of_scope)));
         }
     }
 
-    fn hardware_fence(&mut self, scope: Scope) {
-        call!(self, "fence"(i64 codes::of_scope(scope)));
+    fn hardware_fence(&self, scope: Scope) {
+        call!(self, fence(codes::of_scope(scope)));
     }
 
     /// Older OpenCL code has only the work-group's fence to publish with, and Intel's GPUs let it.
-    pub(super) fn fence(&mut self, fence: Fence) {
+    pub(super) fn fence(&self, fence: Fence) {
         if fence.order.acquires() {
-            self.acquire("0", Some(fence.scope));
+            self.acquire(self.b.i64(0), Some(fence.scope));
         }
         if fence.order.releases() {
-            self.release("0", Some(fence.scope));
+            self.release(self.b.i64(0), Some(fence.scope));
         }
         self.hardware_fence(if fence.global { fence.scope.max(Scope::Device) } else { Scope::WorkGroup });
     }

@@ -3,12 +3,11 @@
 //! In lockstep, every lane of a sub-group passes every block in order and runs those that it is bound for. So all are
 //! at hand where some come to a barrier, a group algorithm or a call, and can vote on who takes part.
 
-use std::fmt::Write;
-
 use ir::{BlockId, Callee, Instruction, Op, SiteKind, Terminator, Type};
-use llvm::{Form, effect, value};
+use llvm::{Attribute, Value};
 
-use super::{Emitter, THREAD, call};
+use super::emitter::{Emitter, call};
+use super::groups::Participants;
 use crate::abi;
 
 /// That every supported GPU can keep on one multiprocessor.
@@ -16,62 +15,44 @@ const MOST_BLOCKS: u32 = 16;
 const FEW_VALUES: u64 = 24;
 const FEW_INSTRUCTIONS: usize = 100;
 
-/// The work-items that do an operation together.
-pub struct Company {
-    /// Whether this one is among them.
-    pub present: String,
-    /// The lanes of its sub-group that are.
-    pub lanes: String,
-}
-
-fn structure(types: &[Type]) -> String {
-    format!("{{{}}}", types.iter().map(|ty| Form::scalar(*ty).to_string()).collect::<Vec<_>>().join(", "))
-}
-
-impl Emitter<'_> {
-    pub(super) fn define(mut self) -> String {
-        let (function, variant) = (self.function, self.module.variant);
-        let phis = || function.blocks.iter().flat_map(|block| &block.phis).map(|phi| ('p', phi.result));
-        let results = function.instructions().flat_map(|instruction| &instruction.results).chain(&function.parameters);
-        for (prefix, value) in
-            phis().chain(phis().map(|(_, value)| value).chain(results.copied()).map(|value| ('v', value)))
-        {
-            let _ =
-                writeln!(self.text.entry, "  %{prefix}{} = alloca {}", value.0, Form::scalar(function.type_of(value)));
-        }
-        let signature = if self.number == 0 {
-            let _ = writeln!(self.text.entry, "  {THREAD} = alloca [{} x i8], align 8", abi::THREAD_BYTES);
-            let trail = self.text.variable(format!("[{} x i8], align 8", abi::TRAIL_BYTES));
-            call!(self, "begin"(ptr THREAD, ptr trail));
-            if !variant.uniform {
-                call!(self, "drop_surplus"());
+impl<'a> Emitter<'a> {
+    pub(super) fn define(mut self) {
+        let parameters: Vec<_> = self.b.function().parameters().collect();
+        let present = match parameters[..] {
+            [_, present, ref own @ ..] => {
+                self.function.parameters.iter().zip(own).for_each(|(parameter, own)| self.set(*parameter, *own));
+                present
             }
-            if variant.local_shadows || variant.local_cells || variant.synchronises {
-                call!(self, "clear"());
+            _ => {
+                self.begin_kernel();
+                self.b.bool(true)
             }
-            let items = variant.most_threads();
-            let blocks = (self.threads_to_fit() / items).clamp(1, MOST_BLOCKS);
-            format!(
-                r#"ptx_kernel void @{}() "nvvm.maxntid"="{items}" "nvvm.minctasm"="{blocks}""#,
-                crate::KERNEL_SYMBOL
-            )
-        } else {
-            let mut parameters = format!("ptr {THREAD}, i1 %present");
-            for parameter in &function.parameters {
-                let _ = write!(parameters, ", {} %a{}", self.form(*parameter), parameter.0);
-                self.set(*parameter, &format!("%a{}", parameter.0));
-            }
-            format!("internal {} @function{}({parameters}) noinline", structure(&function.returns), self.number)
         };
         self.push_frame();
         self.keep_faults_of_loops();
-        if self.module.lockstep {
-            self.walk_together();
+        if self.unit.lockstep {
+            self.walk_together(present);
         } else {
             self.walk_alone();
         }
         self.finish();
-        format!("define {signature} convergent nounwind {{\nentry:\n{}{}}}\n", self.text.entry, self.text.body)
+    }
+
+    fn begin_kernel(&self) {
+        let variant = self.unit.variant;
+        call!(self, begin(self.thread, self.b.reserve(abi::TRAIL_BYTES.into(), 8)));
+        if !variant.uniform {
+            call!(self, drop_surplus());
+        }
+        if variant.local_shadows || variant.local_cells || variant.synchronises {
+            call!(self, clear());
+        }
+        let items = variant.most_threads();
+        let blocks = (self.threads_to_fit() / items).clamp(1, MOST_BLOCKS);
+        self.b.function().add_attributes(&[
+            Attribute::Target("nvvm.maxntid", &items.to_string()),
+            Attribute::Target("nvvm.minctasm", &blocks.to_string()),
+        ]);
     }
 
     /// Left alone, the assembler gives the routines of the checks all the registers that they can use, and few threads
@@ -84,8 +65,8 @@ impl Emitter<'_> {
                 .function
                 .block_ids()
                 .all(|id| self.function[id].terminator.successors().iter().all(|next| *next > id))
-            && self.module.variant.accesses.iter().all(|treatment| !treatment.races);
-        match carried + self.module.prepared.frames[0].bytes / 4 {
+            && self.unit.variant.accesses.iter().all(|treatment| !treatment.races);
+        match carried + self.unit.prepared.frames[0].bytes / 4 {
             ..=FEW_VALUES if is_short => 2048,
             ..=FEW_VALUES => 1024,
             _ => 0,
@@ -93,161 +74,146 @@ impl Emitter<'_> {
     }
 
     fn finish(&mut self) {
+        let b = self.b;
         self.report_kept(false);
         if self.number == 0 {
-            if self.module.barriers_may_diverge {
-                call!(self, "end"());
+            if self.unit.barriers_may_diverge {
+                call!(self, end());
             }
-            return effect!(self.text, "ret void");
+            return b.ret(None);
         }
-        call!(self, "pop_frame"(ptr THREAD));
-        let (ty, mut all) = (structure(&self.function.returns), "zeroinitializer".to_owned());
-        let exit = self.function.blocks.last().map(|block| &block.terminator);
-        if let Some(Terminator::Return(values)) = exit {
-            for (position, returned) in values.iter().enumerate() {
-                let own = self.get(*returned);
-                all = value!(self.text, "insertvalue {ty} {all}, {} {own}, {position}", self.form(*returned));
-            }
+        call!(self, pop_frame(self.thread));
+        let mut all = b.function().return_type().zero();
+        if let Some(Terminator::Return(values)) = self.function.blocks.last().map(|block| &block.terminator) {
+            all = (0..).zip(values).fold(all, |all, (index, value)| b.with_member(all, &[index], self.get(*value)));
         }
-        effect!(self.text, "ret {ty} {all}");
+        b.ret(Some(all));
     }
 
     fn walk_alone(&mut self) {
-        self.text.jump("b0");
-        for id in self.function.block_ids() {
-            self.text.label(&format!("b{}", id.0));
+        let (b, function) = (self.b, self.function);
+        let (blocks, exit) = (function.blocks.iter().map(|_| b.new_block()).collect::<Vec<_>>(), b.new_block());
+        b.jump(blocks[0]);
+        for id in function.block_ids() {
+            b.begin(blocks[id.index()]);
             self.enter(id);
-            for instruction in &self.function[id].instructions {
-                if self.needs_company(instruction) {
-                    self.report_doubts();
-                    let lanes = self.sub_group();
-                    self.together(instruction, &Company { present: "true".into(), lanes });
+            for instruction in &function[id].instructions {
+                if self.is_collective(instruction) {
+                    self.report_deferred();
+                    self.together(instruction, Participants { present: b.bool(true), lanes: self.sub_group() });
                 } else {
-                    self.instruction(instruction);
+                    self.alone(instruction);
                 }
             }
             self.leave(id);
-            match self.function[id].terminator {
-                Terminator::Jump(target) => self.text.jump(&format!("b{}", target.0)),
+            match function[id].terminator {
+                Terminator::Jump(target) => b.jump(blocks[target.index()]),
                 Terminator::Branch { condition, then, otherwise } => {
-                    let condition = self.get(condition);
-                    effect!(self.text, "br i1 {condition}, label %b{}, label %b{}", then.0, otherwise.0);
+                    b.branch(self.get(condition), blocks[then.index()], blocks[otherwise.index()]);
                 }
-                Terminator::Return(_) | Terminator::Unreachable => self.text.jump("exit"),
+                Terminator::Return(_) | Terminator::Unreachable => b.jump(exit),
             }
         }
-        self.text.label("exit");
+        b.begin(exit);
     }
 
-    fn walk_together(&mut self) {
-        let (function, next) = (self.function, self.text.variable("i32"));
-        let first =
-            value!(self.text, "select i1 {}, i32 0, i32 -1", if self.number == 0 { "true" } else { "%present" });
-        effect!(self.text, "store i32 {first}, ptr {next}");
-        let is_bound_for = |emitter: &mut Self, block: BlockId| {
-            let bound = value!(emitter.text, "load i32, ptr {next}");
-            value!(emitter.text, "icmp eq i32 {bound}, {}", block.0)
-        };
+    /// A lane is bound for the block whose number it holds, or for none if that is -1.
+    fn walk_together(&mut self, is_called: Value<'a>) {
+        let (b, function, next) = (self.b, self.function, self.b.variable(self.b.number(Type::I32)));
+        b.set(next, b.select(is_called, b.i32(0), -1));
+        let blocks: Vec<_> = function.blocks.iter().map(|_| b.new_block()).collect();
         for id in function.block_ids() {
-            self.text.jump(&format!("b{}", id.0));
-            self.text.label(&format!("b{}", id.0));
-            let (present, mut rest) = (is_bound_for(self, id), &function[id].instructions[..]);
-            self.when(&present, |emitter| emitter.enter(id));
-            while let Some(position) = rest.iter().position(|instruction| self.needs_company(instruction)) {
-                self.when(&present, |emitter| {
-                    rest[..position].iter().for_each(|instruction| emitter.instruction(instruction));
-                    emitter.report_doubts();
+            b.jump(blocks[id.index()]);
+            b.begin(blocks[id.index()]);
+            let (present, mut rest) = (b.eq(b.get(next), id.0), &function[id].instructions[..]);
+            self.when(present, |emitter| emitter.enter(id));
+            while let Some(position) = rest.iter().position(|instruction| self.is_collective(instruction)) {
+                self.when(present, |emitter| {
+                    rest[..position].iter().for_each(|instruction| emitter.alone(instruction));
+                    emitter.report_deferred();
                 });
-                let company = Company { lanes: self.vote(&present), present: present.clone() };
-                let anybody = self.is_set(&company.lanes);
-                self.when(&anybody, |emitter| emitter.together(&rest[position], &company));
+                let lanes = self.vote(present);
+                self.when(b.ne(lanes, 0), |emitter| emitter.together(&rest[position], Participants { present, lanes }));
                 rest = &rest[position + 1..];
             }
-            self.when(&present, |emitter| {
-                rest.iter().for_each(|instruction| emitter.instruction(instruction));
+            self.when(present, |emitter| {
+                rest.iter().for_each(|instruction| emitter.alone(instruction));
                 emitter.leave(id);
                 let target = match function[id].terminator {
-                    Terminator::Jump(target) => target.0.to_string(),
+                    Terminator::Jump(target) => b.i32(target.0),
                     Terminator::Branch { condition, then, otherwise } => {
-                        let condition = emitter.get(condition);
-                        value!(emitter.text, "select i1 {condition}, i32 {}, i32 {}", then.0, otherwise.0)
+                        b.select(emitter.get(condition), b.i32(then.0), otherwise.0)
                     }
-                    Terminator::Return(_) | Terminator::Unreachable => "-1".into(),
+                    Terminator::Return(_) | Terminator::Unreachable => b.i32(-1),
                 };
-                effect!(emitter.text, "store i32 {target}, ptr {next}");
+                b.set(next, target);
             });
             if let Terminator::Jump(header) = function[id].terminator
                 && header <= id
             {
-                let mut repeats = is_bound_for(self, header);
+                let mut repeats = b.eq(b.get(next), header.0);
                 let mut body =
                     function.blocks[header.index()..=id.index()].iter().flat_map(|block| &block.instructions);
-                if body.any(|instruction| self.needs_company(instruction)) {
-                    let lanes = self.vote(&repeats);
-                    repeats = self.is_set(&lanes);
+                if body.any(|instruction| self.is_collective(instruction)) {
+                    repeats = b.ne(self.vote(repeats), 0);
                 }
-                let done = self.text.new_label();
-                effect!(self.text, "br i1 {repeats}, label %b{}, label %{done}", header.0);
-                self.text.label(&done);
+                let done = b.new_block();
+                b.branch(repeats, blocks[header.index()], done);
+                b.begin(done);
             }
         }
-    }
-
-    pub(super) fn sub_group(&mut self) -> String {
-        call!(self, "sub_group"(i64 self.module.variant.sub_group_size) -> i64)
     }
 
     /// The lanes of the sub-group in which a condition holds.
-    fn vote(&mut self, condition: &str) -> String {
-        let (lanes, vote) = (self.sub_group(), self.widen(Type::BOOL, condition));
-        call!(self, "ballot"(i64 lanes, i64 vote) -> i64)
+    fn vote(&self, condition: Value<'a>) -> Value<'a> {
+        call!(self, ballot(self.sub_group(), self.widen(condition)) -> i64)
     }
 
-    fn enter(&mut self, block: BlockId) {
-        for phi in &self.function[block].phis {
-            let incoming = value!(self.text, "load {}, ptr %p{}", self.form(phi.result), phi.result.0);
-            self.set(phi.result, &incoming);
-        }
+    fn incoming(&self, phi: &ir::Phi) -> llvm::Variable<'a> {
+        self.incoming[phi.result.index()].expect("each phi has a variable")
+    }
+
+    fn enter(&self, block: BlockId) {
+        self.function[block].phis.iter().for_each(|phi| self.set(phi.result, self.b.get(self.incoming(phi))));
     }
 
     fn leave(&mut self, block: BlockId) {
-        self.report_doubts();
+        self.report_deferred();
         for successor in self.function[block].terminator.successors() {
             for phi in &self.function[successor].phis {
                 let Some((_, value)) = phi.incoming.iter().find(|(from, _)| *from == block) else { continue };
-                let own = self.get(*value);
-                effect!(self.text, "store {} {own}, ptr %p{}", self.form(*value), phi.result.0);
+                self.b.set(self.incoming(phi), self.get(*value));
             }
         }
     }
 
-    fn needs_company(&self, instruction: &Instruction) -> bool {
+    /// Whether work-items do an instruction together. A call may lead to one that they do.
+    fn is_collective(&self, instruction: &Instruction) -> bool {
         match instruction.op {
-            Op::Site(site, _) => self.module.sites[site as usize].kind.gathers().is_some(),
+            Op::Site(site, _) => self.unit.sites[site as usize].kind.gathers().is_some(),
             ref op => matches!(op, Op::Call(..)),
         }
     }
 
-    fn together(&mut self, instruction: &Instruction, company: &Company) {
-        let results = &instruction.results[..];
+    fn alone(&mut self, Instruction { op, results, .. }: &Instruction) {
+        match op {
+            Op::Site(site, operands) => self.site(*site, operands, results),
+            _ => self.pure(op, results[0]),
+        }
+    }
+
+    fn together(&mut self, instruction: &Instruction, participants: Participants<'a>) {
+        let (b, results) = (self.b, &instruction.results[..]);
         match instruction.op {
-            Op::Site(site, ref operands) => match self.module.sites[site as usize].kind {
-                SiteKind::Barrier { group, fence } => self.barrier(site, group, fence, company),
-                _ => self.collective(site, operands, results, company),
+            Op::Site(site, ref operands) => match self.unit.sites[site as usize].kind {
+                SiteKind::Barrier { group, fence } => self.barrier(site, group, fence, participants),
+                _ => self.collective(site, operands, results, participants),
             },
             Op::Call(Callee::Direct(callee), ref operands) => {
-                let mut arguments = format!("ptr {THREAD}, i1 {}", company.present);
-                for operand in operands {
-                    let own = self.get(*operand);
-                    let _ = write!(arguments, ", {} {own}", self.form(*operand));
-                }
-                let ty = structure(&self.module.prepared.kernel.functions[callee.index()].returns);
-                let all = value!(self.text, "call {ty} @function{}({arguments})", callee.0);
-                self.when(&company.present, |emitter| {
-                    for (position, result) in results.iter().enumerate() {
-                        let own = value!(emitter.text, "extractvalue {ty} {all}, {position}");
-                        emitter.set(*result, &own);
-                    }
+                let arguments = [vec![self.thread, participants.present], self.get_all(operands)].concat();
+                let all = b.call(self.declared[callee.index()], &arguments);
+                self.when(participants.present, |emitter| {
+                    (0..).zip(results).for_each(|(index, result)| emitter.set(*result, b.member(all, index)));
                 });
             }
             ref op => unreachable!("{op:?} is not in a prepared kernel"),

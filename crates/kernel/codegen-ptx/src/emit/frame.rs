@@ -1,47 +1,37 @@
 //! Private variables, and the table through which a pointer finds them.
 
-use std::fmt::Write;
 use std::mem::offset_of;
 
-use ir::{Access, BlockId, Flow, Instruction, Op, Root, Service, SiteKind, Space, Symbol, VariableId, address};
-use llvm::{effect, value};
+use ir::{Access, BlockId, Flow, Instruction, Op, Root, Service, SiteKind, Space, Symbol, Type, VariableId, address};
 use passes::Placed;
 
-use super::place::Place;
-use super::{Emitter, THREAD, call};
+use super::emitter::{Emitter, Private, call};
 use crate::{Bounds, abi};
 
 const MOST_ELEMENTS_IN_REGISTERS: u64 = 16;
-
-pub fn data(variable: VariableId) -> String {
-    format!("%data{}", variable.0)
-}
+const ALIGNMENT: u32 = 16;
 
 pub fn subject(variable: VariableId) -> u32 {
     4 * variable.0 + abi::PRIVATE_SUBJECT
 }
 
-impl Emitter<'_> {
-    pub(super) fn private_shadow(&self, variable: VariableId) -> Option<String> {
-        self.module.variant.tracked_loads.is_some().then(|| format!("%shadow{}", variable.0))
+impl<'a> Emitter<'a> {
+    pub(super) fn private(&self, variable: VariableId) -> Private<'a> {
+        *self.privates.iter().find(|private| private.id == variable).expect("a fixed root is in its function's frame")
     }
 
     pub(super) fn size_of(&self, variable: VariableId) -> u64 {
-        self.module.prepared.kernel.variables[variable.index()].size
+        self.unit.prepared.kernel.variables[variable.index()].size
     }
 
     /// A variable in the table has to stay in memory.
     fn lists_variables(&self) -> bool {
-        let (prepared, treatments) = (self.module.prepared, &self.module.variant.accesses);
+        let (prepared, treatments) = (self.unit.prepared, &self.unit.variant.accesses);
         let may_be_private = |root: &Root| matches!(root, Root::Private(_) | Root::Unknown);
         let mut accesses = prepared.accesses.iter().zip(treatments);
         accesses
             .any(|(access, treatment)| treatment.bounds == Bounds::LookedUp && access.roots.iter().any(may_be_private))
-            || self
-                .module
-                .sites
-                .iter()
-                .any(|site| matches!(site.kind, SiteKind::Service { service: Service::Print, .. }))
+            || self.unit.sites.iter().any(|site| matches!(site.kind, SiteKind::Service { service: Service::Print, .. }))
     }
 
     /// Whether a variable is a few elements of one size, which no loop touches. Then it is quicker to select among
@@ -49,8 +39,8 @@ impl Emitter<'_> {
     fn suits_registers(&self, flow: &Flow, variable: Placed) -> bool {
         let is_simple = |(block, instruction): (BlockId, &Instruction)| {
             let Op::Site(site, _) = instruction.op else { return true };
-            let kind = &self.module.sites[site as usize].kind;
-            let mut accesses = kind.accesses().map(|id| &self.module.prepared.accesses[id as usize]);
+            let kind = &self.unit.sites[site as usize].kind;
+            let mut accesses = kind.accesses().map(|id| &self.unit.prepared.accesses[id as usize]);
             let is_element = |access: &Access| {
                 access.count == 1 && access.bytes() == variable.granule && access.align >= variable.granule
             };
@@ -64,79 +54,56 @@ impl Emitter<'_> {
             && self.function.block_ids().flat_map(instructions).all(is_simple)
     }
 
-    /// The pointers to all elements of the variable that an access goes to, each with whether it is the one.
-    /// `pointer` is that of the data or of the shadow.
-    pub(super) fn candidates(&mut self, place: &Place, pointer: &str) -> Option<Vec<(String, String)>> {
-        let Some(Root::Private(variable)) = place.by.access.fixed_root() else { return None };
-        let start = if pointer == place.data { data(variable) } else { self.private_shadow(variable)? };
-        let (bytes, offset) = (u64::from(place.by.access.bytes()), &place.offset);
-        let offsets = (0..self.size_of(variable) / bytes).map(|element| element * bytes);
-        let is_chosen = self.in_registers.contains(&variable);
-        let candidate = |at: u64| (self.text.at(&start, at), value!(self.text, "icmp eq i64 {offset}, {at}"));
-        is_chosen.then(|| offsets.map(candidate).collect())
-    }
-
     pub(super) fn push_frame(&mut self) {
-        if !self.lists_variables() {
-            let (flow, placed) = (Flow::of(self.function), &self.module.prepared.frames[self.number].variables);
-            self.in_registers =
-                placed.iter().filter(|placed| self.suits_registers(&flow, **placed)).map(|placed| placed.id).collect();
+        let (b, is_listed) = (self.b, self.lists_variables());
+        let (flow, frame) = (Flow::of(self.function), &self.unit.prepared.frames[self.number]);
+        for &id in &self.function.frame {
+            let reserve = || b.reserve(self.size_of(id).max(1), ALIGNMENT);
+            let (data, shadow) = (reserve(), self.unit.variant.tracked_loads.is_some().then(reserve));
+            let in_registers =
+                !is_listed && frame.find(id).is_some_and(|(_, placed)| self.suits_registers(&flow, placed));
+            self.privates.push(Private { id, data, shadow, in_registers });
+            self.declare(id);
         }
-        let variables = &self.function.frame;
-        for variable in variables {
-            for name in [Some(data(*variable)), self.private_shadow(*variable)].into_iter().flatten() {
-                let size = self.size_of(*variable).max(1);
-                let _ = writeln!(self.text.entry, "  {name} = alloca [{size} x i8], align 16");
-            }
-            self.declare(*variable);
-        }
-        let listed = if self.lists_variables() { &variables[..] } else { &[] };
-        if listed.is_empty() && self.module.prepared.kernel.functions.len() == 1 {
-            return effect!(self.text, "%first_variable = add i64 0, 0");
+        let listed = if is_listed { &self.privates[..] } else { &[] };
+        if listed.is_empty() && self.unit.prepared.kernel.functions.len() == 1 {
+            return;
         }
         let entry = |number: usize| size_of::<abi::Frame>() + number * size_of::<abi::Variable>();
-        let frame = self.text.variable(format!("[{} x i8], align 8", entry(listed.len())));
-        let first = call!(self, "push_frame"(ptr THREAD, ptr frame, i64 listed.len()) -> i64);
-        effect!(self.text, "%first_variable = add i64 {first}, 0");
-        for (number, variable) in listed.iter().copied().enumerate() {
+        let table = b.reserve(entry(listed.len()) as u64, 8);
+        self.first_variable = call!(self, push_frame(self.thread, table, listed.len()) -> i64);
+        for (number, private) in listed.iter().enumerate() {
             let fields = [
-                (offset_of!(abi::Variable, data), format!("ptr {}", data(variable))),
-                (
-                    offset_of!(abi::Variable, shadow),
-                    format!("ptr {}", self.private_shadow(variable).unwrap_or("null".into())),
-                ),
-                (offset_of!(abi::Variable, size), format!("i64 {}", self.size_of(variable))),
-                (offset_of!(abi::Variable, subject), format!("i64 {}", subject(variable))),
+                (offset_of!(abi::Variable, data), private.data),
+                (offset_of!(abi::Variable, shadow), private.shadow.unwrap_or(b.pointer().zero())),
+                (offset_of!(abi::Variable, size), b.i64(self.size_of(private.id))),
+                (offset_of!(abi::Variable, subject), b.i64(subject(private.id))),
             ];
             for (offset, field) in fields {
-                let pointer = self.text.at(&frame, entry(number) + offset);
-                effect!(self.text, "store {field}, ptr {pointer}");
+                b.store(field, b.at(table, entry(number) + offset));
             }
         }
     }
 
-    pub(super) fn declare(&mut self, variable: VariableId) {
-        if let Some(shadow) = self.private_shadow(variable) {
-            self.set_bytes(&shadow, 16, "0", &self.size_of(variable).to_string());
+    /// Makes a variable unwritten.
+    pub(super) fn declare(&self, variable: VariableId) {
+        if let Some(shadow) = self.private(variable).shadow {
+            self.b.fill((shadow, ALIGNMENT), self.b.number(Type::Int(8)).zero(), self.b.i64(self.size_of(variable)));
         }
     }
 
-    pub(super) fn set_bytes(&mut self, pointer: &str, align: u32, byte: &str, bytes: &str) {
-        effect!(self.text, "call void @llvm.memset(ptr align {align} {pointer}, i8 {byte}, i64 {bytes}, i1 false)");
-    }
-
-    pub(super) fn address_of(&mut self, symbol: Symbol) -> String {
-        let kernel = &self.module.prepared.kernel;
+    /// The address that the program knows a symbol by.
+    pub(super) fn address_of(&self, symbol: Symbol) -> llvm::Value<'a> {
+        let (b, kernel) = (self.b, &self.unit.prepared.kernel);
         match symbol {
             Symbol::Variable(id) if kernel.variables[id.index()].space == Space::Local => {
-                address::of(address::LOCAL, id.0.into()).to_string()
+                b.i64(address::of(address::LOCAL, id.0.into()))
             }
             Symbol::Variable(id) => {
                 let number = self.function.frame.iter().position(|own| *own == id).unwrap_or(0);
-                let first = value!(self.text, "shl i64 %first_variable, {}", address::SLOT_BITS);
-                value!(self.text, "add i64 {first}, {}", address::of(address::PRIVATE, number as u64))
+                b.add(b.shl(self.first_variable, address::SLOT_BITS), address::of(address::PRIVATE, number as u64))
             }
-            Symbol::Arguments => address::of(address::ARGUMENTS, 0).to_string(),
+            Symbol::Arguments => b.i64(address::of(address::ARGUMENTS, 0)),
             Symbol::Global(_) => unreachable!("a prepared kernel has its globals among the arguments"),
         }
     }
