@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use engine::{Allocation, ContextId, Kernel, Launch, RangeSet};
+use engine::{Allocation, ContextId, Kernel, Launch, RangeSet, SubBuffer};
 use protocol::{Finding, HostStack, Role};
 
 use crate::maker::Maker;
@@ -79,6 +79,15 @@ impl Command {
     #[must_use]
     pub fn restricted(self, restrictions: Vec<Restriction>) -> Command {
         Command { restrictions, ..self }
+    }
+
+    /// The same launch, with narrower bounds for some of its parameters.
+    #[must_use]
+    pub fn within(mut self, sub_buffers: Vec<SubBuffer>) -> Command {
+        if let Action::Launch { launch, .. } = &mut self.action {
+            launch.sub_buffers = sub_buffers;
+        }
+        self
     }
 
     /// From now on it ends without doing anything.

@@ -50,6 +50,7 @@ impl Runtime {
             device,
             checks: self.checks,
             stack: stack.clone(),
+            sub_buffers: Vec::new(),
             forbidden: Vec::new(),
         };
         if let Some(finding) = launch_fault(profile, info, &launch).or_else(|| local_fault(profile, info, &launch)) {

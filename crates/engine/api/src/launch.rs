@@ -1,5 +1,6 @@
 //! One run of a kernel.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use protocol::{Checks, HostStack};
@@ -17,7 +18,24 @@ pub struct Launch {
     pub checks: Checks,
     /// Where the program submitted it.
     pub stack: HostStack,
+    /// The parameters that reach only some of their allocation.
+    pub sub_buffers: Vec<SubBuffer>,
     pub forbidden: Vec<Forbidden>,
+}
+
+/// Narrower bounds for the accesses through one parameter. Other parameters may lead to the rest of the allocation.
+///
+/// They hold for each access that can have come to the allocation only through this parameter.
+#[derive(Clone, Debug)]
+pub struct SubBuffer {
+    /// By position. Its argument points at the first of the bytes.
+    pub parameter: usize,
+    /// Offsets in the allocation.
+    pub bytes: Range<u64>,
+    /// What the API calls it, as in "outside its image".
+    pub noun: &'static str,
+    /// Where the program made it.
+    pub created: HostStack,
 }
 
 /// The offsets in a tracked allocation that the kernel must not touch through one parameter. The runtime judges that by

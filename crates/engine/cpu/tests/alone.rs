@@ -37,7 +37,16 @@ fn run(checks: Checks, size: u64, zeroes: bool) -> Vec<Kind> {
     let geometry =
         Geometry { dimensions: 1, group_count, group_size, missing: [0; 3], offset: [0; 3], sub_group_size: 16 };
     let arguments = vec![Argument::Pointer(memory.address)];
-    let launch = Launch { geometry, arguments, context: CONTEXT, device: 0, checks, stack, forbidden: Vec::new() };
+    let launch = Launch {
+        geometry,
+        arguments,
+        context: CONTEXT,
+        device: 0,
+        checks,
+        stack,
+        sub_buffers: Vec::new(),
+        forbidden: Vec::new(),
+    };
     assert_eq!(program.unwrap().kernel("f").unwrap().run(&launch, &[]).ending, Ending::Completed);
     sink.findings().iter().map(|finding| finding.kind).collect()
 }

@@ -1,8 +1,9 @@
 //! A launch's argument block, its local memory, and the allocations behind its pointers.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use engine::{Argument, Launch, Reach, Reached};
+use engine::{Argument, Launch, Reach, Reached, SubBuffer};
 use ir::{Access, Root, Space, VariableId, address};
 
 use crate::CoreKernel;
@@ -16,6 +17,8 @@ pub struct Bindings {
     pub blocks: Vec<Arc<Block>>,
     /// What each of the kernel's roots leads to.
     roots: Vec<(Root, Bound)>,
+    /// None unless the launch checks memory.
+    sub_buffers: Vec<SubBuffer>,
 }
 
 pub struct LocalArray {
@@ -39,8 +42,15 @@ impl Bindings {
     pub fn of(kernel: &CoreKernel, launch: &Launch) -> Bindings {
         let ir = &kernel.prepared.kernel;
         let arguments = vec![0; ir.argument_bytes as usize];
-        let mut bindings =
-            Bindings { arguments, locals: Vec::new(), local_bytes: 0, blocks: Vec::new(), roots: Vec::new() };
+        let sub_buffers = if launch.checks.memory { launch.sub_buffers.clone() } else { Vec::new() };
+        let mut bindings = Bindings {
+            arguments,
+            locals: Vec::new(),
+            local_bytes: 0,
+            blocks: Vec::new(),
+            roots: Vec::new(),
+            sub_buffers,
+        };
         for (variable, id) in ir.variables.iter().zip(0..).filter(|(variable, _)| variable.space == Space::Local) {
             bindings.add_local(id.into(), variable.size, Some(VariableId(id)), variable.name.clone());
         }
@@ -106,6 +116,32 @@ impl Bindings {
 
     pub fn bound(&self, root: Root) -> Bound {
         self.roots.binary_search_by_key(&root, |(root, _)| *root).map_or(Bound::Nothing, |at| self.roots[at].1)
+    }
+
+    /// The parameter that an access to an allocation goes through, unless it may be one of several.
+    pub(crate) fn parameter_of(&self, kernel: &CoreKernel, access: &Access, block: &Block) -> Option<usize> {
+        let is_used = |root: Root| access.roots.contains(&root) || access.roots.contains(&Root::Unknown);
+        let leads_there = |root: Root| self.pointer(root).is_some_and(|to| block.placement.claim.contains(&to));
+        let roots = kernel.prepared.kernel.parameters.iter().map(|parameter| Root::Argument(parameter.offset));
+        let mut found = roots.enumerate().filter(|(_, root)| is_used(*root) && leads_there(*root));
+        found.next().filter(|_| found.next().is_none()).map(|(index, _)| index)
+    }
+
+    /// The sub-buffer that an access has to stay in, where it goes to that allocation.
+    pub(crate) fn sub_buffer_of(&self, kernel: &CoreKernel, access: &Access, block: &Block) -> Option<&SubBuffer> {
+        let parameter = self.parameter_of(kernel, access, block)?;
+        self.sub_buffers.iter().find(|sub_buffer| sub_buffer.parameter == parameter)
+    }
+
+    /// By access: the offsets in an allocation that it may touch. Empty if each may touch all of them.
+    pub fn bounds_in(&self, kernel: &CoreKernel, block: &Block) -> Vec<Range<u64>> {
+        if self.sub_buffers.is_empty() {
+            return Vec::new();
+        }
+        let whole = 0..block.allocation.size();
+        let of = |access| self.sub_buffer_of(kernel, access, block).map_or(&whole, |narrow| &narrow.bytes).clone();
+        let bounds: Vec<Range<u64>> = kernel.prepared.accesses.iter().map(of).collect();
+        if bounds.iter().all(|own| *own == whole) { Vec::new() } else { bounds }
     }
 
     /// Whether an access with these roots may touch what `bound` stands for.

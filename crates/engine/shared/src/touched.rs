@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use engine::{Footprint, Offender, RangeSet, Touch, TouchKind};
-use ir::{Access, AccessId, Root};
+use ir::AccessId;
 use rustc_hash::FxHashMap;
 
 use crate::Execution;
@@ -27,16 +27,6 @@ impl Ranges {
     fn blame(&mut self, other: Option<(Item, Range<u64>)>) {
         self.offender = self.offender.take().into_iter().chain(other).min_by_key(|(item, _)| *item);
     }
-}
-
-/// The parameter that an access to an allocation goes through, unless it may be one of several.
-fn parameter_of(execution: &Execution, access: &Access, block: &Block) -> Option<usize> {
-    let is_used = |root: Root| access.roots.contains(&root) || access.roots.contains(&Root::Unknown);
-    let leads_there =
-        |root: Root| execution.bindings.pointer(root).is_some_and(|to| block.placement.claim.contains(&to));
-    let roots = execution.kernel.prepared.kernel.parameters.iter().map(|parameter| Root::Argument(parameter.offset));
-    let mut found = roots.enumerate().filter(|(_, root)| is_used(*root) && leads_there(*root));
-    found.next().filter(|_| found.next().is_none()).map(|(index, _)| index)
 }
 
 impl Touched {
@@ -93,7 +83,7 @@ impl Touched {
                 frames: execution.kernel.frames(access.location),
                 name: execution.name_of(access, Some(&block)),
                 bytes: ranges.into(),
-                parameter: parameter_of(execution, access, &block),
+                parameter: execution.bindings.parameter_of(execution.kernel, access, &block),
                 offender: offender.map(|(item, bytes)| {
                     let [global_id, local_id, _] = execution.ids(item);
                     Offender { global_id, local_id, bytes }

@@ -76,6 +76,13 @@ INLINE u64 judge_parts(const Region& region, u64 origin, u64 start, u64 end, boo
   return u64(own - parts) << 32 | (own->freed ? FREED_BLOCK : OUTSIDE_BLOCK);
 }
 
+// Whether an access that is inside a region also stays in the sub-buffer that it goes through, if any.
+INLINE bool admits(const Region& region, Use use, u64 offset, u64 bytes) {
+  if (!region.bounds) return true;
+  const u64* own = in_global<const u64>(region.bounds) + 2 * use.access();
+  return own[0] <= offset && offset + bytes <= own[1];
+}
+
 // A pointer whose origin is in no memory is judged by its address.
 COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
   context.start();
@@ -96,6 +103,7 @@ COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
   }
   if (!problem && !is_inside(view.offset, bytes, size)) problem = OUTSIDE;
   if (!problem && use.misalignment(address)) problem = MISALIGNED;
+  if (!problem && region && !admits(*region, use, view.offset, bytes)) problem = OUTSIDE_SUB_BUFFER;
   if (!problem) return view;
   refuse(context, use, problem, view.subject | problem >> 32 << 32, address, view.offset, bytes);
   return {};
@@ -106,6 +114,7 @@ ENTRY void gg_look_up(Thread& thread, View* view, u64 use, u64 origin, u64 addre
   const Region& region = *in_global<const Region>(u64(found));
   bool is_plain = found && !region.division &&
                   (!region.refusal || (region.refusal == READ_ONLY && !writes(Use(use).kind()))) &&
-                  is_inside(address - region.start, bytes, region.size) && !Use(use).misalignment(address);
+                  is_inside(address - region.start, bytes, region.size) && !Use(use).misalignment(address) &&
+                  admits(region, use, address - region.start, bytes);
   *view = UNLIKELY(!is_plain) ? judge(thread.context(), use, origin, address, bytes) : view_of(region, address);
 }

@@ -124,6 +124,8 @@ pub struct Region {
     pub cells: u64,
     /// For each access the address of its footprint, which has a bit for each of its granules.
     pub footprints: u64,
+    /// For each access the first offset that it may touch and the end, if a sub-buffer lies in the region.
+    pub bounds: u64,
     pub parts: u64,
     pub part_count: u64,
     pub division: u32,
@@ -301,6 +303,8 @@ pub const OUTSIDE_BLOCK: u32 = 9;
 pub const FREED_BLOCK: u32 = 10;
 pub const UNMAPPED: u32 = 11;
 pub const MAPPED_READ_ONLY: u32 = 12;
+/// Inside the region, but not within [`Region::bounds`].
+pub const OUTSIDE_SUB_BUFFER: u32 = 13;
 
 /// The bits of a race's code.
 pub const SAME_VALUE: u32 = 1;

@@ -1,6 +1,6 @@
 //! A kernel's arguments, and its launches.
 
-use engine::{Argument, Geometry, RangeSet};
+use engine::{Argument, Geometry, RangeSet, SubBuffer};
 use ir::ParameterKind;
 use protocol::{Finding, Kind, Role};
 use runtime::Restriction;
@@ -127,6 +127,13 @@ pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, _size: usize, value
     }
 }
 
+/// The bounds of an object that has only some of its allocation.
+fn sub_buffer(memory: &Ref<Memory>, parameter: usize) -> Option<SubBuffer> {
+    let narrow =
+        || SubBuffer { parameter, bytes: memory.range.clone(), noun: memory.noun(), created: memory.created.clone() };
+    (memory.size() < memory.storage.allocation.size()).then(narrow)
+}
+
 /// What a kernel must not do through an argument, beyond what the engine knows of the allocation.
 fn restrictions(memory: &Ref<Memory>, parameter: usize) -> Vec<Restriction> {
     let (allocation, noun) = (&memory.storage.allocation, memory.noun());
@@ -143,15 +150,6 @@ fn restrictions(memory: &Ref<Memory>, parameter: usize) -> Vec<Restriction> {
         |kind, what: String, how: String| Finding::error(kind, what).at(Role::Allocation, memory.created.clone(), how);
     let whole = || RangeSet::from(vec![memory.range.clone(); 1]);
     let mut rules = Vec::new();
-    if memory.size() < allocation.size() {
-        let outside = vec![0..memory.range.start, memory.range.end..allocation.size()];
-        let label = format!("a {noun} of {} bytes, created here", memory.size());
-        rules.push(rule(
-            outside.into(),
-            [true, true],
-            created(Kind::OutOfBounds, format!(" outside its {noun}"), label),
-        ));
-    }
     if memory.flags & CL_MEM_WRITE_ONLY != 0 {
         let finding =
             created(Kind::ApiMisuse, format!(", a write-only {noun}"), "created here with CL_MEM_WRITE_ONLY".into());
@@ -235,7 +233,7 @@ fn launch(
     let (info, device) = (kernel.info(), queue.inner.device);
     queue.context.owns("kernel", &kernel.program.context)?;
     let position = kernel.program.position(Handle::of(device))?;
-    let (mut arguments, mut rules, mut objects) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut arguments, mut sub_buffers, mut rules, mut objects) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let settings = kernel.arguments.lock().clone();
     for (index, setting) in settings.into_iter().enumerate() {
         let unset = || CL_INVALID_KERNEL_ARGS.because(format!("{} has not been set", info.argument_name(index)));
@@ -244,6 +242,7 @@ fn launch(
             Setting::Memory(memory) => {
                 let memory = submission.memory(memory)?;
                 check_constant_size(&kernel, index, &memory, device)?;
+                sub_buffers.extend(sub_buffer(&memory, index));
                 rules.extend(restrictions(&memory, index));
                 objects.push(memory.clone());
                 memory.image.map_or(Argument::Pointer(memory.address()), |image| image.argument(memory.address()))
@@ -252,7 +251,7 @@ fn launch(
     }
     let code = kernel.code[position].clone();
     let command = ffi::runtime().launch((queue.context.id, device), code, shape(&kernel, device)?, arguments, None)?;
-    submission.submit(command.restricted(rules))
+    submission.submit(command.within(sub_buffers).restricted(rules))
 }
 
 pub fn range(

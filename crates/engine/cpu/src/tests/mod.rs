@@ -73,6 +73,7 @@ fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Findi
         device: 0,
         checks: Checks::ALL,
         stack: HostStack::default(),
+        sub_buffers: Vec::new(),
         forbidden: Vec::new(),
     };
     let mut findings = Vec::new();

@@ -125,8 +125,9 @@ impl<'a> Worker<'a> {
         let number = self.region_of(call, id, 0, first_lane)?;
         let region = &self.regions.all[number];
         let offset = first.checked_sub(region.start)? as usize;
-        let allowed =
-            offset.checked_add(lanes * size)? <= region.data.len() && region.refuses(access.writes()).is_none();
+        let allowed = offset.checked_add(lanes * size)? <= region.data.len()
+            && region.refuses(access.writes()).is_none()
+            && region.admits(id, offset as u64, (lanes * size) as u64);
         allowed.then_some(Dense { region: number, first_lane, lanes, offset, size })
     }
 

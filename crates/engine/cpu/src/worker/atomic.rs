@@ -29,7 +29,7 @@ impl Worker<'_> {
         let open = self.windows[id as usize].limit > 0 && self.access(id).fixed_root().is_some();
         let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return call.mask };
         let region = &self.regions.all[region];
-        if region.tracked {
+        if region.is_special() {
             return call.mask;
         }
         let target = Target {

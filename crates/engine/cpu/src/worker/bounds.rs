@@ -1,7 +1,5 @@
 //! The judgement of each access against the memory that its pointer came from.
 
-use std::ops::Range;
-
 use codegen_cpu::abi::Window;
 use engine_shared::faults::{Detail, Problem, Subject, What};
 use ir::{AccessId, Root, address};
@@ -27,16 +25,19 @@ impl Worker<'_> {
         let access = &self.run.kernel.prepared.accesses[id as usize];
         let Some(region) = self.regions.of_access[id as usize].map(|region| &self.regions.all[region]) else { return };
         let counted_from = access.fixed_root().and_then(|root| self.run.bindings.pointer(root)).unwrap_or(0);
-        let allowed = self.forbidden(id).filter(|(_, suffices)| *suffices).map(|(bytes, _)| {
-            let gap = bytes.gap_around(counted_from.wrapping_sub(region.start), region.data.len() as u64);
-            gap.start.next_multiple_of(WIDEST_ALIGNMENT).min(gap.end)..gap.end
-        });
+        let gap_in = |bytes: &engine::RangeSet| {
+            bytes.gap_around(counted_from.wrapping_sub(region.start), region.data.len() as u64)
+        };
+        let allowed = self.forbidden(id).filter(|(_, suffices)| *suffices).map(|(bytes, _)| gap_in(bytes));
         let closed = region.refuses(access.writes()).is_some()
             || region.tracked && allowed.is_none()
             || region.cells.is_some() && self.watched[id as usize]
             || if access.atomic_scope().is_some() { self.run.timeline.synchronises } else { access.may_spin }
             || !counted_from.is_multiple_of(access.align.into());
-        let Range { start, end } = allowed.unwrap_or(0..region.data.len() as u64);
+        let bounds = region.bounds.get(id as usize).cloned().unwrap_or(0..region.data.len() as u64);
+        let allowed = allowed.unwrap_or(bounds.clone());
+        let end = allowed.end.min(bounds.end);
+        let start = allowed.start.max(bounds.start).next_multiple_of(WIDEST_ALIGNMENT).min(end);
         self.windows[id as usize] = Window {
             start: region.start + start,
             limit: if closed { 0 } else { (end - start + 1).saturating_sub(access.bytes().into()) },
@@ -85,10 +86,14 @@ impl Worker<'_> {
         let inside = offset.checked_add(bytes).is_some_and(|end| end <= view.size as u64);
         let misaligned = address & u64::from(access.align - 1) != 0
             && (self.run.launch.checks.memory || access.atomic_scope().is_some());
-        let Some(problem) =
-            refusal.or((!inside).then_some(Problem::Outside)).or(misaligned.then_some(Problem::Misaligned))
-        else {
-            return Some(View { offset: offset as usize, size: bytes as usize, ..view });
+        let problem = match (refusal, view.owner) {
+            (Some(problem), _) => problem,
+            _ if !inside => Problem::Outside,
+            _ if misaligned => Problem::Misaligned,
+            (_, Owner::Region(region)) if !self.regions.all[region].admits(id, offset, bytes) => {
+                Problem::OutsideSubBuffer
+            }
+            _ => return Some(View { offset: offset as usize, size: bytes as usize, ..view }),
         };
         let subject = self.subject_of(view.owner);
         self.refuse(call, lane, id, problem, Detail::Access { subject, address, offset: offset as i64, bytes });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use engine_shared::bindings::Bound;
 use engine_shared::faults::{Problem, Subject};
 use engine_shared::memory::Block;
-use ir::address;
+use ir::{AccessId, address};
 use rustc_hash::FxHashMap;
 use sys::mapping::Bytes;
 
@@ -26,6 +26,8 @@ pub struct Region {
     pub cells: Option<Planes>,
     /// The runtime wants its footprint.
     pub tracked: bool,
+    /// By access: the offsets that it may touch. Empty unless a sub-buffer lies in it.
+    pub bounds: Vec<Range<u64>>,
 }
 
 impl Region {
@@ -40,6 +42,18 @@ impl Region {
     #[inline]
     pub fn shadow(&self) -> Option<Bytes> {
         self.block().map_or(self.local_shadow, |block| block.shadow())
+    }
+
+    /// Whether an access that is inside also stays in the sub-buffer that it goes through, if any.
+    #[inline]
+    pub fn admits(&self, id: AccessId, offset: u64, bytes: u64) -> bool {
+        self.bounds.get(id as usize).is_none_or(|own| own.start <= offset && offset + bytes <= own.end)
+    }
+
+    /// Whether an access needs more than a test against its size, and a look at shadows and cells.
+    #[inline]
+    pub fn is_special(&self) -> bool {
+        self.tracked || !self.bounds.is_empty()
     }
 
     #[inline]
@@ -63,7 +77,17 @@ impl Regions {
         let synthetic = |start: u64, data: Bytes, subject: Subject| {
             let first = start >> address::SLOT_BITS << address::SLOT_BITS;
             let claim = first..first + (1 << address::SLOT_BITS);
-            Region { start, claim, data, subject, local_shadow: None, refusal: None, cells: None, tracked: false }
+            Region {
+                start,
+                claim,
+                data,
+                subject,
+                local_shadow: None,
+                refusal: None,
+                cells: None,
+                tracked: false,
+                bounds: Vec::new(),
+            }
         };
         let (mut all, mut local_cells) = (Vec::new(), Vec::new());
         for (number, (local, shift)) in run.bindings.locals.iter().zip(&run.watches.locals).enumerate() {
@@ -118,6 +142,7 @@ impl Regions {
                 refusal,
                 cells: run.cells_of(block),
                 tracked: run.tracked.contains(&allocation.id),
+                bounds: run.bindings.bounds_in(run.kernel, block),
             });
             self.all.len() - 1
         })

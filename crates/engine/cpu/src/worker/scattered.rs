@@ -26,7 +26,7 @@ impl Worker<'_> {
             && access.count == 1
             && 1 << planes.shift == SIZE
             && access.align as usize == SIZE;
-        if !suits || region.tracked || region.refuses(writes).is_some() {
+        if !suits || region.is_special() || region.refuses(writes).is_some() {
             return None;
         }
         let (memory, last) = (region.memory(), call.mask.ilog2() as usize);

@@ -1,6 +1,7 @@
 //! The memory that a launch can reach, and its shadows.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use codegen_ptx::abi;
@@ -37,6 +38,8 @@ pub struct Memory {
     pub cells: Option<Cells>,
     /// By access, if the runtime wants them.
     pub footprints: Vec<u64>,
+    /// By access: the offsets that it may touch. Empty unless a sub-buffer lies in it.
+    pub bounds: Vec<Range<u64>>,
 }
 
 /// Where the race detector's cells of one memory are.
@@ -63,6 +66,7 @@ impl Memory {
             shadow,
             cells: None,
             footprints,
+            bounds: Vec::new(),
         }
     }
 
@@ -73,6 +77,7 @@ impl Memory {
         if matches!(memory.problem, Some(Problem::Freed | Problem::OtherContext)) {
             return Ok(memory);
         }
+        memory.bounds = run.bindings.bounds_in(run.kernel, &block);
         let resident = Resident::of(run.gpu, &block, run.kernel.memory)?;
         // The host may write while such a kernel runs, which only its own side can notice.
         let meets_host =

@@ -246,6 +246,7 @@ fn problem_of(code: u32, subject: &Subject, part: u64) -> Option<Problem> {
     };
     Some(match code {
         abi::OUTSIDE => Problem::Outside,
+        abi::OUTSIDE_SUB_BUFFER => Problem::OutsideSubBuffer,
         abi::MISALIGNED => Problem::Misaligned,
         abi::FREED => Problem::Freed,
         abi::OTHER_CONTEXT => Problem::OtherContext,

@@ -26,7 +26,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
         let reached = || memories.all.iter().filter(|memory| memory.is_reached_by(run, access));
         let watch = proofs.watches.accesses[id];
         let footprint = reached().any(|memory| !memory.footprints.is_empty());
-        let bounds = match is_plain(run, memories, access) {
+        let bounds = match is_plain(run, memories, id, access) {
             false => Bounds::LookedUp,
             true if specialises && proofs.inside[id] || unchecked && !footprint => Bounds::Untested,
             true => Bounds::Tested,
@@ -86,8 +86,8 @@ fn cells_in_line(run: Run, memories: &Memories, memory: &Memory, access: &Access
         .then_some(codegen_ptx::Cells { shift: cells.shift, classes: cells.classes })
 }
 
-/// Whether only the offset of an access can be wrong.
-fn is_plain(run: Run, memories: &Memories, access: &Access) -> bool {
+/// Whether only the offset of an access can be wrong, and only by leaving its memory.
+fn is_plain(run: Run, memories: &Memories, id: usize, access: &Access) -> bool {
     let Some(root) = access.fixed_root() else { return false };
     let Some(memory) = memories.behind(run, root).map(|at| &memories.all[at]) else {
         return matches!(root, Root::Private(_));
@@ -98,6 +98,7 @@ fn is_plain(run: Run, memories: &Memories, access: &Access) -> bool {
         _ => true,
     };
     is_expected
+        && memory.bounds.get(id).is_none_or(|own| *own == (0..memory.size))
         && memory.problem.is_none_or(|problem| problem == Problem::ReadOnly && !access.writes())
         && run.bindings.pointer(root).is_some_and(|pointer| pointer.is_multiple_of(access.align.into()))
 }

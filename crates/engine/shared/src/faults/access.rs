@@ -1,7 +1,10 @@
 //! Findings about accesses that were refused.
 
-use ir::AccessId;
-use protocol::{Finding, Kind};
+use std::ops::Range;
+
+use engine::SubBuffer;
+use ir::{Access, AccessId};
+use protocol::{Finding, Kind, Role};
 
 use super::{Case, Detail, Problem, Subject, plural, verb};
 
@@ -15,6 +18,11 @@ impl Case<'_> {
             let (kind, words) = engine::Parts::describe(fault, &bytes);
             let finding = self.finding(kind, format!("{what} through {target}{words}"), "");
             return parts.explain(finding, fault, &bytes);
+        }
+        if let (Problem::OutsideSubBuffer, Subject::Block(block)) = (problem, subject)
+            && let Some(sub_buffer) = self.execution.bindings.sub_buffer_of(self.execution.kernel, access, block)
+        {
+            return self.outside_sub_buffer(access, subject, sub_buffer, offset as u64..offset as u64 + bytes);
         }
         let named = self.name(access, subject).is_some() || access.fixed_root().is_some();
         let through = if named { format!(" through {target}") } else { String::new() };
@@ -47,7 +55,7 @@ impl Case<'_> {
                 format!("{what}{through} in memory that the device cannot reach"),
                 Some("kernels cannot use memory from new, malloc, std::vector or the host's stack; use sycl::malloc_shared, or copy it to the device".into()),
             ),
-            Problem::Divided | Problem::Part(_) => unreachable!("only allocations have parts"),
+            Problem::Divided | Problem::Part(_) | Problem::OutsideSubBuffer => unreachable!("only allocations have parts"),
             Problem::Returned => (Kind::UseAfterFree, format!("{what} in a variable of a function that has returned"), None),
         };
         let label = match (problem, self.name(access, subject)) {
@@ -65,6 +73,22 @@ impl Case<'_> {
             finding = finding.note("the address lies in another allocation, which this pointer was not derived from");
         }
         if retired { finding.note("work-items that kept faulting were stopped") } else { finding }
+    }
+
+    /// `bytes` are offsets in the allocation.
+    fn outside_sub_buffer(&self, access: &Access, subject: &Subject, within: &SubBuffer, bytes: Range<u64>) -> Finding {
+        let SubBuffer { parameter, bytes: Range { start, end }, noun, ref created } = *within;
+        let verb = if access.writes() { "writes" } else { "reads" };
+        let name = self.name(access, subject).map(|name| format!("`{name}`"));
+        let label = format!("the kernel {verb} {}", name.as_deref().unwrap_or("it"));
+        let message = format!("a kernel {verb} {} outside its {noun}", name.unwrap_or(format!("argument {parameter}")));
+        let stray =
+            if bytes.start < start { bytes.start..bytes.end.min(start) } else { bytes.start.max(end)..bytes.end };
+        let (count, offset) = (plural(stray.end - stray.start, "byte"), stray.start as i64 - start as i64);
+        self.finding(Kind::OutOfBounds, message, &label)
+            .at(Role::Launch, self.execution.launch.stack.clone(), "the kernel is launched here")
+            .at(Role::Allocation, created.clone(), format!("a {noun} of {} bytes, created here", end - start))
+            .note(format!("it {verb} {count} from offset {offset} on"))
     }
 
     fn bounds_help(&self, subject: &Subject, offset: i64, bytes: u64, target: &str) -> Option<String> {

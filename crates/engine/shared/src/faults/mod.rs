@@ -61,7 +61,7 @@ fn is_wanted(execution: &Execution, what: What) -> bool {
     }
 }
 
-/// Adds the kernel and where it was launched.
+/// Adds the kernel, and where it was launched unless the finding shows that.
 pub fn of_launch(kernel: &CoreKernel, launch: &Launch, finding: Finding) -> Finding {
     let geometry = &launch.geometry;
     let axes = (0..3).rfind(|axis| geometry.global_size()[*axis] > 1).unwrap_or(0) + 1;
@@ -74,8 +74,7 @@ pub fn of_launch(kernel: &CoreKernel, launch: &Launch, finding: Finding) -> Find
             size(geometry.group_size.map(u64::from))
         ),
     };
-    Finding {
-        kernel: Some(kernel.prepared.kernel.name.clone()),
-        ..finding.at(Role::Launch, launch.stack.clone(), label)
-    }
+    let is_shown = finding.stacks.iter().any(|stack| stack.role == Role::Launch);
+    let finding = if is_shown { finding } else { finding.at(Role::Launch, launch.stack.clone(), label) };
+    Finding { kernel: Some(kernel.prepared.kernel.name.clone()), ..finding }
 }

@@ -33,6 +33,8 @@ pub enum What {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Problem {
     Outside,
+    /// Inside the allocation, but not in the [`engine::SubBuffer`] that it goes through.
+    OutsideSubBuffer,
     Misaligned,
     Freed,
     OtherContext,
