@@ -6,15 +6,11 @@ use std::time::Duration;
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
 use protocol::{HostStack, Message};
+use quirks::exception::{self, Exception};
 use sys::signal::front::{self, Signal};
 use sys::unwind::Position;
 
-use crate::exception::{self, Exception};
 use crate::observer::{channel, settings};
-
-/// How the SYCL runtime words an error that the driver returned.
-const DRIVER_ERRORS: [&str; 4] =
-    ["UR_RESULT_ERROR", "backend failed", "The program was built for", "Enqueue process failed"];
 
 const FPE_INTDIV: i32 = 1;
 
@@ -71,12 +67,12 @@ fn send(signal: &Signal) {
 
 fn follows_from_finding(exception: &Exception) -> bool {
     let what = exception.what.and_then(|what| str::from_utf8(what).ok()).unwrap_or_default();
-    channel().has_emitted_error() && DRIVER_ERRORS.iter().any(|phrase| what.contains(phrase))
+    channel().has_emitted_error() && quirks::repeats_driver_error(what)
 }
 
 fn describe_exception(out: &mut impl Write, exception: &Exception) -> std::io::Result<()> {
     // The launcher makes the symbol of the type's name readable.
-    for part in [b"uncaught exception `_ZTS", exception.mangled_type, b"`"] {
+    for part in [b"uncaught exception `", exception.type_symbol[0], exception.type_symbol[1], b"`"] {
         out.write_all(part)?;
     }
     if let Some(what) = exception.what {

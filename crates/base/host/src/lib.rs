@@ -4,22 +4,19 @@
 //! raises no signal or reaches no driver: system calls, `free` and `sycl::free`. Without it, only those are missed.
 
 mod crash;
-mod empty_queue;
-mod exception;
 mod fault;
 mod guard;
 mod heap;
 mod interrupt;
 mod io;
-mod nvidia;
 mod observer;
 mod quarantine;
-mod sycl;
 
 use std::sync::Arc;
 
 use libc::{SIGINT, SIGSEGV, SIGTERM, SIGTRAP};
 use protocol::{Channel, Message};
+use quirks::dpcpp;
 use sys::signal::front::{self, Handled, Handlers, Signal};
 
 pub use crash::abort;
@@ -27,8 +24,9 @@ pub use fault::close_held_pages;
 pub use guard::{CopyEnd, Guard, unguarded};
 pub use heap::shorter_block;
 pub use interrupt::end_interrupted;
-pub use observer::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
+pub use observer::{FreedBlock, HostFault, Observer, Verdict};
 pub use quarantine::freed_block;
+pub use quirks::dpcpp::free::SyclFree;
 
 /// Starts watching, for the rest of the process's life. Later calls do nothing.
 pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
@@ -41,14 +39,15 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
     sys::thread::prepare();
     interrupt::start();
     if channel.setup().settings.engine == protocol::EngineKind::Cuda {
-        nvidia::wrap();
+        quirks::exit::drop_early_handlers();
     }
     let checks = channel.setup().settings.checks;
     if checks.memory || checks.races {
         io::wrap();
         quarantine::wrap();
-        sycl::wrap();
-        empty_queue::wrap();
+        dpcpp::allocate::wrap(|address| observer::observer().sycl_allocated(address));
+        dpcpp::free::wrap(|call, free| observer::observer().sycl_free(call, free));
+        dpcpp::empty_queue::wrap();
     }
 }
 
@@ -56,7 +55,7 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
 pub fn watch_crashes(channel: &'static Channel) {
     if observer::install_channel(channel) {
         sys::library::keep_own_loaded();
-        exception::prepare();
+        quirks::exception::prepare();
         front::take_over(Handlers { first, last });
     }
 }

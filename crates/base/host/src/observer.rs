@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use protocol::{Channel, HostStack, Settings};
+use quirks::dpcpp::free::SyclFree;
 
 /// Signal handlers and wrappers of the C library have no argument for these two.
 static CHANNEL: OnceLock<&Channel> = OnceLock::new();
@@ -57,15 +58,6 @@ pub enum Verdict {
     Fatal,
 }
 
-/// One call of `sycl::free`.
-#[derive(Clone, Copy, Debug)]
-pub struct SyclFree {
-    /// Never null.
-    pub address: u64,
-    /// The back end's handle of the context that the call names, itself or through a queue.
-    pub context: Option<usize>,
-}
-
 /// The judge of what the host does. Calls come on the program's own threads, except for `interrupt`.
 pub trait Observer: Send + Sync {
     /// The host touched a mapped page that forbids it. This runs in a signal handler, but on a large stack and
@@ -81,6 +73,9 @@ pub trait Observer: Send + Sync {
     ///
     /// This sees all I/O of the program, also from its signal handlers: rule a buffer out before taking a lock.
     fn system_call(&self, address: u64, bytes: u64, write: bool, stack: &dyn Fn() -> HostStack) -> bool;
+
+    /// The SYCL runtime has returned this address to the program, which has to free it.
+    fn sycl_allocated(&self, address: u64);
 
     /// Wraps `sycl::free`, also the calls that never reach a driver. `free` runs the real one and may be left out.
     /// It can throw a C++ exception, so it must not run under `catch_unwind` or with a lock held.

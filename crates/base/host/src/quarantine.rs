@@ -22,9 +22,6 @@ const SMALL: usize = 256;
 /// From this size on a block gives its pages back and keeps only its addresses.
 const HUGE: usize = 16 << 20;
 
-/// These free much, and never the program's data. The unwinder does so under a lock that walking a stack takes.
-const RUNTIME: [&str; 8] = ["libgcc_s.", "libsycl.", "libur_", "libumf.", "libze_", "libstdc++.", "libc.", "ld-linux"];
-
 /// Combined with its address, it stands in the first word of a block that is held.
 const MARK: usize = 0x6770_7567_7269_6e64;
 
@@ -52,15 +49,13 @@ unsafe extern "C" {
 
 pub fn wrap() {
     // The size of a block is known only for the C library's own allocator.
-    let libc_free = library::named("libc.").and_then(|libc| libc.symbol(c"free"));
+    let libc_free = quirks::glibc_free();
     if libc_free.is_none() || interpose::original(c"free") != libc_free {
         return;
     }
-    let runtime =
-        library::loaded().into_iter().filter(|module| RUNTIME.iter().any(|name| module.file_name().starts_with(name)));
     QUARANTINE.get_or_init(|| Quarantine {
         queues: [Queue::new(2048, usize::MAX), Queue::new(2048, 64 << 20), Queue::new(8, 16 << 30)],
-        runtime_code: runtime.map(|module| module.addresses).collect(),
+        runtime_code: quirks::loaded_with(quirks::Habit::FreesOnlyItsOwn),
     });
     // SAFETY: the entry has the signature of `free`.
     unsafe { interpose::redirect(c"free", entry as _) };

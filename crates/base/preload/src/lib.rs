@@ -1,4 +1,4 @@
-//! A jump table in front of libc and libsycl.
+//! A jump table in front of the C library and the SYCL runtime.
 //!
 //! The launcher preloads this library into every process of a run. Each export jumps straight to the function that
 //! it hides, so shells and build tools do not notice it. Once a process loads the driver, the driver points some of
@@ -35,14 +35,12 @@ macro_rules! exports {
     };
 }
 
-exports! {
-    __cxa_atexit free sigaction signal __sysv_signal sigprocmask pthread_sigmask
+quirks::with_wrapped_symbols! {
+    exports
+    free sigaction signal __sysv_signal sigprocmask pthread_sigmask
     read pread pread64 readv preadv preadv64 recv recvfrom recvmsg getrandom fread fread_unlocked
     __read_chk __pread_chk __pread64_chk __recv_chk __recvfrom_chk __fread_chk __fread_unlocked_chk
     write pwrite pwrite64 writev pwritev pwritev64 send sendto sendmsg fwrite fwrite_unlocked
-    _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
-    _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE
-    _ZNK4sycl3_V15queue16ext_oneapi_emptyEv _ZNK4sycl3_V15queue9khr_emptyEv
 }
 
 impl Entry {
@@ -69,7 +67,7 @@ extern "C" fn at_load() {
         look_up(entry, null_mut());
     }
     let is_found = |entry: &&&Entry| !entry.target.load(Ordering::Relaxed).is_null();
-    if ENTRIES.iter().filter(is_found).any(|entry| entry.name.to_bytes().starts_with(b"_ZN4sycl")) {
+    if ENTRIES.iter().filter(is_found).any(|entry| quirks::dpcpp::is_symbol(entry.name)) {
         watch_crashes();
     }
     // SAFETY: it only forgets the lookups that failed.
@@ -80,7 +78,7 @@ extern "C" fn at_load() {
 fn watch_crashes() {
     // SAFETY: the launcher has put the driver's path into the variable, and the function has this signature.
     unsafe {
-        let path = libc::getenv(c"ZE_ENABLE_ALT_DRIVERS".as_ptr());
+        let path = libc::getenv(c"GPUGRIND_DRIVER".as_ptr());
         let driver = if path.is_null() { null_mut() } else { libc::dlopen(path, libc::RTLD_LAZY) };
         let watch = if driver.is_null() { null_mut() } else { libc::dlsym(driver, c"gpugrind_watch_crashes".as_ptr()) };
         if let Some(watch) = std::mem::transmute::<*mut c_void, Option<extern "C" fn()>>(watch) {

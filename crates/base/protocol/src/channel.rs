@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Activity, Record, now};
-use crate::{Address, Finding, HostStack, Settings, Setup, Severity, Sink, Trace};
+use crate::{Address, Finding, Settings, Setup, Severity, Sink};
 
 /// What a checked process tells the launcher, or asks it. The answer is one byte.
 #[derive(Debug, Serialize, Deserialize)]
@@ -116,13 +116,7 @@ impl Channel {
 
 impl Sink for Channel {
     fn emit(&self, mut finding: Finding) {
-        for stack in &mut finding.stacks {
-            if let Trace::Host(host) = &stack.trace
-                && let Some((addresses, frames)) = crate::python::split(&host.0)
-            {
-                stack.trace = Trace::Python(HostStack(addresses.into()), frames);
-            }
-        }
+        finding.stacks.iter_mut().for_each(|stack| stack.trace.resolve_script());
         let is_error = finding.severity == Severity::Error;
         let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
         match self.ask(&Message::Finding(Box::new(finding))) {

@@ -1,5 +1,6 @@
 //! A finding, as the driver makes it.
 
+use quirks::interpreter::Call;
 use serde::{Deserialize, Serialize};
 
 use crate::{HostStack, Kind};
@@ -36,8 +37,20 @@ pub enum Trace {
     /// Frames of a kernel, from the innermost outwards. Without `-g` there are none.
     Source(Vec<Frame>),
     Host(HostStack),
-    /// What a host stack with Python calls is sent as.
-    Python(HostStack, Vec<Frame>),
+    /// What a host stack with a script's calls is sent as.
+    Script(HostStack, Vec<Frame>),
+}
+
+impl Trace {
+    /// Spells out a script's calls, whose numbers mean nothing to another process.
+    pub(crate) fn resolve_script(&mut self) {
+        if let Trace::Host(stack) = self
+            && let Some((addresses, calls)) = quirks::interpreter::split(&stack.0)
+        {
+            let frame = |Call { function, file, line }| Frame { function, file, line, column: None };
+            *self = Trace::Script(HostStack(addresses.into()), calls.into_iter().map(frame).collect());
+        }
+    }
 }
 
 impl From<HostStack> for Trace {

@@ -8,7 +8,6 @@ mod finding;
 pub mod inspection;
 mod kind;
 mod limits;
-mod python;
 mod settings;
 mod sink;
 mod stack;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sys::unwind::Position;
 
-/// Return addresses, from the innermost outwards, and then the places of any Python calls. Cheap to clone.
+/// Return addresses, from the innermost outwards, and then the places of any script's calls. Cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct HostStack(pub Arc<[usize]>);
 
@@ -16,7 +16,7 @@ impl HostStack {
     #[inline(never)]
     pub fn capture() -> HostStack {
         let room = &mut [0; HostStack::DEPTH];
-        let (addresses, places) = (Position::here().walk(room), crate::python::places());
+        let (addresses, places) = (Position::here().walk(room), quirks::interpreter::places());
         HostStack(if places.is_empty() { addresses.into() } else { [addresses, &places].concat().into() })
     }
 

@@ -4,7 +4,6 @@
 //! when commands run and what orders them, and `watch` how the host is kept away from their memory.
 
 pub mod binary;
-mod caller;
 mod command;
 mod error;
 mod guards;

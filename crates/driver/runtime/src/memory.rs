@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use engine::{Allocation, ContextId, MemoryKind, Request};
 use protocol::{Finding, HostStack, Kind, Role};
+use quirks::{Caller, Habit};
 use rustc_hash::FxHashMap;
 
-use crate::caller::Caller;
 use crate::{Cause, Error, Runtime, byte_count};
 
 /// What a free does about unfinished commands.
@@ -91,7 +91,7 @@ impl Runtime {
             self.check_freeing_context(&allocation, context, &stack);
         }
         self.forget(&allocation).ok_or(Error(Cause::InvalidArgument))?;
-        let is_queued = || self.has_users(&allocation) && Caller::of(&stack).frees_in_queue_order();
+        let is_queued = || self.has_users(&allocation) && Caller::of(&stack.0).frees_in_queue_order();
         if !self.checks.memory || (!by_sycl && (release == Release::Blocking || is_queued())) {
             self.wait_for_users(&allocation);
         }
@@ -126,7 +126,7 @@ impl Runtime {
                 SYCL_FREE.set((address, context.is_some()));
                 true
             }
-            Err(_) if located.is_some_and(|pool| !Caller::of(&pool.request.stack).allocates_for_itself()) => true,
+            Err(_) if located.is_some_and(|pool| !is_the_programs(&pool)) => true,
             Err(finding) => {
                 self.report(*finding);
                 false
@@ -168,8 +168,8 @@ impl Runtime {
 
     /// Warns of `count` objects of an API that were created at one place and never released.
     pub fn report_unreleased(&self, noun: &str, count: u64, stack: HostStack) {
-        let caller = Caller::of(&stack);
-        if !caller.uses_sycl() && !caller.keeps_memory_until_exit() {
+        let caller = Caller::of(&stack.0);
+        if !caller.has(Habit::ManagesObjects) && !caller.has(Habit::KeepsMemoryUntilExit) {
             let what = if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") };
             let finding = Finding::warning(Kind::Leak, format!("{what}, never released"));
             let finding = Finding { count, discriminator: Some(noun.into()), ..finding };
@@ -189,8 +189,7 @@ impl Runtime {
         let mut sites: Vec<_> = sites.into_iter().collect();
         sites.sort_by_cached_key(|(_, lost)| lost.iter().map(|allocation| allocation.id).min());
         for (stack, lost) in sites {
-            let caller = Caller::of(&stack);
-            if !caller.allocates_for_itself() || caller.keeps_memory_until_exit() {
+            if !is_the_programs(&lost[0]) || Caller::of(&stack.0).has(Habit::KeepsMemoryUntilExit) {
                 continue;
             }
             let size = lost.iter().map(|allocation| allocation.size()).sum();
@@ -202,4 +201,9 @@ impl Runtime {
             self.report(Finding { count: lost.len() as u64, ..finding });
         }
     }
+}
+
+/// Whether the program asked for an allocation, rather than the SYCL runtime for a buffer or a pool.
+fn is_the_programs(allocation: &Allocation) -> bool {
+    allocation.handed_on.get().is_some() || !Caller::of(&allocation.request.stack.0).has(Habit::ManagesObjects)
 }

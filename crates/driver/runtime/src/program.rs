@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use engine::{BuildError, ContextId, Kernel, Program, Source};
 use protocol::{Blame, Finding, HostStack, Kind, Role};
+use quirks::{Caller, Habit};
 
 use crate::Runtime;
-use crate::caller::Caller;
 
 impl Runtime {
     pub fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
@@ -28,10 +28,10 @@ impl Runtime {
         let message = "the kernels were compiled ahead of time, and gpugrind needs them as SPIR-V";
         let help = "build with `-fsycl-targets=spir64` as the only target";
         let stack = HostStack::capture();
-        let caller = Caller::of(&stack);
+        let caller = Caller::of(&stack.0);
         let finding = Finding::error(Kind::Unsupported, format!("{message} (`-fsycl-targets=spir64`)"));
         let finding = finding.at(Role::Call, stack, "loaded here").help(help);
-        if caller.uses_sycl() && !caller.is_kernel_library() {
+        if caller.has(Habit::NeverRetries) && !caller.has(Habit::RetriesWithSpirv) {
             self.report(finding);
         } else {
             *self.refused_binary.lock() = Some(finding);

@@ -18,5 +18,5 @@ pub fn protect(pages: Range<u64>, access: HostAccess) -> bool {
 
 /// [`sys::thread::all_sleeping`], for all threads but the `excused` and those of a GPU's driver.
 pub fn sleeping_threads(excused: &[i32]) -> Option<Vec<(i32, String)>> {
-    sys::thread::all_sleeping(|id, name| excused.contains(&id) || name.starts_with("cuda"))
+    sys::thread::all_sleeping(|id, name| excused.contains(&id) || quirks::is_helper_thread(name))
 }

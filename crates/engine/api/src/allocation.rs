@@ -64,6 +64,8 @@ pub struct Allocation {
     pub request: Request,
     /// Where it was freed.
     pub freed: OnceLock<HostStack>,
+    /// Set if a runtime between the program and the driver has handed it on, rather than kept it for itself.
+    pub handed_on: OnceLock<()>,
     pub parts: crate::Parts,
 }
 

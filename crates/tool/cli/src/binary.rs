@@ -5,9 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection, ReadCache};
-
-/// The compiler names a section after each target that it has built SYCL kernels for.
-const BUNDLE: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-";
+use quirks::dpcpp::BUNDLE_PREFIX;
 
 pub struct Binary {
     pub targets: Vec<String>,
@@ -22,7 +20,8 @@ impl Binary {
         let mode = path.metadata().ok().filter(|file| file.is_file())?.mode();
         let cache = ReadCache::new(File::open(path).ok()?);
         let file = object::File::parse(&cache).ok()?;
-        let targets = file.sections().filter_map(|section| Some(section.name().ok()?.strip_prefix(BUNDLE)?.to_owned()));
+        let targets =
+            file.sections().filter_map(|section| Some(section.name().ok()?.strip_prefix(BUNDLE_PREFIX)?.to_owned()));
         Some(Binary {
             targets: targets.collect(),
             has_debug_information: file.has_debug_symbols() || file.gnu_debuglink().is_ok_and(|link| link.is_some()),
@@ -41,7 +40,7 @@ impl Binary {
 /// The sections of an object file that hold SYCL kernels.
 pub fn bundles(file: &[u8]) -> Vec<&[u8]> {
     let Ok(file) = object::File::parse(file) else { return Vec::new() };
-    let bundles = file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(BUNDLE)));
+    let bundles = file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(BUNDLE_PREFIX)));
     bundles.filter_map(|section| section.data().ok()).collect()
 }
 

@@ -1,17 +1,17 @@
 //! Makes C++ names, and those that SYCL gives to kernels, short enough to read.
 
+use quirks::dpcpp;
+
 /// Template arguments longer than this say less than they cost.
 const LONGEST_ARGUMENTS: usize = 48;
 
-/// Types in which SYCL wraps a kernel, as their last template argument.
-const WRAPPERS: &[&str] = &["sycl::detail::RoundedRangeKernel", "sycl::detail::__pf_kernel_wrapper"];
-
+/// A symbol as the source spells it, without parameters. Any other name stays as it is.
 pub fn readable(name: &str) -> String {
     let demangled = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok()).flatten();
     let Some(demangled) = demangled else { return name.to_owned() };
-    let demangled = demangled.replace("sycl::_V1::", "sycl::").replace("(anonymous namespace)::", "");
+    let demangled = dpcpp::without_version(&demangled).replace("(anonymous namespace)::", "");
     let mut name = demangled.strip_prefix("typeinfo name for ").unwrap_or(&demangled);
-    while WRAPPERS.iter().any(|wrapper| name.starts_with(wrapper)) && name.ends_with('>') {
+    while dpcpp::wraps_kernel(name) && name.ends_with('>') {
         let Some((_, arguments)) = name[..name.len() - 1].split_once('<') else { break };
         name = split_outside_brackets(arguments, ", ").pop().unwrap_or(arguments).trim();
     }
@@ -27,10 +27,6 @@ pub fn readable_within(text: &str) -> String {
         readable(word) + &piece[word.len()..]
     });
     words.collect()
-}
-
-pub fn is_system(function: &str) -> bool {
-    ["sycl::", "std::", "__gnu_cxx::", "oneapi::", "__spirv", "_start"].iter().any(|start| function.starts_with(start))
 }
 
 /// Drops return types, parameters and the call operators of enclosing lambdas.

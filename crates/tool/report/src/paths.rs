@@ -1,69 +1,7 @@
-//! Whose file a path names, and how to show it.
+//! How to show a path.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
-
-const SYSTEM_ROOTS: &[&str] = &["/usr/include/", "/usr/lib/", "/usr/lib64/", "/opt/intel/", "/rustc/", "<"];
-
-const SYSTEM_DIRECTORIES: &[&str] = &[
-    "/include/CL/",
-    "/include/c++/",
-    "/include/std/",
-    "/include/oneapi/",
-    "/include/syclcompat/",
-    "/lib/clang/",
-    "/lib/gcc/",
-    "/libdevice/",
-    "/ocl-icd/",
-    "/sysroot/usr/",
-    "/gpugrind.h",
-    // The headers that the compiler generates for each source file.
-    "/icpx-",
-];
-
-const SYSTEM_LIBRARIES: &[&str] = &[
-    "ld-linux",
-    "libc.",
-    "libc-",
-    "libc++",
-    "libm.",
-    "libpthread",
-    "libstdc++",
-    "libgcc_s",
-    "libsycl.",
-    "libsycl-",
-    "libur_",
-    "libumf.",
-    "libze_",
-    "libOpenCL.",
-    "libOpenCL-",
-    "libintlc.",
-];
-
-pub fn is_system_source(path: &str) -> bool {
-    // A project may have an `include/sycl` of its own.
-    if let Some((prefix, _)) = path.split_once("/include/sycl/") {
-        let directory = Path::new(prefix).join("include/sycl");
-        return directory.join("sycl.hpp").exists() || !directory.exists();
-    }
-    is_in_python_package(path)
-        || SYSTEM_ROOTS.iter().any(|root| path.starts_with(root))
-        || SYSTEM_DIRECTORIES.iter().any(|part| path.contains(part))
-}
-
-pub fn is_system_library(path: &str) -> bool {
-    is_interpreter(path) || SYSTEM_LIBRARIES.iter().any(|start| file_name(path).starts_with(start))
-}
-
-pub fn is_interpreter(path: &str) -> bool {
-    let name = file_name(path);
-    name.strip_prefix("lib").unwrap_or(name).starts_with("python3")
-}
-
-/// Installed packages, and Python's own library.
-pub fn is_in_python_package(path: &str) -> bool {
-    ["/site-packages/", "/dist-packages/", "/lib/python3."].iter().any(|part| path.contains(part))
-}
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use protocol::{Extent, Finding, Kind, Role, Severity, Trace};
+use quirks::Habit;
 use serde::{Deserialize, Serialize};
 
 use crate::{fingerprint, names, paths};
@@ -73,8 +74,10 @@ impl Report {
             let frames = match stack.trace {
                 Trace::Source(frames) => frames.into_iter().map(Frame::from).collect(),
                 Trace::Host(stack) => symbolize(&stack.0),
-                Trace::Python(stack, calls) => {
-                    let in_extension = |frame: &Frame| !frame.object.as_deref().is_some_and(paths::is_interpreter);
+                Trace::Script(stack, calls) => {
+                    let in_extension = |frame: &Frame| {
+                        !frame.object.as_deref().is_some_and(|it| quirks::has_habit(it, Habit::Interprets))
+                    };
                     let native = symbolize(&stack.0).into_iter().take_while(in_extension);
                     native.chain(calls.into_iter().map(Frame::from)).collect()
                 }
@@ -106,9 +109,9 @@ impl Report {
 
     /// Whether building with `-g` would have told more.
     pub fn lacks_lines(&self) -> bool {
-        let in_package = |frame: &Frame| frame.object.as_deref().is_some_and(paths::is_in_python_package);
+        let in_package = |frame: &Frame| frame.object.as_deref().is_some_and(quirks::is_in_package);
         let frames = || self.stacks.iter().flat_map(|stack| &stack.frames);
-        if frames().any(Frame::is_python) && frames().any(in_package) {
+        if frames().any(Frame::is_script) && frames().any(in_package) {
             return false;
         }
         self.stacks.first().is_some_and(|stack| {
@@ -166,18 +169,18 @@ impl Frame {
 
     /// Whether it lies outside SYCL, the standard library and the system.
     pub(crate) fn is_users(&self) -> bool {
-        if self.object.as_deref().is_some_and(paths::is_system_library) {
+        if self.object.as_deref().is_some_and(|object| quirks::has_habit(object, Habit::Plumbing)) {
             return false;
         }
         match (&self.file, &self.function) {
-            (Some(file), _) => !paths::is_system_source(file),
-            (None, Some(function)) => !names::is_system(function),
+            (Some(file), _) => !quirks::is_system_source(file) && paths::file_name(file) != "gpugrind.h",
+            (None, Some(function)) => !quirks::is_system_function(function),
             (None, None) => self.object.is_some(),
         }
     }
 
-    pub(crate) fn is_python(&self) -> bool {
-        self.file.as_deref().is_some_and(|file| file.ends_with(".py"))
+    pub(crate) fn is_script(&self) -> bool {
+        self.file.as_deref().is_some_and(quirks::interpreter::is_script)
     }
 
     /// `file:line`, or else the library.

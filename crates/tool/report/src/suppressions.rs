@@ -45,7 +45,9 @@ impl Suppressions {
     /// The entries for known faults of libraries. None counts as unused.
     pub fn built_in() -> Suppressions {
         let mut all = Suppressions::default();
-        all.load("built-in", include_str!("built-in.supp")).expect("the built-in entries are well-formed");
+        for entries in quirks::known_faults() {
+            all.load("built-in", entries).expect("the built-in entries are well-formed");
+        }
         all.0.iter_mut().for_each(|entry| entry.used = true);
         all
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSegment, ObjectSymbol};
 
-use crate::{Frame, paths};
+use crate::Frame;
 
 /// The files whose code a process has mapped.
 #[derive(Debug, Default)]
@@ -95,7 +95,7 @@ impl ObjectFile {
         });
         let defined = file.symbols().chain(file.dynamic_symbols()).filter(|symbol| symbol.is_definition());
         let bounds = |symbol: &object::Symbol| symbol.address()..symbol.address().saturating_add(symbol.size());
-        let needs_lines = !paths::is_system_library(path);
+        let needs_lines = !quirks::has_habit(path, quirks::Habit::Plumbing);
         Some(ObjectFile {
             segments: segments.collect(),
             loader: needs_lines.then(|| addr2line::Loader::new(debug_file(path, &file)).ok()).flatten(),

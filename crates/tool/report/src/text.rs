@@ -74,7 +74,7 @@ fn without_excerpt(stack: &Stack) -> Option<String> {
         (Some(frame), label) => format!("{label}: {frame}"),
     };
     // A program that is itself an installed package has no other lines to show.
-    let installed = stack.frames.iter().filter(|frame| frame.is_python() && stack.site().is_none());
+    let installed = stack.frames.iter().filter(|frame| frame.is_script() && stack.site().is_none());
     Some(installed.take(MOST_CALLERS).fold(place, |text, frame| format!("{text}\nfrom {frame}")))
 }
 

@@ -53,6 +53,12 @@ impl Observer for Watcher {
         self.0.contain("a system call", judge).unwrap_or(false)
     }
 
+    fn sycl_allocated(&self, address: u64) {
+        if let Some(allocation) = self.0.engine.locate(address).filter(|allocation| allocation.address == address) {
+            allocation.handed_on.get_or_init(|| ());
+        }
+    }
+
     fn sycl_free(&self, call: SyclFree, free: &mut dyn FnMut()) {
         let context = call.context.map(|handle| ContextId(handle as u64));
         if self.0.contain("sycl::free", || self.0.admit_sycl_free(call.address, context)).unwrap_or(true) {

@@ -30,6 +30,7 @@ impl Engine for Log {
             address: id * SPACING,
             request,
             freed: OnceLock::new(),
+            handed_on: OnceLock::new(),
             parts: Default::default(),
         }));
         Ok(allocations.last().unwrap().clone())

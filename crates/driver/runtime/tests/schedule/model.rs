@@ -158,7 +158,7 @@ fn races_and_order_agree_with_the_model() {
         }
         let line = |stack: &protocol::Stack| match &stack.trace {
             Trace::Source(frames) => frames[0].line.map(|line| line as usize),
-            Trace::Host(_) | Trace::Python(..) => None,
+            Trace::Host(_) | Trace::Script(..) => None,
         };
         let findings = bench.findings();
         assert!(findings.iter().all(|finding| finding.kind == Kind::CommandRace));

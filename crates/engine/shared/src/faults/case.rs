@@ -77,7 +77,7 @@ impl Case<'_> {
                 format!("{} work-items did this, global ids {} to {}", self.entry.work_items, id(first), id(last)),
             );
         }
-        if !is_flat && self.execution.kernel.prepared.kernel.name.starts_with("_ZTS") {
+        if !is_flat && quirks::dpcpp::is_kernel(&self.execution.kernel.prepared.kernel.name) {
             finding.notes.push("ids are [x,y,z]; SYCL lists its dimensions the other way round, with x last".into());
         }
         finding

@@ -71,6 +71,7 @@ impl Memory {
                 address: placement.address,
                 request,
                 freed: OnceLock::new(),
+                handed_on: OnceLock::new(),
                 parts: Default::default(),
             });
             Block { allocation, placement, name, arena, written: Written::default(), attachment: Mutex::default() }

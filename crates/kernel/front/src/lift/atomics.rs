@@ -85,7 +85,7 @@ impl Lifter<'_, '_> {
     fn meet_if_group_barrier(&mut self, fence: Fence) {
         let mut callers = self.tables.kernel.inlining_chain(self.b.location).peekable();
         let is_barrier = match callers.peek() {
-            Some(_) => callers.any(|caller| caller.function.starts_with("group_barrier")),
+            Some(_) => callers.any(|caller| quirks::dpcpp::is_group_barrier(&caller.function, &caller.file)),
             None => (fence.scope, fence.order) == (Scope::SubGroup, Order::Sequential),
         };
         if is_barrier {

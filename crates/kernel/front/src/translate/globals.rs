@@ -13,7 +13,6 @@ use crate::link::Item;
 use crate::{Result, invalid, unsupported};
 
 const MAX_INITIAL_BYTES: u64 = 1 << 30;
-const SCRATCH_POINTER: &str = "__sycl_dynamicLocalMemoryPlaceholder";
 const MAX_ALIGN: u32 = 1 << 16;
 
 #[derive(Default)]
@@ -87,7 +86,7 @@ impl Translator<'_> {
                 .linked
                 .module(item)
                 .name(item.id)
-                .is_some_and(|symbol| symbol.contains(CLOSURE) || symbol.contains(SCRATCH_POINTER));
+                .is_some_and(|symbol| symbol.contains(CLOSURE) || symbol.contains(quirks::dpcpp::SCRATCH_POINTER));
             self.declarations.push(Declaration { name, size, align, declared, is_closure });
         }
         if is_private {

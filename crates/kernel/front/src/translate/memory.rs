@@ -143,10 +143,7 @@ impl Writer<'_, '_> {
         let type_name =
             self.module.find(pointer).and_then(|pointer| self.module.name(pointer.get(2)?)).unwrap_or_default();
         let is_closure = matches!(ty.kind, Kind::Struct(_))
-            && (name.as_deref() == Some(names::CLOSURE)
-                || ["class._ZTS", "class.anon", "class.sycl::_V1::detail::RoundedRangeKernel"]
-                    .iter()
-                    .any(|start| type_name.starts_with(start)));
+            && (name.as_deref() == Some(names::CLOSURE) || quirks::dpcpp::is_closure_type(&type_name));
         let number = self.translator.declarations.len();
         self.translator.declarations.push(Declaration {
             name: name.and_then(|name| names::user_name(&name)),

@@ -138,7 +138,7 @@ pub fn local_memory_owner(
 ) -> Option<debug::Variable> {
     let is_users = |variable: &debug::Variable| {
         !variable.is_parameter
-            && module.path(variable.position.file).is_some_and(|path| !path.contains("/include/sycl/"))
+            && module.path(variable.position.file).is_some_and(|path| !quirks::dpcpp::is_header(&path))
     };
     let variables: Vec<_> = noted_variables(module, function).filter(|(variable, _)| is_users(variable)).collect();
     let on_line = |variable: &debug::Variable| {

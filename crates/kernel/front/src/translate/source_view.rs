@@ -12,9 +12,6 @@ use crate::form::{DESCRIBE, Described};
 use crate::link::Item;
 
 const REFERENCE_FLAGS: u32 = 3 << 11;
-/// Parts of the paths of sources that are not the user's.
-const LIBRARIES: [&str; 7] =
-    ["/include/sycl/", "/include/c++/", "/include/CL/", "/include/oneapi/", "/lib/clang/", "/libdevice/", "/icpx-"];
 
 pub type Descriptions = descriptions::Descriptions<Item>;
 
@@ -109,7 +106,7 @@ impl Writer<'_, '_> {
             variable.name.is_empty() || variable.name.starts_with("__") || variable.name.starts_with("_arg_");
         // The `this` of a function has no file of its own.
         let home = module.scope(variable.scope).and_then(|scope| module.path(scope.file)).unwrap_or(path);
-        let is_users = !is_made_up && !LIBRARIES.iter().any(|part| home.contains(part));
+        let is_users = !is_made_up && !quirks::is_library_header(&home);
         let Some(source) = self.translator.source.as_mut().filter(|_| is_users) else { return };
         let first_line = if variable.is_parameter { 0 } else { variable.position.line };
         let mut ty = source.ty(module, function.with(variable.ty), 0);

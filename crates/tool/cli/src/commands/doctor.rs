@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use quirks::dpcpp::{LISTED_GPU, LISTER, WITHOUT_GPU};
 use sys::x86::Vectors;
 
 use crate::binary::{self, Binary};
@@ -60,18 +61,15 @@ fn installation() -> Vec<Observation> {
 }
 
 fn sycl_runtime() -> Result<Observation> {
-    let Some(lister) = binary::locate("sycl-ls".as_ref()) else {
-        return Ok(Note("sycl-ls is not on PATH, so no SYCL runtime was tried".into()));
+    let Some(lister) = binary::locate(LISTER.as_ref()) else {
+        return Ok(Note(format!("{LISTER} is not on PATH, so no SYCL runtime was tried")));
     };
     let output =
         Command::new(std::env::current_exe()?).arg("--timeout=60").arg(&lister).env_remove("GPUGRIND_OPTS").output()?;
     let lister = lister.display();
-    Ok(match String::from_utf8_lossy(&output.stdout).lines().find(|line| line.contains("level_zero:gpu")) {
+    Ok(match String::from_utf8_lossy(&output.stdout).lines().find(|line| line.contains(LISTED_GPU)) {
         Some(device) => Fine(format!("{lister} sees {device}")),
-        None => Problem(format!(
-            "{lister} sees no Level Zero GPU; its runtime needs libur_adapter_level_zero.so and libumf.so, and \
-             `SYCL_UR_TRACE=1 gpugrind sycl-ls` shows what it cannot load"
-        )),
+        None => Problem(format!("{lister} sees no Level Zero GPU; {WITHOUT_GPU}")),
     })
 }
 

@@ -4,6 +4,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use protocol::{Finding, Kind, Limits};
+use quirks::dpcpp::Lack;
 
 use crate::binary::Binary;
 
@@ -29,17 +30,12 @@ pub fn crash(signal: i32) -> Option<Finding> {
 
 /// The SYCL runtime holds a kernel against some of the device's limits itself, and throws before the driver hears.
 pub fn with_fitting_profiles(mut crash: Finding) -> Finding {
-    let message = &crash.message;
-    let number_after = |words: &str| message.split_once(words)?.1.split(' ').next()?.parse::<u32>().ok();
-    let fits: Box<dyn Fn(&Limits) -> bool> = match number_after("Sub-group size ") {
-        _ if message.contains("joint_matrix") || message.contains("matrix hardware") => {
-            Box::new(Limits::has_matrix_units)
-        }
-        _ if !message.contains("is not supported on the device") => return crash,
-        Some(size) => Box::new(move |limits| limits.sub_group_sizes.contains(&size)),
-        None if message.contains("aspect fp64") => Box::new(|limits| limits.fp64),
-        None if message.contains("aspect fp16") => Box::new(|limits| limits.fp16),
-        None => return crash,
+    let Some(lack) = Lack::in_message(&crash.message) else { return crash };
+    let fits = |limits: &Limits| match lack {
+        Lack::MatrixUnits => limits.has_matrix_units(),
+        Lack::SubGroupSize(size) => limits.sub_group_sizes.contains(&size),
+        Lack::Fp64 => limits.fp64,
+        Lack::Fp16 => limits.fp16,
     };
     crash.notes.extend(protocol::fitting_profiles(&crate::profiles::built_in().unwrap_or_default(), fits));
     crash
@@ -66,7 +62,7 @@ pub fn why_no_kernel(
         Some(binary) if binary.changes_user => "a set-user-ID or set-group-ID program ignores gpugrind's libraries",
         Some(binary) if !binary.is_dynamic => "the program is linked statically, so it cannot load gpugrind's driver",
         _ if status.code() == Some(127) => {
-            "the program did not start; if a library such as libsycl is missing, add its directory to LD_LIBRARY_PATH"
+            "the program did not start; if a library is missing, add its directory to LD_LIBRARY_PATH"
         }
         Some(binary) if !binary.targets.is_empty() => {
             "the program has SYCL kernels but never loaded the driver; it may have ended early, or its runtime has no \

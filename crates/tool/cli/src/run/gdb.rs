@@ -14,6 +14,7 @@ pub fn around(program: &[OsString], changes: &[Change]) -> Result<(Vec<OsString>
         changes.iter().map(|(name, value)| (name, value.as_ref().map(|it| it.to_string_lossy()))).collect();
     let environment = vec![
         ("GPUGRIND_GDB_ENVIRONMENT", Some(serde_json::to_string(&changes)?.into())),
+        ("GPUGRIND_GDB_LIBRARIES", Some(serde_json::to_string(&Vec::from_iter(quirks::sources_to_skip()))?.into())),
         ("GPUGRIND_GDB_SCRIPT", Some(include_str!("prepare_gdb.py").into())),
     ];
     let words = ["gdb", "-q", "-iex", "python import os; exec(os.environ['GPUGRIND_GDB_SCRIPT'], {})", "--args"];

@@ -9,7 +9,7 @@ import gdb
 import gdb.xmethod
 
 # Parts of the paths of sources that are not the user's.
-LIBRARIES = ("/include/sycl/", "/include/c++/", "/rustc/", "/usr/include/", "sysdeps/", "nptl/", "stdlib/", "assert/")
+LIBRARIES: list[str] = json.loads(os.environ["GPUGRIND_GDB_LIBRARIES"])
 STOPS: list[gdb.Breakpoint] = []
 IDS = ("global_id", "local_id", "group_id")
 
@@ -136,6 +136,7 @@ def show_finding(event: gdb.StopEvent) -> None:
 for name, value in json.loads(os.environ["GPUGRIND_GDB_ENVIRONMENT"]):
     gdb.execute(f"unset environment {name}" if value is None else f"set environment {name} = {value}")
 gdb.execute("unset environment GPUGRIND_GDB_ENVIRONMENT")
+gdb.execute("unset environment GPUGRIND_GDB_LIBRARIES")
 gdb.execute("unset environment GPUGRIND_GDB_SCRIPT")
 gdb.execute("set breakpoint pending on")
 gdb.execute("set print thread-events off")

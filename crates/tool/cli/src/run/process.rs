@@ -4,19 +4,18 @@ use std::fs;
 
 use report::{MemoryMap, Process};
 
-/// The variables in which Open MPI, MPICH, Intel MPI and Slurm give a process its rank.
-const RANKS: [&str; 4] = ["OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="];
-
 fn read(pid: u32, file: &str) -> String {
     String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default()).into_owned()
 }
 
 pub fn describe(pid: u32) -> Process {
     let environment = read(pid, "environ");
-    let value = |name| environment.split('\0').find_map(|variable| variable.strip_prefix(name)?.parse().ok());
+    let value = |name| {
+        environment.split('\0').find_map(|variable| variable.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
+    };
     let program = fs::read_link(format!("/proc/{pid}/exe")).map(|path| path.to_string_lossy().into_owned());
     let program = program.unwrap_or_else(|_| read(pid, "comm").trim_end().to_owned());
-    Process { pid, program, rank: RANKS.into_iter().find_map(value) }
+    Process { pid, program, rank: quirks::rank_variables().find_map(value) }
 }
 
 pub fn memory_map(pid: u32) -> MemoryMap {

@@ -1,18 +1,32 @@
 //! The calls in progress in a Python program, read through the interpreter's stable interface.
 //!
-//! Each place gets a number, which a [`crate::HostStack`] holds after its return addresses.
+//! Each place gets a number, which a stack holds after its return addresses.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::{Mutex, OnceLock, PoisonError};
-
-use crate::Frame;
 
 /// Set in the number of a place, and in no address of user space.
 const TAG: usize = 1 << 63;
 const DEPTH: usize = 24;
 
 type Object = *mut c_void;
+
+/// A place in a script, at which a call is in progress.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The function around it, or `<module>`.
+    pub function: Option<String>,
+    /// The path by which the interpreter knows the script.
+    pub file: Option<String>,
+    /// Counted from 1.
+    pub line: Option<u32>,
+}
+
+/// Whether a source file is a script, so that no compiler's option would tell more of it.
+pub fn is_script(path: &str) -> bool {
+    path.ends_with(".py")
+}
 
 /// Declares the functions of the interpreter, and how to find them in this process.
 macro_rules! interpreter {
@@ -54,7 +68,7 @@ interpreter! {
 struct Places {
     /// By code object and line. The code objects are kept alive, so that their addresses stay theirs.
     numbers: BTreeMap<(usize, c_int), usize>,
-    frames: Vec<Frame>,
+    frames: Vec<Call>,
 }
 
 static PLACES: Mutex<Places> = Mutex::new(Places { numbers: BTreeMap::new(), frames: Vec::new() });
@@ -86,13 +100,13 @@ impl Interpreter {
             }
             let (function, file) = (self.text(code, c"co_name"), self.text(code, c"co_filename"));
             numbers.insert((code as usize, line), frames.len());
-            frames.push(Frame { function, file, line: line.try_into().ok(), column: None });
+            frames.push(Call { function, file, line: line.try_into().ok() });
             frames.len() - 1
         }
     }
 }
 
-/// From the innermost outwards. There are none unless this thread holds the interpreter's lock.
+/// The numbers of this thread's calls, innermost first. There are none unless this thread holds the interpreter's lock.
 pub fn places() -> Vec<usize> {
     static INTERPRETER: OnceLock<Option<Interpreter>> = OnceLock::new();
     let mut places = Vec::new();
@@ -125,7 +139,7 @@ pub fn places() -> Vec<usize> {
 }
 
 /// Parts a stack into its return addresses and its Python frames, if it has any of those.
-pub fn split(stack: &[usize]) -> Option<(&[usize], Vec<Frame>)> {
+pub fn split(stack: &[usize]) -> Option<(&[usize], Vec<Call>)> {
     let (addresses, numbers) = stack.split_at(stack.iter().position(|entry| entry & TAG != 0)?);
     let places = PLACES.lock().unwrap_or_else(PoisonError::into_inner);
     Some((addresses, numbers.iter().filter_map(|number| places.frames.get(number & !TAG).cloned()).collect()))

@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use sys::library;
 
+use crate::table::LIBSTDCXX;
+
 /// A `std::type_info`.
 #[repr(C)]
 struct Type {
@@ -26,15 +28,18 @@ struct Runtime {
 
 static RUNTIME: OnceLock<Option<Runtime>> = OnceLock::new();
 
+/// A C++ exception that nothing has caught.
 pub struct Exception {
-    pub mangled_type: &'static [u8],
+    /// The symbol of its type's name, in two pieces, since a signal handler cannot join them.
+    pub type_symbol: [&'static [u8]; 2],
+    /// Its message, if it is a `std::exception`.
     pub what: Option<&'static [u8]>,
 }
 
 /// Looks the functions up ahead, which a signal handler cannot do.
 pub fn prepare() {
     RUNTIME.get_or_init(|| {
-        let library = library::named("libstdc++.")?;
+        let library = LIBSTDCXX.loaded().find(|it| it.symbol(c"__cxa_current_exception_type").is_some())?;
         let catches = library.symbol(c"_ZNK10__cxxabiv117__class_type_info10__do_catchEPKSt9type_infoPPvj")?;
         // SAFETY: the signatures are fixed by the C++ ABI.
         Some(unsafe {
@@ -65,7 +70,7 @@ pub fn uncaught(stack: &[usize]) -> Option<Exception> {
         });
         let name = CStr::from_ptr(thrown.name).to_bytes();
         Some(Exception {
-            mangled_type: name.strip_prefix(b"*").unwrap_or(name),
+            type_symbol: [b"_ZTS", name.strip_prefix(b"*").unwrap_or(name)],
             what: what.filter(|what| !what.is_null()).map(|what| CStr::from_ptr(what).to_bytes()),
         })
     }

@@ -4,15 +4,14 @@
 //! command has no event: it answers "not empty" until somebody waits. So a program that keeps asking gets that wait.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use sys::{interpose, library};
 
-const EMPTY: &CStr = c"_ZNK4sycl3_V15queue16ext_oneapi_emptyEv";
-const KHR_EMPTY: &CStr = c"_ZNK4sycl3_V15queue9khr_emptyEv";
-const WAIT: &CStr = c"_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE";
+use super::symbols::{EMPTY, KHR_EMPTY, WAIT};
+use crate::table::DPCPP;
 
 /// A program that asks this often, for this long, has nothing else to do.
 const PERSISTENT_POLLS: u32 = 100;
@@ -30,9 +29,9 @@ thread_local! {
     static POLLS: Cell<Option<(usize, u32, Instant)>> = const { Cell::new(None) };
 }
 
+/// Starts to count the program's questions. Gives nothing if the runtime is not loaded.
 pub fn wrap() -> Option<()> {
-    let library =
-        library::loaded().into_iter().find(|it| it.file_name().starts_with("libsycl") && it.symbol(EMPTY).is_some())?;
+    let library = DPCPP.loaded().find(|it| it.symbol(EMPTY).is_some())?;
     // SAFETY: a mangled name spells out its signature, and the wrapper has that of both names.
     unsafe {
         let (is_empty, wait) = (library::function(library.symbol(EMPTY)?), library::function(library.symbol(WAIT)?));

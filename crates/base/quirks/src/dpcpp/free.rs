@@ -1,16 +1,26 @@
 //! Wraps `sycl::free`: the runtime swallows the faulty calls before they reach a driver.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use sys::{interpose, library};
 
-use crate::observer::{SyclFree, observer};
+use super::symbols::{BACKEND_OF_CONTEXT, CONTEXT_OF_QUEUE, FREE_BY_CONTEXT, FREE_BY_QUEUE, HANDLE_OF_CONTEXT};
+use crate::table::DPCPP;
 
-const FREE_BY_QUEUE: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE";
-const FREE_BY_CONTEXT: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE";
+/// One call of `sycl::free`.
+#[derive(Clone, Copy, Debug)]
+pub struct SyclFree {
+    /// Never null.
+    pub address: u64,
+    /// The back end's handle of the context that the call names, itself or through a queue.
+    pub context: Option<usize>,
+}
+
+/// Gets each call, and the real function to run or leave out.
+pub type Judge = fn(SyclFree, &mut dyn FnMut());
 
 /// The value of `sycl::backend::ext_oneapi_level_zero`.
 const LEVEL_ZERO: i8 = 2;
@@ -31,6 +41,7 @@ struct Counts {
 }
 
 struct Library {
+    judge: Judge,
     free_by_queue: Free,
     free_by_context: Free,
     queries: Option<Queries>,
@@ -44,20 +55,20 @@ struct Queries {
 
 static LIBRARY: OnceLock<Library> = OnceLock::new();
 
-pub fn wrap() -> Option<()> {
-    let library = library::loaded()
-        .into_iter()
-        .find(|it| it.file_name().starts_with("libsycl") && it.symbol(FREE_BY_QUEUE).is_some())?;
+/// Sends the program's calls to `judge`. Gives nothing if the runtime is not loaded.
+pub fn wrap(judge: Judge) -> Option<()> {
+    let library = DPCPP.loaded().find(|it| it.symbol(FREE_BY_QUEUE).is_some())?;
     // SAFETY: a mangled name spells out its signature, and the wrappers have those of their names.
     unsafe {
         let queries = || {
             Some(Queries {
-                context_of: library::function(library.symbol(c"_ZNK4sycl3_V15queue11get_contextEv")?),
-                backend: library::function(library.symbol(c"_ZNK4sycl3_V17context11get_backendEv")?),
-                native: library::function(library.symbol(c"_ZNK4sycl3_V17context9getNativeEv")?),
+                context_of: library::function(library.symbol(CONTEXT_OF_QUEUE)?),
+                backend: library::function(library.symbol(BACKEND_OF_CONTEXT)?),
+                native: library::function(library.symbol(HANDLE_OF_CONTEXT)?),
             })
         };
         let found = Library {
+            judge,
             free_by_queue: library::function(library.symbol(FREE_BY_QUEUE)?),
             free_by_context: library::function(library.symbol(FREE_BY_CONTEXT)?),
             queries: queries(),
@@ -94,7 +105,7 @@ extern "C-unwind" fn free<const BY_QUEUE: bool>(address: u64, owner: *const c_vo
     let context = library.queries.as_ref().and_then(|queries| unsafe {
         if BY_QUEUE { queries.handle_of_queue(owner) } else { queries.handle(owner.cast()) }
     });
-    observer().sycl_free(SyclFree { address, context }, &mut real);
+    (library.judge)(SyclFree { address, context }, &mut real);
 }
 
 impl Queries {

@@ -1,0 +1,98 @@
+//! DPC++: the conventions of its compiler and headers, the wording of its runtime, and the wrappers around that.
+
+pub mod allocate;
+pub mod empty_queue;
+pub mod free;
+mod symbols;
+
+use std::path::Path;
+
+pub use symbols::is_symbol;
+
+/// The compiler names a section so, followed by each target that it has built kernels for.
+pub const BUNDLE_PREFIX: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-";
+
+/// A part of the symbol of the variable that points to a work-group's scratch memory.
+pub const SCRATCH_POINTER: &str = "__sycl_dynamicLocalMemoryPlaceholder";
+
+/// The program that lists the runtime's devices.
+pub const LISTER: &str = "sycl-ls";
+
+/// What the line of a Level Zero GPU holds in that list.
+pub const LISTED_GPU: &str = "level_zero:gpu";
+
+/// What to say if there is no such line.
+pub const WITHOUT_GPU: &str = "its runtime needs libur_adapter_level_zero.so and libumf.so, and \
+                               `SYCL_UR_TRACE=1 gpugrind sycl-ls` shows what it cannot load";
+
+/// The variable by which the runtime chooses devices, and its value for gpugrind's. Among several of those, the
+/// user's own choice stands.
+pub fn device_selector(through_opencl: bool, devices: u32) -> (&'static str, String) {
+    const NAME: &str = "ONEAPI_DEVICE_SELECTOR";
+    let backend = if through_opencl { "opencl:" } else { "level_zero:" };
+    let is_among_ours = |selector: &String| devices > 1 && selector.split(';').all(|term| term.starts_with(backend));
+    (NAME, std::env::var(NAME).ok().filter(is_among_ours).unwrap_or(format!("{backend}gpu")))
+}
+
+/// Whether a kernel is written in SYCL. The compiler names it by the symbol of a type's name.
+pub fn is_kernel(name: &str) -> bool {
+    name.starts_with("_ZTS")
+}
+
+/// Whether a demangled type wraps the user's kernel, which is then its last template argument.
+pub fn wraps_kernel(name: &str) -> bool {
+    ["sycl::detail::RoundedRangeKernel", "sycl::detail::__pf_kernel_wrapper"].iter().any(|it| name.starts_with(it))
+}
+
+/// Whether a source file is one of SYCL's own headers.
+pub fn is_header(path: &str) -> bool {
+    path.contains("/include/sycl/")
+}
+
+/// A demangled name as the user writes it, without the namespace of the runtime's version.
+pub fn without_version(name: &str) -> String {
+    name.replace("sycl::_V1::", "sycl::")
+}
+
+/// Whether a function is the barrier that the headers put into reductions and hierarchical kernels. Debug information
+/// gives only a bare name, which any user may choose too, so the header that defines it has to agree.
+pub fn is_own_barrier(function: &str, file: &str) -> bool {
+    function == "workGroupBarrier" && Path::new(file).ends_with("sycl/group.hpp")
+}
+
+/// Whether a function is `sycl::group_barrier`, judged as in [`is_own_barrier`].
+pub fn is_group_barrier(function: &str, file: &str) -> bool {
+    function.starts_with("group_barrier") && Path::new(file).ends_with("sycl/group_barrier.hpp")
+}
+
+/// Whether a struct, by its name in a module, may be the object whose call operator is the kernel.
+pub fn is_closure_type(name: &str) -> bool {
+    ["class._ZTS", "class.anon", "class.sycl::_V1::detail::RoundedRangeKernel"].iter().any(|it| name.starts_with(it))
+}
+
+/// What a device lacks for a kernel. The runtime looks for these itself, and throws before the driver hears.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lack {
+    /// Units for `joint_matrix`.
+    MatrixUnits,
+    /// Sub-groups of this size.
+    SubGroupSize(u32),
+    /// Arithmetic on `double`.
+    Fp64,
+    /// Arithmetic on `half`.
+    Fp16,
+}
+
+impl Lack {
+    /// Reads the message of an exception.
+    pub fn in_message(message: &str) -> Option<Lack> {
+        let size = || message.split_once("Sub-group size ")?.1.split(' ').next()?.parse().ok();
+        match size() {
+            _ if message.contains("joint_matrix") || message.contains("matrix hardware") => Some(Lack::MatrixUnits),
+            _ if !message.contains("is not supported on the device") => None,
+            Some(size) => Some(Lack::SubGroupSize(size)),
+            None if message.contains("aspect fp64") => Some(Lack::Fp64),
+            None => message.contains("aspect fp16").then_some(Lack::Fp16),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The runtime's mangled symbols that are wrapped or called. Each spells out its function's signature.
+
+use std::ffi::CStr;
+
+pub const FREE_BY_QUEUE: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE";
+pub const FREE_BY_CONTEXT: &CStr = c"_ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE";
+pub const CONTEXT_OF_QUEUE: &CStr = c"_ZNK4sycl3_V15queue11get_contextEv";
+pub const BACKEND_OF_CONTEXT: &CStr = c"_ZNK4sycl3_V17context11get_backendEv";
+pub const HANDLE_OF_CONTEXT: &CStr = c"_ZNK4sycl3_V17context9getNativeEv";
+pub const EMPTY: &CStr = c"_ZNK4sycl3_V15queue16ext_oneapi_emptyEv";
+pub const KHR_EMPTY: &CStr = c"_ZNK4sycl3_V15queue9khr_emptyEv";
+pub const WAIT: &CStr = c"_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE";
+
+/// Whether a symbol is one of the runtime's free functions.
+pub fn is_symbol(name: &CStr) -> bool {
+    name.to_bytes().starts_with(b"_ZN4sycl")
+}
+
+/// Calls a macro with the given names, followed by each symbol of a library that this crate wraps.
+#[macro_export]
+macro_rules! with_wrapped_symbols {
+    ($callback:ident $($name:ident)*) => {
+        $crate::with_usm_allocators! {
+            $callback $($name)*
+            __cxa_atexit
+            _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE
+            _ZNK4sycl3_V15queue16ext_oneapi_emptyEv _ZNK4sycl3_V15queue9khr_emptyEv
+        }
+    };
+}
+
+/// Calls a macro with the given names, followed by each overload of `sycl::malloc`, `sycl::aligned_alloc` and their
+/// forms for host, device and shared memory.
+#[macro_export]
+macro_rules! with_usm_allocators {
+    ($callback:ident $($name:ident)*) => {
+        $callback! {
+            $($name)*
+            _ZN4sycl3_V111malloc_hostEmRKNS0_5queueERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V111malloc_hostEmRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V111malloc_hostEmRKNS0_7contextERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V111malloc_hostEmRKNS0_7contextERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113aligned_allocEmmRKNS0_5queueENS0_3usm5allocERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113aligned_allocEmmRKNS0_5queueENS0_3usm5allocERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113aligned_allocEmmRKNS0_6deviceERKNS0_7contextENS0_3usm5allocERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113aligned_allocEmmRKNS0_6deviceERKNS0_7contextENS0_3usm5allocERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_deviceEmRKNS0_5queueERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_deviceEmRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_deviceEmRKNS0_6deviceERKNS0_7contextERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_deviceEmRKNS0_6deviceERKNS0_7contextERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_sharedEmRKNS0_5queueERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_sharedEmRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_sharedEmRKNS0_6deviceERKNS0_7contextERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V113malloc_sharedEmRKNS0_6deviceERKNS0_7contextERKNS0_6detail13code_locationE
+            _ZN4sycl3_V118aligned_alloc_hostEmmRKNS0_5queueERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V118aligned_alloc_hostEmmRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V118aligned_alloc_hostEmmRKNS0_7contextERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V118aligned_alloc_hostEmmRKNS0_7contextERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_deviceEmmRKNS0_5queueERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_deviceEmmRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_deviceEmmRKNS0_6deviceERKNS0_7contextERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_deviceEmmRKNS0_6deviceERKNS0_7contextERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_sharedEmmRKNS0_5queueERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_sharedEmmRKNS0_5queueERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_sharedEmmRKNS0_6deviceERKNS0_7contextERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V120aligned_alloc_sharedEmmRKNS0_6deviceERKNS0_7contextERKNS0_6detail13code_locationE
+            _ZN4sycl3_V16mallocEmRKNS0_5queueENS0_3usm5allocERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V16mallocEmRKNS0_5queueENS0_3usm5allocERKNS0_6detail13code_locationE
+            _ZN4sycl3_V16mallocEmRKNS0_6deviceERKNS0_7contextENS0_3usm5allocERKNS0_13property_listERKNS0_6detail13code_locationE
+            _ZN4sycl3_V16mallocEmRKNS0_6deviceERKNS0_7contextENS0_3usm5allocERKNS0_6detail13code_locationE
+        }
+    };
+}

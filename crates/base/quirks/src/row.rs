@@ -1,0 +1,89 @@
+//! What can be said of a library.
+
+/// One library, or a family that behaves alike.
+pub(crate) struct Row {
+    /// How the names of its executables and shared objects begin.
+    pub files: &'static [&'static str],
+    /// Parts of the paths of its headers and sources.
+    pub sources: &'static [&'static str],
+    /// Parts of the paths that its own debug information has. Reports do not read that, but a debugger does.
+    pub built_from: &'static [&'static str],
+    /// Parts of the paths under which it keeps installed packages.
+    pub packages: &'static [&'static str],
+    /// How the readable names of its functions begin, for frames that have no file.
+    pub functions: &'static [&'static str],
+    /// How the names of its threads begin, if they only ever work for gpugrind.
+    pub threads: &'static [&'static str],
+    pub habits: &'static [Habit],
+    pub variables: &'static [(&'static str, Setting)],
+    /// The variables in which it gives a process its rank.
+    pub ranks: &'static [&'static str],
+    /// Parts of the messages of the exceptions by which it passes on an error of the driver.
+    pub driver_errors: &'static [&'static str],
+    /// How the exported functions begin whose frees are meant to follow a queue's commands.
+    pub queued_frees: &'static [&'static str],
+    /// Suppressions for faults that have been shown to be true, and that its users can do nothing about.
+    pub faults: &'static str,
+}
+
+impl Row {
+    pub const EMPTY: Row = Row {
+        files: &[],
+        sources: &[],
+        built_from: &[],
+        packages: &[],
+        functions: &[],
+        threads: &[],
+        habits: &[],
+        variables: &[],
+        ranks: &[],
+        driver_errors: &[],
+        queued_frees: &[],
+        faults: "",
+    };
+
+    pub fn is_file(&self, name: &str) -> bool {
+        self.files.iter().any(|start| name.starts_with(start))
+    }
+
+    /// Its files that this process has loaded.
+    pub fn loaded(&self) -> impl Iterator<Item = sys::library::Library> {
+        sys::library::loaded().into_iter().filter(|library| self.is_file(library.file_name()))
+    }
+}
+
+/// A way in which a library behaves, and for which gpugrind makes allowance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Habit {
+    /// It only passes the user's calls on, so a report points past its frames.
+    Plumbing,
+    /// It runs scripts, whose lines stand in for its frames.
+    Interprets,
+    /// It frees much ordinary memory, and never the program's data, so that need not wait in quarantine.
+    FreesOnlyItsOwn,
+    /// It makes API objects and allocations for its own ends, which the program cannot release.
+    ManagesObjects,
+    /// What is allocated through it may stay until the exit with no fault of the program's.
+    KeepsMemoryUntilExit,
+    /// When its native kernels are refused, it gives up.
+    NeverRetries,
+    /// When its native kernels are refused, it offers SPIR-V, also if it works through one that never retries.
+    RetriesWithSpirv,
+    /// Its exit handler shuts it down, though later handlers still wait for commands that need it.
+    ShutsDownEarly,
+}
+
+/// What the launcher does to a variable of the environment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// Sets it to this text.
+    Fixed(&'static str),
+    /// Removes it.
+    Unset,
+    /// Puts this before what it holds, with a colon between.
+    Prefixed(&'static str),
+    /// Sets it to the path of gpugrind's driver.
+    DriverFile,
+    /// Sets it to the directory that holds the driver and its ICD file.
+    DriverDirectory,
+}

@@ -1,0 +1,146 @@
+//! The libraries.
+
+use crate::row::Habit::*;
+use crate::row::Row;
+use crate::row::Setting::*;
+
+pub const TABLE: &[Row] = &[
+    GLIBC,
+    LIBSTDCXX,
+    COMPILERS,
+    ADDRESS_SANITIZER,
+    LEVEL_ZERO_LOADER,
+    OPENCL_LOADER,
+    UNIFIED_RUNTIME,
+    DPCPP,
+    ONEMKL,
+    ONEDNN_AND_ONECCL,
+    PYTHON,
+    DPCTL_AND_DPNP,
+    PYOPENCL,
+    NVIDIA_DRIVER,
+    MPI_AND_SLURM,
+];
+
+/// Where systems and installers put what is not the user's. A name in angle brackets is no file at all.
+pub const SYSTEM_ROOTS: &[&str] = &["/usr/include/", "/usr/lib/", "/usr/lib64/", "/opt/intel/", "/rustc/", "<"];
+
+pub const GLIBC: Row = Row {
+    files: &["ld-linux", "libc.", "libc-", "libm.", "libpthread"],
+    sources: &["/sysroot/usr/"],
+    built_from: &["sysdeps/", "nptl/", "stdlib/", "assert/"],
+    functions: &["_start"],
+    habits: &[Plumbing, FreesOnlyItsOwn],
+    ..Row::EMPTY
+};
+
+pub const LIBSTDCXX: Row = Row {
+    files: &["libstdc++", "libgcc_s"],
+    sources: &["/include/c++/", "/lib/gcc/"],
+    functions: &["std::", "__gnu_cxx::"],
+    habits: &[Plumbing, FreesOnlyItsOwn],
+    ..Row::EMPTY
+};
+
+/// The runtimes and headers of clang and of Intel's compilers.
+const COMPILERS: Row = Row {
+    files: &["libc++", "libintlc."],
+    // The last are the headers that the compiler generates for each source file.
+    sources: &["/lib/clang/", "/libdevice/", "/icpx-"],
+    functions: &["__spirv"],
+    habits: &[Plumbing],
+    ..Row::EMPTY
+};
+
+const ADDRESS_SANITIZER: Row = Row {
+    // It refuses to start behind a preloaded library.
+    variables: &[("ASAN_OPTIONS", Prefixed("verify_asan_link_order=0"))],
+    ..Row::EMPTY
+};
+
+const LEVEL_ZERO_LOADER: Row = Row {
+    files: &["libze_"],
+    habits: &[Plumbing, FreesOnlyItsOwn],
+    // The driver stands in for the loader, and is the only driver of a real one.
+    variables: &[("ZEL_LIBRARY_PATH", DriverDirectory), ("ZE_ENABLE_ALT_DRIVERS", DriverFile)],
+    ..Row::EMPTY
+};
+
+const OPENCL_LOADER: Row = Row {
+    files: &["libOpenCL.", "libOpenCL-"],
+    sources: &["/include/CL/", "/ocl-icd/"],
+    habits: &[Plumbing],
+    variables: &[("OCL_ICD_VENDORS", DriverDirectory), ("OCL_ICD_FILENAMES", Unset)],
+    ..Row::EMPTY
+};
+
+/// The layer between DPC++ and the drivers, with its memory pools.
+const UNIFIED_RUNTIME: Row = Row {
+    files: &["libur_", "libumf."],
+    habits: &[Plumbing, FreesOnlyItsOwn],
+    // With these the driver sees the program's own dependencies, and each allocation at its exact size.
+    variables: &[
+        ("SYCL_UR_USE_LEVEL_ZERO_V2", Fixed("0")),
+        ("UR_LOADER_USE_LEVEL_ZERO_V2", Unset),
+        ("UR_L0_USE_IMMEDIATE_COMMANDLISTS", Fixed("1")),
+        ("UR_L0_DISABLE_USM_ALLOCATOR", Fixed("1")),
+        ("UR_L0_TRACK_INDIRECT_ACCESS_MEMORY", Unset),
+        ("SYCL_PI_LEVEL_ZERO_TRACK_INDIRECT_ACCESS_MEMORY", Unset),
+    ],
+    // Without its pools, it does such a free at once.
+    queued_frees: &["urEnqueueUSMFree"],
+    ..Row::EMPTY
+};
+
+/// Intel's SYCL runtime. [`crate::dpcpp`] has its symbols, and the conventions of its compiler.
+pub const DPCPP: Row = Row {
+    files: &["libsycl.", "libsycl-"],
+    sources: &["/include/sycl/", "/include/std/", "/include/oneapi/", "/include/syclcompat/"],
+    functions: &["sycl::", "oneapi::"],
+    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, NeverRetries],
+    variables: &[
+        // It would keep native binaries, and send those in place of SPIR-V.
+        ("SYCL_CACHE_PERSISTENT", Fixed("0")),
+        // The engine fills its vectors by itself, and a rounded range wraps the kernel in a loop that hides its ids.
+        ("SYCL_DISABLE_PARALLEL_FOR_RANGE_ROUNDING", Fixed("1")),
+        // These could hide the device.
+        ("SYCL_DEVICE_ALLOWLIST", Unset),
+        ("SYCL_DEVICE_FILTER", Unset),
+    ],
+    driver_errors: &["UR_RESULT_ERROR", "backend failed", "The program was built for", "Enqueue process failed"],
+    ..Row::EMPTY
+};
+
+const ONEMKL: Row = Row {
+    files: &["libmkl_"],
+    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv],
+    faults: include_str!("faults/onemkl.supp"),
+    ..Row::EMPTY
+};
+
+const ONEDNN_AND_ONECCL: Row =
+    Row { files: &["libdnnl", "libccl"], habits: &[KeepsMemoryUntilExit, RetriesWithSpirv], ..Row::EMPTY };
+
+/// [`crate::interpreter`] reads its calls.
+const PYTHON: Row = Row {
+    files: &["python3", "libpython3"],
+    packages: &["/site-packages/", "/dist-packages/", "/lib/python3."],
+    habits: &[Plumbing, Interprets],
+    ..Row::EMPTY
+};
+
+// Python does not destroy all of its objects before it exits.
+const DPCTL_AND_DPNP: Row = Row {
+    files: &["libDPCTL"],
+    habits: &[KeepsMemoryUntilExit],
+    faults: include_str!("faults/dpnp.supp"),
+    ..Row::EMPTY
+};
+
+const PYOPENCL: Row = Row { files: &["_cl."], habits: &[KeepsMemoryUntilExit], ..Row::EMPTY };
+
+const NVIDIA_DRIVER: Row = Row { files: &["libcuda.so"], threads: &["cuda"], habits: &[ShutsDownEarly], ..Row::EMPTY };
+
+/// Open MPI, MPICH, Intel MPI and Slurm.
+const MPI_AND_SLURM: Row =
+    Row { ranks: &["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"], ..Row::EMPTY };
