@@ -38,6 +38,11 @@ pub fn report(signal: &Signal) -> ! {
 }
 
 fn send(signal: &Signal) {
+    // The engine stops calls that nest too deeply well before the guard. So this is one frame too large for it.
+    if signal.number == SIGSEGV && signal.is_from_instruction() && sys::stack::is_in_guard(signal.address) {
+        let message = "a kernel's machine code needs more stack than gpugrind gives it; `--lanes=1` needs less";
+        return drop(channel().send(&Message::Unsupported(message.into())));
+    }
     let mut addresses = [0; HostStack::DEPTH];
     let mut stack = Position::interrupted(signal.registers).walk(&mut addresses);
     // A crash handler of the program has raised the signal again: the crash is where that handler was entered.
@@ -91,9 +96,6 @@ fn describe_signal(out: &mut impl Write, signal: &Signal) -> std::io::Result<()>
         (SIGSEGV, libc::SI_KERNEL) => write!(out, ": a wild or misaligned pointer"),
         (SIGSEGV, _) if address == registers.instruction() => write!(out, ": a call to address {address:#x}"),
         (SIGSEGV, _) if address < 4096 => write!(out, ": {access} through a null pointer, at offset {address}"),
-        (SIGSEGV, _) if sys::stack::is_in_guard(address) => {
-            write!(out, ": a kernel's machine code overflowed the stack that gpugrind gave it")
-        }
         (SIGSEGV, _) if address.abs_diff(registers.stack()) < 65536 => {
             write!(out, ": the host's stack overflowed")
         }

@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
-use std::os::fd::AsRawFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 use std::path::PathBuf;
@@ -41,6 +40,8 @@ pub enum Message<'a> {
         /// Return addresses, from the innermost outwards.
         stack: Cow<'a, [usize]>,
     },
+    /// The headline of an `unsupported` that ends the process, in a form that a signal handler can send.
+    Unsupported(Cow<'a, str>),
 }
 
 /// The sink of a checked process. Without a launcher, it prints the headline of each finding.
@@ -98,12 +99,7 @@ impl Channel {
 
     fn map_counter(&self) -> Option<&'static AtomicU64> {
         let file = File::options().read(true).write(true).open(self.shared_file(|address| &address.counter)?).ok()?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        // SAFETY: a new mapping of a file that is eight bytes long, never unmapped and only changed atomically.
-        unsafe {
-            let page = libc::mmap(std::ptr::null_mut(), 8, access, libc::MAP_SHARED, file.as_raw_fd(), 0);
-            (page != libc::MAP_FAILED).then(|| &*page.cast::<AtomicU64>())
-        }
+        sys::mapping::shared_word(&file).ok()
     }
 
     /// Much faster than a message. The file is opened each time, because programs close descriptors that are not theirs.

@@ -1,8 +1,10 @@
 //! Address ranges from the operating system, backed only where they are touched.
 
 use std::ffi::c_void;
+use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
@@ -133,6 +135,16 @@ impl Drop for Mapping {
     }
 }
 
+/// The first word of a file, shared with every process that maps it. It stays mapped for the rest of this one's life.
+pub fn shared_word(file: &File) -> io::Result<&'static AtomicU64> {
+    let (bytes, access) = (size_of::<AtomicU64>(), ProtFlags::READ | ProtFlags::WRITE);
+    if file.metadata()?.len() < bytes as u64 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    // SAFETY: a new mapping is aligned, this one is never unmapped, and others may change an atomic at any time.
+    unsafe { Ok(&*mm::mmap(std::ptr::null_mut(), bytes, access, MapFlags::SHARED, file, 0)?.cast()) }
+}
+
 /// A bounds-checked view of mapped memory that kernels, other workers and the host may change at any time.
 /// Safe code gets one only of a mapping that lasts as long as the process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -235,7 +247,7 @@ impl Bytes {
     /// Replaces an aligned integer of 1, 2, 4 or 8 bytes in one step. Returns the old value.
     #[inline(always)]
     pub fn update_atomically(self, offset: usize, bytes: usize, mut new: impl FnMut(u64) -> Option<u64>) -> u64 {
-        use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
+        use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::SeqCst};
         macro_rules! update {
             ($atomic:ty) => {{
                 let address = self.slice(offset, size_of::<$atomic>()).start;

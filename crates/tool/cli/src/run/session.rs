@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use protocol::activity::{Activity, Record};
-use protocol::{Finding, HostStack, Kind, Message, Role, Severity};
+use protocol::{Blame, Finding, HostStack, Kind, Message, Role, Severity};
 use report::{MemoryMap, Process, Report, Symbolizer};
 
 use super::server::Server;
@@ -85,6 +85,7 @@ impl<'a> Session<'a> {
                 Message::Kernel(name) => call.answer = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
                 Message::Finding(finding) => call.answer = self.publish(call.pid, *finding),
+                Message::Unsupported(message) => _ = self.publish(call.pid, Blame::Gap.finding(message)),
                 // The runtime throws when it finds no kernel for the device, and that has been explained.
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
                 Message::Crash { message, label, stack } => {

@@ -13,6 +13,7 @@ mod opencl;
 mod packages;
 mod processes;
 mod python;
+mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 mod suppressions;
