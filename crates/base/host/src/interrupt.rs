@@ -1,7 +1,7 @@
 //! Ctrl-C, a request to terminate and `--timeout` first ask the observer where the program is.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -18,7 +18,7 @@ use crate::observer::{channel, observer, settings};
 const PATIENCE: Duration = Duration::from_secs(4);
 
 /// The signal that is ending the process, or zero. The watching thread sleeps on it.
-static SIGNAL: AtomicI32 = AtomicI32::new(0);
+static SIGNAL: AtomicU32 = AtomicU32::new(0);
 
 /// The process that has the watching thread.
 static WATCHED: OnceLock<Process> = OnceLock::new();
@@ -39,7 +39,7 @@ pub fn on_signal(number: i32) {
     if !WATCHED.get().is_some_and(|process| process.is_current()) {
         die_of(number);
     }
-    let _ = SIGNAL.compare_exchange(0, number, Ordering::SeqCst, Ordering::SeqCst);
+    let _ = SIGNAL.compare_exchange(0, number.cast_unsigned(), Ordering::SeqCst, Ordering::SeqCst);
     sys::thread::wake(&SIGNAL);
     // Unless this thread is needed for the report, the program should not get any further.
     wait_until(Duration::from_millis(500), || IS_REPORTING.load(Ordering::SeqCst));
@@ -59,7 +59,7 @@ pub fn on_trap(signal: &Signal) -> bool {
 
 /// Ends the process once the finding that [`Observer::interrupt`](crate::Observer::interrupt) promised has been made.
 pub fn end_interrupted() -> ! {
-    die_of(Some(SIGNAL.load(Ordering::SeqCst)).filter(|signal| *signal != 0).unwrap_or(SIGTERM))
+    die_of(received().unwrap_or(SIGTERM))
 }
 
 fn watch() {
@@ -84,10 +84,14 @@ fn watch() {
     end_interrupted();
 }
 
+fn received() -> Option<i32> {
+    Some(SIGNAL.load(Ordering::SeqCst).cast_signed()).filter(|signal| *signal != 0)
+}
+
 /// Nothing if the deadline comes first.
 fn wait_for_signal() -> Option<i32> {
     loop {
-        if let signal @ 1.. = SIGNAL.load(Ordering::SeqCst) {
+        if let Some(signal) = received() {
             return Some(signal);
         }
         let left = match settings().deadline {

@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::atomic::AtomicI32;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use rustix::thread::futex;
 
 use crate::fork::PerProcess;
 use crate::signal;
@@ -17,8 +19,7 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// The kernel's number for this thread.
 pub fn id() -> i32 {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::gettid() }
+    rustix::thread::gettid().as_raw_pid()
 }
 
 /// Tells this thread from the others that run, without a system call.
@@ -104,16 +105,13 @@ pub fn run_aside(limit: Option<Duration>, work: impl FnOnce() + Send + 'static) 
 }
 
 /// Sleeps while `word` is zero, until [`wake`] or the `limit`. It may also return early.
-pub fn sleep_on(word: &AtomicI32, limit: Duration) {
-    let limit = libc::timespec { tv_sec: limit.as_secs() as i64, tv_nsec: limit.subsec_nanos().into() };
-    // SAFETY: the word and the time outlive the call.
-    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAIT, 0, &raw const limit) };
+pub fn sleep_on(word: &AtomicU32, limit: Duration) {
+    let _ = futex::wait(word, futex::Flags::PRIVATE, 0, futex::Timespec::try_from(limit).ok().as_ref());
 }
 
 /// Wakes a thread in [`sleep_on`]. Any signal handler may call it.
-pub fn wake(word: &AtomicI32) {
-    // SAFETY: the word outlives the call.
-    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAKE, 1) };
+pub fn wake(word: &AtomicU32) {
+    let _ = futex::wake(word, futex::Flags::PRIVATE, 1);
 }
 
 /// How often each thread of the program has been put to sleep, if all of them now sleep on a lock or a condition with

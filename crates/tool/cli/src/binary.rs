@@ -49,8 +49,7 @@ pub fn locate(program: &Path) -> Option<PathBuf> {
     if program.as_os_str().as_encoded_bytes().contains(&b'/') {
         return program.exists().then(|| program.to_owned());
     }
-    let directories = std::env::var_os("PATH")?;
-    std::env::split_paths(&directories).map(|directory| directory.join(program)).find(|path| is_executable(path))
+    which::which(program).ok()
 }
 
 pub fn is_executable(path: &Path) -> bool {

@@ -1,9 +1,5 @@
 //! The libraries inside the launcher's executable.
 
-use std::ffi::{CStr, CString, c_void};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-
 /// Differs between any two builds of the libraries.
 pub const BUILD_ID: &str = env!("BUILD_ID");
 
@@ -31,14 +27,4 @@ pub fn libraries() -> [(&'static str, &'static [u8]); 2] {
     // SAFETY: the two symbols enclose constant data.
     let driver = unsafe { std::slice::from_raw_parts(start, end.addr() - start.addr()) };
     [(DRIVER, driver), (PRELOAD, include_bytes!(env!("PRELOAD_FILE")))]
-}
-
-/// Loads one of them, once it has been unpacked, into the launcher.
-pub fn load(library: &Path) -> Result<*mut c_void, String> {
-    let path = CString::new(library.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
-    // SAFETY: the library is our own, and after a failure `dlerror` gives a string.
-    unsafe {
-        let handle = libc::dlopen(path.as_ptr(), libc::RTLD_NOW);
-        if handle.is_null() { Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned()) } else { Ok(handle) }
-    }
 }

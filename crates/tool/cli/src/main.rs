@@ -4,6 +4,7 @@ mod binary;
 mod cache;
 mod carried;
 mod commands;
+mod driver;
 mod oclgrind;
 mod options;
 mod output;

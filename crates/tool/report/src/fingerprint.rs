@@ -1,5 +1,8 @@
 //! When two findings are the same one.
 
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
 use protocol::{Kind, Role};
 
 use crate::excerpt::Sources;
@@ -46,6 +49,7 @@ fn hash(report: &Report, discriminator: Option<&str>, mut place: impl FnMut(&Fra
         parts.push(wording());
     }
     // FNV-1a, because the value is stored and must not change with the compiler.
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", parts.join("\0").bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+    let mut hasher = FnvHasher::default();
+    hasher.write(parts.join("\0").as_bytes());
+    format!("{:016x}", hasher.finish())
 }

@@ -10,7 +10,8 @@ use sys::x86::Vectors;
 
 use crate::binary::{self, Binary};
 use crate::cache::Cache;
-use crate::carried::{DRIVER, load};
+use crate::carried::DRIVER;
+use crate::driver::Driver;
 
 enum Observation {
     Fine(String),
@@ -47,9 +48,9 @@ fn installation() -> Vec<Observation> {
         Ok(cache) => {
             observations.extend(cache.refusals.iter().map(|refusal| Note(format!("the cache cannot be in {refusal}"))));
             let driver = cache.libraries().join(DRIVER);
-            observations.push(match load(&driver) {
+            observations.push(match Driver::load(&cache) {
                 Ok(_) => Fine(format!("the driver loads from {}", driver.display())),
-                Err(reason) => Problem(format!("the driver does not load: {reason}")),
+                Err(reason) => Problem(format!("the driver does not load: {reason:#}")),
             });
         }
         Err(error) => observations.push(Problem(format!("{error:#}"))),

@@ -1,16 +1,15 @@
 //! Lists the kernels in a file, without running anything of it.
 
-use std::ffi::CStr;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use protocol::Limits;
-use protocol::inspection::{self, Inspect, Inspection, Kernel, Parameter};
+use protocol::inspection::{Kernel, Parameter};
 
 use crate::binary::{self, Binary};
 use crate::cache::Cache;
-use crate::carried::{self, DRIVER};
+use crate::driver::Driver;
 use crate::profiles;
 
 const MAGIC: u32 = 0x0723_0203;
@@ -21,10 +20,10 @@ pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
     let (limits, profiles) = (profiles::find(device)?, profiles::built_in()?);
     let modules = modules_in(path).with_context(|| path.display().to_string())?;
     let cache = Cache::open()?;
-    let driver = carried::load(&cache.libraries().join(DRIVER)).map_err(|reason| anyhow!(reason))?;
+    let driver = Driver::load(&cache)?;
     let (mut count, mut status) = (0, 0);
     for (number, module) in modules.iter().enumerate() {
-        let kernels = ask(driver, module)?.unwrap_or_else(|log| {
+        let kernels = driver.inspect(module)?.unwrap_or_else(|log| {
             eprintln!("gpugrind: {}: module {} is not valid SPIR-V: {log}", path.display(), number + 1);
             status = crate::TROUBLE;
             Vec::new()
@@ -78,18 +77,6 @@ fn split(mut section: &[u8]) -> Vec<&[u8]> {
         section = rest;
     }
     modules
-}
-
-fn ask(driver: *mut libc::c_void, module: &[u8]) -> Result<Inspection> {
-    // SAFETY: the library is our own, and its function is as `Inspect` describes it.
-    unsafe {
-        let inspect: Option<Inspect> = std::mem::transmute(libc::dlsym(driver, inspection::SYMBOL.as_ptr()));
-        let json = inspect.context("the driver is damaged")?(module.as_ptr(), module.len());
-        ensure!(!json.is_null(), "out of memory");
-        let inspection = serde_json::from_slice(CStr::from_ptr(json).to_bytes());
-        libc::free(json.cast());
-        Ok(inspection?)
-    }
 }
 
 fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> Vec<(&'static str, String)> {

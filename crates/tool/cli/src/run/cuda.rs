@@ -1,12 +1,9 @@
 //! Refuses `--engine=cuda` before the program starts, where it cannot work.
 
-use std::ffi::CStr;
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use protocol::inspection::{CUDA_SYMBOL, CudaRefusal};
+use anyhow::{Result, bail, ensure};
 
 use crate::cache::Cache;
-use crate::carried::{self, DRIVER};
+use crate::driver::Driver;
 use crate::options::Run;
 
 pub fn ensure_available(options: &Run, cache: &Cache) -> Result<()> {
@@ -18,17 +15,8 @@ pub fn ensure_available(options: &Run, cache: &Cache) -> Result<()> {
     for (flag, is_given) in of_cpu {
         ensure!(!is_given, "{flag} needs --engine=cpu");
     }
-    let driver = carried::load(&cache.libraries().join(DRIVER)).map_err(|reason| anyhow!(reason))?;
-    // SAFETY: the library is our own, and its function is as `CudaRefusal` describes it.
-    let reason = unsafe {
-        let ask: Option<CudaRefusal> = std::mem::transmute(libc::dlsym(driver, CUDA_SYMBOL.as_ptr()));
-        let text = ask.context("the driver is damaged")?();
-        if text.is_null() {
-            return Ok(());
-        }
-        let reason = CStr::from_ptr(text).to_string_lossy().into_owned();
-        libc::free(text.cast());
-        reason
-    };
-    bail!("--engine=cuda cannot run: {reason}")
+    match Driver::load(cache)?.cuda_refusal()? {
+        Some(reason) => bail!("--engine=cuda cannot run: {reason}"),
+        None => Ok(()),
+    }
 }

@@ -4,6 +4,7 @@ mod pictures;
 
 use std::collections::BTreeMap;
 
+use html_escape::encode_double_quoted_attribute as escaped;
 use protocol::Severity;
 
 use crate::excerpt::{Excerpt, Sources};
@@ -97,12 +98,9 @@ fn code(Excerpt { text, line, span }: &Excerpt, number: usize) -> String {
 /// Text in which backticks enclose code.
 fn prose(text: &str) -> String {
     if !text.matches('`').count().is_multiple_of(2) {
-        return escaped(text);
+        return escaped(text).into();
     }
-    let part = |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escaped(part)) } else { escaped(part) };
+    let part =
+        |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escaped(part)) } else { escaped(part).into() };
     text.split('`').enumerate().map(part).collect()
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

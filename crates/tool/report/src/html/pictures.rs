@@ -1,8 +1,8 @@
 //! Drawings for the findings that words explain badly.
 
+use html_escape::encode_double_quoted_attribute as escaped;
 use protocol::{Extent, Kind, Role};
 
-use super::escaped;
 use crate::{Frame, Report, Stack, paths};
 
 const WIDTH: f64 = 760.0;
