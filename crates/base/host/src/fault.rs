@@ -1,4 +1,10 @@
 //! Takes a page fault to the observer, and lets the instruction through if it says so.
+//!
+//! The pages are opened and the thread goes on with its trap flag set. The trap after that one instruction closes them
+//! again. An instruction that needs several pages faults once for each, and the step gathers their openings. A repeated
+//! copy or fill is done here at once, since it would trap after every element.
+//!
+//! While a page is open, other threads' accesses to it are missed.
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;

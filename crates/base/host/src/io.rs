@@ -34,26 +34,22 @@ const TAKES: bool = false;
 
 macro_rules! wrapped {
     ($($($name:ident)+: $write:ident $buffers:expr;)*) => {
-        $($(
-            mod $name {
-                use super::*;
-
-                pub static ORIGINAL: AtomicUsize = AtomicUsize::new(0);
+        pub fn wrap() {
+            $($({
+                static ORIGINAL: AtomicUsize = AtomicUsize::new(0);
 
                 /// The driver's own calls go straight on: it may hold its locks.
                 #[unsafe(naked)]
-                pub unsafe extern "C" fn entry() {
+                unsafe extern "C" fn entry() {
                     sys::jump_by_caller!(own => ORIGINAL, other => wrapper)
                 }
 
                 extern "C-unwind" fn wrapper(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
                     call(&ORIGINAL, [a, b, c, d, e, f], $buffers, $write)
                 }
-            }
-        )+)*
 
-        pub fn wrap() {
-            $($(install(concat!(stringify!($name), "\0"), &$name::ORIGINAL, $name::entry as _);)+)*
+                install(concat!(stringify!($name), "\0"), &ORIGINAL, entry as _);
+            })+)*
         }
     };
 }

@@ -1,7 +1,13 @@
 //! Watches the program's host code. This crate holds the mechanisms; an [`Observer`] judges what they see.
 //!
-//! Protected pages and signals catch the host's own accesses. The library that the launcher preloads catches what
-//! raises no signal or reaches no driver: system calls, `free` and `sycl::free`. Without it, only those are missed.
+//! Host code is not instrumented. Instead, pages that it must not touch are protected. When it does, the instruction is
+//! decoded and judged, and then single-stepped with its pages open, so a correct program runs as it would have. The
+//! library that the launcher preloads catches what raises no signal or reaches no driver: system calls, `free`, and the
+//! SYCL runtime's allocation and `sycl::free`. Without it, only those are missed.
+//!
+//! What is reported has happened, since it is an access that faulted or a byte that changed. Missed are the accesses of
+//! other threads during a step, reads of ordinary memory that shares its page with other data (see [`Guard`]), and system
+//! calls that are not wrapped. The manual's page on watching the host has the whole list.
 
 mod crash;
 mod fault;

@@ -40,12 +40,15 @@ pub(crate) fn observer() -> &'static dyn Observer {
 pub struct HostFault {
     /// The first byte of the access, which may lie just before the page that faulted.
     pub address: u64,
+    /// As the instruction's operand has it, or one if that cannot be told.
     pub bytes: u64,
     /// A read-modify-write counts as a write.
     pub write: bool,
+    /// From the instruction or the system call outwards.
     pub stack: HostStack,
 }
 
+/// What is to become of an access that has faulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// The program's own handler gets the signal, or the program crashes with a `host-crash`.
@@ -94,8 +97,10 @@ pub trait Observer: Send + Sync {
 /// A block that the program gave to `free` or `delete`.
 #[derive(Clone, Debug)]
 pub struct FreedBlock {
+    /// The pointer that the program freed.
     pub address: u64,
     /// As the allocator rounded it up.
     pub size: u64,
+    /// Where it was freed.
     pub stack: HostStack,
 }

@@ -1,4 +1,8 @@
 //! Holds freed blocks back for a while, so that a copy which names one later can be told from a correct one.
+//!
+//! A block that is held cannot be handed out again, so a pointer into it is stale for certain. It waits in a queue with
+//! the stack of its `free`, until newer blocks push it out. A stale pointer is missed after that, after `realloc`, and
+//! under any allocator but the C library's, whose headers give the sizes.
 
 use std::cell::Cell;
 use std::collections::VecDeque;

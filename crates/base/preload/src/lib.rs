@@ -3,6 +3,9 @@
 //! The launcher preloads this library into every process of a run. Each export jumps straight to the function that
 //! it hides, so shells and build tools do not notice it. Once a process loads the driver, the driver points some of
 //! the jumps at its own wrappers.
+//!
+//! It is a library of its own because it has to be there before the program's first call, and the driver is too large
+//! to load into every process. Calls that a library makes to itself without the dynamic loader do not pass here.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;

@@ -7,6 +7,7 @@ thread_local! {
     static POSTPONED: Cell<Option<bool>> = const { Cell::new(None) };
 }
 
+/// Does nothing but be the place of the debugger's breakpoint.
 #[unsafe(export_name = "gpugrind_finding")]
 #[inline(never)]
 pub extern "C" fn stop() {

@@ -4,14 +4,21 @@ use serde::{Deserialize, Serialize};
 
 macro_rules! kinds {
     ($($variant:ident = $name:literal,)*) => {
+        /// What is wrong, by the name that reports, suppressions and the manual use.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Kind {
-            $(#[serde(rename = $name)] $variant,)*
+            $(
+                #[doc = concat!("`gpugrind explain ", $name, "` describes it.")]
+                #[serde(rename = $name)]
+                $variant,
+            )*
         }
 
         impl Kind {
+            /// In the order in which they are listed for the user.
             pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
 
+            /// As in `error[out-of-bounds]`. A name that has been released never changes.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Kind::$variant => $name,)*

@@ -2,13 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What a device says that it has, and what the program is held to. A profile is a named set of these.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// What the program is told.
     pub name: String,
     /// Bytes of local memory for one work-group.
     pub local_memory: u64,
+    /// Bytes that all allocations on one device may take together.
     pub global_memory: u64,
+    /// In bytes, for any kind of memory.
     pub largest_allocation: u64,
     /// The largest buffer that OpenCL C may take as `constant` memory.
     pub constant_memory: u64,
@@ -18,9 +21,13 @@ pub struct Limits {
     pub sub_group_sizes: Vec<u32>,
     /// For kernels that do not ask for a size.
     pub default_sub_group_size: u32,
+    /// Only what the program is told: it has no bearing on how kernels run.
     pub compute_units: u32,
+    /// The most that a kernel's arguments may take together.
     pub argument_bytes: u32,
+    /// Whether kernels may compute with `half`.
     pub fp16: bool,
+    /// Whether kernels may compute with `double`.
     pub fp64: bool,
     /// Intel's number for the architecture, from which the SYCL runtime and oneMKL tell what else the GPU has.
     pub ip_version: u32,

@@ -13,6 +13,7 @@ impl HostStack {
     /// The most frames that are kept.
     pub const DEPTH: usize = 64;
 
+    /// This thread's stack, with the calls of a script if its interpreter is at work on this thread.
     #[inline(never)]
     pub fn capture() -> HostStack {
         let room = &mut [0; HostStack::DEPTH];

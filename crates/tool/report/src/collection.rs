@@ -10,6 +10,7 @@ use crate::{Report, Suppressions, fingerprint};
 /// A finding names no more processes than this.
 const MOST_PROCESSES: usize = 64;
 
+/// The reports so far, in the order in which they were first seen.
 pub struct Collection {
     reports: Vec<Report>,
     /// For each report, its count when it was first seen.
@@ -22,20 +23,28 @@ pub struct Collection {
     errors: usize,
 }
 
+/// What has become of a report that was added.
 pub enum Added<'a> {
+    /// It is the first with its id, and is to be shown.
     New(&'a Report),
+    /// It has been counted with an earlier one.
     Repeat,
+    /// A suppression matches it.
     Suppressed,
+    /// It is new, but only counted.
     BeyondLimit,
 }
 
 /// The last line of every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Summary {
+    /// Distinct ones, also beyond the limit.
     pub errors: usize,
+    /// Counted as the errors are.
     pub warnings: usize,
+    /// Distinct findings that count as neither.
     pub suppressed: usize,
-    /// Saved findings do not tell.
+    /// How many were checked. Saved findings do not tell.
     pub launches: Option<u64>,
 }
 
@@ -46,6 +55,7 @@ impl Collection {
         Collection { reports, first_counts, seen, suppressed, suppressions, limit, errors: 0 }
     }
 
+    /// Suppresses, merges or keeps a report. One without an id gets its own.
     pub fn add(&mut self, mut report: Report) -> Added<'_> {
         if report.id.is_empty() {
             report.id = fingerprint::id(&report, None);
@@ -74,6 +84,7 @@ impl Collection {
         Added::New(&self.reports[index])
     }
 
+    /// Those that were kept, with their counts so far.
     pub fn reports(&self) -> &[Report] {
         &self.reports
     }
@@ -83,14 +94,17 @@ impl Collection {
         self.reports.iter().zip(&self.first_counts).filter(|(report, first)| report.count > **first).map(|pair| pair.0)
     }
 
+    /// How many distinct findings have no report.
     pub fn beyond_limit(&self) -> usize {
         self.seen.len() - self.reports.len()
     }
 
+    /// They know which of them have matched.
     pub fn suppressions(&self) -> &Suppressions {
         &self.suppressions
     }
 
+    /// The counts so far. Only the caller knows of launches.
     pub fn summary(&self, launches: Option<u64>) -> Summary {
         let warnings = self.seen.len() - self.errors;
         Summary { errors: self.errors, warnings, suppressed: self.suppressed.len(), launches }

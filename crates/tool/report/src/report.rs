@@ -2,30 +2,41 @@
 
 use std::fmt;
 
-use protocol::{Extent, Finding, Kind, Role, Severity, Trace};
+use protocol::{Extent, Kind, Role, Severity};
 use quirks::Habit;
 use serde::{Deserialize, Serialize};
 
-use crate::{fingerprint, names, paths};
+use crate::{names, paths};
 
+/// One distinct finding. Saved files hold these, so fields may be added but not changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
+    /// What suppressions and the manual know it by.
     pub kind: Kind,
+    /// Whether it fails the run.
     pub severity: Severity,
+    /// The headline, as it was first seen.
     pub message: String,
+    /// How often it happened, in all processes: in a kernel, to how many work-items.
     pub count: u64,
+    /// The readable name of the kernel in which it happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel: Option<String>,
     /// The kernel's name as the API knows it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel_symbol: Option<String>,
+    /// The first is where the report points.
     pub stacks: Vec<Stack>,
+    /// Further facts, shown under the source lines.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// What the user could do about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// For a finding about some bytes of an allocation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extent: Option<Extent>,
+    /// The first few that had it.
     #[serde(default)]
     pub processes: Vec<Process>,
     /// The same for repeats of one finding.
@@ -33,20 +44,29 @@ pub struct Report {
     pub id: String,
 }
 
+/// One of the places that a report names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stack {
+    /// Why it is named.
     pub role: Role,
+    /// What is written under its line.
     #[serde(default)]
     pub label: String,
+    /// From the innermost outwards, with inlined calls and those of libraries.
     pub frames: Vec<Frame>,
 }
 
+/// A call in a kernel, on the host or in a script, as far as it is known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Frame {
+    /// Readable, and without parameters.
     pub function: Option<String>,
+    /// The source's path, without `.` and `..`.
     pub file: Option<String>,
+    /// Counted from 1.
     pub line: Option<u32>,
+    /// In bytes, counted from 1.
     pub column: Option<u32>,
     /// The function's mangled name.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,56 +79,26 @@ pub struct Frame {
     pub address: Option<u64>,
 }
 
+/// A process in which a finding was made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
+    /// As the launcher sees it.
     pub pid: u32,
+    /// The path of its executable.
     pub program: String,
+    /// Its number in a parallel job.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rank: Option<u32>,
 }
 
 impl Report {
-    /// `symbolize` gives the frames of a host stack.
-    pub fn new(finding: Finding, process: Process, mut symbolize: impl FnMut(&[usize]) -> Vec<Frame>) -> Report {
-        let stacks = finding.stacks.into_iter().map(|stack| {
-            let frames = match stack.trace {
-                Trace::Source(frames) => frames.into_iter().map(Frame::from).collect(),
-                Trace::Host(stack) => symbolize(&stack.0),
-                Trace::Script(stack, calls) => {
-                    let in_extension = |frame: &Frame| {
-                        !frame.object.as_deref().is_some_and(|it| quirks::has_habit(it, Habit::Interprets))
-                    };
-                    let native = symbolize(&stack.0).into_iter().take_while(in_extension);
-                    native.chain(calls.into_iter().map(Frame::from)).collect()
-                }
-            };
-            Stack { role: stack.role, label: names::readable_within(&stack.label), frames }
-        });
-        let mut report = Report {
-            kind: finding.kind,
-            severity: finding.severity,
-            message: names::readable_within(&finding.message),
-            count: finding.count,
-            kernel: finding.kernel.as_deref().map(names::readable),
-            kernel_symbol: finding.kernel,
-            stacks: stacks.collect(),
-            notes: finding.notes.iter().map(|note| names::readable_within(note)).collect(),
-            help: finding.help,
-            extent: finding.extent,
-            processes: vec![process],
-            id: String::new(),
-        };
-        report.id = fingerprint::id(&report, finding.discriminator.as_deref());
-        report
-    }
-
     /// The user's line that the report is about.
     pub fn site(&self) -> Option<&Frame> {
         self.stacks.iter().find_map(Stack::site)
     }
 
     /// Whether building with `-g` would have told more.
-    pub fn lacks_lines(&self) -> bool {
+    pub(crate) fn lacks_lines(&self) -> bool {
         let in_package = |frame: &Frame| frame.object.as_deref().is_some_and(quirks::is_in_package);
         let frames = || self.stacks.iter().flat_map(|stack| &stack.frames);
         if frames().any(Frame::is_script) && frames().any(in_package) {

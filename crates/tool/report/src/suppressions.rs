@@ -10,14 +10,19 @@ const TOOL: &str = "gpugrind";
 /// Frames in a generated entry: enough to be specific, few enough to outlive changes to the callers.
 const GENERATED_FRAMES: usize = 3;
 
+/// The entries of all files, each of which remembers whether it has matched.
 #[derive(Debug, Default)]
 pub struct Suppressions(Vec<Entry>);
 
+/// The first mistake in a suppression file.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{file}:{line}: {reason}")]
 pub struct SyntaxError {
+    /// As it was named to [`Suppressions::load`].
     pub file: String,
+    /// Counted from 1.
     pub line: usize,
+    /// What was expected there.
     pub reason: String,
 }
 

@@ -36,6 +36,7 @@ impl MemoryMap {
         MemoryMap(text.lines().filter_map(mapping).collect())
     }
 
+    /// Whether an address is in one of the files. If not, the process may have loaded more since.
     pub fn covers(&self, address: usize) -> bool {
         self.find(address as u64).is_some()
     }
@@ -45,6 +46,7 @@ impl MemoryMap {
     }
 }
 
+/// Reads each executable and library once, for all processes of a run.
 pub struct Symbolizer {
     /// The directory of gpugrind's own libraries, whose frames are left out.
     own_directory: PathBuf,
@@ -62,10 +64,12 @@ struct ObjectFile {
 }
 
 impl Symbolizer {
+    /// Frames of the libraries in `own_directory` will be left out.
     pub fn new(own_directory: PathBuf) -> Symbolizer {
         Symbolizer { own_directory, objects: HashMap::new() }
     }
 
+    /// The calls behind return addresses, up to `main`. An address that is in no file gives none.
     pub fn frames(&mut self, map: &MemoryMap, stack: &[usize]) -> Vec<Frame> {
         let mut frames = Vec::new();
         for address in stack.iter().map(|after| (*after as u64).wrapping_sub(1)) {

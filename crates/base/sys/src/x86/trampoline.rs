@@ -26,7 +26,7 @@ macro_rules! jump_with_caller {
 }
 
 /// Jumps through the pointer with which the static `$entry` begins, or while that is null to `$resolver`, a function
-/// whose body is [`resolve_and_jump`].
+/// whose body is [`resolve_and_jump!`](crate::resolve_and_jump).
 #[macro_export]
 macro_rules! jump_lazily {
     ($entry:path, $resolver:path) => {
@@ -38,8 +38,8 @@ macro_rules! jump_lazily {
     };
 }
 
-/// Calls `$look_up` with the entry of [`jump_lazily`] and the return address, and jumps to its result. Arguments in
-/// vector registers are lost.
+/// Calls `$look_up` with the entry of [`jump_lazily!`](crate::jump_lazily) and the return address, and jumps to its
+/// result. Arguments in vector registers are lost.
 #[macro_export]
 macro_rules! resolve_and_jump {
     ($look_up:path) => {

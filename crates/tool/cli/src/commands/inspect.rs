@@ -11,6 +11,7 @@ use crate::binary::{self, Binary};
 use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::profiles;
+use crate::status::TROUBLE;
 
 const MAGIC: u32 = 0x0723_0203;
 const HEADER_BYTES: usize = 20;
@@ -25,7 +26,7 @@ pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
     for (number, module) in modules.iter().enumerate() {
         let kernels = driver.inspect(module)?.unwrap_or_else(|log| {
             eprintln!("gpugrind: {}: module {} is not valid SPIR-V: {log}", path.display(), number + 1);
-            status = crate::TROUBLE;
+            status = TROUBLE;
             Vec::new()
         });
         for (name, kernel) in kernels {
@@ -35,7 +36,7 @@ pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
                 Ok(kernel) => rows.extend(figures(&kernel, &limits, &profiles)),
                 Err(log) => {
                     rows.push(("cannot be built", log));
-                    status = crate::TROUBLE;
+                    status = TROUBLE;
                 }
             }
             writeln!(out, "{readable}")?;

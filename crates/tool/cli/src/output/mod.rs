@@ -11,6 +11,7 @@ pub use log::{Log, TextGoesTo};
 use report::{Added, Collection, Report, Summary, Suppressions};
 
 use crate::options::Output;
+use crate::status::TROUBLE;
 use file::{Name, OutputFile};
 
 pub struct Outputs<'a> {
@@ -116,7 +117,7 @@ impl<'a> Outputs<'a> {
         self.log.write(&format!("ERROR SUMMARY: {summary}\n"));
         match (summary.errors, self.options.error_exitcode) {
             (1.., status @ 1..) => status,
-            _ if !failures.is_empty() || self.log.has_failed() => crate::TROUBLE,
+            _ if !failures.is_empty() || self.log.has_failed() => TROUBLE,
             _ => 0,
         }
     }

@@ -32,10 +32,10 @@ fn microseconds(nanoseconds: u64) -> f64 {
 }
 
 impl Chrome {
-    pub fn create(process: &Process) -> Chrome {
+    pub fn create(process: &Process, caveat: &str) -> Chrome {
         let (program, pid) = (process.program.rsplit('/').next().unwrap_or_default(), process.pid);
         let path = format!("{program}.{pid}.json");
-        let name = format!("{program} ({})", super::CAVEAT);
+        let name = format!("{program} ({caveat})");
         let first = json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}});
         let file = File::create(&path).map(BufWriter::new);
         let file = file.and_then(|mut file| write!(file, "{{\"traceEvents\":[\n{first}").map(|()| file));

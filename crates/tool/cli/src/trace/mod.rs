@@ -96,7 +96,7 @@ impl<'a> Tracer<'a> {
             first_time: record.time,
             last_time: record.time,
             timings: Timings::default(),
-            chrome: (options.chrome_call_logging || options.draws_commands()).then(|| Chrome::create(process)),
+            chrome: (options.chrome_call_logging || options.draws_commands()).then(|| Chrome::create(process, CAVEAT)),
         });
         if let Some(lines) = traced.observe(record, caller) {
             log.write_for(Some(process.pid), &lines);

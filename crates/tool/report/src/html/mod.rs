@@ -12,6 +12,7 @@ use crate::{Frame, Report, Stack, Summary, text};
 
 const LINES_AROUND: usize = 2;
 
+/// The whole page, with the reports grouped by kind, errors first. Source lines are read from their files now.
 pub fn render(title: &str, reports: &[Report], summary: Summary) -> String {
     let mut groups: BTreeMap<_, Vec<&Report>> = BTreeMap::new();
     for report in reports {
