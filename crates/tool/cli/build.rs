@@ -6,22 +6,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 /// Each library's package, and the variable through which the launcher finds its file.
 const LIBRARIES: [(&str, &str); 2] = [("gpugrind-driver", "DRIVER_FILE"), ("gpugrind-preload", "PRELOAD_FILE")];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let is_lint = env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy"));
-    println!("cargo::rerun-if-env-changed=RUSTC_WORKSPACE_WRAPPER");
-    let files = if is_lint { vec![PathBuf::from("/dev/null"); LIBRARIES.len()] } else { build(&out)? };
-    for ((_, variable), file) in LIBRARIES.iter().zip(&files) {
+    let mut id = String::new();
+    for ((_, variable), file) in LIBRARIES.iter().zip(build(&out)?) {
         println!("cargo::rustc-env={variable}={}", file.display());
-    }
-    let sums = Command::new("sha256sum").args(&files).output()?;
-    let sums = String::from_utf8(sums.stdout)?;
-    let id: String = sums.lines().flat_map(|line| line.chars().filter(char::is_ascii_hexdigit).take(12)).collect();
-    if id.len() != 12 * files.len() {
-        return Err("sha256sum failed".into());
+        // The cache knows the directories of other builds by the length of their names.
+        id += &format!("{:012x}", xxh3_64(&fs::read(file)?) >> 16);
     }
     println!("cargo::rustc-env=BUILD_ID={id}");
     Ok(())
@@ -32,10 +28,13 @@ fn build(out: &Path) -> Result<Vec<PathBuf>, Box<dyn Error>> {
     let has_cuda = cfg!(feature = "cuda");
     // The outer cargo holds the lock of its own directory. Beside its profiles, one build serves them all.
     let directory = out.ancestors().find(|up| up.ends_with("build")).and_then(|build| build.ancestors().nth(2));
-    let directory = directory.unwrap_or(out).join(if has_cuda { "carried" } else { "carried-without-cuda" });
+    let directory = directory.ok_or("OUT_DIR is not in cargo's build directory")?;
+    let directory = directory.join(if has_cuda { "carried" } else { "carried-without-cuda" });
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--release", "--locked", "--target-dir"]).arg(&directory).current_dir(&workspace);
     cargo.env("CARGO_BUILD_BUILD_DIR", &directory).env_remove("CARGO_BUILD_TARGET");
+    // A wrapper such as a linter is meant for the outer build, and would make this one start over.
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
     cargo.args((!has_cuda).then_some("--no-default-features"));
     for (package, _) in LIBRARIES {
         cargo.args(["--package", package]);
