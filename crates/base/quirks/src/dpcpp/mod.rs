@@ -15,6 +15,9 @@ pub const BUNDLE_PREFIX: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-";
 /// A part of the symbol of the variable that points to a work-group's scratch memory.
 pub const SCRATCH_POINTER: &str = "__sycl_dynamicLocalMemoryPlaceholder";
 
+/// Python for gdb, which lets it index the headers' types.
+pub const GDB_SCRIPT: &str = include_str!("subscripts.py");
+
 /// The program that lists the runtime's devices.
 pub const LISTER: &str = "sycl-ls";
 
