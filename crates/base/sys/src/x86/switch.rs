@@ -4,14 +4,15 @@
 //! the three registers that a compiler cannot be told to give up, in a [`Context`]. The code on each side treats all
 //! others as lost, and so saves just what is live. Fibers also switch straight to one another, in the same way.
 //!
-//! Inline assembly cannot name the registers `r16` to `r31` of APX, so a build for such a processor may keep values
-//! there across it. A call loses them by the ABI. So on those processors the switch is a call, and on the others it
-//! stays inline, where it keeps calls and returns paired for the branch predictor.
+//! Rust's inline assembly cannot name the registers `r16` to `r31` of APX, so a build for such a processor may keep
+//! values there across it. A call loses them by the ABI. So on those processors home switches by a call, and on the
+//! others it stays inline, where it keeps calls and returns paired for the branch predictor.
 
 use std::arch::x86_64::{__cpuid_count, __get_cpuid_max};
 use std::arch::{asm, naked_asm};
 use std::ffi::c_void;
 use std::mem::offset_of;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 /// A suspended stack. Switching keeps no other register.
@@ -19,13 +20,13 @@ use std::sync::LazyLock;
 #[derive(Debug, Default)]
 pub struct Context {
     /// The top of its stack.
-    pub rsp: usize,
+    rsp: usize,
     /// The frame pointer.
-    pub rbp: usize,
+    rbp: usize,
     /// The base pointer of a realigned frame.
-    pub rbx: usize,
+    rbx: usize,
     /// Where it goes on.
-    pub rip: usize,
+    rip: usize,
 }
 
 /// What [`call_home`] leaves on its fiber's stack: the return address and four registers.
@@ -143,6 +144,39 @@ unsafe extern "C" fn switch_by_call(fiber: *mut Context, home: *mut Home) {
         ["push r12", "push r13", "push r14", "push r15"],
         ["pop r15", "pop r14", "pop r13", "pop r12", "ret"]
     )
+}
+
+/// A piece of assembly for generated code, in LLVM's notation.
+#[derive(Debug)]
+pub struct InlineAssembly {
+    /// The instructions.
+    pub code: String,
+    /// Its operands, and the registers that it loses.
+    pub constraints: String,
+}
+
+impl InlineAssembly {
+    /// Switches from one fiber straight to another. It takes and gives a pointer to the running one's record, which
+    /// begins with its [`Context`] and has the address of the other's at the offset `next`.
+    ///
+    /// A register that is not declared lost would come back with another fiber's value. So the list has all that any
+    /// x86-64 processor has, and LLVM ignores those that its target lacks.
+    pub fn switch_to_next(next: usize) -> InlineAssembly {
+        const NAMED: [&str; 8] = ["rax", "rcx", "rdx", "rsi", "memory", "flags", "dirflag", "fpsr"];
+        // APX has the general registers from 16 on. AVX-512 has the masks, and the vector registers from 16 on.
+        const NUMBERED: [(&str, Range<u32>); 3] = [("r", 8..32), ("xmm", 0..32), ("k", 0..8)];
+        let (rsp, rbp) = (offset_of!(Context, rsp), offset_of!(Context, rbp));
+        let (rbx, rip) = (offset_of!(Context, rbx), offset_of!(Context, rip));
+        let code = format!(
+            "leaq 1f(%rip), %rax; movq %rax, {rip}(%rdi); movq %rsp, {rsp}(%rdi); movq %rbp, {rbp}(%rdi); \
+             movq %rbx, {rbx}(%rdi); movq {next}(%rdi), %rdi; movq {rsp}(%rdi), %rsp; movq {rbp}(%rdi), %rbp; \
+             movq {rbx}(%rdi), %rbx; jmpq *{rip}(%rdi); 1:"
+        );
+        let numbered = NUMBERED.into_iter().flat_map(|(kind, all)| all.map(move |number| format!("{kind}{number}")));
+        let lost = NAMED.into_iter().map(String::from).chain(numbered);
+        let lost: String = lost.map(|register| format!(",~{{{register}}}")).collect();
+        InlineAssembly { code, constraints: format!("={{rdi}},0{lost}") }
+    }
 }
 
 /// A debugger's backtrace ends here.
