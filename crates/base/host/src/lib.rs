@@ -6,8 +6,8 @@
 //! SYCL runtime's allocation and `sycl::free`. Without it, only those are missed.
 //!
 //! What is reported has happened, since it is an access that faulted or a byte that changed. Missed are the accesses of
-//! other threads during a step, reads of ordinary memory that shares its page with other data (see [`Guard`]), and system
-//! calls that are not wrapped. The manual's page on watching the host has the whole list.
+//! other threads during a step, reads of ordinary memory that shares its page with other data (see [`Guard`]), and
+//! system calls that are not wrapped. The manual's page on watching the host has the whole list.
 
 mod crash;
 mod fault;

@@ -64,7 +64,8 @@ pub enum Verdict {
 /// The judge of what the host does. Calls come on the program's own threads, except for `interrupt`.
 pub trait Observer: Send + Sync {
     /// The host touched a mapped page that forbids it. This runs in a signal handler, but on a large stack and
-    /// for a synchronous signal, so it may take the driver's locks and use the driver's heap. It must not call `malloc`.
+    /// for a synchronous signal, so it may take the driver's locks and use the driver's heap. It must not call
+    /// `malloc`.
     fn fault(&self, access: &HostFault) -> Verdict;
 
     /// The access for which pages were opened is over. One instruction can need several openings, and several

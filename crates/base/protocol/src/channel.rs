@@ -102,7 +102,8 @@ impl Channel {
         sys::mapping::shared_word(&file).ok()
     }
 
-    /// Much faster than a message. The file is opened each time, because programs close descriptors that are not theirs.
+    /// Much faster than a message. The file is opened each time, because programs close descriptors that are not
+    /// theirs.
     fn spool(&self, record: &Record) -> Option<()> {
         let mut line = serde_json::to_vec(record).ok()?;
         line.push(b'\n');

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_char};
 
 use serde::{Deserialize, Serialize};
 
-/// The driver's export for that. It takes a SPIR-V binary, and gives an [`Inspection`] as JSON, to be freed with `free`.
+/// The driver's export for that. It takes a SPIR-V binary, and gives an [`Inspection`] as JSON, to be freed with
+/// `free`.
 pub const SYMBOL: &CStr = c"gpugrindInspect";
 /// The signature of [`SYMBOL`]: the address of the binary, and its size in bytes.
 pub type Inspect = unsafe extern "C" fn(*const u8, usize) -> *mut c_char;

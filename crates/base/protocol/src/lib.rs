@@ -4,9 +4,9 @@
 //! A [`Finding`] goes up through a [`Channel`] as soon as it is made, with raw addresses for the host's stacks. The
 //! launcher does the rest, so a crash loses no finding, and no debug information is read in the program's process.
 //!
-//! Both ends come from one build, so these forms may change freely. Only [`Kind`], [`Severity`], [`Role`] and [`Extent`]
-//! also appear in saved reports. A process that clears its environment is not checked, and one that cannot reach the
-//! launcher's socket prints only headlines.
+//! Both ends come from one build, so these forms may change freely. Only [`Kind`], [`Severity`], [`Role`] and
+//! [`Extent`] also appear in saved reports. A process that clears its environment is not checked, and one that cannot
+//! reach the launcher's socket prints only headlines.
 
 pub mod activity;
 mod channel;

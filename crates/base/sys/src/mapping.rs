@@ -95,7 +95,8 @@ impl Mapping {
         self.advise(range, if self.shared { Advice::LinuxRemove } else { Advice::LinuxDontNeed });
     }
 
-    /// Changes what the pages that hold `range` allow. Fails when the process has too many differently protected ranges.
+    /// Changes what the pages that hold `range` allow. Fails when the process has too many differently protected
+    /// ranges.
     pub fn protect(&self, range: Range<usize>, protection: Protection) -> io::Result<()> {
         let (start, length) = self.pages(range);
         // SAFETY: the pages are ours, and no reference points into a mapping.

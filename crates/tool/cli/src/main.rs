@@ -4,8 +4,8 @@
 //! A [`run`] starts the program with an environment in which every runtime finds that driver and no other. Each process
 //! that loads it sends its findings to the launcher, which makes reports of them and writes the [`output`].
 //!
-//! The launcher is one thread that waits for messages, signals and the deadline. A sender waits until its report has been
-//! printed, so reports keep their place in the program's own output.
+//! The launcher is one thread that waits for messages, signals and the deadline. A sender waits until its report has
+//! been printed, so reports keep their place in the program's own output.
 //!
 //! A process that does not inherit the environment, or cannot load libraries, is not checked. So a run that has checked
 //! no kernel says so, with the likely reason.

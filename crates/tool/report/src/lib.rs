@@ -1,8 +1,8 @@
 //! Turns findings into reports: symbols, merging, suppressions, and the formats that people and programs read.
 //!
 //! A finding becomes a [`Report`] once a [`Symbolizer`] has looked its addresses up. A [`Collection`] drops those that
-//! [`Suppressions`] match, and merges those with one id. Each format is a module that renders what is left. Since a report
-//! is plain data, saved [`json`] can be merged and rendered again.
+//! [`Suppressions`] match, and merges those with one id. Each format is a module that renders what is left. Since a
+//! report is plain data, saved [`json`] can be merged and rendered again.
 //!
 //! The id comes from the kind and the user's lines, not from addresses or numbers, so a loop or many processes give one
 //! report. In return, two faults of one kind on the same lines count as one, and only the first is worded.

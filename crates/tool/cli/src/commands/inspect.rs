@@ -64,7 +64,8 @@ fn modules_in(path: &Path) -> Result<Vec<Vec<u8>>> {
     Ok(modules)
 }
 
-/// The linker puts modules one after the other, with zeros between. Neither zero nor the magic number is an instruction.
+/// The linker puts modules one after the other, with zeros between. Neither zero nor the magic number is an
+/// instruction.
 fn split(mut section: &[u8]) -> Vec<&[u8]> {
     let mut modules = Vec::new();
     while let Some(start) = section.windows(4).position(|word| word == MAGIC.to_le_bytes()) {
