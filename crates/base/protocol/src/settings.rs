@@ -26,6 +26,26 @@ impl Checks {
     pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false };
 }
 
+/// As `--checks` takes them.
+impl std::str::FromStr for Checks {
+    type Err = String;
+
+fn from_str(list: &str) -> Result<Checks, String> {
+    let mut checks = Checks::NONE;
+    for name in list.split(',').map(str::trim) {
+        match name {
+            "all" => checks = Checks::ALL,
+            "none" if !list.contains(',') => {}
+            "memory" => checks.memory = true,
+            "races" => checks.races = true,
+            "uninitialized" => checks.uninitialized = true,
+            _ => return Err("expected all, none, or some of memory, races and uninitialized".to_owned()),
+        }
+    }
+    Ok(checks)
+}
+}
+
 /// Where kernels run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EngineKind {

@@ -68,7 +68,7 @@ fn build(
 ) -> Result<(Module, Vec<Routine>, Vec<Site>), llvm::Error> {
     let (functions, sites) = instrument(prepared, variant.checks, variant.tracked_loads.as_deref());
     dump.write("ir", || {
-        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
+        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), sites: sites.clone(), ..prepared.kernel.clone() })
     });
     let (module, keeps_shadows) = (Module::default(), variant.tracked_loads.is_some());
     let unit =

@@ -38,12 +38,12 @@ pub struct Compiled {
 /// Needs no GPU. With `GPUGRIND_DUMP` set, each step's output is written there.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
-    let (functions, sites) = passes::instrument(prepared, variant.checks, variant.tracked_loads.as_deref());
+    let (functions, sites) = passes::instrument(prepared, variant.checks, variant.tracked_loads.as_deref())?;
     if sites.len().max(prepared.accesses.len()) >> abi::ID_BITS != 0 {
         return Err(Error::Unsupported(format!("a kernel with {} checked operations on a GPU", sites.len())));
     }
     dump.write("ir", || {
-        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), ..prepared.kernel.clone() })
+        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), sites: sites.clone(), ..prepared.kernel.clone() })
     });
     let (module, internal) = (llvm::Module::default(), |error: llvm::Error| Error::Internal(error.to_string()));
     let unit = emit::Unit::new(&module, prepared, variant, &functions, &sites);

@@ -4,18 +4,23 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::{Binary, BlockId, Cast, Compare, Function, Instruction, LocationId, Math, Op, Type, Value};
 
+/// A place at which instructions are appended.
 pub struct Builder<'f> {
+    /// The function that grows.
     pub function: &'f mut Function,
+    /// The block at whose end they go.
     pub block: BlockId,
     /// Given to every instruction from now on.
     pub location: Option<LocationId>,
 }
 
 impl<'f> Builder<'f> {
+    /// Its instructions have no location.
     pub fn new(function: &'f mut Function, block: BlockId) -> Self {
         Builder { function, block, location: None }
     }
 
+    /// As [`Function::type_of`].
     pub fn type_of(&self, value: Value) -> Type {
         self.function.type_of(value)
     }
@@ -25,27 +30,32 @@ impl<'f> Builder<'f> {
         self.function[self.block].instructions.push(Instruction { op, results, location: self.location });
     }
 
+    /// Appends an operation without results.
     pub fn effect(&mut self, op: Op) {
         self.define(op, smallvec![]);
     }
 
+    /// Appends an operation, and gives its new result.
     pub fn value(&mut self, op: Op, ty: Type) -> Value {
         let result = self.function.new_value(ty);
         self.define(op, smallvec![result]);
         result
     }
 
+    /// Appends an operation, and gives its new results.
     pub fn values(&mut self, op: Op, types: impl IntoIterator<Item = Type>) -> SmallVec<[Value; 2]> {
         let results: SmallVec<[Value; 2]> = types.into_iter().map(|ty| self.function.new_value(ty)).collect();
         self.define(op, results.clone());
         results
     }
 
+    /// Of `bits`, only as many count as the type has.
     pub fn constant(&mut self, ty: Type, bits: i64) -> Value {
         let unused = 64 - ty.bits().min(64);
         self.value(Op::Constant(bits << unused >> unused), ty)
     }
 
+    /// The result has the type of `a`.
     pub fn binary(&mut self, kind: Binary, a: Value, b: Value) -> Value {
         self.value(Op::Binary(kind, a, b), self.type_of(a))
     }
@@ -56,19 +66,23 @@ impl<'f> Builder<'f> {
         self.binary(kind, a, b)
     }
 
+    /// Flips every bit.
     pub fn not(&mut self, a: Value) -> Value {
         self.binary_with(Binary::Xor, a, -1)
     }
 
+    /// Gives a boolean.
     pub fn compare(&mut self, kind: Compare, a: Value, b: Value) -> Value {
         self.value(Op::Compare(kind, a, b), Type::BOOL)
     }
 
+    /// `a` compared with a constant of its type.
     pub fn compare_with(&mut self, kind: Compare, a: Value, constant: i64) -> Value {
         let b = self.constant(self.type_of(a), constant);
         self.compare(kind, a, b)
     }
 
+    /// The result has the type of `then`.
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.value(Op::Select(condition, then, otherwise), self.type_of(then))
     }
@@ -94,6 +108,7 @@ impl<'f> Builder<'f> {
         self.cast(if to == Type::Pointer { Cast::IntToPtr } else { Cast::Bits }, bits, to)
     }
 
+    /// A pointer plus a constant.
     pub fn offset_by(&mut self, pointer: Value, bytes: i64) -> Value {
         if bytes == 0 {
             return pointer;

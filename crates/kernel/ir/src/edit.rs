@@ -16,10 +16,12 @@ pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Builder, In
     }
 }
 
+/// Appends an instruction as it is, in a [`rewrite`].
 pub fn keep(builder: &mut Builder, instruction: Instruction) {
     builder.define(instruction.op, instruction.results);
 }
 
+/// A replacement may itself be replaced.
 pub fn replace_uses(function: &mut Function, replacements: &FxHashMap<Value, Value>) {
     let replace = |value: &mut Value| {
         while let Some(new) = replacements.get(value) {
@@ -37,6 +39,7 @@ pub fn replace_uses(function: &mut Function, replacements: &FxHashMap<Value, Val
 pub struct Definitions(Vec<Option<Op>>);
 
 impl Definitions {
+    /// As the function is now.
     pub fn of(function: &Function) -> Definitions {
         let mut ops = vec![None; function.types.len()];
         for instruction in function.instructions() {
@@ -45,10 +48,12 @@ impl Definitions {
         Definitions(ops)
     }
 
+    /// There is none for a phi, a parameter, or a value that is newer than this table.
     pub fn op(&self, value: Value) -> Option<&Op> {
         self.0.get(value.index())?.as_ref()
     }
 
+    /// Its bits, if the value is an [`Op::Constant`].
     pub fn constant(&self, value: Value) -> Option<i64> {
         match self.op(value)? {
             Op::Constant(bits) => Some(*bits),
@@ -78,6 +83,7 @@ pub fn hoist_leaves(function: &mut Function) {
     replace_uses(function, &replacements);
 }
 
+/// Removes the pure instructions and the phis that no effect and no terminator depends on.
 pub fn remove_unused(function: &mut Function) {
     let mut inputs = vec![Vec::new(); function.types.len()];
     let mut needed = Vec::new();

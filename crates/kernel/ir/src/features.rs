@@ -4,24 +4,35 @@ use serde::{Deserialize, Serialize};
 
 use crate::{AtomicKind, Kernel, Op, Scope, Service, Type};
 
+/// What a kernel uses that a device may lack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Features {
-    /// Arithmetic in these types. Only moving or converting them does not count.
+    /// Arithmetic in that type. Only moving or converting it does not count.
     pub fp16: bool,
+    /// As for `fp16`.
     pub fp64: bool,
+    /// Of any width.
     pub atomics: bool,
+    /// Atomics on 64 bits.
     pub atomic64: bool,
+    /// Atomic arithmetic on floats.
     pub float_atomics: bool,
+    /// Those of a work-group.
     pub barriers: bool,
+    /// Group algorithms of a work-group.
     pub work_group_functions: bool,
+    /// Barriers or group algorithms of a sub-group.
     pub sub_groups: bool,
+    /// It prints.
     pub printf: bool,
+    /// It has an assertion.
     pub assert: bool,
     /// Recursive or indirect ones.
     pub calls: bool,
 }
 
 impl Features {
+    /// Of those that are used, for people.
     pub fn names(self) -> Vec<&'static str> {
         let all = [
             (self.fp16, "fp16"),
@@ -41,6 +52,7 @@ impl Features {
 }
 
 impl Kernel {
+    /// Only right before its effects have become sites.
     pub fn features(&self) -> Features {
         let mut features = Features::default();
         for function in &self.functions {

@@ -8,6 +8,7 @@ use crate::{BlockId, Function};
 pub struct Flow {
     /// The reachable blocks, each before its successors unless the edge closes a loop.
     pub forward_order: Vec<BlockId>,
+    /// For each block, the reachable ones that lead to it.
     pub predecessors: Vec<Vec<BlockId>>,
     /// The entry dominates itself.
     dominator: Vec<BlockId>,
@@ -21,6 +22,7 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// As the function is now.
     pub fn of(function: &Function) -> Flow {
         let count = function.blocks.len();
         let mut flow = Flow {
@@ -101,6 +103,12 @@ impl Flow {
         self.predecessors[header.index()].iter().copied().filter(|from| self.closes(*from, header)).collect()
     }
 
+    /// Its place in [`Flow::forward_order`].
+    pub fn rank(&self, block: BlockId) -> usize {
+        self.position[block.index()]
+    }
+
+    /// The immediate one.
     pub fn dominator(&self, block: BlockId) -> BlockId {
         self.dominator[block.index()]
     }
@@ -110,10 +118,12 @@ impl Flow {
         self.dominated[by.index()].contains(&self.dominated[block.index()].start)
     }
 
+    /// Whether a loop is entered at this block.
     pub fn is_header(&self, block: BlockId) -> bool {
         self.innermost_loop(block) == Some(block)
     }
 
+    /// The header of the innermost loop around a block.
     pub fn innermost_loop(&self, block: BlockId) -> Option<BlockId> {
         self.innermost_loop[block.index()]
     }
@@ -123,6 +133,7 @@ impl Flow {
         std::iter::successors(self.innermost_loop(block), |header| self.outer_loop[header.index()])
     }
 
+    /// Whether a block is inside the loop with that header, at any depth.
     pub fn is_in_loop(&self, block: BlockId, header: BlockId) -> bool {
         self.loops_around(block).any(|around| around == header)
     }

@@ -5,68 +5,22 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{LocationId, Op, VariableId, index};
+use crate::{BlockId, LocationId, Op, Type, Value, VariableId};
 
-index!(
-    /// An SSA value: an index into [`Function::types`].
-    Value
-);
-index!(
-    /// Index into [`Function::blocks`].
-    BlockId
-);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Type {
-    /// An integer of that many bits. Only widths 8, 16, 32 and 64 are loaded, stored or passed to the engine.
-    Int(u16),
-    F16,
-    F32,
-    F64,
-    Pointer,
-}
-
-impl Type {
-    pub const BOOL: Type = Type::Int(1);
-    pub const I8: Type = Type::Int(8);
-    pub const I16: Type = Type::Int(16);
-    pub const I32: Type = Type::Int(32);
-    pub const I64: Type = Type::Int(64);
-
-    #[inline]
-    pub fn bits(self) -> u32 {
-        match self {
-            Type::Int(bits) => bits.into(),
-            Type::F16 => 16,
-            Type::F32 => 32,
-            Type::F64 | Type::Pointer => 64,
-        }
-    }
-
-    #[inline]
-    pub fn bytes(self) -> u32 {
-        self.bits().div_ceil(8)
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64)
-    }
-
-    /// The integer type of the same width.
-    pub fn as_int(self) -> Type {
-        Type::Int(self.bits() as u16)
-    }
-}
-
+/// What one work-item does in a call.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Function {
+    /// For reports and debuggers.
     pub name: String,
     /// What a pointer to this function holds: not zero, below 2^32, and the same in every kernel of a program.
     pub address: u32,
+    /// The values that a call defines.
     pub parameters: Vec<Value>,
+    /// The types of its results.
     pub returns: Vec<Type>,
     /// The private variables that each call keeps in memory.
     pub frame: Vec<VariableId>,
+    /// The first is the entry.
     pub blocks: Vec<Block>,
     /// The type of every value.
     pub types: Vec<Type>,
@@ -75,65 +29,108 @@ pub struct Function {
     pub no_signed_wrap: BTreeSet<Value>,
 }
 
+/// A basic block.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Block {
+    /// They take their values all at once, on entering the block.
     pub phis: Vec<Phi>,
+    /// In the order in which they run.
     pub instructions: Vec<Instruction>,
+    /// How it ends.
     pub terminator: Terminator,
     /// Where the terminator is in the source.
     pub location: Option<LocationId>,
 }
 
+/// A value that depends on the edge by which its block was entered.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Phi {
+    /// The value that it defines.
     pub result: Value,
     /// One entry for each predecessor.
     pub incoming: Vec<(BlockId, Value)>,
 }
 
+/// An operation with its results.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Instruction {
+    /// What it does, and to which operands.
     pub op: Op,
+    /// The values that it defines.
     pub results: SmallVec<[Value; 2]>,
+    /// Where it is in the source.
     pub location: Option<LocationId>,
 }
 
+/// How a block ends.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum Terminator {
+    /// Goes on there.
     Jump(BlockId),
     /// The two targets differ.
     Branch {
+        /// A boolean.
         condition: Value,
+        /// Where to go if it is true.
         then: BlockId,
+        /// Where to go if it is false.
         otherwise: BlockId,
     },
+    /// One value for each of [`Function::returns`].
     Return(Vec<Value>),
-    /// The work-item leaves the function, with no result.
+    /// The work-item leaves the function, whose results are zero.
     #[default]
     Unreachable,
 }
 
+/// A place in a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    /// The block that it is in.
+    pub block: BlockId,
+    /// Counts the block's phis, then its instructions, then its terminator.
+    pub line: usize,
+}
+
 impl Function {
+    /// A value that something has yet to define.
     pub fn new_value(&mut self, ty: Type) -> Value {
         self.types.push(ty);
         Value(self.types.len() as u32 - 1)
     }
 
+    /// An empty block that nothing leads to yet.
     pub fn new_block(&mut self) -> BlockId {
         self.blocks.push(Block::default());
         BlockId(self.blocks.len() as u32 - 1)
     }
 
+    /// Panics for a value that this function lacks.
     pub fn type_of(&self, value: Value) -> Type {
         self.types[value.index()]
     }
 
+    /// It does not borrow the function, so the blocks can be changed on the way.
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
         (0..self.blocks.len() as u32).map(BlockId)
     }
 
+    /// Those of all blocks, in order.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
+    /// The instructions of all blocks, each with its position.
+    pub fn positioned(&self) -> impl Iterator<Item = (Position, &Instruction)> {
+        self.block_ids().flat_map(move |block| {
+            let lines = (self[block].phis.len()..).map(move |line| Position { block, line });
+            lines.zip(&self[block].instructions)
+        })
+    }
+
+    /// The position of a block's terminator.
+    pub fn end_of(&self, block: BlockId) -> Position {
+        Position { block, line: self[block].phis.len() + self[block].instructions.len() }
     }
 }
 
@@ -152,6 +149,7 @@ impl std::ops::IndexMut<BlockId> for Function {
 }
 
 impl Terminator {
+    /// The blocks that it can go to.
     pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
         match *self {
             Terminator::Jump(target) => smallvec![target],
@@ -160,6 +158,7 @@ impl Terminator {
         }
     }
 
+    /// As [`Terminator::successors`], to redirect them.
     pub fn successors_mut(&mut self) -> SmallVec<[&mut BlockId; 2]> {
         match self {
             Terminator::Jump(target) => smallvec![target],
@@ -168,6 +167,7 @@ impl Terminator {
         }
     }
 
+    /// The values that it reads.
     pub fn operands(&self) -> &[Value] {
         match self {
             Terminator::Branch { condition, .. } => std::slice::from_ref(condition),
@@ -176,6 +176,7 @@ impl Terminator {
         }
     }
 
+    /// As [`Terminator::operands`], to replace them.
     pub fn operands_mut(&mut self) -> &mut [Value] {
         match self {
             Terminator::Branch { condition, .. } => std::slice::from_mut(condition),

@@ -1,9 +1,11 @@
 //! Images: how one is described to a kernel, and what the services about it compute.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 /// The words of 64 bits that describe an image in the argument block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Word {
     Data,
     /// The layers of an array are the axis after the image's own. Unused axes have a size of 1.
@@ -23,13 +25,16 @@ pub enum Word {
     Channels,
 }
 
+/// The length of a description.
 pub const WORDS: usize = Word::ALL.len();
 
 impl Word {
+    /// In the order of a description.
     pub const ALL: [Word; 11] = {
         use Word::*;
         [Data, Width, Height, Depth, TexelBytes, RowPitch, SlicePitch, Dimensions, Order, DataType, Channels]
     };
+    /// Those that say where a texel is.
     pub const LAYOUT: [Word; 7] = {
         use Word::*;
         [Width, Height, Depth, TexelBytes, RowPitch, SlicePitch, Dimensions]
@@ -37,7 +42,8 @@ impl Word {
 }
 
 /// A colour is four times 32 bits, of floats or of integers as the data type has it. A texel is twice 64 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Step {
     /// Takes [`Word::LAYOUT`], a sampler, whether the coordinates are floats, four of those, and the number of one
     /// of the texels that are mixed. Gives its offset or -1 for the border, its weight, and how many are mixed.
@@ -50,16 +56,25 @@ pub enum Step {
 
 /// The bits of a sampler, as OpenCL C spells them.
 pub mod sampler {
+    /// Coordinates run from 0 to 1.
     pub const NORMALIZED: u64 = 1;
+    /// The mask of the next four, which say what lies beyond the edge.
     pub const ADDRESSING: u64 = 0xe;
+    /// The nearest texel.
     pub const CLAMP_TO_EDGE: u64 = 2;
+    /// The border's colour.
     pub const CLAMP: u64 = 4;
+    /// The image again.
     pub const REPEAT: u64 = 6;
+    /// The image again, mirrored.
     pub const MIRRORED_REPEAT: u64 = 8;
+    /// Neighbouring texels are mixed.
     pub const LINEAR: u64 = 0x20;
 }
 
+/// How a channel's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "named as OpenCL's channel data types")]
 pub enum Encoding {
     SignedNormalized,
     UnsignedNormalized,
@@ -71,18 +86,25 @@ pub enum Encoding {
 /// A format that images can have.
 #[derive(Clone, Copy, Debug)]
 pub struct Format {
+    /// As SPIR-V numbers channel orders.
     pub order: u32,
+    /// As SPIR-V numbers channel data types.
     pub data_type: u32,
     /// Which of red, green, blue and alpha each stored channel is.
     pub channels: &'static [usize],
+    /// That of every channel.
     pub encoding: Encoding,
+    /// The size of every channel.
     pub channel_bytes: usize,
 }
 
 impl Format {
+    /// The order whose one channel is all four of a colour.
     pub const INTENSITY: u32 = 8;
+    /// The order whose one channel is red, green and blue.
     pub const LUMINANCE: u32 = 9;
 
+    /// There is none if gpugrind has no such format.
     pub fn new(order: u32, data_type: u32) -> Option<Format> {
         let (encoding, channel_bytes) = match data_type {
             0 | 1 => (Encoding::SignedNormalized, 1 << data_type),
@@ -106,10 +128,12 @@ impl Format {
         Some(Format { order, data_type, channels, encoding, channel_bytes })
     }
 
+    /// Every format that there is.
     pub fn all() -> impl Iterator<Item = Format> {
         (0..=Format::LUMINANCE).flat_map(|order| (0..15).filter_map(move |data_type| Format::new(order, data_type)))
     }
 
+    /// The size of all its channels.
     pub fn texel_bytes(&self) -> u64 {
         (self.channels.len() * self.channel_bytes) as u64
     }

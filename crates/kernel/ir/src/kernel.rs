@@ -1,31 +1,16 @@
 //! A kernel: its signature, functions, variables and source locations.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
-use crate::{Function, index};
-
-index!(
-    /// Index into [`Kernel::functions`].
-    FunctionId
-);
-index!(
-    /// Index into [`Kernel::variables`].
-    VariableId
-);
-index!(
-    /// Index into [`Kernel::globals`].
-    GlobalId
-);
-index!(
-    /// Index into [`Kernel::locations`].
-    LocationId
-);
+use crate::{Access, Function, GlobalId, LocationId, Site, Space};
 
 /// One entry point with everything that it reaches.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Kernel {
     /// The name by which the API finds it.
     pub name: String,
+    /// What a launch has to give.
     pub parameters: Vec<Parameter>,
     /// Size of the argument block, which holds every parameter at its [`Parameter::offset`].
     pub argument_bytes: u32,
@@ -33,25 +18,42 @@ pub struct Kernel {
     pub pointer_names: Vec<(u32, String)>,
     /// The first is the entry. It has no parameters, and loads its arguments through [`crate::Symbol::Arguments`].
     pub functions: Vec<Function>,
+    /// The private and local ones of all its functions.
     pub variables: Vec<Variable>,
+    /// Only those that it reaches.
     pub globals: Vec<Global>,
+    /// The places in the source that its parts name.
     pub locations: Vec<Location>,
+    /// Where the argument block holds the address of each global, once a pass has put them there.
+    pub global_addresses: Option<u32>,
+    /// What each [`crate::Op::Site`] is. A front end leaves this and the next empty.
+    pub sites: Vec<Site>,
+    /// The reads and writes that the sites make.
+    pub accesses: Vec<Access>,
+    /// The only work-group size that it may be launched with.
     pub required_group_size: Option<[u32; 3]>,
+    /// The only sub-group size that it may be launched with.
     pub required_sub_group_size: Option<u32>,
     /// Only in a kernel that was made for a debugger.
     pub source_view: Option<crate::SourceView>,
 }
 
+/// One of a kernel's parameters.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parameter {
+    /// As in the source.
     pub name: Option<String>,
+    /// How it is passed.
     pub kind: ParameterKind,
     /// Position in the argument block: a multiple of the type's alignment, and of 8.
     pub offset: u32,
+    /// Its bytes in the argument block.
     pub size: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What an argument is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum ParameterKind {
     /// A scalar, a vector or a struct, passed as its bytes.
     Value,
@@ -65,21 +67,18 @@ pub enum ParameterKind {
     Sampler,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Space {
-    Private,
-    Local,
-    Global,
-    Constant,
-}
-
 /// A private or local variable. A private one that lives in registers is listed only to name it in reports.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
+    /// As in the source.
     pub name: Option<String>,
+    /// Private or local.
     pub space: Space,
+    /// In bytes.
     pub size: u64,
+    /// A power of two.
     pub align: u32,
+    /// Where the source declares it.
     pub declared: Option<LocationId>,
     /// Local memory that the compiler's own code lets every work-item set up at once. Its races are not the user's.
     pub written_by_all: bool,
@@ -90,20 +89,28 @@ pub struct Variable {
 pub struct Global {
     /// The same in every kernel of a program, and different for every variable.
     pub key: String,
+    /// As in the source.
     pub name: Option<String>,
+    /// Whether it is in constant memory.
     pub read_only: bool,
+    /// In bytes.
     pub size: u64,
+    /// A power of two.
     pub align: u32,
     /// The first bytes of the initial value. The rest are zero.
     pub initial: Vec<u8>,
+    /// The pointers in its initial value.
     pub relocations: Vec<Relocation>,
+    /// Where the source declares it.
     pub declared: Option<LocationId>,
 }
 
 /// A pointer in a global's initial value: the pointee's address is added to the eight bytes at `offset`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Relocation {
+    /// Counted from the start of the global that holds the pointer.
     pub offset: u64,
+    /// The global that it points into.
     pub pointee: GlobalId,
 }
 
@@ -114,8 +121,11 @@ pub struct Location {
     pub function: String,
     /// An absolute path where the debug information has one.
     pub file: String,
+    /// From 1, or 0 if it is not known.
     pub line: u32,
+    /// From 1, or 0 if it is not known.
     pub column: u32,
+    /// The call that brought this code into its function.
     pub inlined_at: Option<LocationId>,
 }
 

@@ -1,20 +1,26 @@
 //! What instructions do. Each has one result unless its description says otherwise.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
 use smallvec::{SmallVec, smallvec};
 
 use crate::{FunctionId, GlobalId, Math, Space, Value, VariableId};
 
+/// An operation with its operands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the description of each operation covers its fields")]
 pub enum Op {
     /// An integer, sign-extended to the result's width (so `true` is -1), or the bits of a float or a pointer.
     Constant(i64),
-    /// The value of a private variable that was never written.
+    /// The value of a private variable that was never written: zero, for a kernel that looks.
     Undefined(VariableId),
     /// The address of something.
     Symbol(Symbol),
+    /// One of the ids and sizes of the launch.
     Builtin(Builtin),
+    /// The result has the type of the operand.
     Unary(Unary, Value),
+    /// Arithmetic on two integers or two floats.
     Binary(Binary, Value, Value),
     /// Compares integers, pointers (as addresses) or floats.
     Compare(Compare, Value, Value),
@@ -26,6 +32,7 @@ pub enum Op {
     Offset(Value, Value),
     /// Whether a pointer is in that space. Constant memory counts as global.
     InSpace(Space, Value),
+    /// A floating-point function.
     Math(Math, SmallVec<[Value; 4]>),
     /// Reads one element for each result, all of one type, from consecutive addresses.
     Load {
@@ -65,6 +72,7 @@ pub enum Op {
         group: Scope,
         fence: Fence,
     },
+    /// A group algorithm.
     Collective(Collective),
     /// Asks the engine for something, one work-item at a time.
     Service(Service, Vec<Value>),
@@ -72,23 +80,26 @@ pub enum Op {
     Probe(Probe, Vec<Value>),
     /// One result for each that the callee returns.
     Call(Callee, Vec<Value>),
-    /// The value at that offset in the argument block. Only a back end makes these.
+    /// The value at that offset in the argument block. Only passes make these.
     Argument(u32),
-    /// An operation with its checks, described by the back end's table. Only a back end makes these.
+    /// An effect with its checks: an index into [`crate::Kernel::sites`], and the operands. Only passes make these.
     Site(u32, Vec<Value>),
 }
 
+/// Something with an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Symbol {
     /// The argument block, which is read-only: a front end copies a struct argument that the kernel writes.
     Arguments,
     /// A local variable, or a private one in this function's frame.
     Variable(VariableId),
+    /// A variable in global or constant memory.
     Global(GlobalId),
 }
 
 /// Those with a dimension (0 to 2) give 64 bits, the others 32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "named as OpenCL C's work-item functions")]
 pub enum Builtin {
     /// Includes the global offset.
     GlobalId(u8),
@@ -109,7 +120,10 @@ pub enum Builtin {
     SubGroupCount,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// An operation on one integer, or one float for `FNeg`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "named as in LLVM")]
 pub enum Unary {
     FNeg,
     /// Absolute value of a signed integer; the lowest stays as it is.
@@ -123,8 +137,11 @@ pub enum Unary {
     BitReverse,
 }
 
-/// Both operands and the result have one type, which is never a pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// Both operands and the result have one type, which is never a pointer. Integers wrap, and a shift's count is taken
+/// modulo the width. Dividing by zero gives the dividend, as the quotient and as the remainder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "named as in LLVM")]
 pub enum Binary {
     Add,
     Sub,
@@ -155,7 +172,9 @@ pub enum Binary {
 
 /// Greater-than is less-than with the operands swapped. Float comparisons are false for a NaN, except `FNe` and
 /// `FUnordered`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "named as in LLVM")]
 pub enum Compare {
     Eq,
     Ne,
@@ -170,7 +189,10 @@ pub enum Compare {
     FUnordered,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A conversion. The operand and the result give the types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Cast {
     Truncate,
     ZeroExtend,
@@ -191,7 +213,9 @@ pub enum Cast {
 }
 
 /// A set of work-items. Wider scopes compare greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[expect(missing_docs, reason = "named as SYCL's memory scopes")]
 pub enum Scope {
     WorkItem,
     SubGroup,
@@ -200,7 +224,10 @@ pub enum Scope {
     System,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// How an atomic or a fence orders other accesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[expect(missing_docs, reason = "named as C++'s memory orders")]
 pub enum Order {
     Relaxed,
     Acquire,
@@ -210,10 +237,12 @@ pub enum Order {
 }
 
 impl Order {
+    /// Whether later accesses stay after it.
     pub fn acquires(self) -> bool {
         !matches!(self, Order::Relaxed | Order::Release)
     }
 
+    /// Whether earlier accesses stay before it.
     pub fn releases(self) -> bool {
         !matches!(self, Order::Relaxed | Order::Acquire)
     }
@@ -222,34 +251,50 @@ impl Order {
 /// A scope or an order that is not constant becomes the strongest, which can hide a race but not invent one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fence {
+    /// Which way it orders accesses.
     pub order: Order,
+    /// The work-items that it orders them for.
     pub scope: Scope,
+    /// Whether it orders local memory.
     pub local: bool,
+    /// Whether it orders global memory.
     pub global: bool,
 }
 
+/// An atomic access to one integer, float or pointer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Atomic {
+    /// What it does there.
     pub kind: AtomicKind,
+    /// A pointer.
     pub address: Value,
     /// None for a load; the new and then the expected value for a compare-exchange; otherwise one.
     pub operands: SmallVec<[Value; 2]>,
+    /// How it orders other accesses.
     pub order: Order,
+    /// The work-items for which it is atomic.
     pub scope: Scope,
 }
 
+/// What an atomic access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AtomicKind {
+    /// Only reads.
     Load,
+    /// Only writes.
     Store,
+    /// Writes, and gives the old value.
     Exchange,
     /// Holds the order of an exchange that fails.
     CompareExchange(Order),
+    /// Combines the old value with its operand.
     Update(Combine),
 }
 
 /// An associative operation. `Add` and `Mul` serve integers and floats; `Min` and `Max` signed integers and floats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "named as the binary operations")]
 pub enum Combine {
     Add,
     Mul,
@@ -265,23 +310,29 @@ pub enum Combine {
 /// An operation on one value (a boolean too) from each work-item of a group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Collective {
+    /// What it computes.
     pub kind: CollectiveKind,
     /// The work-group or the sub-group.
     pub group: Scope,
     /// Whether it is meant for just those work-items of the sub-group that get here together.
     /// A work-group always takes part as a whole; there this says that the operation orders no memory.
     pub partial: bool,
+    /// What this work-item puts in.
     pub value: Value,
     /// The 32-bit linear id within the group of the work-item to read, for a shuffle.
     pub source: Option<Value>,
 }
 
+/// What a group algorithm computes. Floats are combined in no fixed order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum CollectiveKind {
+    /// The total of all.
     Reduce(Combine),
     /// Reduces within runs of that many work-items.
     ClusteredReduce(Combine, u32),
+    /// The total up to this work-item.
     InclusiveScan(Combine),
+    /// The total of those before this work-item.
     ExclusiveScan(Combine),
     /// A broadcast is a shuffle with one source for all. A source beyond the group gives the work-item's own value.
     Shuffle,
@@ -291,10 +342,12 @@ pub enum CollectiveKind {
     Ballot,
 }
 
+/// What compiled code leaves to its engine.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Service {
     /// OpenCL's `printf`: the format's address, then the arguments, vectors element by element. Gives 32 bits.
     Print,
+    /// Arithmetic about an image, which touches no memory.
     Image(crate::image::Step),
     /// Gives 64 bits that grow with time.
     Clock,
@@ -315,8 +368,10 @@ impl Probe {
     pub const MOST_OPERANDS: usize = 4;
 }
 
+/// What a call calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Callee {
+    /// Never the entry.
     Direct(FunctionId),
     /// A pointer that holds some function's [`crate::Function::address`].
     Indirect(Value),
@@ -347,11 +402,13 @@ macro_rules! operands {
 }
 
 impl Op {
+    /// The values that it reads, in the order of its description.
     pub fn operands(&self) -> SmallVec<[Value; 4]> {
         let operands: SmallVec<[&Value; 4]> = operands!(self);
         operands.into_iter().copied().collect()
     }
 
+    /// As [`Op::operands`], to replace them.
     pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 4]> {
         operands!(self)
     }

@@ -1,21 +1,22 @@
 //! The places where a kernel meets its checks.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
-use crate::{
+use crate::{AccessId, 
     AtomicKind, CollectiveKind, Fence, FunctionId, LocationId, Order, Probe, Scope, Service, Type, VariableId,
 };
-
-/// Index into [`passes::Prepared::accesses`].
-pub type AccessId = u32;
 
 /// Where a pointer comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Root {
     /// The pointer at that offset in the argument block.
     Argument(u32),
+    /// The argument block itself, which holds structs that are passed by value.
     ArgumentBlock,
+    /// A local variable.
     Local(VariableId),
+    /// A private variable in memory.
     Private(VariableId),
     /// Loaded from memory, made from an integer, or passed to a call.
     Unknown,
@@ -24,12 +25,17 @@ pub enum Root {
 /// One instruction's reading or writing of memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Access {
+    /// Whether it reads or writes.
     pub kind: AccessKind,
+    /// All that its pointer can come from, sorted.
     pub roots: Vec<Root>,
+    /// The type of each value that it moves.
     pub element: Type,
     /// Zero for a copy or a fill, whose length is an operand.
     pub count: u32,
+    /// What its address has to be a multiple of.
     pub align: u32,
+    /// Where it is in the source.
     pub location: Option<LocationId>,
     /// An atomic or volatile read in a loop, which may be waiting for another work-item.
     pub may_spin: bool,
@@ -37,7 +43,9 @@ pub struct Access {
     pub seeds_exchange: bool,
 }
 
+/// What an access does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum AccessKind {
     Read,
     Write,
@@ -45,6 +53,7 @@ pub enum AccessKind {
 }
 
 impl Access {
+    /// Zero for a copy or a fill.
     #[inline]
     pub fn bytes(&self) -> u32 {
         self.element.bytes() * self.count
@@ -64,16 +73,19 @@ impl Access {
         }
     }
 
+    /// An atomic update both reads and writes.
     #[inline]
     pub fn reads(&self) -> bool {
         !matches!(self.kind, AccessKind::Write | AccessKind::Atomic { kind: AtomicKind::Store, .. })
     }
 
+    /// A compare-exchange counts, though it may fail.
     #[inline]
     pub fn writes(&self) -> bool {
         !matches!(self.kind, AccessKind::Read | AccessKind::Atomic { kind: AtomicKind::Load, .. })
     }
 
+    /// There is none for a plain access.
     #[inline]
     pub fn atomic_scope(&self) -> Option<Scope> {
         match self.kind {
@@ -83,9 +95,12 @@ impl Access {
     }
 }
 
+/// An effect of a kernel. Engines count findings by site.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Site {
+    /// What happens there.
     pub kind: SiteKind,
+    /// Where it is in the source.
     pub location: Option<LocationId>,
     /// Whether the site has the further operands and results that [`SiteKind`] gives in brackets.
     pub tracked: bool,
@@ -96,6 +111,7 @@ pub struct Site {
 /// Each gives its operands, then its results. `bits` are a value's unwritten bits, `any` says that there are some,
 /// and `computed` that they have been through arithmetic.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the description of each kind covers its fields")]
 pub enum SiteKind {
     /// origin, address; values, [bits of each, `any` of each, `computed` of each].
     Load(AccessId),
@@ -110,6 +126,7 @@ pub enum SiteKind {
     },
     /// origin, address, byte, length.
     Fill(AccessId),
+    /// As [`crate::Op::Declare`].
     Declare(VariableId),
     Fence(Fence),
     Barrier {
@@ -117,7 +134,7 @@ pub enum SiteKind {
         fence: Fence,
     },
     /// value, source, [bits]; value, [bits]. For a work-group, only a gang's first running lane speaks: with the
-    /// gang's total in a reduction or a scan, which gives it the total of the gangs before. A visit without lanes
+    /// gang's total in a reduction or a scan, which gives it the total of the gangs before. A call without lanes
     /// tells of a sub-group's operation that is done.
     Collective {
         kind: CollectiveKind,
@@ -144,29 +161,41 @@ pub enum SiteKind {
 }
 
 /// What was done with a value that had never been written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Use {
+    /// It decided where to go.
     Branch,
+    /// It was an address.
     Address,
+    /// It was the length of a copy or a fill.
     Length,
+    /// It was an operand of an atomic.
     Atomic,
+    /// It was handed to a service, or chose the source of a shuffle.
     Argument,
+    /// Something computed from it was stored in global memory.
     StoredResult,
 }
 
+/// Where unwritten bits enter a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Source {
+    /// A variable that lives in registers.
     Variable(VariableId),
+    /// A read of memory.
     Load(AccessId),
 }
 
 impl Site {
+    /// One that follows no unwritten bits.
     pub fn new(kind: SiteKind, location: Option<LocationId>) -> Site {
         Site { kind, location, tracked: false, sources: Vec::new() }
     }
 }
 
 impl SiteKind {
+    /// Those that it makes: none, one, or the two of a copy.
     pub fn accesses(&self) -> impl Iterator<Item = AccessId> + use<> {
         let (first, second) = match *self {
             SiteKind::Load(id) | SiteKind::Store(id) | SiteKind::Atomic(id) | SiteKind::Fill(id) => (Some(id), None),

@@ -7,12 +7,14 @@ use std::sync::atomic::{AtomicU32, Ordering};
 pub struct Dump(Option<PathBuf>);
 
 impl Dump {
+    /// Takes the next number of this process.
     pub fn begin() -> Dump {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let name = format!("{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         Dump(std::env::var_os("GPUGRIND_DUMP").map(|folder| PathBuf::from(folder).join(name)))
     }
 
+    /// `content` is made only if dumps are wanted.
     pub fn write<T: AsRef<[u8]>>(&self, extension: &str, content: impl FnOnce() -> T) {
         if let Some(path) = self.0.as_ref().map(|start| start.with_extension(extension))
             && let Err(error) = std::fs::write(&path, content())

@@ -1,19 +1,28 @@
 //! Takes a kernel from the front end to the form that both code generators read, and proves facts about it.
+//!
+//! [`FOR_KERNEL`] and [`FOR_VARIANT`] list the passes. Each has a name, by which a file in `kernel/filetests` runs it
+//! alone. With `GPUGRIND_VERIFY` set, as in all tests, the verifier runs after each.
+//!
+//! The proofs, in [`RaceFacts`], [`Ownership`] and [`gathers_whole_groups`], change nothing. They only ever say that a
+//! fault cannot happen, so one that fails costs time and never a finding.
 
 #![forbid(unsafe_code)]
 
 mod dump;
 mod error;
 pub mod flow;
-mod instrument;
+mod needs;
+mod pipeline;
 mod prepare;
+mod prepared;
 mod races;
 mod together;
 
 pub use dump::Dump;
 pub use error::Error;
-pub use instrument::instrument;
-pub use prepare::{Frame, Needs, Placed, Prepared, prepare};
+pub use needs::Needs;
+pub use pipeline::{FOR_KERNEL, FOR_VARIANT, Options, Pass, instrument, prepare};
+pub use prepared::{Frame, Placed, Prepared};
 pub use races::{Ownership, RaceFacts, Range, Span};
 pub use together::gathers_whole_groups;
 

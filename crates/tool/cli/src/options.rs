@@ -74,7 +74,7 @@ pub struct Run {
     pub program: Vec<OsString>,
 
     /// all, none, or some of memory, races and uninitialized
-    #[arg(long, value_name = "LIST", default_value = "all", value_parser = checks)]
+    #[arg(long, value_name = "LIST", default_value = "all")]
     pub checks: Checks,
     /// Stop after this long, and show where a kernel was
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -227,21 +227,6 @@ impl Run {
             ..Settings::default()
         })
     }
-}
-
-fn checks(list: &str) -> Result<Checks, String> {
-    let mut checks = Checks::NONE;
-    for name in list.split(',').map(str::trim) {
-        match name {
-            "all" => checks = Checks::ALL,
-            "none" if !list.contains(',') => {}
-            "memory" => checks.memory = true,
-            "races" => checks.races = true,
-            "uninitialized" => checks.uninitialized = true,
-            _ => return Err("expected all, none, or some of memory, races and uninitialized".to_owned()),
-        }
-    }
-    Ok(checks)
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -19,7 +19,6 @@ mod opencl;
 mod prune;
 mod scalars;
 mod values;
-mod verify;
 mod work_items;
 
 use ir::{BlockId, Builder, FunctionId, LocationId, Terminator, VariableId};
@@ -110,9 +109,6 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
         if placeholders.iter().any(|placeholder| used[placeholder.index()]) {
             return unsupported("taking the address of a built-in variable");
         }
-        if let Err(op) = verify::run(&function) {
-            return invalid(format!("the operands of a built-in function have the wrong types, in {op:?}"));
-        }
         tables.kernel.functions.push(function);
     }
     let kept = prune::globals(&mut tables.kernel);
@@ -120,7 +116,20 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
         let declared = form.globals_declared[old.index()].clone();
         tables.kernel.globals[index].declared = declared.map(|location| tables.intern(location));
     }
-    Ok(tables.kernel)
+    verified(tables.kernel)
+}
+
+/// LLVM has checked its own instructions, but knows nothing of what our intrinsics take.
+fn verified(kernel: ir::Kernel) -> Result<ir::Kernel> {
+    let Err(flaws) = ir::verify(&kernel) else { return Ok(kernel) };
+    let flaw = &flaws[0];
+    let instruction = flaw.place.and_then(|(id, place)| kernel.functions[id.index()].positioned().find(|(at, _)| *at == place));
+    match (flaw.invariant, instruction) {
+        (ir::Invariant::Type, Some((_, ir::Instruction { op, .. }))) => {
+            invalid(format!("the operands of a built-in function have the wrong types, in {op:?}"))
+        }
+        _ => Err(crate::Error::Internal(format!("the front end made a flawed kernel: {flaw}"))),
+    }
 }
 
 impl Tables<'_> {

@@ -75,27 +75,13 @@ fn math(op: OpenClOp) -> Option<Math> {
     })
 }
 
-pub fn arity(function: Math) -> usize {
-    use Math::*;
-    match function {
-        Fma | Mad => 3,
-        Atan2 | Atan2pi | Copysign | Fmax | Fmin | Fmod | Hypot | Ldexp | Nextafter | Pow | Pown | Powr => 2,
-        Remainder | RemquoQuotient | Rootn => 2,
-        _ => 1,
-    }
-}
-
-pub fn gives_integer(function: Math) -> bool {
-    matches!(function, Math::FrexpExponent | Math::Ilogb | Math::LgammaSign | Math::RemquoQuotient)
-}
-
 impl Lifter<'_, '_> {
     fn math(&mut self, function: Math, operands: &[Leaves]) -> Result<Leaves> {
         let apply = |b: &mut ir::Builder, arguments: &[ir::Value]| {
-            let ty = if gives_integer(function) { Type::I32 } else { b.type_of(arguments[0]) };
+            let ty = if function.gives_integer() { Type::I32 } else { b.type_of(arguments[0]) };
             b.value(Op::Math(function, arguments.into()), ty)
         };
-        match arity(function) {
+        match function.arity() {
             1 => self.b.each(operands, |b, all: [_; 1]| apply(b, &all)),
             2 => self.b.each(operands, |b, all: [_; 2]| apply(b, &all)),
             _ => self.b.each(operands, |b, all: [_; 3]| apply(b, &all)),

@@ -6,6 +6,7 @@
 
 use ir::{BlockId, Builder, Flow, Function, Phi, Terminator};
 
+/// Gives a function one return and loops with one way in and one way back, and renumbers its blocks.
 pub fn order_blocks(function: &mut Function) {
     unify_returns(function);
     let flow = Flow::of(function);

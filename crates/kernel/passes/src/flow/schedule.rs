@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use ir::{BlockId, Flow, Function, Terminator, Value};
 
+/// Each list goes by block.
 pub struct Schedule {
     /// The other blocks at which lanes may wait while a block runs.
     pub waiting: Vec<BTreeSet<BlockId>>,
@@ -19,11 +20,14 @@ pub struct Schedule {
 
 /// Where the gang goes next, and where lanes may still wait then.
 pub struct Hop {
+    /// The earliest block at which lanes may wait.
     pub next: BlockId,
+    /// The later ones.
     pub waiting: BTreeSet<BlockId>,
 }
 
 impl Schedule {
+    /// `is_uniform` tells the conditions on which all lanes agree.
     pub fn of(function: &Function, flow: &Flow, is_uniform: impl Fn(Value) -> bool) -> Schedule {
         let count = function.blocks.len();
         let mut schedule = Schedule {

@@ -3,7 +3,7 @@
 use checks::rules::calls;
 use ir::{BlockId, Builder, Callee, Compare, Function, FunctionId, Instruction, Op, Phi, Terminator, Type, Value};
 
-pub struct Callable {
+struct Callable {
     id: FunctionId,
     address: u32,
     parameters: Vec<Type>,
@@ -11,7 +11,7 @@ pub struct Callable {
 }
 
 impl Callable {
-    pub fn list(functions: &[Function]) -> Vec<Callable> {
+    fn list(functions: &[Function]) -> Vec<Callable> {
         let describe = |(function, id): (&Function, u32)| Callable {
             id: FunctionId(id),
             address: function.address,
@@ -22,7 +22,12 @@ impl Callable {
     }
 }
 
-pub fn make_direct(function: &mut Function, callable: &[Callable]) {
+pub fn make_direct(functions: &mut [Function]) {
+    let callable = Callable::list(functions);
+    functions.iter_mut().for_each(|function| make_direct_in(function, &callable));
+}
+
+fn make_direct_in(function: &mut Function, callable: &[Callable]) {
     let mut block = BlockId(0);
     while block.index() < function.blocks.len() {
         let indirect = |instruction: &Instruction| matches!(instruction.op, Op::Call(Callee::Indirect(_), _));

@@ -4,18 +4,17 @@ use ir::edit::{self, Definitions};
 use ir::{Binary, Function, Op, Type, Value, Variable};
 use smallvec::smallvec;
 
-use super::arguments::Block;
-use super::frames::Granules;
 use super::origins::Origins;
+use crate::prepared::Frame;
 
 const MOST_ELEMENTS: i64 = 32;
 
-pub(super) fn expand(function: &mut Function, variables: &[Variable], block: &Block, granules: &Granules) {
+pub fn expand(function: &mut Function, variables: &[Variable], frame: &Frame) {
     let origins = Origins::trace(function);
     let definitions = Definitions::of(function);
     let elements = |ends: &[Value], bytes: Value, align: u32| {
         let bytes = definitions.constant(bytes).filter(|bytes| *bytes > 0)?;
-        let granules = ends.iter().filter_map(|end| granules.behind(&origins.roots(*end, variables, block)));
+        let granules = ends.iter().filter_map(|end| frame.granule_behind(&origins.roots(*end, variables)));
         let size = granules.max().unwrap_or(align.clamp(1, 8)).min(1 << bytes.trailing_zeros().min(3));
         let count = bytes / i64::from(size);
         (count <= MOST_ELEMENTS).then_some((Type::Int(8 * size as u16), count as usize))

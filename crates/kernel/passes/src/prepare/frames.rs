@@ -3,58 +3,12 @@
 
 use ir::{Binary, Builder, Function, Op, Root, Type, Value, Variable, VariableId, edit};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::arguments::Block;
 use super::origins::Origins;
+use crate::prepared::{Frame, Placed};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Frame {
-    pub variables: Vec<Placed>,
-    /// For one lane.
-    pub bytes: u64,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Placed {
-    pub id: VariableId,
-    /// For one lane: in a gang's frame it starts at this times the number of lanes.
-    pub offset: u64,
-    pub size: u64,
-    pub granule: u32,
-}
-
-pub struct Granules(FxHashMap<VariableId, u32>);
-
-impl Granules {
-    /// The granule of the variable behind a pointer that can only point into one.
-    pub fn behind(&self, roots: &[Root]) -> Option<u32> {
-        match roots {
-            [Root::Private(id)] => self.0.get(id).copied(),
-            _ => None,
-        }
-    }
-}
-
-impl Frame {
-    pub(super) fn lay_out(function: &Function, variables: &[Variable], granules: &Granules) -> Frame {
-        let mut frame = Frame::default();
-        for &id in &function.frame {
-            let size = variables[id.index()].size;
-            frame.variables.push(Placed { id, offset: frame.bytes, size, granule: granules.0[&id] });
-            frame.bytes += size.next_multiple_of(8);
-        }
-        frame
-    }
-
-    /// A variable's place, and its number among the frame's variables.
-    pub fn find(&self, id: VariableId) -> Option<(usize, Placed)> {
-        self.variables.iter().copied().enumerate().find(|(_, placed)| placed.id == id)
-    }
-}
-
-/// The narrowest element that the function reads or writes in each variable.
-pub(super) fn choose_granules(function: &Function, variables: &[Variable], block: &Block) -> Granules {
+/// A variable's granule is the narrowest element that the function reads or writes in it.
+pub fn lay_out(function: &Function, variables: &[Variable]) -> Frame {
     let origins = Origins::trace(function);
     let mut narrowest = FxHashMap::<VariableId, u32>::default();
     for instruction in function.instructions() {
@@ -63,22 +17,28 @@ pub(super) fn choose_granules(function: &Function, variables: &[Variable], block
             Op::Store { address, values, .. } => (*address, values[0]),
             _ => continue,
         };
-        if let [Root::Private(id)] = origins.roots(address, variables, block)[..] {
+        if let [Root::Private(id)] = origins.roots(address, variables)[..] {
             let granule = narrowest.entry(id).or_insert(8);
             *granule = function.type_of(element).bytes().min(*granule);
         }
     }
-    let granule = |id: &VariableId| narrowest.get(id).copied().unwrap_or(variables[id.index()].align.clamp(1, 8));
-    Granules(function.frame.iter().map(|id| (*id, granule(id))).collect())
+    let mut frame = Frame::default();
+    for &id in &function.frame {
+        let Variable { size, align, .. } = variables[id.index()];
+        let granule = narrowest.get(&id).copied().unwrap_or(align.clamp(1, 8));
+        frame.variables.push(Placed { id, offset: frame.bytes, size, granule });
+        frame.bytes += size.next_multiple_of(8);
+    }
+    frame
 }
 
 /// Makes every element that is read or written in a variable as wide as its granule.
-pub(super) fn split_wide_accesses(function: &mut Function, variables: &[Variable], block: &Block, granules: &Granules) {
+pub fn split_wide_accesses(function: &mut Function, variables: &[Variable], frame: &Frame) {
     let origins = Origins::trace(function);
     let mut joined = FxHashMap::default();
     edit::rewrite(function, |builder, instruction| {
         let piece = |builder: &Builder, address: Value, element: Value| {
-            let granule = granules.behind(&origins.roots(address, variables, block))?;
+            let granule = frame.granule_behind(&origins.roots(address, variables))?;
             let pieces = builder.type_of(element).bytes() / granule;
             (pieces > 1).then_some((Type::Int(8 * granule as u16), pieces as usize))
         };

@@ -5,7 +5,6 @@ use ir::{Cast, Function, Op, Phi, Root, Space, Symbol, Value, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::arguments::Block;
 
 pub struct Origins {
     origin: FxHashMap<Value, Value>,
@@ -59,7 +58,7 @@ impl Origins {
         self.origin.insert(pointer, origin) != Some(origin)
     }
 
-    pub fn roots(&self, pointer: Value, variables: &[Variable], block: &Block) -> Vec<Root> {
+    pub fn roots(&self, pointer: Value, variables: &[Variable]) -> Vec<Root> {
         let mut seen = vec![self.of(pointer)];
         let mut roots = Vec::new();
         let mut next = 0;
@@ -70,7 +69,7 @@ impl Origins {
                     let new: Vec<Value> = choices.iter().copied().filter(|choice| !seen.contains(choice)).collect();
                     seen.extend(new);
                 }
-                None => roots.push(self.root(origin, variables, block)),
+                None => roots.push(self.root(origin, variables)),
             }
         }
         roots.sort();
@@ -78,14 +77,13 @@ impl Origins {
         roots
     }
 
-    fn root(&self, origin: Value, variables: &[Variable], block: &Block) -> Root {
+    fn root(&self, origin: Value, variables: &[Variable]) -> Root {
         let op = match self.definitions.op(origin) {
             Some(Op::Cast(Cast::IntToPtr, integer)) => self.definitions.op(*integer),
             op => op,
         };
         match op {
             Some(Op::Argument(offset)) => Root::Argument(*offset),
-            Some(Op::Symbol(Symbol::Global(global))) => Root::Argument(block.global_offset(*global)),
             Some(Op::Symbol(Symbol::Arguments)) => Root::ArgumentBlock,
             Some(Op::Symbol(Symbol::Variable(id))) if variables[id.index()].space == Space::Local => Root::Local(*id),
             Some(Op::Symbol(Symbol::Variable(id))) => Root::Private(*id),

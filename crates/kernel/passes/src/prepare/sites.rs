@@ -2,30 +2,34 @@
 
 use ir::edit::{self, Definitions};
 use ir::{
-    Access, AccessId, AccessKind, AtomicKind, Builder, Callee, Flow, Function, Instruction, LocationId, Op, Root, Site,
+    Access, AccessId, AccessKind, AtomicKind, Builder, Callee, Flow, Function, Instruction, Kernel, LocationId, Op, Root, Site,
     SiteKind, Type, Value, Variable,
 };
 use rustc_hash::FxHashSet;
 
-use super::arguments::Block;
 use super::loops;
 use super::origins::Origins;
-use crate::races;
+use super::seeds::exchange_seeds;
 
-#[derive(Default)]
-pub struct Tables {
-    pub accesses: Vec<Access>,
-    pub sites: Vec<Site>,
+pub fn place(kernel: &mut Kernel) {
+    let Kernel { functions, variables, accesses, sites, .. } = kernel;
+    let mut tables = Tables { accesses, sites };
+    functions.iter_mut().for_each(|function| place_in(function, variables, &mut tables));
 }
 
-impl Tables {
-    pub fn site(&mut self, kind: SiteKind, location: Option<LocationId>, operands: Vec<Value>) -> Op {
+struct Tables<'k> {
+    accesses: &'k mut Vec<Access>,
+    sites: &'k mut Vec<Site>,
+}
+
+impl Tables<'_> {
+    fn site(&mut self, kind: SiteKind, location: Option<LocationId>, operands: Vec<Value>) -> Op {
         self.sites.push(Site::new(kind, location));
         Op::Site(self.sites.len() as u32 - 1, operands)
     }
 }
 
-pub fn place(function: &mut Function, variables: &[Variable], block: &Block, tables: &mut Tables) {
+fn place_in(function: &mut Function, variables: &[Variable], tables: &mut Tables) {
     let origins = Origins::trace(function);
     let origin = origins.carry(function);
     let flow = Flow::of(function);
@@ -33,10 +37,10 @@ pub fn place(function: &mut Function, variables: &[Variable], block: &Block, tab
     let counted: Vec<bool> =
         function.block_ids().map(|block| loops::closes_counted_loop(function, &definitions, &flow, block)).collect();
     let mut placer = Placer {
-        roots: &|pointer| origins.roots(pointer, variables, block),
+        roots: &|pointer| origins.roots(pointer, variables),
         origin: &origin,
         definitions,
-        seeds: races::exchange_seeds(function),
+        seeds: exchange_seeds(function),
         used: used_values(function),
         flow: &flow,
         tables,
@@ -65,17 +69,17 @@ fn used_values(function: &Function) -> FxHashSet<Value> {
     used
 }
 
-struct Placer<'a> {
+struct Placer<'a, 'k> {
     roots: &'a dyn Fn(Value) -> Vec<Root>,
     origin: &'a dyn Fn(Value) -> Value,
     definitions: Definitions,
     seeds: FxHashSet<Value>,
     used: FxHashSet<Value>,
     flow: &'a Flow,
-    tables: &'a mut Tables,
+    tables: &'a mut Tables<'k>,
 }
 
-impl Placer<'_> {
+impl Placer<'_, '_> {
     fn replace(&mut self, builder: &mut Builder, instruction: Instruction) {
         let results = &instruction.results;
         let origin = self.origin;

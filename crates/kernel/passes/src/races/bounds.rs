@@ -6,7 +6,7 @@ use ir::{AccessId, Binary, Cast, Op, Value};
 
 use super::reader::{DEEPEST, Reader};
 use super::sum::{Digit, Sum};
-use super::{Ownership, Range};
+use super::addresses::{Ownership, Range};
 use crate::Prepared;
 
 /// Data-dependent indices are followed through this many operations.
@@ -15,7 +15,9 @@ const DEEPEST_MASK: u32 = 8;
 /// A value is one of `lowest`, `lowest + step` and so on up to `highest`, as a signed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
+    /// No value is less.
     pub lowest: i128,
+    /// No value is greater.
     pub highest: i128,
     /// A power of two.
     pub step: i128,

@@ -1,22 +1,22 @@
 //! What can be said about races before a kernel runs, so that accesses which cannot race are not watched,
 //! and about bounds, from the same reading of addresses.
 
+mod addresses;
 mod bounds;
 mod intervals;
 mod invariance;
 mod ownership;
 mod reader;
-mod seeds;
 mod sum;
 
+pub use addresses::{Ownership, Range};
 pub use bounds::Span;
 use ir::{Access, AccessId, Root, Scope};
 
 use crate::Prepared;
 
-pub use ownership::{Ownership, Range};
-pub(crate) use seeds::exchange_seeds;
 
+/// What holds for every launch of a kernel. Each list goes by access.
 pub struct RaceFacts {
     /// For an access to one local array: those that may race with it, itself included if it may.
     pub rivals: Vec<Vec<AccessId>>,
@@ -25,6 +25,7 @@ pub struct RaceFacts {
 }
 
 impl RaceFacts {
+    /// Time grows with the square of the accesses to local memory.
     pub fn of(prepared: &Prepared) -> RaceFacts {
         let intervals = intervals::of_accesses(prepared);
         let accesses = || prepared.accesses.iter().zip(&intervals);

@@ -6,59 +6,14 @@
 
 use std::collections::BTreeMap;
 
-use ir::edit::Definitions;
-use ir::{AccessId, Binary, BlockId, Flow, Op, SiteKind, Value};
-use rustc_hash::FxHashMap;
+use ir::AccessId;
 
+use super::addresses::{Ownership, Range};
 use super::reader::{DEEPEST, Reader};
 use super::sum::{Digit, Sum};
 use crate::Prepared;
 
-/// The ids of a launch.
-#[derive(Clone, Copy, Debug)]
-pub struct Range {
-    pub group_size: [u64; 3],
-    pub group_count: [u64; 3],
-    pub offset: [u64; 3],
-    pub sub_group_size: u64,
-}
-
-pub struct Ownership {
-    pub(super) definitions: Definitions,
-    pub(super) flow: Flow,
-    /// The block and address of each load, store and atomic of the entry function.
-    pub(super) addresses: FxHashMap<AccessId, (BlockId, Value)>,
-    /// For a phi that grows by the same amount in each iteration: its header, first value and step.
-    pub(super) counters: FxHashMap<Value, (BlockId, Value, Value)>,
-}
-
 impl Ownership {
-    pub fn of(prepared: &Prepared) -> Ownership {
-        let function = &prepared.kernel.functions[0];
-        let (definitions, flow) = (Definitions::of(function), Flow::of(function));
-        let (mut addresses, mut counters) = (FxHashMap::default(), FxHashMap::default());
-        for id in function.block_ids() {
-            for instruction in &function[id].instructions {
-                if let Op::Site(site, operands) = &instruction.op
-                    && let SiteKind::Load(access) | SiteKind::Store(access) | SiteKind::Atomic(access) =
-                        prepared.sites[*site as usize].kind
-                {
-                    addresses.insert(access, (id, operands[1]));
-                }
-            }
-            for phi in function[id].phis.iter().filter(|_| flow.is_header(id)) {
-                let input = |repeats: bool| phi.incoming.iter().find(|(from, _)| (*from > id) == repeats);
-                if let Some(((_, first), (_, next))) = input(false).zip(input(true))
-                    && let Some(&(Op::Binary(Binary::Add, a, b) | Op::Offset(a, b))) = definitions.op(*next)
-                    && (a == phi.result || b == phi.result)
-                {
-                    counters.insert(phi.result, (id, *first, if a == phi.result { b } else { a }));
-                }
-            }
-        }
-        Ownership { definitions, flow, addresses, counters }
-    }
-
     /// With `within_group`, work-items of different groups have different memory.
     pub fn is_exclusive(
         &self,

@@ -6,7 +6,7 @@ use ir::{Binary, BlockId, Builtin, Cast, Compare, Function, Op, Terminator, Valu
 use rustc_hash::FxHashMap;
 
 use super::sum::{Digit, Sum};
-use super::{Ownership, Range};
+use super::addresses::{Ownership, Range};
 
 pub const DEEPEST: u32 = 40;
 

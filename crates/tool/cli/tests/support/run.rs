@@ -11,7 +11,7 @@ use super::Program;
 
 pub fn gpugrind() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gpugrind"));
-    command.env_remove("GPUGRIND_OPTS").env_remove("CLICOLOR_FORCE");
+    command.env_remove("GPUGRIND_OPTS").env_remove("CLICOLOR_FORCE").env("GPUGRIND_VERIFY", "1");
     command
 }
 

@@ -7,7 +7,6 @@ use super::operation::Lanewise;
 use super::{Call, Leaves, Scalars, malformed};
 use crate::Result;
 use crate::form::Conversion;
-use crate::lift::opencl::arity;
 use crate::lift::scalars::doubled;
 use crate::lift::{convert, integers};
 
@@ -38,7 +37,7 @@ pub fn apply(b: &mut Builder, operation: Lanewise, call: &Call) -> Result<Leaves
     let (operands, ty) = (call.operands, call.ty()?);
     let low_five = |b: &mut Builder, x| b.binary_with(Binary::And, x, 31);
     match operation {
-        Lanewise::Math(function) if arity(function) == 1 => b.each(operands, |b, [x]| b.math(function, &[x])),
+        Lanewise::Math(function) if function.arity() == 1 => b.each(operands, |b, [x]| b.math(function, &[x])),
         Lanewise::Math(function) => b.each(operands, |b, [x, y]| b.math(function, &[x, y])),
         Lanewise::Binary(kind) => b.each(operands, |b, [x, y]| {
             let result = b.binary(kind, x, y);
