@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use protocol::{Finding, Kind};
 use runtime::Patience;
 
 const PATIENCE: Duration = Duration::from_millis(5);
@@ -33,7 +34,11 @@ pub fn add(trigger: Trigger, call: impl FnOnce() + Send + 'static) {
     if needs_thread && !HAS_THREAD.swap(true, Ordering::Relaxed) {
         // It runs the program's code, so it must not be named like a thread that cannot end a wait.
         let thread = std::thread::Builder::new().name("cl-callbacks".into()).stack_size(16 << 20);
-        HAS_THREAD.store(thread.spawn(|| ffi::contain("a callback", hasten)).is_ok(), Ordering::Relaxed);
+        if let Err(error) = thread.spawn(|| ffi::contain("a callback", hasten)) {
+            HAS_THREAD.store(false, Ordering::Relaxed);
+            let message = format!("no thread for callbacks, so they run only within calls: {error}");
+            ffi::setup().sink.emit(Finding::warning(Kind::Unsupported, message));
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::hash::{Hash, Hasher};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, OnceLock};
 
 use protocol::Settings;
+use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::Xxh3;
 
 /// LLVM reads the assembly of its own and earlier versions. Before 15, pointers had types.
@@ -88,11 +89,8 @@ impl From<io::Error> for Error {
 
 fn find() -> Option<&'static Path> {
     static CLANG: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-        let path = std::env::var_os("PATH").unwrap_or_default();
         let mut names = VERSIONS.rev().map(|version| format!("clang-{version}")).chain(["clang".into()]);
-        let on_path =
-            |name: String| std::env::split_paths(&path).map(|place| place.join(&name)).find(|file| file.is_file());
-        std::env::var_os("GPUGRIND_CLANG").map(PathBuf::from).or_else(|| names.find_map(on_path))
+        std::env::var_os("GPUGRIND_CLANG").map(PathBuf::from).or_else(|| names.find_map(|name| which::which(name).ok()))
     });
     CLANG.as_deref()
 }
@@ -144,11 +142,11 @@ fn digest(value: impl Hash) -> String {
     format!("{:016x}", hasher.finish())
 }
 
-/// Other threads and processes see the whole file or none.
-fn store(path: &Path, text: &str) -> io::Result<()> {
-    let draft = path.with_added_extension(digest((std::process::id(), std::thread::current().id())));
-    fs::write(&draft, text)?;
-    fs::rename(draft, path)
+/// Writes a file somewhere below `directory`. Other threads and processes see all of it or none.
+fn store(directory: &Path, path: &Path, text: &str) -> io::Result<()> {
+    let mut draft = NamedTempFile::new_in(directory)?;
+    draft.write_all(text.as_bytes())?;
+    Ok(draft.persist(path).map(drop)?)
 }
 
 /// A digest of the files that a compilation has read, which are listed as for `make`.
@@ -179,7 +177,7 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
     // Reports quote the source from this file.
     let source = original(job.source).unwrap_or_else(|| directory.join(format!("source-{}.cl", digest(job.source))));
     if !source.exists() {
-        store(&source, job.source)?;
+        store(&directory, &source, job.source)?;
     }
     let headers = directory.join(digest(job.headers));
     for (name, text) in job.headers.iter().rev() {
@@ -192,7 +190,7 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
         }
         let file = headers.join(name);
         fs::create_dir_all(file.parent().unwrap_or(&headers))?;
-        store(&file, text)?;
+        store(&directory, &file, text)?;
     }
     arguments.insert(0, format!("-I{}", headers.display()));
     let features: String = job.features.iter().map(|feature| format!(",+{feature}")).collect();
@@ -219,18 +217,17 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
         return Ok(Compiled { assembly: assembly.into(), log: log.into() });
     }
 
-    let rule_file = cached.with_extension(digest(("rule", std::process::id(), std::thread::current().id())));
+    let rule_file = NamedTempFile::new_in(&directory)?.into_temp_path();
     let mut command = Command::new(clang);
     command.args(pointer_options(clang)?);
     command.args(FIXED).args(arguments).args(["-o", "-", "-MMD", "-MF"]).arg(&rule_file).arg(&source);
     let output = command.env_remove("LD_PRELOAD").stdin(Stdio::null()).output()?;
     let rule = fs::read_to_string(&rule_file).unwrap_or_default();
-    _ = fs::remove_file(rule_file);
     let log = String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), "<source>");
     if !output.status.success() {
         return Err(if output.status.code() == Some(1) { Error::Source(log) } else { Error::Unsupported(log) });
     }
     let assembly = String::from_utf8_lossy(&output.stdout).into_owned();
-    _ = store(&cached, &[&*rule, &inputs_digest(&rule), &log.replace('\x01', " "), &assembly].join("\x01"));
+    _ = store(&directory, &cached, &[&*rule, &inputs_digest(&rule), &log.replace('\x01', " "), &assembly].join("\x01"));
     Ok(Compiled { assembly, log })
 }

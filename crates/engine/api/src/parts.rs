@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::OnceLock;
 
+use parking_lot::RwLock;
 use protocol::{Finding, HostStack, Kind, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,22 +45,18 @@ fn holding(all: &BTreeMap<u64, Part>, address: u64) -> Option<&Part> {
 }
 
 impl Parts {
-    fn read(&self) -> RwLockReadGuard<'_, BTreeMap<u64, Part>> {
-        self.all.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn at(&self, address: u64) -> Option<Part> {
-        holding(&self.read(), address).cloned()
+        holding(&self.all.read(), address).cloned()
     }
 
     /// In order.
     pub fn all(&self) -> Vec<Part> {
-        self.read().values().cloned().collect()
+        self.all.read().values().cloned().collect()
     }
 
     /// From the last to the first.
     pub fn overlapping(&self, addresses: &Range<u64>) -> Vec<Part> {
-        let all = self.read();
+        let all = self.all.read();
         let before_end = all.range(..addresses.end).rev().map(|(_, part)| part);
         before_end.take_while(|part| part.addresses.end > addresses.start).cloned().collect()
     }
@@ -67,14 +64,14 @@ impl Parts {
     /// Drops whatever it overlaps.
     pub fn put(&self, part: Part) {
         let replaced = self.overlapping(&part.addresses);
-        let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.all.write();
         replaced.iter().for_each(|old| drop(all.remove(&old.addresses.start)));
         all.insert(part.addresses.start, part);
     }
 
     /// Judges an access through a pointer that was derived from `origin`.
     pub fn judge(&self, origin: u64, bytes: Range<u64>, writes: bool) -> Option<PartFault> {
-        let (division, all) = (*self.division.get()?, self.read());
+        let (division, all) = (*self.division.get()?, self.all.read());
         if division == Division::Reservation {
             let mut next = bytes.start;
             while next < bytes.end {

@@ -6,11 +6,13 @@
 
 use std::fs;
 use std::hash::{Hash, Hasher};
+use std::io::{self, Write};
 use std::path::Path;
 
 use protocol::Settings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +51,7 @@ fn get_or_make_in<T: Serialize + DeserializeOwned, E>(
     }
     let made = make()?;
     // Without room or permission, the kernel is compiled again next time.
-    let _ = write(&path, key, &made);
+    let _ = write(folder, &path, key, &made);
     Ok(made)
 }
 
@@ -59,11 +61,11 @@ fn read<T: DeserializeOwned>(path: &Path, key: Key) -> Option<T> {
     (u128::from_le_bytes(*checksum) == xxh3_128(content) ^ key.0).then(|| postcard::from_bytes(content).ok())?
 }
 
-fn write(path: &Path, key: Key, value: &impl Serialize) -> std::io::Result<()> {
-    let content = postcard::to_stdvec(value).map_err(std::io::Error::other)?;
-    let draft = path.with_extension(format!("{}.{:?}", std::process::id(), std::thread::current().id()));
-    let written = fs::write(&draft, [&(xxh3_128(&content) ^ key.0).to_le_bytes()[..], &content].concat());
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+fn write(folder: &Path, path: &Path, key: Key, value: &impl Serialize) -> io::Result<()> {
+    let content = postcard::to_stdvec(value).map_err(io::Error::other)?;
+    let mut draft = NamedTempFile::new_in(folder)?;
+    draft.write_all(&[&(xxh3_128(&content) ^ key.0).to_le_bytes()[..], &content].concat())?;
+    Ok(draft.persist(path).map(drop)?)
 }
 
 #[cfg(test)]
@@ -72,10 +74,9 @@ mod tests {
 
     #[test]
     fn a_damaged_entry_is_made_again() {
-        let folder = std::env::temp_dir().join(format!("gpugrind-cache-test-{}", std::process::id()));
-        fs::create_dir_all(&folder).unwrap();
+        let folder = tempfile::tempdir().unwrap();
         let key = Key::default().with(&"kernel");
-        let get = |fresh: u32| get_or_make_in(&folder, key, || Ok::<_, ()>(vec![fresh; 100])).unwrap()[0];
+        let get = |fresh: u32| get_or_make_in(folder.path(), key, || Ok::<_, ()>(vec![fresh; 100])).unwrap()[0];
         assert_eq!((get(1), get(2)), (1, 1));
 
         let entry = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
@@ -83,6 +84,5 @@ mod tests {
         bytes[40] ^= 1;
         fs::write(&entry, &bytes).unwrap();
         assert_eq!((get(3), get(4)), (3, 3));
-        fs::remove_dir_all(&folder).unwrap();
     }
 }
