@@ -1,4 +1,8 @@
 //! The library that a checked program loads as its GPU driver. It joins the APIs to an engine.
+//!
+//! This is the only crate that knows both APIs and all engines. It also holds what a shared library has once: its heap,
+//! its constructor and destructor, and the exports that belong to neither API. Loading it starts nothing; the runtime
+//! is made by the first call that needs one.
 
 mod engines;
 mod inspect;

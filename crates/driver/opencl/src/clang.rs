@@ -1,4 +1,8 @@
 //! Compiles OpenCL C to LLVM assembly, with a clang that is found at run time.
+//!
+//! clang only parses and lowers. None of its passes runs, since they would remove the faults that are to be found, and
+//! options that allow fast arithmetic change no code. A result is kept under a hash of the source, the arguments and
+//! the compiler, together with a hash of the files that clang read, so an edited header is noticed.
 
 use std::fs;
 use std::hash::{Hash, Hasher};

@@ -11,6 +11,7 @@ const MAGIC: &[u8] = b"gpugrind modules";
 /// Each unit follows as its length and its text.
 const MAGIC_OF_UNITS: &[u8] = b"gpugrind units";
 
+/// The number in up to eight bytes.
 pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
 }
@@ -20,6 +21,7 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
     bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes())
 }
 
+/// What the APIs hand out as a program's native binary. Programs store these, so the format stays.
 pub fn pack(source: &Source) -> Vec<u8> {
     let modules = match source {
         Source::Spirv(modules) => modules,
@@ -40,6 +42,7 @@ pub fn pack(source: &Source) -> Vec<u8> {
     packed
 }
 
+/// None for bytes that [`pack`] has not made, such as a real GPU's code.
 pub fn unpack(packed: &[u8]) -> Option<Source> {
     let number = |rest: &mut &[u8]| rest.split_off(..8).map(little_endian);
     if let Some(mut rest) = packed.strip_prefix(MAGIC_OF_UNITS) {
@@ -61,7 +64,8 @@ pub fn unpack(packed: &[u8]) -> Option<Source> {
     Some(Source::Spirv(modules))
 }
 
-/// The bytes of each specialisation constant, by id: Level Zero passes their values without sizes.
+/// The bytes of each specialisation constant, by id: Level Zero passes their values without sizes. This stops at the
+/// first function and refuses nothing, so a malformed module still gets its error from the build.
 pub fn constant_sizes(spirv: &[u8]) -> FxHashMap<u32, usize> {
     const HEADER_WORDS: usize = 5;
     const TYPE_BOOL: u32 = 20;

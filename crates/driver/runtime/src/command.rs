@@ -9,6 +9,7 @@ use protocol::{Finding, HostStack, Role};
 use crate::maker::Maker;
 use crate::{Event, Extent, Region, Times};
 
+/// A launch, a transfer, or something that only orders others. It remembers where the program made it.
 pub struct Command {
     pub(crate) action: Action,
     /// Where the program asked for it.
@@ -53,15 +54,19 @@ pub(crate) enum Action {
     Reset(Event),
 }
 
+/// Bytes within its bounds that the API keeps a launch from reading or writing through one parameter.
 pub struct Restriction {
+    /// The one that the argument points into.
     pub allocation: Arc<Allocation>,
     /// The parameter that it is about. Others may lead to the same allocation, with other rights.
     pub parameter: usize,
     /// The offset that the argument points at.
     pub start: u64,
+    /// Offsets in the allocation.
     pub bytes: RangeSet,
-    /// Which accesses to those bytes are forbidden.
+    /// Whether reading those bytes is forbidden.
     pub reads: bool,
+    /// Whether writing them is.
     pub writes: bool,
     /// Its message is to follow "a kernel reads `name`".
     pub finding: Finding,
@@ -76,6 +81,7 @@ impl Command {
         Command::new(action, HostStack::capture())
     }
 
+    /// The same launch, under these rules. Those of one parameter have to follow each other.
     #[must_use]
     pub fn restricted(self, restrictions: Vec<Restriction>) -> Command {
         Command { restrictions, ..self }
@@ -100,23 +106,28 @@ impl Command {
         Command::here(Action::Nothing)
     }
 
+    /// Each end is an engine's memory or the host's ordinary memory, which is found out at the submission.
     pub fn copy(to: u64, from: u64, bytes: u64) -> Command {
         Command::copy_region(Region::linear(to), Region::linear(from), Extent::linear(bytes))
     }
 
+    /// Copies rows and slices, with pitches of their own at each end.
     pub fn copy_region(to: Region, from: Region, extent: Extent) -> Command {
         Command::here(Action::Copy { to, from, extent, from_context: None })
     }
 
+    /// A copy whose source belongs to `context`, and not to that of the queue.
     pub fn copy_from_context(to: u64, from: u64, bytes: u64, context: ContextId) -> Command {
         let (to, from) = (Region::linear(to), Region::linear(from));
         Command::here(Action::Copy { to, from, extent: Extent::linear(bytes), from_context: Some(context) })
     }
 
+    /// Repeats the pattern over that many bytes.
     pub fn fill(to: u64, pattern: Vec<u8>, bytes: u64) -> Command {
         Command::fill_region(Region::linear(to), pattern, Extent::linear(bytes))
     }
 
+    /// Repeats the pattern over each row, from the row's start.
     pub fn fill_region(to: Region, pattern: Vec<u8>, extent: Extent) -> Command {
         Command::here(Action::Fill { to, pattern, extent })
     }

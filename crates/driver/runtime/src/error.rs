@@ -4,14 +4,22 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use protocol::{Blame, HostStack, Role, Sink};
 
+/// Chooses the code that the program gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
+    /// An end of a transfer is null.
     NullPointer,
+    /// Whatever has no cause of its own.
     InvalidArgument,
+    /// An allocation of no bytes.
     InvalidSize,
+    /// One that is not a power of two.
     InvalidAlignment,
+    /// The kernel or the device does not allow it.
     InvalidGroupSize,
+    /// The ends of a copy share bytes.
     Overlap,
+    /// The device's profile or the engine has no room.
     OutOfMemory,
     /// A launch needs more of the device than it has.
     OutOfResources,

@@ -5,16 +5,21 @@ use ir::image::{Format, Word};
 
 use crate::{Extent, Region};
 
-/// The most texels along an axis of one or two, of three, and of an image in a buffer.
+/// The most texels along an axis of an image of one or two dimensions.
 pub const LARGEST_2D: u64 = 16384;
+/// The same for three dimensions.
 pub const LARGEST_3D: u64 = 2048;
+/// The most texels of an image that lies in a buffer.
 pub const LARGEST_IN_BUFFER: u64 = 1 << 27;
+/// Of an array of images.
 pub const MOST_LAYERS: u64 = 2048;
 /// Images, and samplers, among one kernel's arguments.
 pub const MOST_ARGUMENTS: u32 = 128;
 
+/// The layout of an image, without its memory. It has no gaps between rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Image {
+    /// Of each texel.
     pub format: Format,
     /// Not counting the layers.
     pub dimensions: u32,
@@ -23,10 +28,12 @@ pub struct Image {
 }
 
 impl Image {
+    /// The rows of a box of that many texels.
     pub fn extent(&self, [width, rows, slices]: [u64; 3]) -> Extent {
         Extent { width: width.saturating_mul(self.format.texel_bytes()), rows, slices }
     }
 
+    /// What its allocation needs.
     pub fn bytes(&self) -> u64 {
         self.extent(self.size).bytes()
     }
@@ -37,6 +44,7 @@ impl Image {
         self.region_with_pitches(address, [width, width * rows], origin)
     }
 
+    /// The same for a copy of the texels that has other pitches, as in the host's memory.
     pub fn region_with_pitches(&self, address: u64, [row_pitch, slice_pitch]: [u64; 2], [x, y, z]: [u64; 3]) -> Region {
         Region {
             address: address + x * self.format.texel_bytes() + y * row_pitch + z * slice_pitch,

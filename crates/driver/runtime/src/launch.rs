@@ -12,6 +12,7 @@ use crate::{Cause, Command, Error, Profile, Runtime};
 const SUGGESTED_GROUP: u32 = 256;
 
 impl Profile {
+    /// The one that a kernel requires, or else the device's usual one.
     pub fn sub_group_size(&self, kernel: &KernelInfo) -> u32 {
         kernel.required_sub_group_size.unwrap_or(self.default_sub_group_size)
     }
@@ -61,6 +62,7 @@ impl Runtime {
         Ok(Command::new(Action::Launch { kernel, launch, counts }, stack))
     }
 
+    /// Reports a size that is empty, too large for the device, or not the one that the kernel requires.
     pub fn check_group_size(&self, profile: &Profile, kernel: &KernelInfo, size: [u32; 3]) -> Result<(), Error> {
         let items = size.iter().fold(1u64, |items, size| items.saturating_mul(u64::from(*size)));
         let most = profile.largest_group;

@@ -1,7 +1,15 @@
 //! Devices, allocations, queues and events, with the checks on commands and on the host.
 //!
-//! The API crates translate calls into these terms, and an [`Engine`] runs the kernels. The module `schedule` says
-//! when commands run and what orders them, and `watch` how the host is kept away from their memory.
+//! The API crates translate calls into these terms, and an [`Engine`](engine::Engine) runs the kernels. A [`Runtime`]
+//! is given its engine, its settings and its sink, and knows nothing of C.
+//!
+//! A [`Command`] is checked three times. When it is made, a launch has to fit its device. When it is submitted, a copy
+//! has to stay in its memory. When it runs, what it has touched is compared with the commands that nothing orders it
+//! with. The module `schedule` says when commands run and what orders them, `memory` who may free what, and `watch` how
+//! the host is kept away from their memory.
+//!
+//! A fault is reported and then made harmless where that can be done, so that one run shows many: a copy that is too
+//! long is cut short, and a wrong free is left out. An [`Error`] only tells the API which code to return.
 
 pub mod binary;
 mod command;

@@ -15,6 +15,7 @@ use crate::{Cause, Error, Runtime, byte_count};
 pub enum Release {
     /// Nothing, so none may use the memory.
     AtOnce,
+    /// It waits for those that may use the memory.
     Blocking,
 }
 
@@ -35,6 +36,7 @@ impl Runtime {
         self.allocations.write().contexts.remove(&context);
     }
 
+    /// Memory that the program has to free, within the limits of its device's profile.
     pub fn allocate(&self, request: Request) -> Result<Arc<Allocation>, Error> {
         let Request { size, align, .. } = request;
         if size == 0 {
@@ -79,6 +81,7 @@ impl Runtime {
         (holds && allocation.freed.get().is_none()).then_some(allocation)
     }
 
+    /// Frees the allocation that starts at `address`. Any other pointer is reported, and nothing is freed then.
     pub fn free(&self, context: ContextId, address: u64, release: Release) -> Result<(), Error> {
         let stack = HostStack::capture();
         let (announced, knew_context) = SYCL_FREE.take();

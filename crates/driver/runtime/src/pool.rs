@@ -6,6 +6,7 @@ use protocol::{Finding, HostStack, Kind, Role};
 use crate::{Cause, Runtime};
 
 impl Runtime {
+    /// A pool has handed out these bytes of an allocation. They count as unwritten, and bound the pointers into them.
     pub fn declare_block(&self, address: u64, bytes: u64) {
         if bytes == 0 || !self.checks.memory {
             return;
@@ -33,6 +34,7 @@ impl Runtime {
         pool.parts.put(Part { addresses, readable: true, writable: true, made: stack, freed: None });
     }
 
+    /// A pool has taken back the block that starts there. Commands that are submitted already may still use it.
     pub fn free_block(&self, address: u64) {
         if address == 0 || !self.checks.memory {
             return;

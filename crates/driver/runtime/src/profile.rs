@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use protocol::Limits;
 
+/// One device, by the limits that it claims and enforces.
 #[derive(Clone, Debug, Default)]
 pub struct Profile(pub Limits);
 

@@ -9,12 +9,14 @@ use quirks::{Caller, Habit};
 use crate::Runtime;
 
 impl Runtime {
+    /// Reads and links modules. A failure is reported by its blame, and returned for the build log.
     pub fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {
         self.refused_binary.lock().take();
         let built = self.engine.build(source, context, device);
         built.inspect_err(|error| self.report(build_failure("a module", error)))
     }
 
+    /// The same for one kernel of a program, which is translated only now.
     pub fn kernel(&self, program: &dyn Program, name: &str) -> Result<Arc<dyn Kernel>, BuildError> {
         let report = |error: &BuildError| {
             self.report(Finding { kernel: Some(name.into()), ..build_failure("a kernel", error) });

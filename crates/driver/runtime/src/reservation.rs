@@ -12,6 +12,7 @@ use protocol::{Blame, Finding, HostStack, Kind, Role};
 
 use crate::{Cause, Error, Physical, Release, Runtime};
 
+/// Reservations, physical memory and mappings come in multiples of this many bytes.
 pub const VIRTUAL_PAGE: u64 = 1 << 16;
 
 fn request(context: ContextId, device: Option<u32>, size: u64) -> Request {
@@ -36,6 +37,7 @@ impl Runtime {
         }
     }
 
+    /// Gives the first of that many addresses, of which none is mapped yet.
     pub fn reserve(&self, context: ContextId, size: u64) -> Result<u64, Error> {
         self.expect_pages(size, 0)?;
         let reservation = self.engine.allocate(request(context, None, size)).map_err(|_| Error(Cause::OutOfMemory))?;
@@ -44,11 +46,13 @@ impl Runtime {
         Ok(reservation.address)
     }
 
+    /// Unmaps what is left in it, too.
     pub fn free_reservation(&self, context: ContextId, address: u64, size: u64) -> Result<(), Error> {
         self.unmap(context, address, size)?;
         self.free(context, address, Release::AtOnce)
     }
 
+    /// It is freed when neither the caller nor a mapping holds it any more.
     pub fn create_physical(&'static self, context: ContextId, device: u32, size: u64) -> Result<Arc<Physical>, Error> {
         self.expect_pages(size, 0)?;
         let home = self.allocate_for_object(request(context, Some(device), size))?;
@@ -77,6 +81,8 @@ impl Runtime {
         Ok(parts)
     }
 
+    /// Puts physical memory, from an offset on, behind free addresses of a reservation. To map the same bytes at two
+    /// places is `unsupported`.
     pub fn map(
         &self,
         context: ContextId,
@@ -111,6 +117,7 @@ impl Runtime {
         Ok(())
     }
 
+    /// The bytes stay in their physical memory. To unmap only a part of a mapping is `unsupported`.
     pub fn unmap(&self, context: ContextId, address: u64, size: u64) -> Result<(), Error> {
         let (reservation, addresses) = self.reservation(context, address, size)?;
         for part in self.mappings_in(&reservation, &addresses)? {
@@ -123,6 +130,7 @@ impl Runtime {
         Ok(())
     }
 
+    /// Says whether the mappings in a range can be read, and whether written.
     pub fn set_mapping_access(
         &self,
         context: ContextId,

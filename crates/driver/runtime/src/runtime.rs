@@ -13,6 +13,7 @@ use crate::profile::Profile;
 use crate::schedule::{Locked, Schedule};
 use crate::selection::Selector;
 
+/// All devices of a process, with their memory and their unfinished commands. Any thread may call it.
 pub struct Runtime {
     pub(crate) engine: Arc<dyn Engine>,
     pub(crate) checks: Checks,
@@ -51,6 +52,7 @@ impl Runtime {
         &self.devices
     }
 
+    /// Panics unless there is such a device.
     pub fn profile(&self, device: u32) -> &Profile {
         &self.devices[device as usize]
     }

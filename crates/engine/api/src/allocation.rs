@@ -4,23 +4,30 @@ use std::sync::OnceLock;
 
 use protocol::{Finding, HostStack, Role};
 
+/// The API's handle of a context. Memory is valid only in the context that allocated it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ContextId(pub u64);
 
+/// Decides who may touch an allocation, and what reports call it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryKind {
+    /// Only kernels and copies may touch it.
     Device,
+    /// The host's, and in reach of kernels.
     Host,
+    /// As host memory, but it may belong to a device.
     Shared,
     /// A program's own variable, such as a `device_global` or a constant table.
     Variable,
 }
 
 impl MemoryKind {
+    /// Whether the program's own pointer to it can be read through.
     pub fn host_can_access(self) -> bool {
         matches!(self, MemoryKind::Host | MemoryKind::Shared)
     }
 
+    /// The word that fits in "bytes of … memory".
     pub fn name(self) -> &'static str {
         match self {
             MemoryKind::Device => "device",
@@ -31,45 +38,60 @@ impl MemoryKind {
     }
 }
 
+/// What the host can do to an allocation without a page fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HostAccess {
+    /// An unfinished command may write it.
     None,
+    /// Unfinished commands only read it.
     Read,
+    /// No unfinished command uses it.
     ReadWrite,
 }
 
+/// What an allocation is made from, and keeps for reports.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// Who may touch it.
     pub kind: MemoryKind,
+    /// In bytes. Bounds are exactly this.
     pub size: u64,
+    /// A power of two.
     pub align: u64,
+    /// The only one in which kernels may use it.
     pub context: ContextId,
     /// The device that owns it. Host memory, and shared memory made for no device, have none.
     pub device: Option<u32>,
     /// Whether kernels may only read it.
     pub read_only: bool,
+    /// Where the program asked for it.
     pub stack: HostStack,
 }
 
+/// An engine has no room for an allocation of that many bytes.
 #[derive(Debug, thiserror::Error)]
 #[error("no room for {0} bytes")]
 pub struct OutOfMemory(pub u64);
 
+/// What is known of a block of memory. It outlives its bytes, so that a stale pointer can be explained.
 #[derive(Debug)]
 pub struct Allocation {
     /// Never the same for two allocations of a process.
     pub id: u64,
     /// The pointer that the program holds.
     pub address: u64,
+    /// What the program asked for.
     pub request: Request,
     /// Where it was freed.
     pub freed: OnceLock<HostStack>,
     /// Set if a runtime between the program and the driver has handed it on, rather than kept it for itself.
     pub handed_on: OnceLock<()>,
+    /// Empty unless the program has divided it.
     pub parts: crate::Parts,
 }
 
 impl Allocation {
+    /// The bytes that were asked for, without any padding.
     pub fn size(&self) -> u64 {
         self.request.size
     }

@@ -7,18 +7,23 @@ use protocol::Frame;
 
 use crate::Allocation;
 
+/// All that one command did to one allocation.
 #[derive(Clone, Debug)]
 pub struct Footprint {
+    /// One of those that the runtime asked about.
     pub allocation: Arc<Allocation>,
+    /// One for each instruction that reached it.
     pub touches: Vec<Touch>,
 }
 
 /// What one instruction touched, over all work-items.
 #[derive(Clone, Debug)]
 pub struct Touch {
+    /// An update counts as a write.
     pub kind: TouchKind,
     /// The scope, if the access is atomic.
     pub atomic: Option<ir::Scope>,
+    /// The instruction's place in the source, from the innermost function. A copy has none.
     pub frames: Vec<Frame>,
     /// The kernel's name for the pointer.
     pub name: Option<String>,
@@ -26,20 +31,27 @@ pub struct Touch {
     pub bytes: RangeSet,
     /// The one parameter that the pointer can have come from.
     pub parameter: Option<usize>,
+    /// Only an engine that heeds [`crate::Forbidden`] names one.
     pub offender: Option<Offender>,
 }
 
 /// The first work-item that touched [`crate::Forbidden`] bytes.
 #[derive(Clone, Debug)]
 pub struct Offender {
+    /// With the launch's offset.
     pub global_id: [u64; 3],
+    /// In the program's own groups.
     pub local_id: [u64; 3],
+    /// The forbidden offsets in its access.
     pub bytes: Range<u64>,
 }
 
+/// Two touches of the same bytes conflict unless both are reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TouchKind {
+    /// It leaves memory as it is.
     Read,
+    /// It may change memory.
     Write,
 }
 
@@ -48,6 +60,7 @@ pub enum TouchKind {
 pub struct RangeSet(Vec<Range<u64>>);
 
 impl RangeSet {
+    /// In rising order. None is empty.
     pub fn ranges(&self) -> &[Range<u64>] {
         &self.0
     }

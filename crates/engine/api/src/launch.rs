@@ -7,12 +7,16 @@ use protocol::{Checks, HostStack};
 
 use crate::{Allocation, ContextId, Footprint, RangeSet};
 
+/// A kernel's range and arguments. The runtime has checked both against the kernel and the device.
 #[derive(Clone, Debug)]
 pub struct Launch {
+    /// Its work-items.
     pub geometry: Geometry,
     /// One for each parameter, of its kind and size.
     pub arguments: Vec<Argument>,
+    /// That of its queue. Another's allocations are out of its reach.
     pub context: ContextId,
+    /// By position among the runtime's devices.
     pub device: u32,
     /// Which findings are wanted. Written bytes are tracked whenever the process's settings ask for it.
     pub checks: Checks,
@@ -20,6 +24,7 @@ pub struct Launch {
     pub stack: HostStack,
     /// The parameters that reach only some of their allocation.
     pub sub_buffers: Vec<SubBuffer>,
+    /// Hints for the footprint, at most one for each parameter.
     pub forbidden: Vec<Forbidden>,
 }
 
@@ -42,79 +47,103 @@ pub struct SubBuffer {
 /// the footprint, so an engine may ignore this; with it, it can record less and name a work-item.
 #[derive(Clone, Debug)]
 pub struct Forbidden {
+    /// By position.
     pub parameter: usize,
+    /// The offsets that must not be read.
     pub reads: RangeSet,
+    /// The offsets that must not be written.
     pub writes: RangeSet,
     /// Whether the footprint may leave out the other accesses through the parameter.
     pub suffices: bool,
 }
 
+/// An ND-range. Axes are x, y and z, with x the fastest, and unused ones have a size of 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Geometry {
+    /// What the kernel gets when it asks, from 1 to 3.
     pub dimensions: u32,
+    /// Work-groups along each axis, short ones included.
     pub group_count: [u64; 3],
     /// At most 1024 work-items in all.
     pub group_size: [u32; 3],
     /// How many work-items the last group along each axis lacks. Only OpenCL has such groups.
     pub missing: [u32; 3],
+    /// The global id of the first work-item.
     pub offset: [u64; 3],
     /// At most 32, and a power of two.
     pub sub_group_size: u32,
 }
 
 impl Geometry {
+    /// The work-items that exist along each axis.
     pub fn global_size(&self) -> [u64; 3] {
         std::array::from_fn(|axis| {
             self.group_count[axis] * u64::from(self.group_size[axis]) - u64::from(self.missing[axis])
         })
     }
 
+    /// Whether all groups have the full size.
     pub fn is_uniform(&self) -> bool {
         self.missing == [0; 3]
     }
 
+    /// In a group of the full size.
     pub fn items_in_group(&self) -> u32 {
         self.group_size.iter().product()
     }
 
+    /// Over all axes.
     pub fn groups(&self) -> u64 {
         self.group_count.iter().product()
     }
 }
 
+/// What a kernel gets for one parameter.
 #[derive(Clone, Debug)]
 pub enum Argument {
+    /// Bytes that are copied, which may hold pointers.
     Value(Vec<u8>),
+    /// An address as the program sees it, which may be null or wrong.
     Pointer(u64),
     /// That many bytes of local memory.
     Local(u64),
 }
 
+/// The memory that a launch may touch. It errs only by naming too much.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
     /// The allocations behind pointers in the arguments, and the program's variables.
     pub known: Vec<Reached>,
     /// Whether the kernel also reads through pointers that it loads or computes, which may lead anywhere.
     pub reads_anywhere: bool,
+    /// The same for writes.
     pub writes_anywhere: bool,
 }
 
+/// An allocation that an argument or a variable leads to.
 #[derive(Clone, Debug)]
 pub struct Reached {
+    /// It may have been freed.
     pub allocation: Arc<Allocation>,
+    /// Whether some instruction may read it.
     pub reads: bool,
+    /// Whether some instruction may write it.
     pub writes: bool,
 }
 
+/// What the runtime learns of a launch. Its findings have gone to the sink.
 #[derive(Debug)]
 pub struct Outcome {
+    /// Says whether the program can go on.
     pub ending: Ending,
+    /// Of the tracked allocations that were touched.
     pub footprints: Vec<Footprint>,
 }
 
 /// Whatever ends a launch early has been reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
+    /// All work-groups have run, with or without findings.
     Completed,
     /// The message is printed; the program should abort, as it does on a GPU.
     AssertionFailed,
@@ -124,5 +153,6 @@ pub enum Ending {
     Abandoned,
     /// The engine could not start it.
     NotRun,
+    /// [`crate::Engine::interrupt`] has ended it.
     Interrupted,
 }

@@ -1,7 +1,14 @@
 //! What the runtime asks of a processor: memory, programs and launches.
 //!
-//! The runtime decides when commands run and checks them against each other. An engine checks what happens inside
-//! one kernel, and keeps track of which bytes have been written.
+//! The work is split in two. The runtime decides when commands run, and checks them against each other and against the
+//! host. An [`Engine`] checks what happens inside one kernel, and keeps track of which bytes have been written. So the
+//! runtime knows no compiler and no GPU, and an engine no API, queue or event.
+//!
+//! The two meet in two questions about a [`Launch`]. Before it runs, its [`Reach`] says which allocations it may touch.
+//! That may say too much but never too little, so a launch whose reach meets nobody else's needs no more thought. For
+//! the other allocations the runtime asks for a [`Footprint`], which is exact, and only a footprint makes a finding.
+//!
+//! An engine gets its settings and its sink when it is made, and emits its own findings.
 
 #![forbid(unsafe_code)]
 
@@ -23,6 +30,7 @@ pub use program::{
 use protocol::HostStack;
 use sys::mapping::Bytes;
 
+/// One kind of processor. It serves all devices of a runtime, and any thread may call it.
 pub trait Engine: Send + Sync {
     /// The new memory counts as unwritten. Its pages hold no other allocation, and wide gaps lie on both sides.
     fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory>;

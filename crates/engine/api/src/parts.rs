@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use parking_lot::RwLock;
 use protocol::{Finding, HostStack, Kind, Role};
 
+/// The rule by which an allocation's parts are judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Division {
     /// An access has to stay in the block that its pointer started from.
@@ -15,26 +16,38 @@ pub enum Division {
     Reservation,
 }
 
+/// A block of a pool, or a mapping. One that has been given up stays until another takes its place.
 #[derive(Clone, Debug)]
 pub struct Part {
+    /// As the program sees them, not as offsets.
     pub addresses: Range<u64>,
+    /// Always so in a pool.
     pub readable: bool,
+    /// Always so in a pool.
     pub writable: bool,
+    /// Where it was taken from the pool, or mapped.
     pub made: HostStack,
+    /// Where it was given back, or unmapped.
     pub freed: Option<HostStack>,
 }
 
 /// What is wrong with an access. A block is given by its first address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PartFault {
+    /// It leaves the block that its pointer started from.
     OutsideBlock(u64),
+    /// Its pointer starts from a block that has gone back to the pool.
     FreedBlock(u64),
+    /// Some of its bytes have no mapping, or one without access.
     Unmapped,
+    /// It writes to a mapping that may only be read.
     ReadOnly,
 }
 
+/// The parts of one allocation. An engine or a copy asks it about each access.
 #[derive(Debug, Default)]
 pub struct Parts {
+    /// Set by the first part or by the reservation. Until then every access is fine.
     pub division: OnceLock<Division>,
     /// By first address. None overlaps another.
     all: RwLock<BTreeMap<u64, Part>>,
@@ -45,6 +58,7 @@ fn holding(all: &BTreeMap<u64, Part>, address: u64) -> Option<&Part> {
 }
 
 impl Parts {
+    /// The part, live or not, that holds an address.
     pub fn at(&self, address: u64) -> Option<Part> {
         holding(&self.all.read(), address).cloned()
     }

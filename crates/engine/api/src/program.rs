@@ -6,6 +6,7 @@ use protocol::Frame;
 
 use crate::{Allocation, Launch, Outcome, Reach};
 
+/// What a program is built from.
 #[derive(Clone, Debug)]
 pub enum Source {
     /// Modules that are linked together.
@@ -14,8 +15,10 @@ pub enum Source {
     Llvm(Vec<Arc<str>>),
 }
 
+/// A module as the program has handed it over.
 #[derive(Clone, Debug)]
 pub struct SpirvModule {
+    /// Nothing has checked them yet.
     pub bytes: Arc<[u8]>,
     /// The bits of specialisation constants, by id.
     pub specializations: Vec<(u32, u64)>,
@@ -24,7 +27,9 @@ pub struct SpirvModule {
 /// Why a program or a kernel cannot be built. The message is the build log.
 pub type BuildError = protocol::Error;
 
+/// Linked modules, with the memory of their variables on one device.
 pub trait Program: Send + Sync {
+    /// Their symbols, also of those that would fail to build.
     fn kernel_names(&self) -> Vec<String>;
 
     /// Functions and variables that are imported and that no module defines.
@@ -45,7 +50,9 @@ pub trait Program: Send + Sync {
     fn global(&self, name: &str) -> Option<Arc<Allocation>>;
 }
 
+/// A kernel that has been translated. Its machine code is made when a launch needs it.
 pub trait Kernel: Send + Sync {
+    /// What the APIs' queries and the checks on a launch need.
     fn info(&self) -> &KernelInfo;
 
     /// The memory that a launch may touch, judged without running it.
@@ -56,20 +63,27 @@ pub trait Kernel: Send + Sync {
     fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome;
 }
 
+/// What a kernel takes, and what it needs of a device.
 #[derive(Clone, Debug)]
 pub struct KernelInfo {
+    /// Its symbol, which may be mangled.
     pub name: String,
+    /// In the order of its arguments.
     pub parameters: Vec<ir::Parameter>,
     /// The local memory that the kernel declares itself.
     pub local_arrays: Vec<LocalArray>,
     /// Bytes that each work-item keeps in memory.
     pub private_bytes: u64,
+    /// The only size that it may be launched with.
     pub required_group_size: Option<[u32; 3]>,
+    /// It is 1 for ESIMD.
     pub required_sub_group_size: Option<u32>,
+    /// The optional parts of a device that it uses.
     pub features: ir::Features,
 }
 
 impl KernelInfo {
+    /// As in "argument 1 (`out`)".
     pub fn argument_name(&self, index: usize) -> String {
         match &self.parameters[index].name {
             Some(name) => format!("argument {index} (`{name}`)"),
@@ -85,8 +99,10 @@ impl KernelInfo {
     }
 }
 
+/// What only OpenCL C's source tells about a kernel.
 #[derive(Clone, Debug)]
 pub struct Declaration {
+    /// In the order of its arguments.
     pub parameters: Vec<DeclaredParameter>,
     /// The attributes that change nothing.
     pub hints: String,
@@ -95,17 +111,26 @@ pub struct Declaration {
 /// The texts are those of OpenCL C.
 #[derive(Clone, Debug)]
 pub struct DeclaredParameter {
+    /// The parameter's own.
     pub name: String,
+    /// Without qualifiers.
     pub type_name: String,
+    /// Those of `const`, `restrict` and `volatile` that it has, with spaces between them.
     pub qualifiers: String,
+    /// For an image, such as `read_only`.
     pub access: String,
+    /// Where it points, or private for a value.
     pub space: ir::Space,
 }
 
+/// A variable of a kernel in local memory.
 #[derive(Clone, Debug)]
 pub struct LocalArray {
+    /// The user's, if the kernel has debug information.
     pub name: Option<String>,
+    /// In bytes, for one work-group.
     pub size: u64,
+    /// Its place in the source, if that is known.
     pub declared: Vec<Frame>,
 }
 

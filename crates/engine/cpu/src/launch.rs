@@ -1,4 +1,7 @@
 //! A launch from its start to its findings.
+//!
+//! A kernel's last launch says how long this one will take. If that is less than waking a thread, the caller begins
+//! alone, and gets help only when the guess proves wrong.
 
 use std::time::{Duration, Instant};
 

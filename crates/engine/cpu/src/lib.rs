@@ -1,7 +1,23 @@
 //! Runs checked kernels on the host's cores.
 //!
-//! Compiled code does what is plainly right by itself, and hands everything else to a [`worker`]: faults, watched
-//! accesses, atomics, barriers. Findings are tallied there and explained in [`engine_shared::faults`] when the launch ends.
+//! A kernel is compiled to vector code in which a *gang* of up to 32 work-items shares each instruction. That code does
+//! what is plainly right by itself. Each access has a *window*, the bytes that it may touch unasked, and everything
+//! else is a *site call* to a `worker`: faults, watched accesses, unwritten bytes, atomics, barriers, printing. So a
+//! check is switched on for an access by closing its window, and a launch without faults or watched accesses hardly
+//! leaves compiled code.
+//!
+//! A `launch` takes these steps:
+//!
+//! 1. `tiling` deals its work-items out to groups and gangs, and `kernel` chooses or compiles a variant for that.
+//! 2. `run` decides what is watched for a `race`, and how many threads take part.
+//! 3. On each thread of the `pool`, workers run groups and tally their faults.
+//! 4. [`engine_shared::faults`] explains the tally.
+//!
+//! A faulty access is skipped, and a faulty load gives zeros. Since every access passes a window or a worker, no kernel
+//! can reach the checker's own memory, even with all checks off.
+//!
+//! Only what a launch does is judged: a fault on a path that its inputs do not take is not found. One launch runs at a
+//! time in a process, so kernels that wait for each other never end.
 
 mod code;
 mod combine;
@@ -24,6 +40,7 @@ use engine_shared::program::{CoreProgram, Variables};
 use kernel::CpuKernel;
 use protocol::{HostStack, Setup};
 
+/// The engine that needs no GPU.
 pub struct CpuEngine {
     memory: Memory,
 }

@@ -1,8 +1,16 @@
 //! Runs checked kernels on an NVIDIA GPU.
 //!
-//! Addresses, and the memory that the host can see, are those of [`engine_core`], so the checks on the host are the
-//! CPU engine's. Device memory lives on the GPU, which reaches the rest through the bus. Kernels count their faults
-//! on the device, and [`engine_shared::faults`] explains them when the launch ends.
+//! Addresses, and the memory that the host can see, are those of [`engine_shared::memory`], so the checks on the host
+//! are the CPU engine's. Device memory is `resident` on the GPU, which reaches the rest through the bus. A work-item
+//! is a thread, a work-group a block, and a sub-group a run of a warp's lanes.
+//!
+//! A kernel cannot call back as it does on the CPU, so it judges its accesses itself, against tables that a `launch`
+//! gives it. It counts its faults on the device, and [`engine_shared::faults`] explains them when the launch ends. A
+//! test that the `proofs` show to be needless for the launch's arguments is left out of its code.
+//!
+//! Work-items really run at once, so where a race decides what a kernel does, the findings can differ between runs.
+//! Where the GPU has no room for a shadow or for cells, or the device's detector cannot follow a chain of releases, the
+//! launch goes on and says so as `unsupported`.
 
 mod cuda;
 mod kernel;
@@ -47,6 +55,7 @@ pub fn rehearsal(source: Source, setup: Setup) -> Result<Arc<dyn Program>, Build
     Ok(Arc::new(CoreProgram::build(source, Variables::new(Memory::new(setup).untracked(), ContextId(0), 0), compile)?))
 }
 
+/// The engine for the first GPU that `CUDA_VISIBLE_DEVICES` leaves. That is opened at its first use.
 pub struct CudaEngine {
     memory: Memory,
 }

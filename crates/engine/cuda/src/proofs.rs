@@ -1,4 +1,7 @@
 //! What a launch's arguments prove, so that it need not be checked on the GPU.
+//!
+//! An access is inside its memory if the lowest and the highest address that the range allows it are. Proofs are kept
+//! with all that they assume, and serve a later launch only if each of those premises is the same.
 
 use engine::Geometry;
 use engine_shared::bindings::Bound;

@@ -1,4 +1,8 @@
 //! An allocation as the GPU has it, and which of its bytes have been written.
+//!
+//! Most allocations are written from the start to the end, so that is kept as the length of a prefix. A shadow is made
+//! only for a write beyond the prefix, or for a kernel that may meet unwritten bytes. The prefix may lag behind the
+//! shadow, but never claims a byte that is not written.
 
 use std::sync::Arc;
 

@@ -1,4 +1,8 @@
 //! A launch's argument block, its local memory, and the allocations behind its pointers.
+//!
+//! The compiler has traced each access to its *roots*: the arguments and variables that its pointer can have started
+//! from. Once the arguments are known, each root is looked up here, once for the launch. An access is then judged
+//! against the memory of its root, wherever its address has strayed to.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,11 +13,15 @@ use ir::{Access, Root, Space, VariableId, address};
 use crate::CoreKernel;
 use crate::memory::Block;
 
+/// What a kernel's roots mean in one launch.
 pub struct Bindings {
+    /// The argument block: all arguments at their offsets, then the addresses of the program's variables.
     pub arguments: Vec<u8>,
+    /// The kernel's own arrays, then those that its arguments ask for.
     pub locals: Vec<LocalArray>,
+    /// For one group, with the padding between the arrays.
     pub local_bytes: usize,
-    /// Each once.
+    /// The allocations that roots lead to, each once. Freed ones are among them.
     pub blocks: Vec<Arc<Block>>,
     /// What each of the kernel's roots leads to.
     roots: Vec<(Root, Bound)>,
@@ -21,24 +29,35 @@ pub struct Bindings {
     sub_buffers: Vec<SubBuffer>,
 }
 
+/// One array in local memory.
 pub struct LocalArray {
+    /// What the kernel sees. It is only a number, with nothing mapped there.
     pub address: u64,
     /// In the group's local memory.
     pub offset: usize,
+    /// In bytes.
     pub size: usize,
+    /// An argument's array has none.
     pub variable: Option<VariableId>,
+    /// That of the variable or the parameter.
     pub name: Option<String>,
 }
 
+/// The memory that a root leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
+    /// By position in [`Bindings::blocks`].
     Block(usize),
+    /// By position in [`Bindings::locals`].
     Local(usize),
+    /// The argument block itself.
     Arguments,
+    /// Private memory, a pointer that is not known yet, or one to nothing that a device can reach.
     Nothing,
 }
 
 impl Bindings {
+    /// Lays the arguments out, and looks every root up.
     pub fn of(kernel: &CoreKernel, launch: &Launch) -> Bindings {
         let ir = &kernel.prepared.kernel;
         let arguments = vec![0; ir.argument_bytes as usize];
@@ -105,6 +124,7 @@ impl Bindings {
         }
     }
 
+    /// The address that a root has throughout the launch, if it has one.
     pub fn pointer(&self, root: Root) -> Option<u64> {
         match root {
             Root::Argument(offset) => Some(u64::from_le_bytes(*self.arguments.get(offset as usize..)?.first_chunk()?)),
@@ -114,6 +134,7 @@ impl Bindings {
         }
     }
 
+    /// Looks up what [`Bindings::of`] has found.
     pub fn bound(&self, root: Root) -> Bound {
         self.roots.binary_search_by_key(&root, |(root, _)| *root).map_or(Bound::Nothing, |at| self.roots[at].1)
     }

@@ -15,10 +15,12 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
+/// A hash of all that an entry depends on.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Key(u128);
 
 impl Key {
+    /// The key of something that also depends on `more`.
     #[must_use]
     pub fn with(self, more: &impl Hash) -> Key {
         let mut hasher = Xxh3Default::new();
@@ -28,6 +30,8 @@ impl Key {
     }
 }
 
+/// The entry for a key, which is made and stored if there is none. Errors are not kept. While the compiler's steps are
+/// being dumped, the cache is left out, so that they all run.
 pub fn get_or_make<T: Serialize + DeserializeOwned, E>(
     settings: &Settings,
     key: Key,

@@ -10,19 +10,25 @@ use crate::bindings::Bindings;
 use crate::faults::{Item, Subject};
 use crate::memory::{Block, Origin};
 
+/// A launch together with the way in which an engine ran it.
 pub struct Execution<'a> {
+    /// What ran.
     pub kernel: &'a CoreKernel,
+    /// What the program asked for.
     pub launch: &'a Launch,
+    /// The memory that it ran on.
     pub bindings: &'a Bindings,
     /// Those of the variant that ran.
     pub sites: &'a [Site],
     /// The groups that ran, which are not always the program's.
     pub group_size: [u32; 3],
+    /// How many of those groups lie along each axis.
     pub group_count: [u64; 3],
     /// Whether releases and acquires were followed.
     pub synchronises: bool,
 }
 
+/// The coordinates of a linear number in a box of that size, with x the fastest.
 #[inline]
 pub fn unravel(linear: u64, size: [u64; 3]) -> [u64; 3] {
     if linear < size[0] {

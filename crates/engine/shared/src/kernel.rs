@@ -11,14 +11,21 @@ use crate::cache::Key;
 use crate::memory::{Block, Memory, Origin};
 use crate::variables::Variables;
 
+/// A prepared kernel with the memory of its variables. An engine wraps it with its machine code.
 pub struct CoreKernel {
+    /// Its code, sites and accesses.
     pub prepared: Prepared,
+    /// That of its engine.
     pub memory: Memory,
+    /// The memory of each of the kernel's global variables, in their order.
     pub globals: Vec<Arc<Block>>,
     /// Sorted, and without private variables.
     pub roots: Vec<Root>,
+    /// Whether a work-item may wait in a loop for another.
     pub may_spin: bool,
+    /// What the runtime sees of it.
     pub info: KernelInfo,
+    /// Stands for its code. An engine adds its variant and its target.
     pub key: Key,
     _variables: Arc<Variables>,
     race_facts: OnceLock<RaceFacts>,
@@ -37,6 +44,7 @@ fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
 }
 
 impl CoreKernel {
+    /// Fails if there is no room for its variables.
     pub fn new(prepared: Prepared, key: Key, variables: Arc<Variables>) -> Result<CoreKernel, BuildError> {
         let kernel = &prepared.kernel;
         let local_array = |variable: &ir::Variable| LocalArray {
@@ -78,18 +86,22 @@ impl CoreKernel {
         self.memory.setup
     }
 
+    /// A place in the source and the calls that it was inlined through, from the innermost.
     pub fn frames(&self, location: Option<LocationId>) -> Vec<Frame> {
         frames(&self.prepared.kernel, location)
     }
 
+    /// The user's name for the pointer at an offset in the argument block.
     pub fn pointer_name(&self, offset: u32) -> Option<String> {
         self.prepared.kernel.pointer_names.iter().find(|(at, _)| *at == offset).map(|(_, name)| name.clone())
     }
 
+    /// The variable that a block holds, if this kernel uses it.
     pub fn global_of(&self, block: &Arc<Block>) -> Option<&ir::Global> {
         Some(&self.prepared.kernel.globals[self.globals.iter().position(|own| Arc::ptr_eq(own, block))?])
     }
 
+    /// What to blame for the unwritten bytes of a local or private variable.
     pub fn origin_of(&self, variable: VariableId) -> Origin {
         let origin = |variable: &ir::Variable| Origin::Variable {
             name: variable.name.clone(),
@@ -100,10 +112,12 @@ impl CoreKernel {
             .clone()
     }
 
+    /// Which local accesses can meet between two barriers. It is worked out at the first use.
     pub fn race_facts(&self) -> &RaceFacts {
         self.race_facts.get_or_init(|| RaceFacts::of(&self.prepared))
     }
 
+    /// What proves that addresses belong to one work-item. It is worked out at the first use.
     pub fn ownership(&self) -> &Ownership {
         self.ownership.get_or_init(|| Ownership::of(&self.prepared))
     }

@@ -6,9 +6,12 @@ use std::io::Write;
 use half::f16;
 use ir::Type;
 
+/// One scalar that is passed to `printf`. A vector comes as one for each element.
 #[derive(Clone, Copy, Debug)]
 pub struct Argument {
+    /// As it was passed, whatever the format says.
     pub ty: Type,
+    /// In the low end.
     pub bits: u64,
 }
 

@@ -12,6 +12,7 @@ use crate::cache::{self, Key};
 use crate::compiling::{compiling, from_compiler};
 pub use crate::variables::Variables;
 
+/// The [`Program`] of every engine. A kernel is made once, and so is its error.
 pub struct CoreProgram {
     source: Code,
     key: Key,

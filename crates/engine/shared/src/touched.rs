@@ -30,6 +30,7 @@ impl Ranges {
 }
 
 impl Touched {
+    /// Notes one access to `size` bytes. A run of neighbouring ones takes no more room than one.
     #[inline]
     pub fn add(&mut self, block: &Arc<Block>, access: AccessId, offset: usize, size: usize) {
         let fresh = || Ranges { block: block.clone(), ranges: Vec::new(), limit: 1024, offender: None };
@@ -60,6 +61,7 @@ impl Touched {
         );
     }
 
+    /// Takes in what another worker has collected.
     pub fn absorb(&mut self, other: Touched) {
         for (key, mut theirs) in other.0 {
             if let Some(own) = self.0.get_mut(&key) {
@@ -71,6 +73,7 @@ impl Touched {
         }
     }
 
+    /// In the order of the allocations' ids, and within each of the accesses.
     pub fn into_footprints(self, execution: &Execution) -> Vec<Footprint> {
         let mut all: Vec<_> = self.0.into_iter().collect();
         all.sort_by_key(|(key, _)| *key);

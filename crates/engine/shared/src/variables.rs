@@ -12,6 +12,7 @@ use crate::memory::{Block, Memory};
 
 /// A program's global and constant variables, by key. They are freed when the program and its kernels are gone.
 pub struct Variables {
+    /// Where they are allocated.
     pub memory: Memory,
     context: ContextId,
     device: u32,
@@ -19,6 +20,7 @@ pub struct Variables {
 }
 
 impl Variables {
+    /// None has memory until a kernel that uses it is made.
     pub fn new(memory: Memory, context: ContextId, device: u32) -> Arc<Variables> {
         Arc::new(Variables { memory, context, device, blocks: Mutex::default() })
     }

@@ -1,14 +1,30 @@
 //! Decides which accesses of a launch could race, and so have to be watched.
+//!
+//! Watching costs many times what an access does, so each is let off if one of these holds:
+//!
+//! - Nothing in the launch writes its memory, or all accesses to that are atomic in a wide enough scope.
+//! - It is local, and a barrier lies between it and every access that it could conflict with.
+//! - With this launch's range and arguments, each address in its memory provably belongs to one work-item.
+//!
+//! Each of those rules a race out, so none can hide one. An access whose pointer cannot be traced counts as one to
+//! every memory.
+//!
+//! Local accesses whose addresses and conditions are the same in every group race in all groups or in none. They are
+//! watched in the first, and in the others only once it has shown a race.
 
 use ir::{Access, AccessId, Root, Scope};
 
 use crate::CoreKernel;
 use crate::bindings::{Bindings, Bound};
 
+/// In which groups an access is shown to the race detector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Watch {
+    /// It cannot race.
     Never,
+    /// All groups do the same there.
     FirstGroup,
+    /// Nothing is known.
     Always,
 }
 
@@ -16,13 +32,16 @@ pub enum Watch {
 pub struct Watches {
     /// By access. Whether it is watched where its memory is.
     pub accesses: Vec<Watch>,
+    /// As [`Bindings::blocks`].
     pub blocks: Vec<Option<u32>>,
+    /// As [`Bindings::locals`].
     pub locals: Vec<Option<u32>>,
     /// For allocations that only pointers from memory lead to.
     pub elsewhere: Option<u32>,
 }
 
 impl Watches {
+    /// For a launch whose races are not looked for.
     pub fn none(kernel: &CoreKernel, bindings: &Bindings) -> Watches {
         Watches {
             accesses: vec![Watch::Never; kernel.prepared.accesses.len()],
@@ -78,15 +97,18 @@ impl Watches {
         }
     }
 
+    /// Whether some allocation needs cells.
     pub fn any_global(&self) -> bool {
         self.elsewhere.is_some() || self.blocks.iter().any(Option::is_some)
     }
 
+    /// Whether some allocation or local array needs cells.
     pub fn any(&self) -> bool {
         self.any_global() || self.locals.iter().any(Option::is_some)
     }
 }
 
+/// A launch's range in the terms of the proofs, which take all groups to be full.
 pub fn range_of(geometry: &engine::Geometry) -> passes::Range {
     passes::Range {
         group_size: geometry.group_size.map(u64::from),

@@ -13,8 +13,11 @@ use super::ids::{Id, IdSet};
 /// When a command ran, by [`now`](crate::now).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Times {
+    /// It joined its queue.
     pub submitted: u64,
+    /// It began to run, which is mostly when somebody waited for it.
     pub started: u64,
+    /// It had run, with its checks.
     pub ended: u64,
 }
 

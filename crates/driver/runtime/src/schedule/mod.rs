@@ -1,17 +1,28 @@
 //! When commands run, and what orders them.
 //!
-//! A command is *pending* from its submission until it runs, and *unfinished* until the host has waited for it. It
-//! runs as late as possible, on the thread that needs it: at a wait, at a poll that repeats, when the host touches
-//! or frees its memory, when too many are unfinished, and at the exit. So a missing wait goes wrong every time, and
-//! when a command runs, those that it could race with are already known.
+//! # Method
 //!
-//! Commands are ordered by events, by their queue, and by the host: a finished wait orders every later submission,
-//! from any thread, because a SYCL `host_task` waits on one thread for what another then submits. Each command
-//! carries its *history*, the commands before it that still matter.
+//! A command is *pending* from its submission until it runs, and *unfinished* until the host has waited for it. It runs
+//! as late as possible, on the thread that needs it: at a wait, at a poll that repeats, when the host touches or frees
+//! its memory, when too many are unfinished, and at the exit. So a missing wait goes wrong every time, and when a
+//! command runs, those that it could race with are already known.
 //!
-//! Two shortcuts keep time and memory flat, and can only miss a fault. Beyond [`WINDOW`] unfinished commands, the
-//! oldest count as waited for. And a kernel that follows pointers is assumed to reach every allocation only while
-//! that stays cheap (see `usage`).
+//! Commands are ordered by events, by their queue, and by the host. Each carries its *history*, the commands before it
+//! that still matter. At its submission it joins the [`users`] of all that it may touch, and is *contested* there if
+//! one of them is not in its history and either writes. Only then is its exact footprint recorded, and [`race`]
+//! compares it with theirs. What a command may touch is never less than what it does, so a footprint that is left out
+//! could not have shown a race.
+//!
+//! Commands run one at a time, in an order that their waits allow. Races are judged by histories and not by that order.
+//!
+//! # What it can miss
+//!
+//! These shortcuts can only miss a fault, since each adds order or forgets a command:
+//!
+//! - A finished wait orders every later submission, from any thread, because a SYCL `host_task` waits on one thread for
+//!   what another then submits.
+//! - Beyond [`WINDOW`] unfinished commands, the oldest count as waited for, which keeps time and memory flat.
+//! - A kernel that follows pointers is assumed to reach every allocation only while that stays cheap (see [`usage`]).
 
 mod event;
 mod free;

@@ -8,16 +8,22 @@ use super::ids::{Id, IdSet};
 use super::{Schedule, Signals};
 use crate::command::Action;
 
+/// What a queue promises about its commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
+    /// Each follows all before it.
     InOrder,
     /// Only events and barriers order commands.
     OutOfOrder,
 }
 
+/// Orders commands. It holds none, so it can be dropped while they are unfinished.
 pub struct Queue {
+    /// The one whose memory its commands may use.
     pub context: ContextId,
+    /// By position among the runtime's devices.
     pub device: u32,
+    /// What it adds to the order that events give.
     pub order: Order,
     tail: Mutex<Tail>,
 }
@@ -31,6 +37,7 @@ struct Tail {
 }
 
 impl Queue {
+    /// An empty queue, which the runtime need not be told of.
     pub fn new(context: ContextId, device: u32, order: Order) -> Queue {
         Queue { context, device, order, tail: Mutex::default() }
     }

@@ -93,6 +93,7 @@ impl Runtime {
         self.retire_fired(schedule, &oldest);
     }
 
+    /// Signals an event from the host. The commands that wait for it still run only when they are needed.
     pub fn signal(&self, event: &Event) {
         let mut schedule = self.lock();
         let signal = event.claim();
@@ -108,6 +109,7 @@ impl Runtime {
         self.progress.notify_all();
     }
 
+    /// Resets an event from the host. A command that has not run yet will still signal it.
     pub fn reset(&self, event: &Event) {
         let _schedule = self.lock();
         event.reset_by_host();

@@ -1,4 +1,8 @@
 //! The host's waits and polls, and `deadlock`.
+//!
+//! A wait runs the commands that it needs. If they cannot all run, only another thread can end it. It is reported as a
+//! deadlock once every other thread has slept through two looks or is in such a wait itself, so a slow thread is never
+//! taken for a stuck one. A wait beside a thread that spins goes on until the run is interrupted.
 
 use std::time::{Duration, Instant};
 
@@ -14,11 +18,14 @@ const PERSISTENT_POLLS: u32 = 3;
 /// How often a wait that is stuck looks at the other threads.
 const STUCK_INTERVAL: Duration = Duration::from_millis(100);
 
+/// How long the host is willing to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Patience {
     /// Only asks.
     None,
+    /// Runs what can run, and waits that long for other threads to do the rest.
     Limited(Duration),
+    /// Ends only with success or a `deadlock`.
     Endless,
 }
 

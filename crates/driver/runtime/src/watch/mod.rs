@@ -1,7 +1,19 @@
 //! Judges what the host does to memory that is not its own at the moment.
 //!
-//! The `host` crate sees faults, system calls and frees. `usm` judges those on an engine's memory, whose pages
-//! `protection` keeps shut while commands may touch them, and `ordinary` those on memory that a copy names.
+//! The program's own code is not instrumented. Instead the `host` crate sees its page faults, system calls and frees.
+//! [`usm`] judges those on an engine's memory, whose pages [`protection`] keeps shut while commands may touch them, and
+//! [`ordinary`] those on memory that a copy names.
+//!
+//! A fault on an allocation is only a suspicion. The commands that use it are run at once, and the access is a
+//! `host-race` only if it meets the exact bytes that one of them has touched. Otherwise the free pages around it are
+//! opened, or the one instruction is stepped over.
+//!
+//! What this can miss:
+//!
+//! - After a finding, or too many steps, an allocation stays open until its next command.
+//! - An access that meets only a kernel's atomics is let through, since an instruction does not show whether it is
+//!   atomic.
+//! - Where a copy shares a page with other data, reads go unseen, and writes are noticed only by changed bytes.
 
 mod ordinary;
 mod protection;

@@ -1,4 +1,9 @@
 //! Time within one work-group, and what barriers order.
+//!
+//! Each group has a run of ticks to itself, so a stamp's tick gives both its group and its time there. Time passes only
+//! at barriers and releases. For local and for global memory, the group keeps the time of the last barrier that fenced
+//! it, and so does each sub-group: an access from before that time is ordered before all that the members do now. No
+//! barrier orders accesses of different groups.
 
 use std::ops::Range;
 

@@ -1,4 +1,8 @@
-//! The quick way through simple cells whose stamps are old, the work-item's own, or before a work-group barrier.
+//! The fast path through simple cells whose stamps are old, the work-item's own, or before a work-group barrier.
+//!
+//! Stamps are ordered by time, so each of those is a comparison with a bound that is worked out once for a gang, and a
+//! run of cells is tested without a branch. The tag of a mixed cell makes its stamp negative, which fails the test
+//! unless it is old.
 
 use super::Planes;
 use super::stamp::{ITEM_FIELD, ITEM_STEP, TAGS};

@@ -1,4 +1,12 @@
 //! The judgement of each access against the memory that its pointer came from.
+//!
+//! An access has an *origin*, the pointer that its address was computed from. The origin chooses the region, and the
+//! address is tested against that region's bounds, or those of the sub-buffer that the access goes through. So an
+//! overrun is found even where it lands in another allocation. Only a pointer whose origin is in no memory is judged by
+//! its address.
+//!
+//! [`Worker::view`] is the whole judgement. A window holds only offsets that it would allow and that nothing else has
+//! to see, so compiled code can never admit more. A window that is too narrow only costs a site call.
 
 use codegen_cpu::abi::Window;
 use engine_shared::faults::{Detail, Problem, Subject, What};

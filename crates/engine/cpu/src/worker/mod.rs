@@ -1,4 +1,16 @@
 //! A *worker* runs work-groups one after the other on one thread: their gangs, and all that the engine does for them.
+//!
+//! It owns what a group needs: local memory, the gangs' stacks and private memory, a window for each access, and a view
+//! of the race detector. A thread has one worker, and more only while groups wait for each other; [`schedule`] says who
+//! runs when.
+//!
+//! When a gang leaves compiled code, [`Worker::serve`] takes its [`SiteCall`] to the module for that kind of site.
+//! There the lanes are served in order, with operands and results in [`slots`]. An access is judged in [`bounds`],
+//! shown to the detector in [`watching`], and has its shadow moved in [`unwritten`]. The ways for whole gangs in
+//! [`access`], [`scattered`] and [`atomic`] report nothing: at the first lane that is not plainly right, they leave the
+//! rest to that general way.
+//!
+//! Workers share only global memory and its cells. Each tallies for itself, and hands that in when it is done.
 
 mod access;
 mod atomic;

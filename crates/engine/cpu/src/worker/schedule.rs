@@ -1,7 +1,14 @@
 //! Decides which gang runs next, and brings gangs together at barriers.
 //!
+//! In a *round*, each ready gang of a group runs until it waits at a barrier, finishes, or has polled for too long.
+//! When none is ready, those at the earliest barrier go on. If that is not all of the group, it is reported as a
+//! divergence and they go on regardless, so a wrong barrier never hangs a launch.
+//!
 //! Groups start in order and normally run to their end. One whose work-items keep polling stays resident while the
-//! thread starts another, so a group may also wait for a later one.
+//! thread starts another, so a group may also wait for a later one. With more than [`MOST_RESIDENT_GROUPS`] waiting on
+//! each thread, the launch spins until it is interrupted.
+//!
+//! This is one schedule of many, but the race detector judges by what orders accesses and not by which came first.
 
 use std::ops::Range;
 

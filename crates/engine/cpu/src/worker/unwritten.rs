@@ -1,7 +1,11 @@
 //! Unwritten bits on their way into and out of memory, and where they came from.
 //!
-//! Compiled code carries no origins. A report names the latest load of unwritten bytes among those that the value
-//! can come from, or else the variable.
+//! Compiled code follows such bits through its values. It comes here for a load whose shadow is not all written, for a
+//! store of unwritten bits, and for a use of them. Moving them is no fault, since every struct may have padding.
+//! Storing a result that was computed from them to global memory is one.
+//!
+//! Compiled code carries no origins. A report names the latest load of unwritten bytes among those that the value can
+//! come from, or else the variable. That is a guess, which can name the wrong memory but never makes a finding.
 
 use codegen_cpu::abi::MAX_LANES;
 use engine_shared::faults::{Detail, What};

@@ -1,4 +1,9 @@
 //! One launch: its memory and variant, its grids, and what comes back.
+//!
+//! It finds the [`memories`] in its reach and gives them shadows, [`cells`] and [`footprints`]. From those and its
+//! proofs follows the [`variant`] of the kernel. [`state`] describes it all to the GPU, [`waiting`] sees it to its end,
+//! and [`records`] reads its faults. A launch without faults copies no report back, and one that repeats the last
+//! copies no tables.
 
 mod cells;
 mod footprints;

@@ -1,4 +1,8 @@
 //! Turns what a launch has tallied into findings.
+//!
+//! While a launch runs, a fault costs only a count in the [`Tally`]. All words, names and source lines are found here
+//! at its end, once for each instruction and kind of fault. The work-item with the lowest id stands for all, so a
+//! report does not depend on the order in which they ran.
 
 mod access;
 mod case;
@@ -16,6 +20,8 @@ use crate::{CoreKernel, Execution};
 
 pub use tally::{Conflict, Detail, Elsewhere, Entry, Item, Key, Problem, Subject, Tally, What};
 
+/// Emits a finding for each entry that the launch's checks ask for, in the order of the sites. `interruption` is the
+/// reason for which it was told to end, if it was.
 pub fn report(execution: &Execution, tally: Tally, interruption: Option<&str>, emit: &mut dyn FnMut(Finding)) {
     let mut entries: Vec<(Key, Entry)> = tally.entries.into_iter().collect();
     entries.sort_by_cached_key(|(key, _)| (key.site, format!("{:?}", key.what)));

@@ -12,33 +12,64 @@ use crate::memory::{Block, Origin};
 /// A group's linear number, and a linear local id.
 pub type Item = (u64, u32);
 
+/// Faults with the same key make one finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
+    /// By position in [`crate::Execution::sites`].
     pub site: u32,
+    /// What went wrong there.
     pub what: What,
 }
 
+/// The kinds of fault that an engine tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum What {
-    Access { access: AccessId, problem: Problem },
-    Race { access: AccessId, other: AccessId, same_value: bool },
+    /// An access was refused, and skipped.
+    Access {
+        /// A copy has two at one site.
+        access: AccessId,
+        /// Each reason gets a finding of its own.
+        problem: Problem,
+    },
+    /// An access raced with an earlier one, and was made all the same.
+    Race {
+        /// The later of the two.
+        access: AccessId,
+        /// The earlier.
+        other: AccessId,
+        /// Both write, and the later leaves memory as it is.
+        same_value: bool,
+    },
+    /// A hit of the site's probe, whose rule says what that means.
     Probe,
+    /// Unwritten bits were used in that way.
     Unwritten(Use),
+    /// Only some of a group reached a barrier or a collective.
     Divergence,
+    /// A `printf` that cannot be carried out.
     BadFormat,
+    /// A call for which there is no room.
     StackOverflow,
+    /// The work-item was in this loop when the launch was told to end.
     Interrupted,
 }
 
+/// Why an access is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Problem {
+    /// It leaves the memory that its pointer came from.
     Outside,
     /// Inside the allocation, but not in the [`engine::SubBuffer`] that it goes through.
     OutsideSubBuffer,
+    /// Its address is not a multiple of the alignment that its instruction claims.
     Misaligned,
+    /// Its allocation has been freed.
     Freed,
+    /// Its allocation belongs to another context than the launch.
     OtherContext,
+    /// It writes to constant memory, or to the argument block.
     ReadOnly,
+    /// Its pointer is null, or its address in the first pages.
     Null,
     /// In no memory that the device knows.
     Foreign,
@@ -46,6 +77,7 @@ pub enum Problem {
     Returned,
     /// The program has divided the allocation, so each access has to be judged against the parts.
     Divided,
+    /// What that judgement has found.
     Part(engine::PartFault),
 }
 
@@ -67,49 +99,101 @@ impl Problem {
 /// What an access was meant for.
 #[derive(Clone, Debug)]
 pub enum Subject {
+    /// An allocation, live or freed.
     Block(Arc<Block>),
     /// By its position among the launch's local arrays.
     Local(usize),
+    /// A variable of a function that has not returned.
     Private(VariableId),
+    /// The argument block.
     Arguments,
+    /// Its pointer leads to no memory.
     Nothing,
 }
 
 /// Where the work-items are that did not come to a barrier.
 #[derive(Clone, Copy, Debug)]
 pub enum Elsewhere {
+    /// They have returned from the kernel.
     Finished,
+    /// They wait at that other site.
     Waiting(u32),
+    /// They are masked out, which does not tell where they are going.
     Branch,
 }
 
 /// An earlier access that races with the one at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Conflict {
+    /// Its instruction.
     pub access: u32,
+    /// The linear number of its work-group.
     pub group: u64,
+    /// The linear local id of its work-item.
     pub item: u32,
+    /// The narrowest scope that holds both work-items.
     pub distance: Scope,
     /// There is a barrier between the two, but its fence leaves this memory out.
     pub unfenced_barrier: bool,
 }
 
+/// What is kept of the one fault that a finding shows. It goes with the [`What`] of the same name.
 #[derive(Clone, Debug)]
 pub enum Detail {
+    /// The key says it all.
     None,
+    /// Those of a probe.
     Operands(Vec<checks::Operand>),
-    Access { subject: Subject, address: u64, offset: i64, bytes: u64 },
-    Race { subject: Subject, offset: u64, conflict: Conflict },
-    Unwritten { origin: Option<Origin>, read: Option<(AccessId, Subject, u64)> },
-    Divergence { group: Scope, arrived: Vec<u32>, expected: Range<u32>, elsewhere: Elsewhere },
+    /// Where a refused access was going.
+    Access {
+        /// The memory that its pointer came from.
+        subject: Subject,
+        /// As the kernel computed it.
+        address: u64,
+        /// From the start of the subject, or else from where the pointer started.
+        offset: i64,
+        /// Its length.
+        bytes: u64,
+    },
+    /// Where a race was, and with whom.
+    Race {
+        /// The memory that both touched.
+        subject: Subject,
+        /// Of the cell in which they met.
+        offset: u64,
+        /// The earlier access.
+        conflict: Conflict,
+    },
+    /// The best guess at where unwritten bits came from.
+    Unwritten {
+        /// The memory that never had a value.
+        origin: Option<Origin>,
+        /// The load that took them from memory, with its subject and offset.
+        read: Option<(AccessId, Subject, u64)>,
+    },
+    /// Who came to a barrier, and who should have.
+    Divergence {
+        /// A sub-group or a work-group.
+        group: Scope,
+        /// Linear local ids, in rising order.
+        arrived: Vec<u32>,
+        /// Those of the whole group.
+        expected: Range<u32>,
+        /// What the others are doing.
+        elsewhere: Elsewhere,
+    },
 }
 
 /// The first work-item's fault stands for all.
 #[derive(Debug)]
 pub struct Entry {
+    /// The lowest of the work-items.
     pub first: Item,
+    /// The highest.
     pub last: Item,
+    /// Each counts once, however often it has faulted, unless groups took turns meanwhile.
     pub work_items: u64,
+    /// That of `first`.
     pub detail: Detail,
     /// The sites of the calls that led there, from the outermost.
     pub callers: Vec<u32>,
@@ -124,21 +208,26 @@ impl Entry {
     }
 }
 
+/// The faults of a launch, or of one worker's share of it.
 #[derive(Debug, Default)]
 pub struct Tally {
+    /// In no order.
     pub entries: FxHashMap<Key, Entry>,
     /// Work-items were stopped because they kept faulting.
     pub retired: bool,
+    /// A group passed more barriers than the race detector can count.
     pub ticks_ran_out: bool,
     /// The launch was ended before all its groups had run.
     pub cut_short: bool,
 }
 
 impl Tally {
+    /// Whether a fault of this work-item would be the one to show, so that its detail is worth finding.
     pub fn would_show(&self, site: u32, what: What, item: Item) -> bool {
         self.entries.get(&Key { site, what }).is_none_or(|entry| item < entry.first)
     }
 
+    /// Counts a work-item. `describe` gives the detail and the callers, and is asked only for the lowest so far.
     pub fn add(&mut self, key: Key, item: Item, describe: impl FnOnce() -> (Detail, Vec<u32>)) {
         let entry = match self.entries.entry(key) {
             Slot::Vacant(slot) => {
@@ -169,6 +258,7 @@ impl Tally {
         Tally { entries, ..Tally::default() }
     }
 
+    /// Takes in the tally of other groups.
     pub fn absorb(&mut self, other: Tally) {
         self.retired |= other.retired;
         self.ticks_ran_out |= other.ticks_ran_out;

@@ -1,8 +1,14 @@
 //! Addresses for allocations.
 //!
 //! Each allocation sits in the middle of a slot at least twice its size, so a pointer that is somewhat outside still
-//! leads to it, by arithmetic alone. The program sees the public view. Kernels and copies use a second view, which
-//! stays open when the public pages are protected.
+//! leads to it, by arithmetic alone. Slots come in classes, each four times the size of the last, and each class has a
+//! range of addresses to itself. Only pages that are touched take memory.
+//!
+//! The program sees the public view. Kernels and copies use a second view, which stays open when the public pages are
+//! protected.
+//!
+//! A freed slot keeps its block, and waits behind [`QUARANTINE`] others of its class before it is used again, unless
+//! the class has no fresh one left. A use after that goes unnoticed.
 
 use std::collections::VecDeque;
 use std::io;
@@ -40,10 +46,13 @@ struct Class<T> {
 /// Where one allocation lies.
 #[derive(Clone, Debug)]
 pub struct Placement {
+    /// The pointer that the program gets.
     pub address: u64,
     /// The public addresses that lead to this allocation.
     pub claim: Range<u64>,
+    /// The same bytes in the second view.
     pub data: Bytes,
+    /// Of the same length. It means something only while [`Block::shadow`](super::Block::shadow) gives it.
     pub shadow: Bytes,
 }
 

@@ -14,7 +14,9 @@ use super::origin::Carried;
 /// An allocation with its bytes.
 #[derive(Debug)]
 pub struct Block {
+    /// What the runtime knows of it.
     pub allocation: Arc<Allocation>,
+    /// Its addresses, bytes and shadow.
     pub placement: Placement,
     /// The program's name for a variable.
     pub name: Option<String>,
@@ -36,10 +38,12 @@ pub(super) struct Written {
 pub type InBlock = (Arc<Block>, usize);
 
 impl Block {
+    /// Its bytes, through the view that is never protected.
     pub fn data(&self) -> Bytes {
         self.placement.data
     }
 
+    /// What an engine keeps for it until it is freed, which is made at the first use.
     pub fn attachment<T: Any + Send + Sync, E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
         let mut slot = self.attachment.lock();
         if let Some(known) = slot.clone().and_then(|known| known.downcast().ok()) {

@@ -1,4 +1,14 @@
 //! Global memory: allocations, copies and fills.
+//!
+//! Addresses come from an `arena`, where a pointer leads to its allocation by arithmetic, also when it is somewhat
+//! outside or the allocation has been freed. Each allocation is a [`Block`]. While some of its bytes are `written` and
+//! some not, it has a shadow, and copies carry that along with the [`Origin`] of the unwritten ones.
+//!
+//! Whoever names a range has checked its bounds. A range in memory that has been freed since is left alone, because the
+//! runtime has reported that.
+//!
+//! What this can miss: a pointer that strays beyond its slot and is then stored and loaded again is taken for one into
+//! whatever lies there, and so is a stale pointer once its slot has been used again.
 
 mod arena;
 mod block;
@@ -17,6 +27,7 @@ use parking_lot::Mutex;
 use protocol::{Finding, HostStack, Kind, Setup};
 use sys::mapping::Bytes;
 
+/// An engine's way to the process's allocations.
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
     /// That of the engine, which its programs and kernels find here.
@@ -56,10 +67,12 @@ impl Memory {
         ARENAS[usize::from(for_debugger)].get_or_init(reserve).as_ref()
     }
 
+    /// Whether its new allocations start with a shadow.
     pub fn tracks_written(&self) -> bool {
         self.tracks_written
     }
 
+    /// The bytes count as unwritten if that is tracked. `name` is that of a program's variable.
     pub fn allocate(&self, request: Request, name: Option<String>) -> Result<Arc<Block>, OutOfMemory> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let (size, align) = (request.size, request.align);
@@ -83,6 +96,7 @@ impl Memory {
         Ok(block)
     }
 
+    /// The block, live or freed, whose slot holds an address.
     pub fn find(&self, address: u64) -> Option<Arc<Block>> {
         self.arenas()?.iter().find_map(|arena| arena.find(address))
     }
@@ -92,11 +106,13 @@ impl Memory {
         self.arenas().into_iter().flatten().flat_map(Arena::all).collect()
     }
 
+    /// None once the allocation has been freed.
     pub fn live_block(&self, allocation: &Allocation) -> Option<Arc<Block>> {
         let block = self.find(allocation.address)?;
         (block.allocation.id == allocation.id && allocation.freed.get().is_none()).then_some(block)
     }
 
+    /// Gives the bytes back and keeps the history. A second free does nothing.
     pub fn free(&self, allocation: &Allocation, stack: HostStack) {
         if let Some(block) = self.live_block(allocation)
             && allocation.freed.set(stack).is_ok()
@@ -107,12 +123,14 @@ impl Memory {
         }
     }
 
+    /// Protects the host's view of all of its slot. Device memory has none to open.
     pub fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
         if let Some(block) = self.live_block(allocation) {
             block.arena.set_host_access(&block.placement, access);
         }
     }
 
+    /// The allocation itself becomes the origin of those bytes.
     pub fn mark_unwritten(&self, allocation: &Allocation, offset: usize, length: usize) {
         if let Some(block) = self.live_block(allocation).filter(|_| self.tracks_written) {
             block.shadow_for_unwritten().slice(offset, length).fill(0);
@@ -132,6 +150,7 @@ impl Memory {
         }
     }
 
+    /// The ranges may overlap. Ordinary memory counts as written, and forgets what it is given unwritten.
     pub fn copy(&self, to: Place, from: Place, length: u64) {
         let (Some((to, target)), Some((from, source))) = (self.range(to, length), self.range(from, length)) else {
             return;
@@ -145,6 +164,7 @@ impl Memory {
         }
     }
 
+    /// The last repetition may be cut short. An empty pattern writes nothing.
     pub fn fill(&self, to: Place, pattern: &[u8], length: u64) {
         let Some((bytes, target)) = self.range(to, length) else { return };
         match pattern {

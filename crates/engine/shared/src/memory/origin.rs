@@ -6,10 +6,20 @@ use std::sync::Arc;
 use engine::Allocation;
 use protocol::Frame;
 
+/// The memory that a report of an uninitialised value blames.
 #[derive(Clone, Debug)]
 pub enum Origin {
+    /// Its bytes were never written after it was allocated, or taken from a pool.
     Allocation(Arc<Allocation>),
-    Variable { name: Option<String>, space: ir::Space, declared: Arc<[Frame]> },
+    /// A private variable or a local array was never given a value.
+    Variable {
+        /// The user's, if it is known.
+        name: Option<String>,
+        /// Private or local.
+        space: ir::Space,
+        /// Its place in the source. An argument's local array has none.
+        declared: Arc<[Frame]>,
+    },
 }
 
 impl PartialEq for Origin {

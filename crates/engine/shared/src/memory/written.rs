@@ -1,7 +1,13 @@
 //! Which bits of an allocation have been written.
 //!
-//! A block has a shadow only while some of it is unwritten. The host writes shared and host memory unseen, so
-//! unwritten bytes there hold a pattern, and a word that no longer does counts as written.
+//! A block has a shadow only while some of it is unwritten, with a set bit for each written one. Most allocations are
+//! filled once, and from then on cost nothing. To notice that, a block remembers how long a prefix is written, and goes
+//! on from there between launches.
+//!
+//! The host writes shared and host memory unseen, so unwritten bytes there hold a pattern, and a word that no longer
+//! does counts as written. The host may write the pattern's own bytes by chance. Wherever that is likely, the bytes
+//! count as written, so a few unwritten ones beside the host's data can be missed. Memory of that kind above
+//! [`LARGEST_WITH_PATTERN`] counts as written from the start.
 
 use std::sync::atomic::Ordering;
 
@@ -25,6 +31,7 @@ impl Block {
         self.written.tracked.load(Ordering::Acquire).then_some(self.placement.shadow)
     }
 
+    /// Whether the shadow can be behind, until [`Block::notice_host_writes`] is called.
     pub fn host_writes_unseen(&self) -> bool {
         self.allocation.request.kind.host_can_access()
     }
@@ -76,6 +83,7 @@ impl Block {
         self.stop_tracking();
     }
 
+    /// After a range has been given defined bytes. If that is all of them, the shadow is dropped.
     pub fn mark_written(&self, offset: usize, length: usize) {
         match self.shadow() {
             Some(shadow) if length == shadow.len() => self.stop_tracking(),
@@ -84,6 +92,7 @@ impl Block {
         }
     }
 
+    /// Whether every bit of a range is, with the host's writes counted.
     pub fn is_written(&self, offset: usize, length: usize) -> bool {
         self.notice_host_writes(offset, length);
         self.shadow().is_none_or(|shadow| shadow.slice(offset, length).first_other_than(WRITTEN).is_none())
@@ -102,6 +111,7 @@ impl Block {
         }
     }
 
+    /// Makes the next [`Block::settle`] look again from that offset on.
     pub fn may_be_unwritten_from(&self, offset: usize) {
         if offset < self.written.prefix.load(Ordering::Relaxed) {
             self.written.prefix.fetch_min(offset, Ordering::Relaxed);
@@ -122,10 +132,12 @@ impl Block {
         }
     }
 
+    /// Notes where the unwritten bytes that a range has received came from.
     pub fn set_origin(&self, bytes: std::ops::Range<usize>, origin: &Origin) {
         self.written.carried.lock().set(bytes, origin, self.data().len());
     }
 
+    /// What was noted for the word at an offset, or else the allocation itself.
     pub fn origin_at(&self, offset: usize) -> Origin {
         let carried = self.written.carried.lock().get(offset).cloned();
         carried.unwrap_or_else(|| Origin::Allocation(self.allocation.clone()))
@@ -182,6 +194,7 @@ impl Block {
         (mixed ^ mixed >> 15) & 0x3f3f_3f3f | 0x8080_8080
     }
 
+    /// Tells its pattern from those of other blocks. A GPU makes the same pattern of it.
     pub fn pattern_seed(&self) -> u32 {
         (self.allocation.id as u32) << 20 | 0x5bd1
     }
