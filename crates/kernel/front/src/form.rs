@@ -3,13 +3,15 @@
 //! The module holds only code. Its variables are declarations that [`Meaning`] explains, so LLVM knows neither their
 //! size nor their contents and cannot reason a bad access away.
 
+use llvm::{Module, Value};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, FPRoundingMode, GroupOperation, Op, OpenClOp};
 
-use crate::llvm::{Module, Value};
-
 /// The function that loads the arguments and calls the kernel.
 pub const ENTRY: &str = "gpugrind.entry";
+
+/// The variable that stands for the argument block.
+pub const ARGUMENTS: &str = "gpugrind.arguments";
 
 /// Takes the address of a variable and its number in [`Form::described`], and does nothing.
 pub const DESCRIBE: &str = "gpugrind.describe";
@@ -20,7 +22,8 @@ pub struct Form {
     pub kernel: ir::Kernel,
     /// One for each of the kernel's globals.
     pub globals_declared: Vec<Option<ir::Location>>,
-    /// Private and local variables. An `alloca` of number N has a name that starts with `vN.`.
+    /// Private and local variables. An `alloca` of number N has a name that starts with
+    /// [`Declaration::alloca_name`].
     pub declarations: Vec<Declaration>,
     /// By the names of the module's variables and functions.
     pub meanings: FxHashMap<String, Meaning>,
@@ -70,6 +73,8 @@ pub enum Meaning {
         address: u32,
     },
     Intrinsic(Intrinsic),
+    /// A function that stands for what could not be translated, which this names.
+    Unsupported(String),
 }
 
 /// An operation that LLVM lacks. It is called with the operands of the SPIR-V instruction that are values.
@@ -77,7 +82,7 @@ pub enum Meaning {
 pub enum Intrinsic {
     Core(Op),
     OpenCl(OpenClOp),
-    Esimd(crate::lift::EsimdOperation),
+    Esimd(crate::esimd::Operation),
     Matrix(crate::matrix::Operation),
     /// A reduction or a scan.
     Group(Op, GroupOperation),
@@ -98,6 +103,13 @@ pub struct Conversion {
     pub to_signed: bool,
     pub saturate: bool,
     pub rounding: Option<FPRoundingMode>,
+}
+
+impl Declaration {
+    /// LLVM appends to it when it copies the variable.
+    pub fn alloca_name(number: usize) -> String {
+        format!("v{number}.")
+    }
 }
 
 impl Form {

@@ -3,149 +3,145 @@
 //! An image is the address of its description ([`ir::image::Word`]) and a sampler is its bits. Services of the
 //! engine say where texels lie and convert them; the bytes move by ordinary copies, which get every check.
 
+use ir::Type;
 use ir::image::{Step, Word};
-use rustc_hash::FxHashMap;
+use llvm::{Builder, IntPredicate, Opcode, Value};
 
-use crate::form::{Intrinsic, Meaning};
+use crate::form::Intrinsic;
+use crate::symbols::{Effects, Symbols};
 
-/// Writes an instruction whose result has a type, and gives the type, a space and the value.
-pub type Emit<'a> = &'a mut dyn FnMut(&str, String) -> String;
-
-const FUNCTIONS: &str = "
-declare { i64, float, i32 } @image.Locate(i64, i64, i64, i64, i64, i64, i64, i64, i32, <4 x i32>, i32) nounwind
-declare <4 x i32> @image.Decode(i64, i64, <2 x i64>, i32) nounwind
-declare <2 x i64> @image.Encode(i64, i64, <4 x i32>) nounwind
-
-define internal <4 x i32> @image.read(ptr %image, i64 %sampler, i32 %is_float, <4 x i32> %at) {
-start:
-  %texel = alloca <2 x i64>
-  DESCRIPTION
-  br label %locate
-locate:
-  %tap = phi i32 [0, %start], [%next, %add]
-  %sum = phi <4 x float> [zeroinitializer, %start], [%new_sum, %add]
-  %place = call { i64, float, i32 } @image.Locate(LAYOUT, i64 %sampler, i32 %is_float, <4 x i32> %at, i32 %tap)
-  %offset = extractvalue { i64, float, i32 } %place, 0
-  %weight = extractvalue { i64, float, i32 } %place, 1
-  %taps = extractvalue { i64, float, i32 } %place, 2
-  %is_border = icmp slt i64 %offset, 0
-  store <2 x i64> zeroinitializer, ptr %texel
-  br i1 %is_border, label %decode, label %fetch
-fetch:
-  %address = getelementptr i8, ptr %Data, i64 %offset
-  call void @llvm.memcpy.p0.p0.i64(ptr %texel, ptr %address, i64 %TexelBytes, i1 false)
-  br label %decode
-decode:
-  %bytes = load <2 x i64>, ptr %texel
-  %border = zext i1 %is_border to i32
-  %colour = call <4 x i32> @image.Decode(i64 %Order, i64 %DataType, <2 x i64> %bytes, i32 %border)
-  %is_alone = icmp eq i32 %taps, 1
-  br i1 %is_alone, label %alone, label %add
-alone:
-  ret <4 x i32> %colour
-add:
-  %floats = bitcast <4 x i32> %colour to <4 x float>
-  %first = insertelement <4 x float> zeroinitializer, float %weight, i32 0
-  %weights = shufflevector <4 x float> %first, <4 x float> %first, <4 x i32> zeroinitializer
-  %share = fmul <4 x float> %floats, %weights
-  %new_sum = fadd <4 x float> %sum, %share
-  %next = add i32 %tap, 1
-  %is_last = icmp eq i32 %next, %taps
-  br i1 %is_last, label %mixed, label %locate
-mixed:
-  %result = bitcast <4 x float> %new_sum to <4 x i32>
-  ret <4 x i32> %result
+/// The start of one word of an image's description.
+pub fn word<'m>(b: Builder<'m>, image: Value<'m>, word: usize, ty: llvm::Type<'m>) -> Value<'m> {
+    b.load(ty, b.at(image, 8 * word))
 }
 
-define internal void @image.write(ptr %image, <4 x i32> %at, <4 x i32> %colour) {
-  %texel = alloca <2 x i64>
-  DESCRIPTION
-  ; Channels that the image lacks need not have been set.
-  %mask = trunc i64 %Channels to i4
-  %present = bitcast i4 %mask to <4 x i1>
-  %kept = select <4 x i1> %present, <4 x i32> %colour, <4 x i32> zeroinitializer
-  %bytes = call <2 x i64> @image.Encode(i64 %Order, i64 %DataType, <4 x i32> %kept)
-  store <2 x i64> %bytes, ptr %texel
-  %place = call { i64, float, i32 } @image.Locate(LAYOUT, i64 0, i32 0, <4 x i32> %at, i32 0)
-  %offset = extractvalue { i64, float, i32 } %place, 0
-  %address = getelementptr i8, ptr %Data, i64 %offset
-  call void @llvm.memcpy.p0.p0.i64(ptr %address, ptr %texel, i64 %TexelBytes, i1 false)
-  ret void
-}
-";
-
-/// Adds the functions that [`read`] and [`write`] call to a module's text, once.
-pub fn supply(text: &mut String, meanings: &mut FxHashMap<String, Meaning>) {
-    if meanings.contains_key("image.Locate") {
-        return;
-    }
-    for step in [Step::Locate, Step::Decode, Step::Encode] {
-        meanings.insert(format!("image.{step:?}"), Meaning::Intrinsic(Intrinsic::Image(step)));
-    }
-    let load = |word: Word| {
-        let ty = if word == Word::Data { "ptr" } else { "i64" };
-        format!(
-            "%at_{word:?} = getelementptr i64, ptr %image, i64 {}\n  %{word:?} = load {ty}, ptr %at_{word:?}\n  ",
-            word as usize
-        )
+/// The colour at a place, as a value of type `result`. Without a sampler, the place is that of one texel.
+pub fn read<'m>(
+    (b, symbols): (Builder<'m>, &mut Symbols<'m>),
+    image: Value<'m>,
+    sampler: Option<Value<'m>>,
+    at: Value<'m>,
+    result: llvm::Type<'m>,
+) -> Value<'m> {
+    let arguments = [image, sampler.unwrap_or(b.i64(0)), b.i32(u8::from(at.ty().is_float())), padded(b, at, 3)];
+    let colour = b.call(Access::function(symbols, "image.read", Access::read), &arguments);
+    let colour = match result.scalar() {
+        Some(float) if float.is_float() => b.resize(b.bitcast(colour, colour.ty().with(Type::F32)), float),
+        Some(integer) => b.resize_signed(colour, integer),
+        None => colour,
     };
-    let layout = Word::LAYOUT.map(|word| format!("i64 %{word:?}")).join(", ");
-    text.push_str(&FUNCTIONS.replace("DESCRIPTION", &Word::ALL.map(load).concat()).replace("LAYOUT", &layout));
+    if result.lanes().is_some() { colour } else { b.lane(colour, 0) }
 }
 
-/// The number of elements of a type, or of the type that a value starts with, and their type.
-fn shape(text: &str) -> (Option<usize>, &str) {
-    match text.strip_prefix('<').and_then(|vector| vector.split_once('>')?.0.split_once(" x ")) {
-        Some((count, element)) => (count.parse().ok(), element),
-        None => (None, text.split(' ').next().unwrap_or_default()),
-    }
+pub fn write<'m>((b, symbols): (Builder<'m>, &mut Symbols<'m>), image: Value<'m>, at: Value<'m>, colour: Value<'m>) {
+    let arguments = [image, padded(b, at, 3), padded(b, colour, 4)];
+    b.call(Access::function(symbols, "image.write", Access::write), &arguments);
 }
 
-/// Converts the elements of a vector of four to or from those of 32 bits.
-fn resize(emit: Emit, value: String, element: &str) -> String {
-    let how = match (shape(&value).1, element) {
-        (from, to) if from == to => return value,
-        ("half", "float") => "fpext",
-        ("float", "half") => "fptrunc",
-        ("float", _) | (_, "float") => "bitcast",
-        ("i64", _) | (_, "i8" | "i16") => "trunc",
-        _ => "sext",
+/// Four words with the bits of the first elements of a scalar or a vector, and zeros.
+fn padded<'m>(b: Builder<'m>, value: Value<'m>, most: u32) -> Value<'m> {
+    let (ty, words) = (value.ty(), b.number(Type::I32).vector(4));
+    let wide = match (ty.scalar(), ty.lanes()) {
+        (None, _) => return value,
+        (_, None) => b.with_lane(ty.vector(4).zero(), 0, value),
+        (_, Some(count)) => b.shuffle(value, ty.zero(), (0..4).map(|at| if at < count.min(most) { at } else { count })),
     };
-    emit(&format!("<4 x {element}>"), format!("{how} {value} to <4 x {element}>"))
+    if ty.is_float() { b.bitcast(b.widen_half(wide), words) } else { b.resize_signed(wide, Type::I32) }
 }
 
-/// The bits of the first elements of a scalar or a vector, and zeros.
-fn padded(emit: Emit, value: &str, most: usize) -> String {
-    let (count, element) = shape(value);
-    let ty = format!("<4 x {element}>");
-    let mut wide = match count {
-        None => emit(&ty, format!("insertelement {ty} zeroinitializer, {value}, i32 0")),
-        Some(count) => {
-            let mask = [0, 1, 2, 3]
-                .map(|index| format!("i32 {}", if index < count.min(most) { index } else { count }))
-                .join(", ");
-            emit(&ty, format!("shufflevector {value}, <{count} x {element}> zeroinitializer, <4 x i32> <{mask}>"))
+/// The body of the function that reads images, or of the one that writes them.
+struct Access<'m, 's> {
+    b: Builder<'m>,
+    symbols: &'s mut Symbols<'m>,
+    /// By [`Word`].
+    description: Vec<Value<'m>>,
+    /// Room for the bytes of one texel.
+    texel: Value<'m>,
+}
+
+impl<'m, 's> Access<'m, 's> {
+    /// The function of that name, which `body` defines if it is new.
+    fn function(symbols: &'s mut Symbols<'m>, name: &str, body: fn(Self, &[Value<'m>])) -> Value<'m> {
+        let module = symbols.module;
+        if let Some(known) = module.function(name) {
+            return known;
         }
-    };
-    if element == "half" {
-        wide = resize(emit, wide, "float");
+        let (pointer, long, words) =
+            (module.pointer_type(), module.number(Type::I64), module.number(Type::I32).vector(4));
+        let function = match name {
+            "image.read" => module.declare(name, words, &[pointer, long, module.number(Type::I32), words], &[]),
+            _ => module.declare(name, module.void_type(), &[pointer, words, words], &[]),
+        };
+        let (b, parameters) = (module.define(function), function.parameters().collect::<Vec<_>>());
+        let load = |it: Word| word(b, parameters[0], it as usize, if it == Word::Data { pointer } else { long });
+        let (texel, description) = (b.at_entry().alloca(long.vector(2)), Word::ALL.map(load).to_vec());
+        body(Access { b, symbols, description, texel }, &parameters[1..]);
+        function.make_internal()
     }
-    resize(emit, wide, "i32")
-}
 
-pub fn read(emit: Emit, image: &str, sampler: Option<&String>, at: &str, result: &str) -> String {
-    let is_float = u8::from(!shape(at).1.starts_with('i'));
-    let (at, sampler) = (padded(emit, at, 3), sampler.map_or("i64 0", String::as_str));
-    let mut colour = emit("<4 x i32>", format!("call <4 x i32> @image.read({image}, {sampler}, i32 {is_float}, {at})"));
-    let (count, element) = shape(result);
-    if element == "half" {
-        colour = resize(emit, colour, "float");
+    fn word(&self, word: Word) -> Value<'m> {
+        self.description[word as usize]
     }
-    let colour = resize(emit, colour, element);
-    if count.is_some() { colour } else { emit(result, format!("extractelement {colour}, i32 0")) }
-}
 
-pub fn write(emit: Emit, image: &str, at: &str, colour: &str) -> String {
-    let (at, colour) = (padded(emit, at, 3), padded(emit, colour, 4));
-    emit("void", format!("call void @image.write({image}, {at}, {colour})"))
+    fn ask(&mut self, step: Step, result: llvm::Type<'m>, words: &[Word], rest: &[Value<'m>]) -> Value<'m> {
+        let arguments: Vec<_> = words.iter().map(|word| self.word(*word)).chain(rest.iter().copied()).collect();
+        self.symbols.call(self.b, (Intrinsic::Image(step), Effects::Any), result, &arguments)
+    }
+
+    /// A texel's offset, its weight, and how many are mixed. Takes the sampler, whether the place is in floats, the
+    /// place, and the texel's number.
+    fn locate(&mut self, operands: [Value<'m>; 4]) -> [Value<'m>; 3] {
+        let (b, types) = (self.b, [Type::I64, Type::F32, Type::I32].map(|ty: Type| self.b.number(ty)));
+        let place = self.ask(Step::Locate, b.module().struct_type(&types, false), &Word::LAYOUT, &operands);
+        [0, 1, 2].map(|index| b.member(place, index))
+    }
+
+    fn read(mut self, parameters: &[Value<'m>]) {
+        let (b, [sampler, is_float, at]) = (self.b, [0, 1, 2].map(|index| parameters[index]));
+        let (words, floats, raw) = (at.ty(), at.ty().with(Type::F32), b.number(Type::I64).vector(2));
+        let (start, [locate, fetch, decode, alone, add, mixed]) = (b.block(), [(); 6].map(|()| b.new_block()));
+        b.jump(locate);
+
+        b.begin(locate);
+        let (tap, sum) = (b.phi(b.number(Type::I32)), b.phi(floats));
+        let [offset, weight, taps] = self.locate([sampler, is_float, at, tap]);
+        let is_border = b.icmp(IntPredicate::LLVMIntSLT, offset, 0);
+        b.store(raw.zero(), self.texel);
+        b.branch(is_border, decode, fetch);
+
+        b.begin(fetch);
+        b.copy((self.texel, 1), (b.at(self.word(Word::Data), offset), 1), self.word(Word::TexelBytes), false);
+        b.jump(decode);
+
+        b.begin(decode);
+        let operands = [b.load(raw, self.texel), b.resize(is_border, Type::I32)];
+        let colour = self.ask(Step::Decode, words, &[Word::Order, Word::DataType], &operands);
+        b.branch(b.eq(taps, 1), alone, add);
+
+        b.begin(alone);
+        b.ret(Some(colour));
+
+        b.begin(add);
+        let share = b.binary(Opcode::LLVMFMul, b.bitcast(colour, floats), b.splat(floats, weight));
+        let (new_sum, next) = (b.binary(Opcode::LLVMFAdd, sum, share), b.add(tap, 1));
+        b.branch(b.eq(next, taps), mixed, locate);
+        for (phi, later) in [(tap, next), (sum, new_sum)] {
+            b.add_incoming(phi, start, phi.ty().zero());
+            b.add_incoming(phi, add, later);
+        }
+
+        b.begin(mixed);
+        b.ret(Some(b.bitcast(new_sum, words)));
+    }
+
+    fn write(mut self, parameters: &[Value<'m>]) {
+        let (b, at, colour) = (self.b, parameters[0], parameters[1]);
+        // Channels that the image lacks need not have been set.
+        let present = b.bitcast(b.resize(self.word(Word::Channels), Type::Int(4)), colour.ty().with(Type::BOOL));
+        let (raw, kept) = (b.number(Type::I64).vector(2), b.select(present, colour, 0));
+        b.store(self.ask(Step::Encode, raw, &[Word::Order, Word::DataType], &[kept]), self.texel);
+        let [offset, ..] = self.locate([b.i64(0), b.i32(0), at, b.i32(0)]);
+        b.copy((b.at(self.word(Word::Data), offset), 1), (self.texel, 1), self.word(Word::TexelBytes), false);
+        b.ret(None);
+    }
 }

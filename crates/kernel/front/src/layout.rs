@@ -1,8 +1,15 @@
 //! Where values lie in memory on the 64-bit SPIR target.
 
 /// The same rules as below, for LLVM.
-pub const DATA_LAYOUT: &str =
+const DATA_LAYOUT: &str =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64";
+
+/// An empty module with this target's layout.
+pub fn new_module() -> llvm::Module {
+    let mut module = llvm::Module::default();
+    module.set_data_layout(DATA_LAYOUT);
+    module
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {

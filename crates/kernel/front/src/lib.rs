@@ -10,60 +10,25 @@
 mod clang;
 mod clean;
 mod descriptions;
+mod error;
+mod esimd;
 mod form;
 mod images;
 mod layout;
 mod lift;
 mod link;
-mod llvm;
 mod matrix;
+mod subject;
+mod symbols;
 mod translate;
 
 use std::sync::Arc;
 
 pub use clang::SourceParameter;
+pub use error::Error;
+use error::{Result, invalid};
 use link::Linked;
-
-/// One SPIR-V binary.
-#[derive(Clone, Debug)]
-pub struct Module {
-    pub bytes: Arc<[u8]>,
-    /// The bits of specialisation constants, by id.
-    pub specializations: Vec<(u32, u64)>,
-}
-
-/// The text is the build log.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    /// The program's fault.
-    #[error("{0}")]
-    Invalid(String),
-    /// A gap of ours.
-    #[error("{0}")]
-    Unsupported(String),
-    /// A bug of ours.
-    #[error("{0}")]
-    Internal(String),
-}
-
-impl From<spirv::Error> for Error {
-    fn from(error: spirv::Error) -> Self {
-        match error {
-            spirv::Error::Invalid(log) => Error::Invalid(log),
-            spirv::Error::Unsupported(log) => Error::Unsupported(log),
-        }
-    }
-}
-
-type Result<T, E = Error> = std::result::Result<T, E>;
-
-fn invalid<T>(problem: impl ToString) -> Result<T> {
-    Err(Error::Invalid(problem.to_string()))
-}
-
-fn unsupported<T>(feature: impl std::fmt::Display) -> Result<T> {
-    Err(Error::Unsupported(format!("{feature} is not supported")))
-}
+pub use link::Module;
 
 /// Units of OpenCL C that are linked together.
 pub struct CProgram(clang::Linked);
@@ -88,8 +53,8 @@ impl CProgram {
     }
 
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
-        let form = self.0.form(name)?;
-        clean::run(&form)?;
+        let mut form = self.0.form(name)?;
+        clean::run(&mut form)?;
         // clang has accepted the source, so code that makes no sense here is not the program's fault.
         lift::run(&form).map_err(|error| if let Error::Invalid(log) = error { Error::Unsupported(log) } else { error })
     }
@@ -126,8 +91,8 @@ impl Program {
 
     fn lift(&self, name: &str, for_debugger: bool) -> Result<ir::Kernel> {
         let Some(entry) = self.linked.kernel(name) else { return invalid(format!("no kernel is named {name}")) };
-        let form = translate::kernel(&self.linked, entry, name, for_debugger)?;
-        clean::run(&form)?;
+        let mut form = translate::kernel(&self.linked, entry, name, for_debugger)?;
+        clean::run(&mut form)?;
         lift::run(&form)
     }
 

@@ -1,9 +1,20 @@
 //! Joins modules by the names of their imports and exports.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Id, Op};
 
-use crate::{Module, Result, invalid, unsupported};
+use crate::error::{Result, invalid, unsupported};
+
+/// One SPIR-V binary.
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// As the program gave them, in either byte order.
+    pub bytes: Arc<[u8]>,
+    /// The bits of specialisation constants, by id.
+    pub specializations: Vec<(u32, u64)>,
+}
 
 /// An id of one module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -28,6 +28,7 @@ mod loader;
 mod machine;
 mod metadata;
 mod module;
+mod source_types;
 mod types;
 mod value;
 
@@ -44,5 +45,6 @@ pub use loader::load;
 pub use machine::{Effort, Machine, host_processor};
 pub use metadata::{Location, Node};
 pub use module::Module;
+pub use source_types::TypeTag;
 pub use types::{Shape, Type};
 pub use value::{Block, Value};

@@ -56,7 +56,7 @@ impl<'m> Node<'m> {
         ask!(LLVMMetadataAsValue(self.context, self.raw))
     }
 
-    fn kind(self) -> LLVMMetadataKind {
+    pub(crate) fn kind(self) -> LLVMMetadataKind {
         ask!(LLVMGetMetadataKind(self.raw))
     }
 
@@ -75,7 +75,7 @@ impl<'m> Node<'m> {
         operands
     }
 
-    fn operand(self, index: usize) -> Option<Node<'m>> {
+    pub(crate) fn operand(self, index: usize) -> Option<Node<'m>> {
         let operand = non_null(*self.operands().get(index)?)?;
         self.sibling(ask!(LLVMValueAsMetadata(operand)))
     }
@@ -101,11 +101,11 @@ impl<'m> Node<'m> {
         })
     }
 
-    fn is_variable(self) -> bool {
+    pub(crate) fn is_variable(self) -> bool {
         matches!(self.kind(), LLVMDILocalVariableMetadataKind | LLVMDIGlobalVariableMetadataKind)
     }
 
-    fn is_type(self) -> bool {
+    pub(crate) fn is_type(self) -> bool {
         matches!(
             self.kind(),
             LLVMDIBasicTypeMetadataKind | LLVMDIDerivedTypeMetadataKind | LLVMDICompositeTypeMetadataKind

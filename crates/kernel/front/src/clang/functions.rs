@@ -1,179 +1,135 @@
-//! The functions of a unit, and their private variables.
+//! Copies a function, and gives its private variables their names and their marks.
 
-use std::fmt::Write;
-
+use llvm::{Location, Node, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::metadata::Metadata;
-use super::{Linked, components, signature, words};
-use crate::Result;
-use crate::form::{DESCRIBE, Declaration, Form, Meaning};
-use crate::llvm::Opcode;
+use super::components::PartialStore;
+use super::instructions::Copier;
+use super::link::KERNEL_BODY;
+use super::linker::Linker;
+use crate::form::Declaration;
+use crate::symbols;
 
-/// Stands for the size of a copy's destination, which only LLVM knows.
-const WHOLE: i64 = -1;
+/// Calls that mean nothing here, or that make promises.
+const DROPPED: [&str; 2] = ["llvm.lifetime.", "llvm.assume"];
 
-/// Newer versions of clang put the body of a kernel into a function whose name starts so.
-pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
-
-/// The parts of a `define` or `declare` line.
-pub struct Header<'a> {
-    pub result: &'a str,
-    pub name: &'a str,
-    pub parameters: Vec<&'a str>,
+/// An `alloca`, or the copy of a parameter that is passed by value.
+#[derive(Clone, Copy)]
+struct Private<'m> {
+    address: Value<'m>,
+    ty: Type<'m>,
+    declaration: Option<usize>,
 }
 
-impl Header<'_> {
-    pub fn of(line: &str) -> Option<Header<'_>> {
-        let (before, after) = line.split_once('@')?;
-        let before = before.trim_end();
-        let start =
-            if before.ends_with(['>', '}', ']']) { before.find(['<', '{', '['])? } else { before.rfind(' ')? };
-        let parameters = words::list(after.split_once('(')?.1).0;
-        Some(Header { result: before[start..].trim(), name: words::symbol(line)?, parameters })
+struct Function<'l, 'm> {
+    copier: Copier<'l, 'm>,
+    source: Value<'m>,
+    /// By their addresses in the source.
+    privates: FxHashMap<Value<'m>, Private<'m>>,
+}
+
+pub fn copy<'m>(linker: &mut Linker<'m>, source: Value<'m>) {
+    let target = linker.addresses[&source];
+    let b = linker.module.define(target);
+    // A kernel that only passes its arguments on would be a frame that the source does not have.
+    let implementation = format!("{KERNEL_BODY}{}", source.name());
+    let is_wrapper = source.is_spir_kernel()
+        && source.instructions().filter_map(Value::callee).any(|callee| callee.name() == implementation);
+    let subprogram = source.description().filter(|_| !is_wrapper);
+    subprogram.inspect(|subprogram| target.describe_as(*subprogram));
+
+    let order = source.reverse_postorder();
+    let mut blocks: FxHashMap<_, _> = order.iter().map(|block| (*block, b.block())).collect();
+    for block in source.blocks().skip(1) {
+        blocks.entry(block).and_modify(|new| *new = b.new_block());
     }
+    let values = source.parameters().zip(target.make_internal().parameters()).collect();
+    let mut function =
+        Function { copier: Copier { linker, b, values, blocks }, source, privates: FxHashMap::default() };
+    function.make_room(subprogram.is_some());
+    function.copy_code(&order, subprogram.is_some());
 }
 
-/// What a parameter points to, if the callee gets a copy of that.
-pub fn by_value(parameter: &str) -> Option<&str> {
-    words::list(parameter.split_once("byval(")?.1).0.first().copied()
-}
-
-/// The address, the variable and the location of a line that declares a variable to debuggers.
-fn declared(line: &str) -> Option<[&str; 3]> {
-    let (_, rest) = line.split_once("#dbg_declare(").or_else(|| line.split_once("@llvm.dbg.declare("))?;
-    let nodes = || words::tokens(rest).filter(|token| token.starts_with('!'));
-    Some([words::tokens(rest).find(|token| token.starts_with('%'))?, nodes().next()?, nodes().last()?])
-}
-
-fn copy(to: &str, from: &str) -> String {
-    format!("call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {from}, i64 {WHOLE}, i1 false)")
-}
-
-impl Linked {
-    pub(super) fn add_function(&mut self, line: &str, body: &[String], metadata: &Metadata) -> Result<()> {
-        let Some(header) = Header::of(line) else { return Ok(()) };
-        let may_repeat =
-            words::tokens(line).any(|word| ["available_externally", "linkonce_odr", "weak"].contains(&word));
-        if !self.define(header.name, may_repeat)? {
-            return Ok(());
-        }
-        if line.contains(" spir_kernel ") {
-            self.kernels.push(signature::Kernel::new(&header, line, metadata));
-        }
-        // A kernel that only passes its arguments on would be a frame that the source does not have.
-        let implementation = format!("@{KERNEL_BODY}{}(", header.name);
-        let is_wrapper = line.contains(" spir_kernel ") && body.iter().any(|line| line.contains(&implementation));
-        let without_place =
-            |line: &String| line.split(", !dbg").next().filter(|line| !line.contains("#dbg_")).map(Into::into);
-        let placeless: Option<Vec<String>> = is_wrapper.then(|| body.iter().filter_map(without_place).collect());
-        let body = placeless.as_deref().unwrap_or(body);
-        let address = self.defined.len() as u32;
-        self.meanings.insert(header.name.into(), Meaning::Function { name: header.name.into(), address });
-
-        let mut numbers = FxHashMap::default();
-        for [address, variable, location] in body.iter().filter_map(|line| declared(line)) {
-            let column = metadata.field(location, "column").and_then(|column| column.parse().ok()).unwrap_or(0);
-            let (name, declared) = (metadata.name(variable), metadata.location(variable, column));
-            numbers.insert(address, self.declarations.len());
-            self.declarations.push(Declaration { name, size: 0, align: 1, declared, is_closure: false });
-        }
-        let allocas = body.iter().filter_map(|line| line.trim().split_once(" = alloca "));
-        let mut types: FxHashMap<&str, &str> = allocas.map(|(name, rest)| (name, words::split_type(rest).0)).collect();
-        let mut copied = Vec::new();
-        let mut parameters = Vec::new();
-        for (index, parameter) in header.parameters.iter().enumerate() {
-            let name = words::tokens(parameter).last().unwrap_or_default();
-            match by_value(parameter) {
-                Some(ty) => {
-                    copied.push((name, index, words::word_after(parameter, "align").unwrap_or("1")));
-                    types.insert(name, ty);
-                    parameters.push(format!("ptr %passed.{index}"));
-                }
-                None => parameters.push(format!("{} {name}", words::split_type(parameter).0)),
+impl<'m> Function<'_, 'm> {
+    fn make_room(&mut self, is_described: bool) {
+        let Copier { linker, b, values, .. } = &mut self.copier;
+        let declared = self.source.instructions().filter(|_| is_described).flat_map(Value::declarations);
+        let declared: FxHashMap<_, _> =
+            declared.map(|(address, variable, at)| (address, (variable, at.column()))).collect();
+        let passed = (0..).zip(self.source.parameters());
+        let passed =
+            passed.filter_map(|(at, it)| Some((it, self.source.by_value(at)?, self.source.argument_align(at))));
+        let entry = self.source.blocks().take(1).flat_map(llvm::Block::instructions);
+        let allocas = entry.filter(|it| it.is(Opcode::LLVMAlloca) && it.operand(0).int() == Some(1));
+        for (old, ty, align) in passed.chain(allocas.map(|it| (it, it.allocated_type(), it.align()))) {
+            let ty = linker.ty(ty);
+            let address = b.at_entry().alloca(ty).aligned(align);
+            let declaration =
+                declared.get(&old).map(|&(variable, column)| linker.declare(Some(variable), column, ty, align));
+            declaration.inspect(|number| _ = address.named(&Declaration::alloca_name(*number)));
+            // The callee makes the copy, so that inlining leaves one that has a name.
+            if let Some(original) = values.insert(old, address) {
+                b.copy((address, 1), (original, 1), b.i64(linker.module.size_of(ty)), false);
             }
+            self.privates.insert(old, Private { address, ty, declaration });
         }
-        numbers.retain(|address, _| types.contains_key(address));
-        let renamed =
-            |token: &str| numbers.get(token).map_or_else(|| token.to_owned(), |number| format!("%v{number}."));
+    }
 
-        let scope = words::word_after(line, "!dbg")
-            .filter(|_| !is_wrapper)
-            .map(|scope| format!("!dbg {scope}"))
-            .unwrap_or_default();
-        let mut text =
-            format!("define internal {} @\"{}\"({}) {scope} {{\n", header.result, header.name, parameters.join(", "));
-        let is_own =
-            |(_, node): &mut (String, String)| metadata.field(node, "scope") == words::word_after(line, "!dbg");
-        let mut local_variables: Vec<_> = self.local_variables.extract_if(.., is_own).collect();
-        let places = || body.iter().filter_map(|line| words::word_after(line, "!dbg")).collect::<Vec<_>>();
-        for (position, line) in
-            components::narrow_stores(body, |address| types.contains_key(address)).iter().enumerate()
-        {
-            if let Some([address, variable, location]) = declared(line) {
-                if let Some(number) = numbers.get(address).filter(|_| metadata.field(variable, "arg").is_none()) {
-                    let (marker, address, ty) = (format!("unwritten.{number}"), renamed(address), types[address]);
-                    let _ = writeln!(self.text, "@{marker} = external global [0 x i8]");
-                    let _ = match ty.starts_with(['[', '%', '{']) || ty.starts_with("<{") {
-                        true => writeln!(text, "  {}, !dbg {location}", copy(&address, &format!("@{marker}"))),
-                        false => writeln!(
-                            text,
-                            "  %{marker} = load {ty}, ptr @{marker}, align 1\n  store {ty} %{marker}, ptr {address}"
-                        ),
-                    };
-                    self.meanings.insert(marker, Meaning::Unwritten(*number));
+    fn copy_code(&mut self, order: &[llvm::Block<'m>], is_described: bool) {
+        let b = self.copier.b;
+        // Private variables stay as they are: nobody else sees them, and whole accesses let them leave memory.
+        let partial = self.source.instructions().filter_map(PartialStore::of);
+        let partial = partial.filter(|partial| !self.privates.contains_key(&partial.store.address()));
+        let partial: FxHashMap<_, _> = partial.flat_map(|it| [(it.load, None), (it.store, Some(it))]).collect();
+        let mut phis = Vec::new();
+        for block in order {
+            b.resume(self.copier.blocks[block]);
+            for old in block.instructions() {
+                for (address, variable, location) in old.declarations().into_iter().filter(|_| is_described) {
+                    self.enter_scope(address, variable, location);
                 }
-                let own = numbers.contains_key(address).then(|| (renamed(address), variable.to_owned()));
-                for (address, variable) in local_variables.drain(..).chain(own) {
-                    if let Some(index) =
-                        self.descriptions.as_mut().and_then(|all| all.add(metadata, &variable, &places()))
-                    {
-                        let _ = writeln!(text, "  call void @{DESCRIBE}(ptr {address}, i32 {index}), !dbg {location}");
+                b.set_location(old.location().filter(|_| is_described));
+                let copier = &mut self.copier;
+                match partial.get(&old) {
+                    Some(None) => _ = copier.values.insert(old, copier.linker.ty(old.ty()).zero()),
+                    Some(Some(store)) if store.copy(copier).is_some() => {}
+                    _ if self.privates.contains_key(&old) || DROPPED.iter().any(|name| old.calls(name)) => {}
+                    _ if old.is(Opcode::LLVMPHI) => {
+                        copier.values.insert(old, b.phi(copier.linker.ty(old.ty())));
+                        phis.push(old);
                     }
+                    _ => copier.instruction(old),
                 }
-            } else if !["#dbg_", "@llvm.dbg.", "@llvm.lifetime.", "@llvm.assume"].iter().any(|mark| line.contains(mark))
-            {
-                let line = by_value_dropped(line);
-                text.push_str("  ");
-                text.extend(words::tokens(&line).map(renamed));
-                text.push('\n');
-            }
-            // After the label of the first block.
-            for (name, index, align) in copied.iter().filter(|_| position == 0) {
-                let (address, ty) = (renamed(name), types[name]);
-                let _ = writeln!(
-                    text,
-                    "  {address} = alloca {ty}, align {align}\n  {}",
-                    copy(&address, &format!("%passed.{index}"))
-                );
             }
         }
-        let _ = writeln!(self.text, "{text}}}");
-        Ok(())
+        // LLVM's verifier finds a phi that is left without one of its values.
+        for (phi, (from, value)) in phis.into_iter().flat_map(|phi| phi.incoming().map(move |edge| (phi, edge))) {
+            if let Some((from, value)) =
+                self.copier.blocks.get(&from).copied().and_then(|from| Some((from, self.copier.value(value)?)))
+            {
+                b.add_incoming(self.copier.values[&phi], from, value);
+            }
+        }
     }
-}
 
-/// Callees make their own copies.
-fn by_value_dropped(line: &str) -> String {
-    match line.split_once("byval(") {
-        Some((before, after)) => format!("{before}{}", by_value_dropped(words::list(after).1)),
-        None => line.to_owned(),
-    }
-}
-
-pub fn fill_in_sizes(form: &mut Form) {
-    let module = &form.module;
-    for instruction in module.functions().into_iter().flat_map(|function| function.instructions()) {
-        if instruction.is(Opcode::LLVMAlloca)
-            && let Some((number, _)) = instruction.name().strip_prefix('v').and_then(|name| name.split_once('.'))
-            && let Some(declaration) = number.parse().ok().and_then(|number: usize| form.declarations.get_mut(number))
+    /// Marks a variable as never written, and tells a debugger of it and of the function's variables in local memory.
+    fn enter_scope(&mut self, old: Value<'m>, variable: Node<'m>, location: Location<'m>) {
+        let (Copier { linker, b, .. }, private) = (&mut self.copier, self.privates.get(&old));
+        if let Some(&Private { address, ty, declaration: Some(number) }) = private.filter(|_| !variable.is_parameter())
         {
-            (declaration.size, declaration.align) = (module.size_of(instruction.allocated_type()), instruction.align());
-        } else if instruction.calls("llvm.memcpy")
-            && instruction.operand(2).int() == Some(WHOLE)
-            && instruction.operand(0).is(Opcode::LLVMAlloca)
-        {
-            instruction.set_operand(2, module.int(64, module.size_of(instruction.operand(0).allocated_type())));
+            let marker = linker.symbols.unwritten(number);
+            b.set_location(ty.is_aggregate().then_some(location));
+            if ty.is_aggregate() {
+                b.copy((address, 1), (marker, 1), b.i64(linker.module.size_of(ty)), false);
+            } else {
+                b.store(b.load(ty, marker).aligned(1), address);
+            }
+        }
+        let Some(descriptions) = &mut linker.descriptions else { return };
+        b.set_location(Some(location));
+        let locals = linker.local_variables.extract_if(.., |(_, local)| local.scope() == self.source.description());
+        for (address, variable) in locals.chain(private.map(|private| (private.address, variable))) {
+            descriptions.add(variable, self.source).inspect(|number| symbols::describe(*b, address, *number));
         }
     }
 }

@@ -1,69 +1,56 @@
 //! The built-in functions of images.
 
+use ir::Type;
 use ir::image::Word;
+use llvm::{Opcode, Value};
 
-use super::built_ins::{Body, Typed, type_of};
+use super::body::Body;
 use crate::images;
 
 /// What the names of OpenCL C add to the numbers of channel orders and of data types.
 const FIRST_ORDER: u32 = 0x10b0;
 const FIRST_DATA_TYPE: u32 = 0x10d0;
 
-impl Body<'_, '_> {
-    fn word(&mut self, word: Word) -> Typed {
-        let address = self.emit("ptr", format_args!("getelementptr i64, ptr %a0, i64 {}", word as usize));
-        let value = self.emit("i64", format_args!("load i64, {address}"));
-        self.cast("trunc", &value, if self.result == "i64" { "i64" } else { "i32" })
+impl<'m> Body<'_, 'm> {
+    /// A word of the first argument's description, as wide as the result's elements.
+    fn word(&self, word: Word) -> Option<Value<'m>> {
+        let whole = images::word(self.b, self.argument(0)?, word as usize, self.b.number(Type::I64));
+        Some(self.b.resize(whole, self.result.scalar()?))
     }
 
-    pub(super) fn image(&mut self) -> Option<Typed> {
-        let (name, result, arguments) = (self.function.name, self.result, self.arguments.clone());
-        let word = match name {
+    pub(super) fn image(&mut self) -> Option<Value<'m>> {
+        let (b, name, result) = (self.b, self.function.name, self.result);
+        match name {
             // Before version 17, clang makes a sampler a pointer.
-            "__translate_sampler_initializer" => {
-                return Some(self.cast(if result == "ptr" { "inttoptr" } else { "zext" }, arguments.first()?, result));
-            }
-            "get_image_width" => Word::Width,
-            "get_image_height" => Word::Height,
-            "get_image_depth" => Word::Depth,
-            "get_image_array_size" if self.function.first.contains("image1d") => Word::Height,
-            "get_image_array_size" => Word::Depth,
-            "get_image_channel_order" | "get_image_channel_data_type" => {
-                let (word, first) = if name.ends_with("order") {
-                    (Word::Order, FIRST_ORDER)
-                } else {
-                    (Word::DataType, FIRST_DATA_TYPE)
-                };
-                let number = self.word(word);
-                return Some(self.emit("i32", format_args!("add {number}, {first}")));
-            }
+            "__translate_sampler_initializer" => Some(b.cast(
+                if result.is_pointer() { Opcode::LLVMIntToPtr } else { Opcode::LLVMZExt },
+                self.argument(0)?,
+                result,
+            )),
+            "get_image_width" => self.word(Word::Width),
+            "get_image_height" => self.word(Word::Height),
+            "get_image_depth" => self.word(Word::Depth),
+            "get_image_array_size" if self.function.first.contains("image1d") => self.word(Word::Height),
+            "get_image_array_size" => self.word(Word::Depth),
+            "get_image_channel_order" => Some(b.add(self.word(Word::Order)?, FIRST_ORDER)),
+            "get_image_channel_data_type" => Some(b.add(self.word(Word::DataType)?, FIRST_DATA_TYPE)),
             "get_image_dim" => {
-                let sizes = [Word::Width, Word::Height, Word::Depth].into_iter().take(if result.starts_with("<2") {
-                    2
-                } else {
-                    3
-                });
-                return Some(sizes.enumerate().fold(format!("{result} zeroinitializer"), |all, (axis, word)| {
-                    let size = self.word(word);
-                    self.emit(result, format_args!("insertelement {all}, {size}, i32 {axis}"))
-                }));
+                let mut sizes = (0..result.lanes()?).zip([Word::Width, Word::Height, Word::Depth]);
+                sizes.try_fold(result.zero(), |all, (axis, word)| Some(b.with_lane(all, axis, self.word(word)?)))
             }
-            _ if name.starts_with("read_image") || name.starts_with("write_image") => {
-                images::supply(self.library.text, self.library.meanings);
-                let sampler = arguments.get(1).filter(|second| ["ptr", "i64"].contains(&type_of(second)));
-                let sampler = sampler.map(|sampler| self.cast("ptrtoint", sampler, "i64"));
-                let mut emit = |ty: &str, instruction: String| self.emit(ty, instruction);
-                return match &arguments[..] {
-                    [image, at, colour] if result == "void" => Some(images::write(&mut emit, image, at, colour)),
-                    [image, _, at] if let Some(sampler) = &sampler => {
-                        Some(images::read(&mut emit, image, Some(sampler), at, result))
-                    }
-                    [image, at] => Some(images::read(&mut emit, image, None, at, result)),
-                    _ => None,
-                };
-            }
-            _ => return None,
-        };
-        Some(self.word(word))
+            _ if name.starts_with("read_image") || name.starts_with("write_image") => match *self.arguments {
+                [image, at, colour] if result.is_void() => {
+                    images::write((b, self.symbols), image, at, colour);
+                    Some(self.nothing())
+                }
+                [image, sampler, at] if sampler.ty().is_pointer() || sampler.ty() == b.number(Type::I64) => {
+                    let sampler = b.cast(Opcode::LLVMPtrToInt, sampler, b.number(Type::I64));
+                    Some(images::read((b, self.symbols), image, Some(sampler), at, result))
+                }
+                [image, at] => Some(images::read((b, self.symbols), image, None, at, result)),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 }

@@ -3,8 +3,9 @@
 //! Only `s.array[i]` counts, and only if it is read or written. Code relies on the rest: pointers to elements and
 //! casts may lead on, one row of an array may lead into the next, and a struct in a buffer may end in an open array.
 
+use llvm::{Attribute, Module, Opcode, Shape, Type, Value};
+
 use crate::form::{Form, Intrinsic, Meaning};
-use crate::llvm::{Module, Opcode, Shape, Type, Value};
 
 const CHECK: &str = "gpugrind.member";
 
@@ -22,7 +23,7 @@ pub fn add_checks(form: &mut Form) {
 }
 
 /// The type of the member or element that a pointer is the address of, if the source selects one.
-fn selected(module: &Module, pointer: Value) -> Option<Type> {
+fn selected<'m>(module: &Module, pointer: Value<'m>) -> Option<Type<'m>> {
     let selects =
         pointer.is(Opcode::LLVMGetElementPtr) && pointer.operand_count() == 3 && pointer.operand(1).int() == Some(0);
     match selects.then(|| pointer.indexed_type())?.shape() {
@@ -61,10 +62,11 @@ fn insert(module: &Module, access: Value, subscripts: &[Value], [step, length]: 
     let mut offset = module.int(64, 0);
     for subscript in subscripts {
         let bytes = selected(module, *subscript).map_or(0, |element| module.size_of(element));
-        offset = inserter.binary(Opcode::LLVMAdd, offset, inserter.scale(subscript.operand(2), bytes as i64));
+        offset = inserter.add(offset, inserter.scale(subscript.operand(2), bytes as i64));
     }
     if offset.int().is_none_or(|offset| offset.cast_unsigned() >= step * length) {
-        let check = module.declare(CHECK, module.void_type(), &[offset.ty(); 3], &["nounwind", "willreturn"]);
+        let check =
+            module.declare(CHECK, module.void_type(), &[offset.ty(); 3], &[Attribute::NoUnwind, Attribute::WillReturn]);
         inserter.call(check, &[offset, module.int(64, step), module.int(64, length)]);
     }
 }

@@ -1,8 +1,9 @@
 //! Folds what LLVM cannot, because it is kept from knowing enough.
 
+use llvm::{IntPredicate, Opcode, Value};
+
 use super::guard::{DIVISIONS, PIN, is_harmless_divisor};
 use crate::form::{Form, Intrinsic, Meaning};
-use crate::llvm::{IntPredicate, Opcode, Value};
 
 /// Tells whether anything changed that can lead to more.
 pub fn run(form: &Form, function: Value) -> bool {
@@ -34,14 +35,20 @@ pub fn run(form: &Form, function: Value) -> bool {
             _ => None,
         };
         if let Some(value) = folded {
-            instruction.replace(value);
+            form.module.replace(instruction, value);
             changed = true;
         }
     }
     changed
 }
 
-fn load(form: &Form, load: Value, meaning: &Meaning, distance: Option<i64>, changed: &mut bool) -> Option<Value> {
+fn load<'m>(
+    form: &'m Form,
+    load: Value<'m>,
+    meaning: &Meaning,
+    distance: Option<i64>,
+    changed: &mut bool,
+) -> Option<Value<'m>> {
     let size = form.module.stored_size_of(load.ty());
     let within = |total: u64| u64::try_from(distance?).ok().filter(|start| start.saturating_add(size) <= total);
     let never_faults = match *meaning {
@@ -52,7 +59,7 @@ fn load(form: &Form, load: Value, meaning: &Meaning, distance: Option<i64>, chan
             if let Some(start) = within(global.size).filter(|_| global.read_only && global.relocations.is_empty()) {
                 let byte = |offset: u64| global.initial.get(offset as usize).copied().unwrap_or(0);
                 let bytes: Vec<u8> = (start..start + size).map(byte).collect();
-                return form.module.constant_from_bytes(load.ty(), &bytes);
+                return load.ty().constant_from_bytes(&bytes);
             }
             false
         }
@@ -62,7 +69,7 @@ fn load(form: &Form, load: Value, meaning: &Meaning, distance: Option<i64>, chan
         *changed |= load.is_volatile();
         // An unwritten value keeps its place, because a variable comes into scope there.
         if !matches!(meaning, Meaning::Unwritten(_)) {
-            form.module.mark(load, c"invariant.load");
+            load.invariant();
         }
     }
     load.set_volatile(!never_faults);
@@ -90,12 +97,12 @@ fn space_of_argument(form: &Form, pointer: Value) -> Option<ir::Space> {
     Some(if form.kernel.parameters.iter().any(is_it) { ir::Space::Local } else { ir::Space::Global })
 }
 
-fn call(form: &Form, call: Value) -> Option<Value> {
+fn call<'m>(form: &'m Form, call: Value<'m>) -> Option<Value<'m>> {
     let callee = call.callee().filter(|callee| callee.is_function())?;
     if let Some(Meaning::Intrinsic(Intrinsic::CastTo(space))) = form.meaning(callee) {
         let pointer = call.arguments().next().filter(|pointer| pointer.ty() == call.ty())?;
         let actual = space_of(form, pointer).or_else(|| space_of_argument(form, pointer))?;
-        return Some(if actual == *space { pointer } else { form.module.zero(call.ty()) });
+        return Some(if actual == *space { pointer } else { call.ty().zero() });
     }
     let &(_, opcode) = DIVISIONS.iter().find(|(name, _)| callee.name().starts_with(name))?;
     let (dividend, divisor) = (call.operand(0), call.operand(1));
@@ -103,7 +110,7 @@ fn call(form: &Form, call: Value) -> Option<Value> {
 }
 
 /// A comparison of an address would keep its variable in memory.
-fn comparison(form: &Form, comparison: Value) -> Option<Value> {
+fn comparison<'m>(form: &'m Form, comparison: Value<'m>) -> Option<Value<'m>> {
     let equal = match comparison.int_predicate() {
         IntPredicate::LLVMIntEQ => true,
         IntPredicate::LLVMIntNE => false,

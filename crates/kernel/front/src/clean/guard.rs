@@ -1,15 +1,13 @@
 //! Hides from LLVM what it would take for undefined behaviour.
 
-use std::ffi::CStr;
-
-use crate::llvm::{Module, Opcode, Shape, Value};
+use llvm::{Attribute, Module, Opcode, Value};
 
 /// Takes the address of a private variable, and does nothing.
 pub const PIN: &str = "gpugrind.pin";
 /// Does nothing, but might not return, so what precedes an `unreachable` stays.
 pub const STOP: &str = "gpugrind.stop";
 /// Marks the accesses that were volatile in the source.
-pub const SOURCE_VOLATILE: &CStr = c"gpugrind.volatile";
+pub const SOURCE_VOLATILE: &str = "gpugrind.volatile";
 /// The starts of the names of the functions that stand for divisions.
 pub const DIVISIONS: [(&str, Opcode); 4] = [
     ("gpugrind.sdiv", Opcode::LLVMSDiv),
@@ -31,7 +29,7 @@ fn is_plain(alloca: Value) -> bool {
 }
 
 pub fn pin(module: &Module, alloca: Value) {
-    let pin = module.declare(PIN, module.void_type(), &[alloca.ty()], &["nounwind", "willreturn"]);
+    let pin = module.declare(PIN, module.void_type(), &[alloca.ty()], &[Attribute::NoUnwind, Attribute::WillReturn]);
     let mut following = std::iter::successors(alloca.next(), |instruction| instruction.next());
     if let Some(first) = following.find(|instruction| !instruction.is(Opcode::LLVMAlloca)) {
         module.before(first).call(pin, &[alloca]);
@@ -39,8 +37,7 @@ pub fn pin(module: &Module, alloca: Value) {
 }
 
 pub fn apply(module: &Module, function: Value) {
-    module.add_attribute(function, "null_pointer_is_valid");
-    module.add_attribute(function, "convergent");
+    function.add_attributes(&[Attribute::NullPointerIsValid, Attribute::Convergent]);
     let mut plain = rustc_hash::FxHashSet::default();
     for instruction in function.instructions().collect::<Vec<_>>() {
         match instruction.opcode() {
@@ -48,12 +45,12 @@ pub fn apply(module: &Module, function: Value) {
             Some(Opcode::LLVMAlloca) => pin(module, instruction),
             Some(Opcode::LLVMLoad | Opcode::LLVMStore) => {
                 if instruction.is_volatile() {
-                    module.mark(instruction, SOURCE_VOLATILE);
+                    instruction.mark(SOURCE_VOLATILE);
                 }
                 instruction.set_volatile(!plain.contains(&instruction.address()));
             }
             Some(Opcode::LLVMUnreachable) => {
-                let stop = module.declare(STOP, module.void_type(), &[], &["nounwind"]);
+                let stop = module.declare(STOP, module.void_type(), &[], &[Attribute::NoUnwind]);
                 module.before(instruction).call(stop, &[]);
             }
             Some(opcode) => {
@@ -71,19 +68,19 @@ fn hide_division(module: &Module, division: Value, name: &str) {
     if is_harmless_divisor(operands[1]) {
         return;
     }
-    let count = if let Shape::Vector(_, count) = ty.shape() { count } else { 0 };
-    let name = format!("{name}.{count}.{}", ty.scalar().map_or(0, ir::Type::bits));
-    let function = module.declare(&name, ty, &[ty, ty], &["memory", "nounwind", "willreturn"]);
-    division.replace(module.before(division).call(function, &operands));
+    let name = format!("{name}.{}.{}", ty.lanes().unwrap_or(0), ty.bits());
+    let function =
+        module.declare(&name, ty, &[ty, ty], &[Attribute::NoMemory, Attribute::NoUnwind, Attribute::WillReturn]);
+    module.replace(division, module.before(division).call(function, &operands));
 }
 
 /// Lets repeated loads be merged. A load that nothing uses stays, since it can still be a fault.
-pub fn release_loads(module: &Module, function: Value) {
+pub fn release_loads(function: Value) {
     for instruction in function.instructions() {
         if !instruction.is(Opcode::LLVMLoad) {
             continue;
         }
-        if instruction.users().next().is_some() && !module.is_marked(instruction, SOURCE_VOLATILE) {
+        if instruction.is_used() && !instruction.is_marked(SOURCE_VOLATILE) {
             instruction.set_volatile(false);
         }
     }

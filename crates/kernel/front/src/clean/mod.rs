@@ -14,9 +14,10 @@ mod promote;
 mod uses;
 
 pub use guard::{DIVISIONS, PIN, SOURCE_VOLATILE, STOP};
+use llvm::{Module, Value};
 
+use crate::error::Result;
 use crate::form::Form;
-use crate::{Error, Result};
 
 /// Without speculation, which would turn a branch on an unwritten value into a silent select.
 const SIMPLIFY: &str = "early-cse,simplifycfg<no-simplify-cond-branch;no-speculate-blocks>";
@@ -27,42 +28,45 @@ const UNROLL: &str =
 const MAX_ROUNDS: usize = 24;
 const MAX_UNROLLINGS: usize = 3;
 
-pub fn run(form: &Form) -> Result<()> {
-    let module = &form.module;
-    let run = |passes: &str| module.run(passes).map_err(|error| Error::Internal(format!("LLVM failed: {error}")));
-    let each = |step: fn(&Form, crate::llvm::Value) -> bool| {
-        module.functions().into_iter().fold(false, |changed, function| step(form, function) | changed)
-    };
+/// Applies a step to every function, and tells whether it holds for any.
+fn each(form: &Form, step: fn(&Form, Value) -> bool) -> bool {
+    form.module.functions().into_iter().fold(false, |changed, function| step(form, function) | changed)
+}
 
+fn size(module: &Module) -> usize {
+    module.functions().into_iter().flat_map(Value::instructions).count()
+}
+
+pub fn run(form: &mut Form) -> Result<()> {
+    let module = &mut form.module;
     inline::choose(module)?;
     module.functions().into_iter().for_each(|function| guard::apply(module, function));
-    run("function(unreachableblockelim,mem2reg),always-inline,globaldce")?;
-    module.functions().into_iter().for_each(inline::forget_lifetimes);
-    run(&format!("function({SIMPLIFY})"))?;
+    module.run("function(unreachableblockelim,mem2reg),always-inline,globaldce")?;
+    module.functions().into_iter().for_each(|function| inline::forget_lifetimes(module, function));
+    module.run(&format!("function({SIMPLIFY})"))?;
 
     // A debugger wants one copy of each line, which reads the variables as the user may have set them.
     let for_debugger = form.kernel.source_view.is_some();
     let mut unrollings = if for_debugger { MAX_UNROLLINGS } else { 0 };
     for _ in 0..MAX_ROUNDS {
-        let promoted = each(promote::run);
+        let promoted = each(form, promote::run);
         if promoted {
-            run("function(break-crit-edges,sroa<modify-cfg>)")?;
+            form.module.run("function(break-crit-edges,sroa<modify-cfg>)")?;
         }
-        if each(fold::run) || promoted {
-            run(&format!("function({SIMPLIFY})"))?;
-        } else if unrollings < MAX_UNROLLINGS && each(promote::has_indexed_variable) {
-            let size = || module.functions().into_iter().flat_map(|function| function.instructions()).count();
-            let before = size();
-            run(&format!("function(sccp,{UNROLL},{SIMPLIFY})"))?;
-            unrollings = if size() == before { MAX_UNROLLINGS } else { unrollings + 1 };
-        } else if !each(choices::run) && !each(promote::split_copies) {
+        if each(form, fold::run) || promoted {
+            form.module.run(&format!("function({SIMPLIFY})"))?;
+        } else if unrollings < MAX_UNROLLINGS && each(form, promote::has_indexed_variable) {
+            let before = size(&form.module);
+            form.module.run(&format!("function(sccp,{UNROLL},{SIMPLIFY})"))?;
+            unrollings = if size(&form.module) == before { MAX_UNROLLINGS } else { unrollings + 1 };
+        } else if !each(form, choices::run) && !each(form, promote::split_copies) {
             break;
         }
     }
 
-    run(&format!("function(sccp,adce,{SIMPLIFY})"))?;
+    form.module.run(&format!("function(sccp,adce,{SIMPLIFY})"))?;
     if !for_debugger {
-        module.functions().into_iter().for_each(|function| guard::release_loads(module, function));
+        form.module.functions().into_iter().for_each(guard::release_loads);
     }
-    run("function(early-cse,lower-switch,unreachableblockelim,fix-irreducible),globaldce")
+    Ok(form.module.run("function(early-cse,lower-switch,unreachableblockelim,fix-irreducible),globaldce")?)
 }

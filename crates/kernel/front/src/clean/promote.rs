@@ -1,8 +1,9 @@
 //! Decides which private variables may leave memory.
 
+use llvm::{Module, Opcode, Value};
+
 use super::uses::{Access, Uses, is_copy};
 use crate::form::{Form, Meaning};
-use crate::llvm::{Module, Opcode, Value};
 
 /// The largest copy that is worth turning into loads and stores.
 const MAX_SPLIT_BYTES: u64 = 256;
@@ -34,7 +35,7 @@ pub fn run(form: &Form, function: Value) -> bool {
             continue;
         }
         if uses.accesses.iter().all(|access| is_unobservable(form, access)) && !uses.accesses.is_empty() {
-            uses.accesses.drain(..).for_each(|access| access.instruction.erase());
+            uses.accesses.drain(..).for_each(|access| module.erase(access.instruction));
             changed = true;
         }
         for access in uses.accesses.iter().filter(|access| access.instruction.is_access()) {
@@ -44,7 +45,7 @@ pub fn run(form: &Form, function: Value) -> bool {
             }
         }
         changed |= !uses.pins.is_empty();
-        uses.pins.into_iter().for_each(Value::erase);
+        uses.pins.into_iter().for_each(|pin| module.erase(pin));
     }
     changed
 }
@@ -116,12 +117,12 @@ fn starts_within(module: &Module, read: &Access, bytes: &std::ops::Range<u64>) -
 /// Gives an access the same offset from `base + shift` as it has from its variable.
 fn redirect(module: &Module, access: &Access, base: Value, shift: i64) {
     let insert = module.before(access.instruction);
-    let mut address = insert.offset(base, module.int(64, access.offset.wrapping_add(shift) as u64));
+    let mut address = insert.at(base, access.offset.wrapping_add(shift));
     let mut pointer = access.instruction.operand(access.operand);
     while !pointer.is(Opcode::LLVMAlloca) {
         if pointer.is(Opcode::LLVMGetElementPtr) {
             for (index, step) in module.displacement(pointer).scaled {
-                address = insert.offset(address, insert.scale(index, step));
+                address = insert.at(address, insert.scale(index, step));
             }
         }
         pointer = pointer.operand(0);
@@ -176,16 +177,16 @@ fn split_copy(module: &Module, copy: Value, size: u64, piece: u64) {
     let insert = module.before(copy);
     let at = |operand: u32, offset: u64| {
         let align = copy.argument_align(operand).min(piece as u32);
-        (insert.offset(copy.operand(operand as usize), module.int(64, offset)), align)
+        (insert.at(copy.operand(operand as usize), offset), align)
     };
     let offsets = (0..size).step_by(piece as usize);
     let load = |offset| {
         let (address, align) = at(1, offset);
-        insert.load(module.int_type(piece as u32 * 8), address, align)
+        insert.load(module.int_type(piece as u32 * 8), address).aligned(align)
     };
     for (offset, value) in offsets.clone().zip(offsets.map(load).collect::<Vec<_>>()) {
         let (address, align) = at(0, offset);
-        insert.store(value, address, align);
+        insert.store(value, address).aligned(align);
     }
-    copy.erase();
+    module.erase(copy);
 }

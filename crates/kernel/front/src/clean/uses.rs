@@ -1,16 +1,16 @@
 //! Finds everything that is done with a private variable.
 
+use llvm::{Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use super::guard::PIN;
-use crate::llvm::{Module, Opcode, Value};
 
 /// Ends the walk along a pointer that a loop advances.
 const MAX_MERGES: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Access {
-    pub instruction: Value,
+pub struct Access<'m> {
+    pub instruction: Value<'m>,
     /// Which of its operands is the address.
     pub operand: usize,
     pub writes: bool,
@@ -24,14 +24,14 @@ pub struct Access {
 }
 
 #[derive(Default)]
-pub struct Uses {
-    pub accesses: Vec<Access>,
-    pub pins: Vec<Value>,
+pub struct Uses<'m> {
+    pub accesses: Vec<Access<'m>>,
+    pub pins: Vec<Value<'m>>,
     /// Whether the address goes anywhere else.
     pub escapes: bool,
 }
 
-impl Access {
+impl Access<'_> {
     /// The bytes that it touches, if they are always the same ones.
     pub fn range(&self) -> Option<std::ops::Range<u64>> {
         let start = u64::try_from(self.offset).ok().filter(|_| !self.indexed)?;
@@ -47,8 +47,8 @@ pub fn is_copy(instruction: Value) -> bool {
     instruction.calls("llvm.memcpy") || instruction.calls("llvm.memmove")
 }
 
-impl Uses {
-    pub fn of(module: &Module, alloca: Value) -> Uses {
+impl<'m> Uses<'m> {
+    pub fn of(module: &Module, alloca: Value<'m>) -> Uses<'m> {
         let mut uses = Uses::default();
         let mut merges = FxHashSet::default();
         let mut pending = vec![(alloca, 0i64, false, false)];

@@ -6,24 +6,16 @@
 use checks::Rule;
 use checks::rules::async_copies;
 use ir::{
-    Binary, Builder, Builtin, Compare, Fence, LocationId, Op, Order, Scope, Space, Symbol, Terminator, Type, Value,
+    Binary, Builder, Builtin, Compare, Fence, Op, Order, Scope, Space, Symbol, Terminator, Type, Value,
 };
 use smallvec::smallvec;
 
+use super::call::Call;
 use super::groups::differ;
-use super::intrinsics::Call;
-use super::memory::Place;
-use super::scalars::{Scalars, scalar_at};
+use super::lifter::{Copies, Lifter, PROLOGUE, Place};
+use super::scalars::{Leaves, Scalars, scalar_at};
 use super::work_items::{local_linear_id, work_group_size};
-use super::{Leaves, Lifter, PROLOGUE};
-use crate::Result;
-
-#[derive(Default)]
-pub struct Copies {
-    pending: Option<Place>,
-    /// By their bits.
-    locations: Vec<Option<LocationId>>,
-}
+use crate::error::Result;
 
 impl Lifter<'_, '_> {
     /// Reports the work-items for which the condition holds. The branch makes an unwritten condition a finding too.

@@ -4,10 +4,10 @@ use ir::{Atomic, AtomicKind, Builtin, Collective, CollectiveKind, Combine, Compa
 use smallvec::smallvec;
 use spirv::{MemorySemantics as Semantics, Op};
 
-use super::intrinsics::Call;
-use super::scalars::{Scalars, scalar_at};
-use super::{Leaves, Lifter};
-use crate::{Result, unsupported};
+use super::call::Call;
+use super::lifter::Lifter;
+use super::scalars::{Leaves, Scalars, scalar_at};
+use crate::error::{Result, unsupported};
 
 fn scope(constant: Option<i64>) -> Scope {
     match constant.and_then(|number| spirv::Scope::from_u32(number as u32)) {

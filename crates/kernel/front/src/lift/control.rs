@@ -1,17 +1,9 @@
 //! Branches, loops and arrays, for operations that are more than straight code.
 
 use ir::{Binary, Compare, Op, Phi, Space, Symbol, Terminator, Type, Value, VariableId};
-use rustc_hash::FxHashMap;
 
-use super::memory::Place;
-use super::{Leaves, Lifter, PROLOGUE};
-
-/// Those among the first `scanned` instructions of the prologue.
-#[derive(Default)]
-pub struct Constants {
-    values: FxHashMap<Value, i64>,
-    scanned: usize,
-}
+use super::lifter::{Lifter, PROLOGUE, Place};
+use super::scalars::Leaves;
 
 impl Lifter<'_, '_> {
     pub(super) fn known(&mut self, value: Value) -> Option<i64> {

@@ -1,69 +1,15 @@
 //! The instructions of SPIR-V's core that LLVM has nothing for.
 
-use ir::{Binary, Builder, Combine, Compare, Math, Type, Unary, Value};
+use ir::{Binary, Builder, Compare, Math, Type, Unary, Value};
 use smallvec::smallvec;
 use spirv::{GroupOperation, Op};
 
-use super::intrinsics::Call;
-use super::scalars::{Scalars, leaves_at};
-use super::{Leaves, Lifter, convert, floats, integers};
-use crate::{Result, unsupported};
-
-#[derive(Clone, Copy)]
-pub enum Subject {
-    /// Depends on its operands alone.
-    Arithmetic,
-    DotProduct {
-        accumulates: bool,
-    },
-    /// An atomic operation, a fence or a barrier.
-    Synchronization,
-    /// A reduction or a scan.
-    Combining(Combine),
-    BallotCount,
-    Clock,
-    /// Any other operation of a group.
-    Group,
-}
-
-/// None for an instruction that is not an intrinsic.
-pub fn subject(op: Op) -> Option<Subject> {
-    use Op::*;
-    use Subject::*;
-    Some(match op {
-        SMod | FMod | VectorTimesScalar | Dot | FmaKHR | IAddCarry | ISubBorrow | UMulExtended | SMulExtended | Any
-        | All => Arithmetic,
-        IsNan | IsInf | IsFinite | IsNormal | SignBitSet | BitReverse | BitCount => Arithmetic,
-        BitFieldInsert | BitFieldSExtract | BitFieldUExtract | GenericPtrMemSemantics => Arithmetic,
-        ConvertFToBF16INTEL | ConvertBF16ToFINTEL | RoundFToTF32INTEL => Arithmetic,
-        SDot | UDot | SUDot => DotProduct { accumulates: false },
-        SDotAccSat | UDotAccSat | SUDotAccSat => DotProduct { accumulates: true },
-        ControlBarrier | MemoryBarrier | ControlBarrierArriveINTEL | ControlBarrierWaitINTEL => Synchronization,
-        AtomicFlagTestAndSet | AtomicFlagClear | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => Synchronization,
-        _ if (AtomicLoad as u32..=AtomicXor as u32).contains(&(op as u32)) => Synchronization,
-        GroupIAdd | GroupFAdd | GroupNonUniformIAdd | GroupNonUniformFAdd => Combining(Combine::Add),
-        GroupIMulKHR | GroupFMulKHR | GroupNonUniformIMul | GroupNonUniformFMul => Combining(Combine::Mul),
-        GroupSMin | GroupFMin | GroupNonUniformSMin | GroupNonUniformFMin => Combining(Combine::Min),
-        GroupSMax | GroupFMax | GroupNonUniformSMax | GroupNonUniformFMax => Combining(Combine::Max),
-        GroupUMin | GroupNonUniformUMin => Combining(Combine::UMin),
-        GroupUMax | GroupNonUniformUMax => Combining(Combine::UMax),
-        GroupBitwiseAndKHR | GroupLogicalAndKHR | GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => {
-            Combining(Combine::And)
-        }
-        GroupBitwiseOrKHR | GroupLogicalOrKHR | GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => {
-            Combining(Combine::Or)
-        }
-        GroupBitwiseXorKHR | GroupLogicalXorKHR | GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => {
-            Combining(Combine::Xor)
-        }
-        ReadClockKHR => Clock,
-        GroupNonUniformBallotBitCount => BallotCount,
-        GroupAll | GroupAny | GroupBroadcast | GroupAsyncCopy | GroupWaitEvents | GroupNonUniformRotateKHR => Group,
-        _ if (GroupNonUniformElect as u32..=GroupNonUniformShuffleDown as u32).contains(&(op as u32)) => Group,
-        _ if (SubgroupShuffleINTEL as u32..=SubgroupBlockWriteINTEL as u32).contains(&(op as u32)) => Group,
-        _ => return None,
-    })
-}
+use super::call::Call;
+use super::lifter::Lifter;
+use super::scalars::{Leaves, Scalars, leaves_at};
+use super::{convert, floats, integers};
+use crate::error::{Result, unsupported};
+use crate::subject::{Subject, subject};
 
 /// Gives a remainder the sign of its divisor.
 fn floor_remainder(b: &mut Builder, remainder: Value, divisor: Value) -> Value {

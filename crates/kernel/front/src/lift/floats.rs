@@ -4,9 +4,8 @@ use ir::{Binary, Builder, Cast, Compare, Math, Type, Value};
 use smallvec::smallvec;
 use spirv::OpenClOp;
 
-use super::Leaves;
-use super::scalars::{Scalars, leaves_at};
-use crate::{Result, invalid};
+use super::scalars::{Leaves, Scalars, leaves_at};
+use crate::error::{Result, invalid};
 
 pub fn dot(b: &mut Builder, operands: &[Leaves]) -> Result<Value> {
     let products = b.each(operands, |b, [x, y]| b.mul(x, y))?;

@@ -5,11 +5,11 @@ use smallvec::smallvec;
 use spirv::{GroupOperation, Op};
 
 use super::atomics::group;
-use super::intrinsics::Call;
-use super::scalars::{Scalars, leaves_at, scalar_at};
+use super::call::Call;
+use super::lifter::Lifter;
+use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 use super::work_items::{ballot_words, first_bits, linear};
-use super::{Leaves, Lifter};
-use crate::{Result, unsupported};
+use crate::error::{Result, unsupported};
 
 /// Who takes part.
 #[derive(Clone, Copy)]

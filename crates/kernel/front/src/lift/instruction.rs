@@ -1,13 +1,13 @@
 //! LLVM's own instructions.
 
 use ir::{Binary, Builder, Cast, Compare, Math, Op, Symbol, Type, Unary, Value};
+use llvm::{IntPredicate, Opcode, RealPredicate};
 use smallvec::smallvec;
 
-use super::scalars::Scalars;
+use super::lifter::Lifter;
+use super::scalars::{Leaves, Scalars};
 use super::values::leaf_range;
-use super::{Leaves, Lifter};
-use crate::llvm::{self, IntPredicate, Opcode, RealPredicate};
-use crate::{Result, unsupported};
+use crate::error::{Result, unsupported};
 
 pub fn binary(opcode: Opcode) -> Option<Binary> {
     use Opcode::*;
@@ -86,9 +86,9 @@ fn compare_floats(b: &mut Builder, predicate: RealPredicate, x: Value, y: Value)
     }
 }
 
-impl Lifter<'_, '_> {
+impl<'a> Lifter<'a, '_> {
     /// `types` are those of the result's leaves.
-    pub(super) fn instruction(&mut self, instruction: llvm::Value, types: &[Type]) -> Result<Leaves> {
+    pub(super) fn instruction(&mut self, instruction: llvm::Value<'a>, types: &[Type]) -> Result<Leaves> {
         use Opcode::*;
         let unknown = || unsupported(format!("`{instruction}`"));
         let Some(opcode) = instruction.opcode() else { return unknown() };
@@ -161,7 +161,7 @@ impl Lifter<'_, '_> {
         }
     }
 
-    fn alloca(&mut self, alloca: llvm::Value) -> Value {
+    fn alloca(&mut self, alloca: llvm::Value<'a>) -> Value {
         let size = self.form.module.size_of(alloca.allocated_type());
         let id = self.tables.add_variable(self.form.declaration_of(alloca), ir::Space::Private, size, alloca.align());
         self.b.function.frame.push(id);
@@ -170,7 +170,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Adds the steps of a `getelementptr` to a pointer or to a number.
-    pub(super) fn displace(&mut self, mut base: Value, gep: llvm::Value) -> Result<Value> {
+    pub(super) fn displace(&mut self, mut base: Value, gep: llvm::Value<'a>) -> Result<Value> {
         let displacement = self.form.module.displacement(gep);
         let mut steps = Leaves::new();
         if displacement.constant != 0 {

@@ -4,10 +4,10 @@ use ir::{Binary, Builder, Compare, Type, Unary, Value};
 use smallvec::smallvec;
 use spirv::{Op, OpenClOp};
 
-use super::intrinsics::Call;
-use super::scalars::{Scalars, doubled, leaves_at, scalar_at};
-use super::{Leaves, convert};
-use crate::Result;
+use super::call::Call;
+use super::convert;
+use super::scalars::{Leaves, Scalars, doubled, leaves_at, scalar_at};
+use crate::error::Result;
 
 fn shift_right(signed: bool) -> Binary {
     if signed { Binary::AShr } else { Binary::LShr }

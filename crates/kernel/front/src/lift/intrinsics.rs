@@ -3,34 +3,16 @@
 use ir::{Binary, Callee, Compare, Math, Op, Service, Type, Unary};
 use smallvec::smallvec;
 
-use super::scalars::{Scalars, scalar_at};
-use super::{Leaves, Lifter, convert, instruction, integers};
+use super::call::Call;
+use super::lifter::Lifter;
+use super::scalars::{Leaves, Scalars, scalar_at};
+use super::{convert, instruction, integers};
 use crate::clean::{DIVISIONS, PIN, STOP};
+use crate::error::{Result, invalid, unsupported};
 use crate::form::{Intrinsic, Meaning};
-use crate::{Result, invalid, llvm, unsupported};
 
-/// A call of an intrinsic.
-pub struct Call<'c> {
-    pub operands: &'c [Leaves],
-    /// The value of each operand that is a constant integer.
-    pub constants: &'c [Option<i64>],
-    /// Of the result's leaves.
-    pub types: &'c [Type],
-}
-
-impl Call<'_> {
-    pub fn constant(&self, index: usize) -> Option<i64> {
-        self.constants.get(index).copied().flatten()
-    }
-
-    /// The type of the result's first leaf.
-    pub fn ty(&self) -> Result<Type> {
-        self.types.first().map_or_else(|| invalid("a built-in function lacks its result"), |&ty| Ok(ty))
-    }
-}
-
-impl Lifter<'_, '_> {
-    pub(super) fn call(&mut self, call: llvm::Value, types: &[Type]) -> Result<Leaves> {
+impl<'a> Lifter<'a, '_> {
+    pub(super) fn call(&mut self, call: llvm::Value<'a>, types: &[Type]) -> Result<Leaves> {
         let Some(callee) = call.callee() else { return invalid("a call has no callee") };
         if !callee.is_function() || callee.is_defined_function() {
             let target = match self.tables.functions.get(&callee) {
@@ -62,6 +44,7 @@ impl Lifter<'_, '_> {
             .and_then(|(_, opcode)| instruction::binary(*opcode));
         match (self.form.meaning(callee), division) {
             (Some(Meaning::Intrinsic(intrinsic)), _) => self.intrinsic(*intrinsic, &call),
+            (Some(Meaning::Unsupported(what)), _) => unsupported(what),
             (_, Some(kind)) => self.b.each(&operands, |b, [x, y]| b.binary(kind, x, y)),
             _ => self.llvm_intrinsic(name, &call),
         }

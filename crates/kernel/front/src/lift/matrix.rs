@@ -7,15 +7,14 @@ use checks::rules::matrices;
 use ir::{Binary, Builder, Builtin, Cast, Compare, Type, Value};
 use smallvec::smallvec;
 
+use super::call::Call;
 use super::convert::{convert_sum, from_bfloat16, tensor_float};
 use super::floats::add_product;
 use super::groups::{ACTIVE, WHOLE, differ};
-use super::intrinsics::Call;
-use super::memory::Place;
-use super::scalars::{Scalars, leaves_at, scalar_at};
-use super::{Leaves, Lifter};
+use super::lifter::{Lifter, Place};
+use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
+use crate::error::{Result, invalid, unsupported};
 use crate::matrix::{Matrix, Operation};
-use crate::{Result, invalid, unsupported};
 
 /// What reports call a matrix that is in memory.
 const NAME: &str = "joint_matrix";

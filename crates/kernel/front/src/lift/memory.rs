@@ -1,23 +1,15 @@
 //! Loads, stores and copies.
 
 use ir::{Binary, Op, Type, Value};
+use llvm::{Opcode, Shape};
 use smallvec::smallvec;
 
-use super::scalars::Scalars;
+use super::lifter::{Lifter, Place};
+use super::scalars::{Leaves, Scalars};
 use super::values::leaf_types;
-use super::{Leaves, Lifter};
-use crate::Result;
 use crate::clean::SOURCE_VOLATILE;
+use crate::error::Result;
 use crate::form::Meaning;
-use crate::llvm::{self, Opcode, Shape};
-
-/// Where an access goes, and what it promises.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub address: Value,
-    pub align: u32,
-    pub volatile: bool,
-}
 
 /// A scalar or a vector within a value, which is one access.
 struct Run {
@@ -36,7 +28,7 @@ fn stored_types(element: Type, count: usize) -> Vec<Type> {
     vec![Type::Int(piece as u16 * 8); bytes / piece]
 }
 
-impl Lifter<'_, '_> {
+impl<'a> Lifter<'a, '_> {
     fn runs(&self, ty: llvm::Type, offset: u64, runs: &mut Vec<Run>) {
         let module = &self.form.module;
         match ty.shape() {
@@ -78,7 +70,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Whether an access to a variable stores that variable's own marker.
-    fn unwrites(&self, access: llvm::Value) -> bool {
+    fn unwrites(&self, access: llvm::Value<'a>) -> bool {
         let (form, value, alloca) = (self.form, access.operand(0), access.address());
         let marker = value.is(Opcode::LLVMLoad).then(|| form.meaning(value.address())).flatten();
         let Some(Meaning::Unwritten(number)) = marker else { return false };
@@ -86,7 +78,7 @@ impl Lifter<'_, '_> {
         access.is(Opcode::LLVMStore) && is_own && value.ty() == alloca.allocated_type()
     }
 
-    pub(super) fn access(&mut self, access: llvm::Value) -> Result<Leaves> {
+    pub(super) fn access(&mut self, access: llvm::Value<'a>) -> Result<Leaves> {
         let types = leaf_types(access.accessed_type())?;
         let (origin, distance) = self.form.module.origin(access.address());
         match self.form.meaning(origin).filter(|_| access.is(Opcode::LLVMLoad)) {
@@ -102,7 +94,7 @@ impl Lifter<'_, '_> {
             return Ok(smallvec![]);
         }
         let pointer = self.scalar(access.address())?;
-        let volatile = access.is_volatile() && self.form.module.is_marked(access, SOURCE_VOLATILE);
+        let volatile = access.is_volatile() && access.is_marked(SOURCE_VOLATILE);
         let stored = access.is(Opcode::LLVMStore).then(|| self.leaves(access.operand(0))).transpose()?;
         let (mut runs, mut loaded, mut done) = (Vec::new(), Leaves::new(), 0);
         self.runs(access.accessed_type(), 0, &mut runs);
@@ -119,7 +111,7 @@ impl Lifter<'_, '_> {
     }
 
     /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`.
-    pub(super) fn block_operation(&mut self, call: llvm::Value) -> Result<Leaves> {
+    pub(super) fn block_operation(&mut self, call: llvm::Value<'a>) -> Result<Leaves> {
         let module = &self.form.module;
         let (source, distance) = module.origin(call.operand(1));
         let meaning = self.form.meaning(source);

@@ -4,12 +4,12 @@ use ir::{Binary, Cast, Compare, Math, Op, Service, Type};
 use smallvec::smallvec;
 use spirv::{FPRoundingMode, OpenClOp};
 
-use super::intrinsics::Call;
-use super::memory::Place;
-use super::scalars::{Scalars, leaves_at, scalar_at};
-use super::{Leaves, Lifter, convert, floats, integers};
+use super::call::Call;
+use super::lifter::{Lifter, Place};
+use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
+use super::{convert, floats, integers};
+use crate::error::{Result, unsupported};
 use crate::form::Conversion;
-use crate::{Result, unsupported};
 
 /// The function that does the same. The quick variants get full accuracy.
 fn math(op: OpenClOp) -> Option<Math> {

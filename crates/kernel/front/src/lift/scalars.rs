@@ -2,8 +2,10 @@
 
 use ir::{Binary, Builder, Builtin, Cast, Compare, Math, Op, Type, Unary, Value};
 
-use super::Leaves;
-use crate::{Result, invalid};
+use crate::error::{Result, invalid};
+
+/// The scalars of one value of LLVM, in order.
+pub type Leaves = smallvec::SmallVec<[Value; 4]>;
 
 pub trait Scalars {
     fn add(&mut self, a: Value, b: Value) -> Value;

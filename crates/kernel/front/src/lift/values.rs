@@ -1,12 +1,13 @@
 //! The leaves of values and constants.
 
 use ir::{Binary, Op, Symbol, Type};
+use llvm::Shape;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Leaves, Lifter, PROLOGUE};
+use super::lifter::{Lifter, PROLOGUE};
+use super::scalars::Leaves;
+use crate::error::{Result, invalid, unsupported};
 use crate::form::{Declaration, Meaning};
-use crate::llvm::{self, Shape};
-use crate::{Result, invalid, unsupported};
 
 const MAX_LEAVES: usize = 1 << 16;
 
@@ -49,16 +50,16 @@ pub fn leaf_range(mut ty: llvm::Type, path: &[u32]) -> Result<std::ops::Range<us
     Ok(start..start + leaf_types(ty)?.len())
 }
 
-impl Lifter<'_, '_> {
+impl<'a> Lifter<'a, '_> {
     /// Gives leaves to a parameter or a phi.
-    pub(super) fn fresh(&mut self, value: llvm::Value) -> Result<Leaves> {
+    pub(super) fn fresh(&mut self, value: llvm::Value<'a>) -> Result<Leaves> {
         let leaves: Leaves = leaf_types(value.ty())?.into_iter().map(|ty| self.b.function.new_value(ty)).collect();
         self.values.insert(value, leaves.clone());
         Ok(leaves)
     }
 
     /// Lifts an instruction or a constant expression.
-    pub(super) fn define(&mut self, value: llvm::Value) -> Result<Leaves> {
+    pub(super) fn define(&mut self, value: llvm::Value<'a>) -> Result<Leaves> {
         let types = leaf_types(value.ty())?;
         let leaves = self.instruction(value, &types)?;
         if !leaves.iter().map(|&leaf| self.b.type_of(leaf)).eq(types) {
@@ -69,7 +70,7 @@ impl Lifter<'_, '_> {
         Ok(leaves)
     }
 
-    pub(super) fn leaves(&mut self, value: llvm::Value) -> Result<Leaves> {
+    pub(super) fn leaves(&mut self, value: llvm::Value<'a>) -> Result<Leaves> {
         if let Some(known) = self.values.get(&value) {
             return Ok(known.clone());
         }
@@ -88,14 +89,14 @@ impl Lifter<'_, '_> {
         result
     }
 
-    pub(super) fn scalar(&mut self, value: llvm::Value) -> Result<ir::Value> {
+    pub(super) fn scalar(&mut self, value: llvm::Value<'a>) -> Result<ir::Value> {
         match self.leaves(value)?[..] {
             [scalar] => Ok(scalar),
             _ => invalid(format!("`{value}` is used as a scalar")),
         }
     }
 
-    pub(super) fn flatten(&mut self, values: impl Iterator<Item = llvm::Value>) -> Result<Vec<ir::Value>> {
+    pub(super) fn flatten(&mut self, values: impl Iterator<Item = llvm::Value<'a>>) -> Result<Vec<ir::Value>> {
         let mut all = Vec::new();
         for value in values {
             all.extend(self.leaves(value)?);
@@ -103,7 +104,7 @@ impl Lifter<'_, '_> {
         Ok(all)
     }
 
-    fn constant(&mut self, value: llvm::Value) -> Result<Leaves> {
+    fn constant(&mut self, value: llvm::Value<'a>) -> Result<Leaves> {
         if value.is_global() {
             return Ok(smallvec![self.symbol(value)?]);
         }
@@ -149,7 +150,7 @@ impl Lifter<'_, '_> {
         Ok(to)
     }
 
-    fn symbol(&mut self, value: llvm::Value) -> Result<ir::Value> {
+    fn symbol(&mut self, value: llvm::Value<'a>) -> Result<ir::Value> {
         let symbol = match self.form.meaning(value) {
             Some(Meaning::Arguments) => Symbol::Arguments,
             Some(Meaning::Global(id)) => Symbol::Global(*id),
@@ -161,7 +162,9 @@ impl Lifter<'_, '_> {
                 self.placeholders.push(placeholder);
                 return Ok(placeholder);
             }
-            Some(Meaning::Intrinsic(_)) | None => return unsupported(format!("the address of {}", value.name())),
+            Some(Meaning::Intrinsic(_) | Meaning::Unsupported(_)) | None => {
+                return unsupported(format!("the address of {}", value.name()));
+            }
         };
         Ok(self.b.value(Op::Symbol(symbol), Type::Pointer))
     }

@@ -1,13 +1,13 @@
 //! The ids and sizes that a work-item can ask for.
 
 use ir::{Binary, Builder, Builtin, Type, Value};
+use llvm::Opcode;
 use smallvec::smallvec;
 use spirv::BuiltIn;
 
-use super::scalars::Scalars;
-use super::{Leaves, Lifter};
-use crate::llvm::{self, Opcode};
-use crate::{Result, unsupported};
+use super::lifter::Lifter;
+use super::scalars::{Leaves, Scalars};
+use crate::error::{Result, unsupported};
 
 fn dimensions(b: &mut Builder, which: fn(u8) -> Builtin) -> [Value; 3] {
     [0, 1, 2].map(|dimension| b.built_in(which(dimension)))
@@ -106,12 +106,12 @@ fn elements(b: &mut Builder, which: BuiltIn) -> Result<Leaves> {
     Ok(smallvec![scalar])
 }
 
-impl Lifter<'_, '_> {
+impl<'a> Lifter<'a, '_> {
     /// A load from `address`, which is that far into the variable.
     pub(super) fn read_built_in(
         &mut self,
         which: BuiltIn,
-        mut address: llvm::Value,
+        mut address: llvm::Value<'a>,
         distance: Option<i64>,
         types: &[Type],
     ) -> Result<Leaves> {

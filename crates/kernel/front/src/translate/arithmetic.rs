@@ -1,54 +1,73 @@
 //! Arithmetic, comparisons and conversions.
 
+use llvm::{IntPredicate, Opcode, RealPredicate, Value};
 use spirv::{Decoration, FPRoundingMode, Instruction, Op};
 
-use super::function::{Operand, Writer};
-use crate::Result;
+use super::writer::Writer;
+use crate::error::Result;
 use crate::form::{Conversion, Intrinsic};
+use crate::symbols::Effects;
 
 /// The LLVM instruction that takes the same two operands.
-fn binary(op: Op) -> Option<&'static str> {
+fn binary(op: Op) -> Option<Opcode> {
+    use Op::*;
+    use Opcode::*;
+    Some(match op {
+        IAdd => LLVMAdd,
+        ISub => LLVMSub,
+        IMul => LLVMMul,
+        UDiv => LLVMUDiv,
+        SDiv => LLVMSDiv,
+        UMod => LLVMURem,
+        SRem => LLVMSRem,
+        FAdd => LLVMFAdd,
+        FSub => LLVMFSub,
+        FMul => LLVMFMul,
+        FDiv => LLVMFDiv,
+        FRem => LLVMFRem,
+        BitwiseAnd | LogicalAnd => LLVMAnd,
+        BitwiseOr | LogicalOr => LLVMOr,
+        BitwiseXor => LLVMXor,
+        _ => return None,
+    })
+}
+
+fn int_predicate(op: Op) -> Option<IntPredicate> {
+    use IntPredicate::*;
     use Op::*;
     Some(match op {
-        IAdd => "add",
-        ISub => "sub",
-        IMul => "mul",
-        UDiv => "udiv",
-        SDiv => "sdiv",
-        UMod => "urem",
-        SRem => "srem",
-        FAdd => "fadd",
-        FSub => "fsub",
-        FMul => "fmul",
-        FDiv => "fdiv",
-        FRem => "frem",
-        BitwiseAnd | LogicalAnd => "and",
-        BitwiseOr | LogicalOr => "or",
-        BitwiseXor => "xor",
-        IEqual | LogicalEqual | PtrEqual => "icmp eq",
-        INotEqual | LogicalNotEqual | PtrNotEqual => "icmp ne",
-        ULessThan => "icmp ult",
-        ULessThanEqual => "icmp ule",
-        UGreaterThan => "icmp ugt",
-        UGreaterThanEqual => "icmp uge",
-        SLessThan => "icmp slt",
-        SLessThanEqual => "icmp sle",
-        SGreaterThan => "icmp sgt",
-        SGreaterThanEqual => "icmp sge",
-        FOrdEqual => "fcmp oeq",
-        FOrdNotEqual | LessOrGreater => "fcmp one",
-        FOrdLessThan => "fcmp olt",
-        FOrdLessThanEqual => "fcmp ole",
-        FOrdGreaterThan => "fcmp ogt",
-        FOrdGreaterThanEqual => "fcmp oge",
-        FUnordEqual => "fcmp ueq",
-        FUnordNotEqual => "fcmp une",
-        FUnordLessThan => "fcmp ult",
-        FUnordLessThanEqual => "fcmp ule",
-        FUnordGreaterThan => "fcmp ugt",
-        FUnordGreaterThanEqual => "fcmp uge",
-        Ordered => "fcmp ord",
-        Unordered => "fcmp uno",
+        IEqual | LogicalEqual | PtrEqual => LLVMIntEQ,
+        INotEqual | LogicalNotEqual | PtrNotEqual => LLVMIntNE,
+        ULessThan => LLVMIntULT,
+        ULessThanEqual => LLVMIntULE,
+        UGreaterThan => LLVMIntUGT,
+        UGreaterThanEqual => LLVMIntUGE,
+        SLessThan => LLVMIntSLT,
+        SLessThanEqual => LLVMIntSLE,
+        SGreaterThan => LLVMIntSGT,
+        SGreaterThanEqual => LLVMIntSGE,
+        _ => return None,
+    })
+}
+
+fn real_predicate(op: Op) -> Option<RealPredicate> {
+    use Op::*;
+    use RealPredicate::*;
+    Some(match op {
+        FOrdEqual => LLVMRealOEQ,
+        FOrdNotEqual | LessOrGreater => LLVMRealONE,
+        FOrdLessThan => LLVMRealOLT,
+        FOrdLessThanEqual => LLVMRealOLE,
+        FOrdGreaterThan => LLVMRealOGT,
+        FOrdGreaterThanEqual => LLVMRealOGE,
+        FUnordEqual => LLVMRealUEQ,
+        FUnordNotEqual => LLVMRealUNE,
+        FUnordLessThan => LLVMRealULT,
+        FUnordLessThanEqual => LLVMRealULE,
+        FUnordGreaterThan => LLVMRealUGT,
+        FUnordGreaterThanEqual => LLVMRealUGE,
+        Ordered => LLVMRealORD,
+        Unordered => LLVMRealUNO,
         _ => return None,
     })
 }
@@ -65,78 +84,79 @@ fn signs(op: Op) -> Option<(bool, bool)> {
     }
 }
 
-impl Writer<'_, '_> {
+impl<'p> Writer<'_, 'p> {
     /// Tells whether the instruction is of this subject.
     pub fn arithmetic(&mut self, op: Op, instruction: Instruction) -> Result<bool> {
         use Op::*;
+        use Opcode::*;
         if let Some(signs) = signs(op) {
             return self.conversion(op, instruction, signs).map(|()| true);
         }
-        let mut operand = |index: usize| self.operand_at(instruction, 2 + index);
-        let line = match op {
-            SNegate => operand(0).map(|a| format!("sub {} zeroinitializer, {}", a.ty, a.text))?,
-            FNegate => format!("fneg {}", operand(0)?),
-            Not | LogicalNot => operand(0).map(|a| format!("xor {a}, {}", a.ty.splat(-1)))?,
-            Select => format!("select {}, {}, {}", operand(0)?, operand(1)?, operand(2)?),
-            ShiftLeftLogical => self.shift("shl", instruction)?,
-            ShiftRightLogical => self.shift("lshr", instruction)?,
-            ShiftRightArithmetic => self.shift("ashr", instruction)?,
-            ConvertPtrToU => format!("ptrtoint {} to {}", operand(0)?, self.ty(instruction.word(0)?)?),
-            ConvertUToPtr => format!("inttoptr {} to {}", operand(0)?, self.ty(instruction.word(0)?)?),
+        let (b, word) = (self.b, self.b.number(ir::Type::I64));
+        let mut operand = |index: usize| self.value_at(instruction, 2 + index);
+        let result = match op {
+            SNegate => b.sub(self.type_of(instruction.word(2)?)?.zero(), self.value_at(instruction, 2)?),
+            FNegate => b.fneg(operand(0)?),
+            Not | LogicalNot => b.not(operand(0)?),
+            Select => b.select(operand(0)?, operand(1)?, operand(2)?),
+            ShiftLeftLogical => self.shift(LLVMShl, instruction)?,
+            ShiftRightLogical => self.shift(LLVMLShr, instruction)?,
+            ShiftRightArithmetic => self.shift(LLVMAShr, instruction)?,
+            ConvertPtrToU => b.cast(LLVMPtrToInt, operand(0)?, self.ty(instruction.word(0)?)?.llvm),
+            ConvertUToPtr => b.cast(LLVMIntToPtr, operand(0)?, self.ty(instruction.word(0)?)?.llvm),
             Bitcast => {
-                let (a, ty) = (operand(0)?, self.ty(instruction.word(0)?)?);
-                match (a.ty.is_pointer(), ty.is_pointer()) {
-                    (true, false) => {
-                        format!("bitcast i64 {} to {ty}", self.temporary(format_args!("ptrtoint {a} to i64")))
-                    }
-                    (false, true) => {
-                        format!("inttoptr i64 {} to ptr", self.temporary(format_args!("bitcast {a} to i64")))
-                    }
-                    _ => format!("bitcast {a} to {ty}"),
+                let (a, ty) = (operand(0)?, self.ty(instruction.word(0)?)?.llvm);
+                match (a.ty().is_pointer(), ty.is_pointer()) {
+                    (true, false) => b.bitcast(b.cast(LLVMPtrToInt, a, word), ty),
+                    (false, true) => b.cast(LLVMIntToPtr, b.bitcast(a, word), ty),
+                    _ => b.bitcast(a, ty),
                 }
             }
-            _ => match binary(op) {
-                Some(name) => format!("{name} {}, {}", operand(0)?, operand(1)?.text),
-                None => return Ok(false),
-            },
+            UDiv | SDiv | UMod | SRem if let Some(opcode) = binary(op) => {
+                // The builder would fold a division of constants, by zero too.
+                let (dividend, divisor) = (operand(0)?, operand(1)?);
+                b.binary(opcode, if dividend.is_constant() { b.freeze(dividend) } else { dividend }, divisor)
+            }
+            _ if let Some(opcode) = binary(op) => b.binary(opcode, operand(0)?, operand(1)?),
+            _ if let Some(test) = int_predicate(op) => b.icmp(test, operand(0)?, operand(1)?),
+            _ if let Some(test) = real_predicate(op) => b.fcmp(test, operand(0)?, operand(1)?),
+            _ => return Ok(false),
         };
-        self.define(instruction, format_args!("{line}")).map(|()| true)
+        self.define(instruction, result).map(|()| true)
     }
 
     /// The count is reduced, as on hardware. LLVM would make poison of a large one.
-    fn shift(&mut self, name: &str, instruction: Instruction) -> Result<String> {
-        let (value, count) = (self.operand_at(instruction, 2)?, self.operand_at(instruction, 3)?);
-        let (ty, bits) = (&value.ty, i64::from(value.ty.bits()));
-        let count = match count.ty.bits().cmp(&ty.bits()) {
-            std::cmp::Ordering::Less => self.temporary(format_args!("zext {count} to {ty}")),
-            std::cmp::Ordering::Equal => count.text,
-            std::cmp::Ordering::Greater => self.temporary(format_args!("trunc {count} to {ty}")),
-        };
-        let (reduce, by) = if bits.count_ones() == 1 { ("and", bits - 1) } else { ("urem", bits) };
-        Ok(format!("{name} {value}, {}", self.temporary(format_args!("{reduce} {ty} {count}, {}", ty.splat(by)))))
+    fn shift(&mut self, opcode: Opcode, instruction: Instruction) -> Result<Value<'p>> {
+        let (b, value, count) = (self.b, self.operand_at(instruction, 2)?, self.value_at(instruction, 3)?);
+        let (bits, count) = (value.ty.bits(), b.resize(count, ir::Type::Int(value.ty.bits() as u16)));
+        Ok(b.binary(
+            opcode,
+            value.value,
+            if bits.is_power_of_two() { b.and(count, bits - 1) } else { b.urem(count, bits) },
+        ))
     }
 
     fn conversion(&mut self, op: Op, instruction: Instruction, (from_signed, to_signed): (bool, bool)) -> Result<()> {
-        let (ty, id, a) = (self.ty(instruction.word(0)?)?, instruction.word(1)?, self.operand_at(instruction, 2)?);
+        use Opcode::*;
+        let (ty, id, a) = (self.ty(instruction.word(0)?)?, instruction.word(1)?, self.value_at(instruction, 2)?);
         let rounding = self.module.decoration(id, Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32);
         let saturate =
             from_signed != to_signed || self.module.decoration(id, Decoration::SaturatedConversion).is_some();
-        let narrows = ty.bits() < a.ty.bits();
-        let name = match op {
+        let narrows = ty.bits() < a.ty().bits();
+        let opcode = match op {
             // LLVM makes poison of a float that is out of an integer's range.
             _ if saturate || rounding.is_some() || matches!(op, Op::ConvertFToS | Op::ConvertFToU) => {
                 let conversion = Conversion { from_signed, to_signed, saturate, rounding };
-                return self.intrinsic(instruction, Intrinsic::Convert(conversion), &[a.to_string()], true);
+                return self.intrinsic(instruction, (Intrinsic::Convert(conversion), Effects::None), &[a]);
             }
-            Op::ConvertSToF => "sitofp",
-            Op::ConvertUToF => "uitofp",
-            _ if ty.bits() == a.ty.bits() => return self.define_as(instruction, &Operand { ty, text: a.text }),
-            Op::FConvert if narrows => "fptrunc",
-            Op::FConvert => "fpext",
-            _ if narrows => "trunc",
-            Op::SConvert => "sext",
-            _ => "zext",
+            Op::ConvertSToF => LLVMSIToFP,
+            Op::ConvertUToF => LLVMUIToFP,
+            Op::FConvert if narrows => LLVMFPTrunc,
+            Op::FConvert => LLVMFPExt,
+            _ if narrows => LLVMTrunc,
+            Op::SConvert => LLVMSExt,
+            _ => LLVMZExt,
         };
-        self.define(instruction, format_args!("{name} {a} to {ty}"))
+        self.define(instruction, self.b.cast(opcode, a, ty.llvm))
     }
 }

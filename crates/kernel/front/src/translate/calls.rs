@@ -1,17 +1,17 @@
 //! Calls, and the instructions that become calls of intrinsics.
 
-use std::fmt::Write;
-
+use llvm::Value;
 use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
 
-use super::Translator;
-use super::function::{Operand, Writer};
-use super::instruction::has_result;
 use super::invoke_simd::INVOKE_SIMD;
+use super::opcodes::has_result;
 use super::types::Kind;
-use crate::form::{Intrinsic, Meaning};
-use crate::link::Item;
-use crate::{Result, lift, unsupported};
+use super::writer::Writer;
+use crate::error::{Result, unsupported};
+use crate::esimd;
+use crate::form::Intrinsic;
+use crate::subject::{Subject, subject};
+use crate::symbols::Effects;
 
 /// Functions of DPC++'s device library that are replaced, whether or not a module defines them.
 #[derive(Clone, Copy)]
@@ -42,82 +42,57 @@ pub fn supplies(name: &str) -> bool {
     replacement(name).is_some() || name.starts_with("llvm.") || name.contains(INVOKE_SIMD)
 }
 
-impl Translator<'_> {
-    pub(super) fn function_symbol(&self, function: Item) -> String {
-        format!("@f{}", self.linked.number(function))
+impl<'p> Writer<'_, 'p> {
+    pub fn intrinsic_call(
+        &mut self,
+        what: (Intrinsic, Effects),
+        result: llvm::Type<'p>,
+        arguments: &[Value<'p>],
+    ) -> Value<'p> {
+        self.translator.symbols.call(self.b, what, result, arguments)
     }
 
-    /// The LLVM types of a function's result and parameters.
-    pub(super) fn shape(&mut self, function: Item) -> Result<Vec<String>> {
-        let ty = self.definition(function.with(self.definition(function)?.word(3)?))?;
-        ty.rest(1).iter().map(|&id| Ok(self.ty(function.with(id))?.to_string())).collect()
-    }
-}
-
-impl Writer<'_, '_> {
-    /// The call of an intrinsic. Each argument is a type, a space and a value.
-    pub fn intrinsic_call(&mut self, intrinsic: Intrinsic, result: &str, arguments: &[String], pure: bool) -> String {
-        let types = arguments.iter().map(|argument| type_prefix(argument)).collect::<Vec<_>>().join(", ");
-        let Translator { intrinsics, header, meanings, .. } = &mut *self.translator;
-        let next = intrinsics.len();
-        let number = *intrinsics.entry((intrinsic, format!("{result}({types})"))).or_insert_with(|| {
-            let attributes = if pure { "memory(none) willreturn" } else { "convergent" };
-            let _ = writeln!(header, "declare {result} @intrinsic.{next}({types}) nounwind {attributes}");
-            meanings.insert(format!("intrinsic.{next}"), Meaning::Intrinsic(intrinsic));
-            next
-        });
-        format!("call {result} @intrinsic.{number}({})", arguments.join(", "))
+    /// Makes what a call gives an instruction's result, unless that is nothing.
+    pub fn finish_call(&mut self, instruction: Instruction, call: Value<'p>) -> Result<()> {
+        if call.ty().is_void() { Ok(()) } else { self.define(instruction, call) }
     }
 
-    pub fn finish_call(&mut self, instruction: Instruction, result: &str, call: &str) -> Result<()> {
-        if result != "void" {
-            return self.define(instruction, format_args!("{call}"));
-        }
-        self.emit(format_args!("{call}"));
-        Ok(())
-    }
-
-    fn result_type(&mut self, instruction: Instruction) -> Result<String> {
-        if instruction.op().is_some_and(has_result) {
-            Ok(self.ty(instruction.word(0)?)?.to_string())
+    fn result_type(&mut self, instruction: Instruction) -> Result<llvm::Type<'p>> {
+        Ok(if instruction.op().is_some_and(has_result) {
+            self.ty(instruction.word(0)?)?.llvm
         } else {
-            Ok("void".into())
-        }
+            self.b.module().void_type()
+        })
     }
 
+    /// Translates an instruction as one call of an intrinsic.
     pub fn intrinsic(
         &mut self,
         instruction: Instruction,
-        intrinsic: Intrinsic,
-        arguments: &[String],
-        pure: bool,
+        what: (Intrinsic, Effects),
+        arguments: &[Value<'p>],
     ) -> Result<()> {
         let result = self.result_type(instruction)?;
-        let call = self.intrinsic_call(intrinsic, &result, arguments, pure);
-        self.finish_call(instruction, &result, &call)
+        let call = self.intrinsic_call(what, result, arguments);
+        self.finish_call(instruction, call)
     }
 
     /// A pointer that is about to be accessed. In ESIMD, one to local memory may be no more than an offset.
-    pub fn accessed(&mut self, instruction: Instruction, index: usize) -> Result<Operand> {
-        let mut pointer = self.operand_at(instruction, index)?;
-        if self.is_esimd && matches!(pointer.ty.kind, Kind::Pointer { class: StorageClass::Workgroup, .. }) {
-            let intrinsic = Intrinsic::Esimd(lift::EsimdOperation::LocalPointer);
-            let call = self.intrinsic_call(intrinsic, "ptr", &[pointer.to_string()], true);
-            pointer.text = self.temporary(format_args!("{call}"));
+    pub fn accessed(&mut self, instruction: Instruction, index: usize) -> Result<Value<'p>> {
+        let pointer = self.operand_at(instruction, index)?;
+        if !self.is_esimd || !matches!(pointer.ty.kind, Kind::Pointer { class: StorageClass::Workgroup, .. }) {
+            return Ok(pointer.value);
         }
-        Ok(pointer)
-    }
-
-    pub fn arguments(&mut self, ids: &[spirv::Id]) -> Result<Vec<String>> {
-        Ok(self.operands(ids)?.iter().map(Operand::to_string).collect())
+        let intrinsic = Intrinsic::Esimd(esimd::Operation::LocalPointer);
+        Ok(self.intrinsic_call((intrinsic, Effects::None), self.b.pointer(), &[pointer.value]))
     }
 
     pub fn core_intrinsic(&mut self, op: Op, instruction: Instruction) -> Result<()> {
-        let Some(subject) = lift::subject(op) else { return unsupported(instruction) };
+        let Some(subject) = subject(op) else { return unsupported(instruction) };
         let mut ids = instruction.rest(if has_result(op) { 2 } else { 0 }).to_vec();
         let mut intrinsic = Intrinsic::Core(op);
         match subject {
-            lift::Subject::Combining(_) | lift::Subject::BallotCount => {
+            Subject::Combining(_) | Subject::BallotCount => {
                 let Some(operation) = GroupOperation::from_u32(instruction.word(3)?) else {
                     return unsupported(format!("the group operation of {instruction}"));
                 };
@@ -125,18 +100,18 @@ impl Writer<'_, '_> {
                 ids.remove(1);
             }
             // The format of packed vectors is a literal, and there is only one.
-            lift::Subject::DotProduct { accumulates } => ids.truncate(2 + usize::from(accumulates)),
+            Subject::DotProduct { accumulates } => ids.truncate(2 + usize::from(accumulates)),
             // Every copy is done by then, so the events need no memory.
             _ if op == Op::GroupWaitEvents => ids.truncate(1),
             _ => {}
         }
-        let pure = matches!(subject, lift::Subject::Arithmetic | lift::Subject::DotProduct { .. });
+        let pure = matches!(subject, Subject::Arithmetic | Subject::DotProduct { .. });
         let mut arguments = self.arguments(&ids)?;
         if op == Op::GroupAsyncCopy {
             let target = self.type_of(instruction.word(3)?)?;
-            arguments.push(format!("i64 {}", self.translator.pointee(&target)?.layout.size));
+            arguments.push(self.b.i64(self.translator.pointee(&target)?.layout.size));
         }
-        self.intrinsic(instruction, intrinsic, &arguments, pure)
+        self.intrinsic(instruction, (intrinsic, Effects::unless(pure)), &arguments)
     }
 
     pub fn extended(&mut self, instruction: Instruction) -> Result<()> {
@@ -153,7 +128,7 @@ impl Writer<'_, '_> {
             matches!(op, vloadn | vload_halfn | vloada_halfn | vstore_half_r | vstore_halfn_r | vstorea_halfn_r);
         let (ids, literal) = match instruction.rest(4).split_last() {
             _ if op == prefetch => return Ok(()),
-            Some((literal, ids)) if ends_in_literal => (ids, Some(format!("i32 {literal}"))),
+            Some((literal, ids)) if ends_in_literal => (ids, Some(self.b.i32(*literal))),
             _ => (instruction.rest(4), None),
         };
         let mut arguments = self.arguments(ids)?;
@@ -161,39 +136,32 @@ impl Writer<'_, '_> {
         if matches!(op, fract | modf | sincos | frexp | lgamma_r | remquo) {
             return self.two_results(instruction, op, &arguments);
         }
-        let pure = !arguments.iter().any(|argument| argument.starts_with("ptr"));
-        self.intrinsic(instruction, Intrinsic::OpenCl(op), &arguments, pure)
+        self.intrinsic(instruction, (Intrinsic::OpenCl(op), Effects::through(&arguments)), &arguments)
     }
 
     /// Stores the second result apart from the call, so that its variable can leave memory.
-    fn two_results(&mut self, instruction: Instruction, op: OpenClOp, arguments: &[String]) -> Result<()> {
-        let ty = self.ty(instruction.word(0)?)?;
+    fn two_results(&mut self, instruction: Instruction, op: OpenClOp, arguments: &[Value<'p>]) -> Result<()> {
+        let (b, ty) = (self.b, self.ty(instruction.word(0)?)?);
         let Some((target, arguments)) = arguments.split_last() else {
             return Err(instruction.error("has no operands").into());
         };
-        let (second, align) = match ty.kind {
-            _ if matches!(op, OpenClOp::fract | OpenClOp::modf | OpenClOp::sincos) => {
-                (ty.to_string(), ty.scalar().layout.align)
-            }
-            Kind::Vector(_, count) => (format!("<{count} x i32>"), 4),
-            _ => ("i32".into(), 4),
+        let (second, align) = match op {
+            OpenClOp::fract | OpenClOp::modf | OpenClOp::sincos => (ty.llvm, ty.scalar().layout.align as u32),
+            _ => (ty.llvm.with(ir::Type::I32), 4),
         };
-        let pair = format!("{{{ty}, {second}}}");
-        let call = self.intrinsic_call(Intrinsic::OpenCl(op), &pair, arguments, true);
-        let both = self.temporary(format_args!("{call}"));
-        let stored = self.temporary(format_args!("extractvalue {pair} {both}, 1"));
-        self.emit(format_args!("store {second} {stored}, {target}, align {align}"));
-        self.define(instruction, format_args!("extractvalue {pair} {both}, 0"))
+        let pair = b.module().struct_type(&[ty.llvm, second], false);
+        let both = self.intrinsic_call((Intrinsic::OpenCl(op), Effects::None), pair, arguments);
+        b.store(b.member(both, 1), *target).aligned(align);
+        self.define(instruction, b.member(both, 0))
     }
 
     pub fn call(&mut self, op: Op, instruction: Instruction) -> Result<()> {
         let result = self.result_type(instruction)?;
         if self.module.linkage(instruction.word(2)?).is_some_and(|it| it.imported && it.name.contains(INVOKE_SIMD)) {
-            return self.invoke_simd(instruction, &result);
+            return self.invoke_simd(instruction, result);
         }
         let arguments = self.arguments(instruction.rest(3))?;
-        let types = arguments.iter().map(|argument| type_prefix(argument));
-        let shape: Vec<&str> = std::iter::once(result.as_str()).chain(types).collect();
+        let shape: Vec<_> = std::iter::once(result).chain(arguments.iter().map(|argument| argument.ty())).collect();
         let linked = self.translator.linked;
         let target = if op == Op::FunctionPointerCallINTEL {
             // The pointer may come from another kernel, so every function of the right shape has to be there.
@@ -206,7 +174,7 @@ impl Writer<'_, '_> {
                     self.translator.exported.push(addressed);
                 }
             }
-            self.operand_at(instruction, 2)?.text.to_string()
+            self.value_at(instruction, 2)?
         } else {
             let callee = self.function.with(instruction.word(2)?);
             let name =
@@ -215,8 +183,9 @@ impl Writer<'_, '_> {
             if let Some(replacement) = replacement(&name) {
                 return self.replace_call(instruction, replacement, &arguments);
             }
-            if let Some(operation) = lift::EsimdOperation::named(&name) {
-                return self.intrinsic(instruction, Intrinsic::Esimd(operation), &arguments, operation.is_pure());
+            if let Some(operation) = esimd::Operation::named(&name) {
+                let what = (Intrinsic::Esimd(operation), Effects::unless(operation.is_pure()));
+                return self.intrinsic(instruction, what, &arguments);
             }
             let callee = match linked.resolve(callee) {
                 Err(_) if supplies(&name) => return unsupported(format!("the intrinsic {name}")),
@@ -226,43 +195,37 @@ impl Writer<'_, '_> {
                 return Err(instruction.error(&format!("does not match the type of the function {name}")).into());
             }
             self.callees.push(callee);
-            self.translator.function_symbol(callee)
+            self.translator.function(callee)?
         };
-        self.finish_call(instruction, &result, &format!("call {result} {target}({})", arguments.join(", ")))
+        self.finish_call(instruction, self.b.call_address(target, result, &arguments))
     }
 
-    fn replace_call(&mut self, instruction: Instruction, replacement: Replacement, arguments: &[String]) -> Result<()> {
+    fn replace_call(
+        &mut self,
+        instruction: Instruction,
+        replacement: Replacement,
+        arguments: &[Value<'p>],
+    ) -> Result<()> {
         match (replacement, arguments) {
             (Replacement::AssertionFailed, [_, _, _, _, ..]) => {
-                self.intrinsic(instruction, Intrinsic::AssertionFailed, &arguments[..4], false)
+                self.intrinsic(instruction, (Intrinsic::AssertionFailed, Effects::Any), &arguments[..4])
             }
             (Replacement::Bfloat16 { narrows, count }, [source, target @ ..])
                 if target.len() == usize::from(count.is_some()) =>
             {
+                let (b, short) = (self.b, ir::Type::Int(16));
                 let (op, from, to) = match narrows {
-                    true => (Op::ConvertFToBF16INTEL, ("float", 4), ("i16", 2)),
-                    false => (Op::ConvertBF16ToFINTEL, ("i16", 2), ("float", 4)),
+                    true => (Op::ConvertFToBF16INTEL, ir::Type::F32, short),
+                    false => (Op::ConvertBF16ToFINTEL, short, ir::Type::F32),
                 };
-                let [from_type, to_type] =
-                    [from.0, to.0].map(|ty| count.map_or(ty.into(), |count| format!("<{count} x {ty}>")));
-                let value = self.temporary(format_args!("load {from_type}, {source}, align {}", from.1));
-                let call = self.intrinsic_call(Intrinsic::Core(op), &to_type, &[format!("{from_type} {value}")], true);
-                let [target] = target else { return self.finish_call(instruction, &to_type, &call) };
-                let converted = self.temporary(format_args!("{call}"));
-                self.emit(format_args!("store {to_type} {converted}, {target}, align {}", to.1));
+                let value = b.load(b.number(from).with_lanes(count), *source).aligned(from.bytes());
+                let converted =
+                    self.intrinsic_call((Intrinsic::Core(op), Effects::None), value.ty().with(to), &[value]);
+                let [target] = target else { return self.define(instruction, converted) };
+                b.store(converted, *target).aligned(to.bytes());
                 Ok(())
             }
             _ => Err(instruction.error("passes the wrong number of arguments to the device library").into()),
         }
     }
-}
-
-/// The type at the start of an argument.
-fn type_prefix(argument: &str) -> &str {
-    let mut depth = 0;
-    let ends = |character| {
-        depth += i32::from(matches!(character, '<' | '[')) - i32::from(matches!(character, '>' | ']'));
-        character == ' ' && depth == 0
-    };
-    argument.split(ends).next().unwrap_or(argument)
 }

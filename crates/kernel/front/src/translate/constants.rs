@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use spirv::{Decoration, Id, Instruction, Op};
 
-use super::Translator;
+use super::translator::Translator;
 use super::types::{Kind, Type};
+use crate::error::{Result, unsupported};
 use crate::link::Item;
-use crate::{Result, unsupported};
 
 pub const MAX_DEPTH: usize = 160;
 
@@ -53,7 +53,7 @@ impl<'p> Translator<'p> {
         Ok(depth + 1)
     }
 
-    pub(super) fn type_of_constant(&mut self, item: Item) -> Result<Rc<Type>> {
+    pub(super) fn type_of_constant(&mut self, item: Item) -> Result<Rc<Type<'p>>> {
         let ty = self.definition(item)?.word(0)?;
         self.ty(item.with(ty))
     }
@@ -167,7 +167,7 @@ impl<'p> Translator<'p> {
     pub(super) fn chain(
         &mut self,
         at: Item,
-        mut ty: Rc<Type>,
+        mut ty: Rc<Type<'p>>,
         has_element: bool,
         indices: &[Id],
         depth: usize,

@@ -2,39 +2,27 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::Translator;
 use super::names::CLOSURE;
+use super::translator::Translator;
 use super::types::Type;
+use crate::error::{Result, invalid, unsupported};
 use crate::form::{Declaration, Meaning};
 use crate::link::Item;
-use crate::{Result, invalid, unsupported};
 
 const MAX_INITIAL_BYTES: u64 = 1 << 30;
 const MAX_ALIGN: u32 = 1 << 16;
 
-#[derive(Default)]
-pub struct Globals {
-    pub list: Vec<ir::Global>,
-    pub declared: Vec<Option<ir::Location>>,
-    ids: FxHashMap<Item, ir::GlobalId>,
-    /// The declarations of local and private variables.
-    locals: FxHashMap<Item, usize>,
-    /// Initial values that are yet to be worked out.
-    pending: Vec<(ir::GlobalId, Item)>,
-}
-
 /// What `OpVariable` and its untyped twin say.
-pub struct Variable {
-    pub ty: Rc<Type>,
+pub struct Variable<'p> {
+    pub ty: Rc<Type<'p>>,
     pub class: Option<StorageClass>,
     pub initial: Option<Item>,
     pub align: u32,
 }
 
-impl Translator<'_> {
+impl<'p> Translator<'p> {
     /// The alignment of what a variable or a parameter points to.
     pub(super) fn alignment(&self, pointer: Item, pointee: &Type) -> Result<u32> {
         match self.linked.module(pointer).decoration(pointer.id, Decoration::Alignment) {
@@ -44,7 +32,7 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn variable(&mut self, item: Item, definition: spirv::Instruction) -> Result<Variable> {
+    pub(super) fn variable(&mut self, item: Item, definition: spirv::Instruction) -> Result<Variable<'p>> {
         let untyped = definition.is(Op::UntypedVariableKHR);
         let ty = if untyped {
             self.ty(item.with(definition.word(3)?))?
@@ -61,13 +49,12 @@ impl Translator<'_> {
         })
     }
 
-    /// The operand for the address of a variable.
-    pub(super) fn address_of(&mut self, item: Item) -> Result<String> {
+    pub(super) fn address_of(&mut self, item: Item) -> Result<llvm::Value<'p>> {
         if let Some(number) = self.linked.module(item).decoration(item.id, Decoration::BuiltIn) {
             let Some(built_in) = BuiltIn::from_u32(number) else {
                 return unsupported(format!("the built-in {number}"));
             };
-            return Ok(self.symbol(format!("builtin.{number}"), Meaning::BuiltIn(built_in)));
+            return Ok(self.symbols.built_in(built_in));
         }
         let item = self.linked.resolve(item)?;
         let variable = self.variable(item, self.definition(item)?)?;
@@ -75,7 +62,7 @@ impl Translator<'_> {
         let is_private = variable.class == Some(StorageClass::Private) && !is_constant;
         if variable.class != Some(StorageClass::Workgroup) && !is_private {
             let id = self.global(item)?;
-            return Ok(self.symbol(format!("global.{}", id.0), Meaning::Global(id)));
+            return Ok(self.symbols.variable(format!("global.{}", id.0), Meaning::Global(id)));
         }
         let number = *self.globals.locals.entry(item).or_insert(self.declarations.len());
         if number == self.declarations.len() {
@@ -91,9 +78,11 @@ impl Translator<'_> {
         }
         if is_private {
             let initial = self.global(item)?;
-            return Ok(self.symbol(format!("private.{number}"), Meaning::Private { declaration: number, initial }));
+            return Ok(self
+                .symbols
+                .variable(format!("private.{number}"), Meaning::Private { declaration: number, initial }));
         }
-        Ok(self.symbol(format!("local.{number}"), Meaning::Local(number)))
+        Ok(self.symbols.variable(format!("local.{number}"), Meaning::Local(number)))
     }
 
     pub(super) fn global(&mut self, item: Item) -> Result<ir::GlobalId> {

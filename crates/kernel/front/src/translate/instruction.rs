@@ -1,59 +1,22 @@
 //! Sorts instructions by subject, and translates control flow and composites.
 
-use std::fmt::Write;
 use std::rc::Rc;
 
+use llvm::{Opcode, Value};
 use spirv::{Id, Instruction, Op, StorageClass};
 
-use super::function::{Operand, Writer};
+use super::opcodes::{MatrixOpcode, has_result};
 use super::types::{Kind, Type};
+use super::writer::{Operand, Writer};
+use crate::error::{Result, unsupported};
+use crate::esimd;
 use crate::form::Intrinsic;
-use crate::lift::EsimdOperation;
-use crate::{Result, unsupported};
+use crate::symbols::Effects;
 
-/// Right for the instructions that are translated.
-pub fn has_result(op: Op) -> bool {
-    use Op::*;
-    !matches!(
-        op,
-        Nop | Line
-            | NoLine
-            | Label
-            | Branch
-            | BranchConditional
-            | Switch
-            | Return
-            | ReturnValue
-            | Unreachable
-            | LoopMerge
-            | SelectionMerge
-            | LoopControlINTEL
-            | AssumeTrueKHR
-            | LifetimeStart
-            | LifetimeStop
-            | Store
-            | MaskedScatterINTEL
-            | ImageWrite
-            | CopyMemory
-            | CopyMemorySized
-            | AtomicStore
-            | AtomicFlagClear
-            | ControlBarrier
-            | MemoryBarrier
-            | ControlBarrierArriveINTEL
-            | ControlBarrierWaitINTEL
-            | GroupWaitEvents
-            | SubgroupBlockWriteINTEL
-            | SubgroupBlockPrefetchINTEL
-            | UntypedPrefetchKHR
-            | CompositeConstructContinuedINTEL
-    )
-}
-
-impl Writer<'_, '_> {
+impl<'p> Writer<'_, 'p> {
     pub fn instruction(&mut self, instruction: Instruction) -> Result<()> {
         use Op::*;
-        if let Some(opcode) = super::matrices::Opcode::of(instruction) {
+        if let Some(opcode) = MatrixOpcode::of(instruction) {
             return self.matrix(opcode, instruction);
         }
         let Some(op) = instruction.op() else { return unsupported(format!("the {instruction}")) };
@@ -67,17 +30,21 @@ impl Writer<'_, '_> {
                 self.control(op, instruction)
             }
             ConvertPtrToU if self.is_surface_index(instruction)? => {
-                let pointer = self.operand_at(instruction, 2)?.to_string();
-                self.intrinsic(instruction, Intrinsic::Esimd(EsimdOperation::SurfaceIndex), &[pointer], true)
+                let pointer = self.value_at(instruction, 2)?;
+                self.intrinsic(
+                    instruction,
+                    (Intrinsic::Esimd(esimd::Operation::SurfaceIndex), Effects::None),
+                    &[pointer],
+                )
             }
             Phi => self.phi(instruction),
-            Undef | ConstantFunctionPointerINTEL => {
-                let (ty, id) = (self.ty(instruction.word(0)?)?, instruction.word(1)?);
-                if op == Undef {
-                    return self.define_as(instruction, &Operand { ty, text: "zeroinitializer".into() });
-                }
-                let address = self.translator.integer(self.function.with(id))?;
-                self.define(instruction, format_args!("inttoptr i64 {address} to ptr"))
+            Undef => {
+                let zero = self.ty(instruction.word(0)?)?.zero();
+                self.define(instruction, zero)
+            }
+            ConstantFunctionPointerINTEL => {
+                let address = self.b.i64(self.translator.integer(self.function.with(instruction.word(1)?))?);
+                self.define(instruction, self.b.cast(Opcode::LLVMIntToPtr, address, self.b.pointer()))
             }
             CompositeConstruct | CompositeExtract | CompositeInsert => self.composite(op, instruction),
             VectorShuffle | VectorExtractDynamic | VectorInsertDynamic => self.vector(op, instruction),
@@ -111,74 +78,69 @@ impl Writer<'_, '_> {
     }
 
     fn control(&mut self, op: Op, instruction: Instruction) -> Result<()> {
-        let line = match op {
+        let b = self.b;
+        match op {
             Op::Label => {
-                let label = instruction.word(0)?;
-                if std::mem::replace(&mut self.block, label) == 0 {
-                    self.emit(format_args!("br label %b{label}"));
-                }
-                let _ = writeln!(self.code, "b{label}:");
-                return Ok(());
+                self.block = instruction.word(0)?;
+                b.begin(self.block_of(self.block));
             }
-            Op::Branch => format!("br label %b{}", instruction.word(0)?),
+            Op::Branch => b.jump(self.block_of(instruction.word(0)?)),
             Op::BranchConditional => {
-                let condition = self.operand_at(instruction, 0)?;
-                format!("br {condition}, label %b{}, label %b{}", instruction.word(1)?, instruction.word(2)?)
+                let condition = self.value_at(instruction, 0)?;
+                b.branch(condition, self.block_of(instruction.word(1)?), self.block_of(instruction.word(2)?));
             }
             Op::Switch => {
-                let selector = self.operand_at(instruction, 0)?;
-                let case = |(value, target): &(u64, Id)| format!("{} {value}, label %b{target} ", selector.ty);
-                let cases: String = self.cases(instruction)?.iter().map(case).collect();
-                format!("switch {selector}, label %b{} [{cases}]", instruction.word(1)?)
+                let Operand { ty, value: selector } = self.operand_at(instruction, 0)?;
+                let (cases, width) = (self.cases(instruction)?, ir::Type::Int(ty.bits() as u16));
+                let case = |(value, target): (u64, Id)| (b.resize(b.i64(value), width), self.block_of(target));
+                let cases: Vec<_> = cases.into_iter().map(case).collect();
+                b.switch(selector, self.block_of(instruction.word(1)?), &cases);
             }
-            Op::Return => "ret void".into(),
-            Op::ReturnValue => format!("ret {}", self.operand_at(instruction, 0)?),
-            _ => "unreachable".into(),
-        };
-        self.emit(format_args!("{line}"));
+            Op::Return => b.ret(None),
+            Op::ReturnValue => b.ret(Some(self.value_at(instruction, 0)?)),
+            _ => b.unreachable(),
+        }
         Ok(())
     }
 
     /// LLVM wants an entry for each edge, and SPIR-V one for each block.
     fn phi(&mut self, instruction: Instruction) -> Result<()> {
-        let ty = self.ty(instruction.word(0)?)?;
-        let mut entries = Vec::new();
+        let phi = self.b.phi(self.ty(instruction.word(0)?)?.llvm);
         let mut seen = rustc_hash::FxHashSet::default();
         for &[value, from] in instruction.rest(2).as_chunks().0.iter().filter(|[_, from]| seen.insert(*from)) {
-            let edges = self.survey.edges.get(&(from, self.block)).copied().unwrap_or(0);
-            entries.extend(std::iter::repeat_n(format!("[{}, %b{from}]", self.operand(value)?.text), edges));
+            let value = self.value(value)?;
+            for _ in 0..self.survey.edges.get(&(from, self.block)).copied().unwrap_or(0) {
+                self.b.add_incoming(phi, self.block_of(from), value);
+            }
         }
-        self.define(instruction, format_args!("phi {ty} {}", entries.join(", ")))
+        self.define(instruction, phi)
     }
 
-    fn extract(&mut self, from: &Operand, index: u32) -> Result<Operand> {
+    fn extract(&self, from: &Operand<'p>, index: u32) -> Result<Operand<'p>> {
         let (_, ty) = from.ty.part(index.into())?;
-        let text = match from.ty.kind {
-            Kind::Vector(..) => self.temporary(format_args!("extractelement {from}, i32 {index}")),
-            _ => self.temporary(format_args!("extractvalue {from}, {index}")),
-        };
-        Ok(Operand { ty, text })
+        let value =
+            if from.ty.is_aggregate() { self.b.member(from.value, index) } else { self.b.lane(from.value, index) };
+        Ok(Operand { ty, value })
     }
 
-    fn insert(&mut self, into: &Operand, part: &Operand, index: u32) -> Result<Operand> {
+    fn insert(&self, into: &Operand<'p>, part: Value<'p>, index: u32) -> Result<Value<'p>> {
         into.ty.part(index.into())?;
-        let text = match into.ty.kind {
-            Kind::Vector(..) => self.temporary(format_args!("insertelement {into}, {part}, i32 {index}")),
-            _ => self.temporary(format_args!("insertvalue {into}, {part}, {index}")),
-        };
-        Ok(Operand { ty: into.ty.clone(), text })
+        Ok(match into.ty.kind {
+            Kind::Vector(..) => self.b.with_lane(into.value, index, part),
+            _ => self.b.with_member(into.value, &[index], part),
+        })
     }
 
     /// A vector may be made of shorter vectors.
-    fn elements(&mut self, of: &Operand) -> Result<Vec<Operand>> {
+    fn elements(&self, of: &Operand<'p>) -> Result<Vec<Operand<'p>>> {
         match of.ty.kind {
             Kind::Vector(_, count) => (0..count as u32).map(|index| self.extract(of, index)).collect(),
             _ => Ok(vec![of.clone()]),
         }
     }
 
-    pub fn construct(&mut self, ty: &Rc<Type>, parts: &[Operand]) -> Result<Operand> {
-        let mut whole = Operand { ty: ty.clone(), text: "zeroinitializer".into() };
+    pub fn construct(&self, ty: &Rc<Type<'p>>, parts: &[Operand<'p>]) -> Result<Value<'p>> {
+        let mut whole = Operand { ty: ty.clone(), value: ty.zero() };
         let mut index = 0;
         let splat;
         let parts = match (ty.matrix, parts) {
@@ -190,11 +152,11 @@ impl Writer<'_, '_> {
         };
         for part in parts {
             for part in if ty.is_aggregate() { vec![part.clone()] } else { self.elements(part)? } {
-                whole = self.insert(&whole, &part, index)?;
+                whole.value = self.insert(&whole, part.value, index)?;
                 index += 1;
             }
         }
-        Ok(whole)
+        Ok(whole.value)
     }
 
     fn composite(&mut self, op: Op, instruction: Instruction) -> Result<()> {
@@ -206,7 +168,7 @@ impl Writer<'_, '_> {
             }
             Op::CompositeExtract => {
                 let whole = self.operand_at(instruction, 2)?;
-                instruction.rest(3).iter().try_fold(whole, |outer, &index| self.extract(&outer, index))?
+                instruction.rest(3).iter().try_fold(whole, |outer, &index| self.extract(&outer, index))?.value
             }
             _ => {
                 let mut path = Vec::new();
@@ -215,32 +177,28 @@ impl Writer<'_, '_> {
                     let inner = self.extract(&outer, index)?;
                     path.push((std::mem::replace(&mut outer, inner), index));
                 }
-                let part = self.operand_at(instruction, 2)?;
-                path.iter().rev().try_fold(part, |part, (outer, index)| self.insert(outer, &part, *index))?
+                let part = self.value_at(instruction, 2)?;
+                path.iter().rev().try_fold(part, |part, (outer, index)| self.insert(outer, part, *index))?
             }
         };
-        self.define_as(instruction, &result)
+        self.define(instruction, result)
     }
 
     fn vector(&mut self, op: Op, instruction: Instruction) -> Result<()> {
-        let (ty, a, b) =
-            (self.ty(instruction.word(0)?)?, self.operand_at(instruction, 2)?, self.operand_at(instruction, 3)?);
+        let (b, ty) = (self.b, self.ty(instruction.word(0)?)?);
+        let (first, second) = (self.operand_at(instruction, 2)?, self.operand_at(instruction, 3)?);
         // An index beyond the vector gives poison, which must not spread.
         let result = match op {
-            Op::VectorExtractDynamic => self.temporary(format_args!("extractelement {a}, {b}")),
-            Op::VectorInsertDynamic => {
-                let index = self.operand_at(instruction, 4)?;
-                self.temporary(format_args!("insertelement {a}, {b}, {index}"))
-            }
+            Op::VectorExtractDynamic => b.freeze(b.lane(first.value, second.value)),
+            Op::VectorInsertDynamic => b.freeze(b.with_lane(first.value, self.value_at(instruction, 4)?, second.value)),
             _ => {
-                let all = [self.elements(&a)?, self.elements(&b)?].concat();
-                let any = Operand { ty: ty.part(0)?.1, text: "zeroinitializer".into() };
+                let (all, (_, element)) = ([self.elements(&first)?, self.elements(&second)?].concat(), ty.part(0)?);
+                let any = Operand { value: element.zero(), ty: element };
                 let picked: Vec<_> =
                     instruction.rest(4).iter().map(|&at| all.get(at as usize).unwrap_or(&any).clone()).collect();
-                let whole = self.construct(&ty, &picked)?;
-                return self.define_as(instruction, &whole);
+                self.construct(&ty, &picked)?
             }
         };
-        self.define(instruction, format_args!("freeze {ty} {result}"))
+        self.define(instruction, result)
     }
 }

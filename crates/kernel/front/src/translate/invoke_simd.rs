@@ -2,37 +2,30 @@
 //!
 //! The first work-item makes the call, between two barriers of the sub-group.
 
-use std::fmt::Write;
-
+use llvm::{Builder, Value};
 use spirv::{BuiltIn, Instruction, MemorySemantics as Semantics, Op};
 
-use super::function::{Operand, Writer};
 use super::types::{Kind, Type};
-use crate::form::{Intrinsic, Meaning};
-use crate::{Result, invalid, unsupported};
+use super::writer::Writer;
+use crate::error::{Result, invalid, unsupported};
+use crate::form::Intrinsic;
+use crate::symbols::Effects;
 
 /// Part of the name of the function that DPC++ leaves to the driver. It takes the callee and then its arguments.
 pub const INVOKE_SIMD: &str = "__builtin_invoke_simd";
 
-/// The assembly of a function that stands between the caller and the callee.
-#[derive(Default)]
-struct Adapter {
-    code: String,
-    values: usize,
-}
-
-impl Adapter {
-    fn value(&mut self, ty: impl std::fmt::Display, instruction: String) -> String {
-        self.values += 1;
-        let _ = writeln!(self.code, "%a{} = {instruction}", self.values);
-        format!("{ty} %a{}", self.values)
+impl<'p> Writer<'_, 'p> {
+    fn read_lane(&mut self, b: Builder<'p>, value: Value<'p>, lane: u64) -> Value<'p> {
+        let shuffle = (Intrinsic::Core(Op::SubgroupShuffleINTEL), Effects::Any);
+        self.translator.symbols.call(b, shuffle, value.ty(), &[value, b.i32(lane)])
     }
-}
 
-impl Writer<'_, '_> {
-    fn read_lane(&mut self, adapter: &mut Adapter, ty: &str, value: &str, lane: u64) -> String {
-        let arguments = [value.to_owned(), format!("i32 {lane}")];
-        adapter.value(ty, self.intrinsic_call(Intrinsic::Core(Op::SubgroupShuffleINTEL), ty, &arguments, false))
+    fn meet(&mut self, b: Builder<'p>) {
+        let (scope, memory) =
+            (spirv::Scope::Subgroup as u32, Semantics::WORKGROUP_MEMORY | Semantics::CROSS_WORKGROUP_MEMORY);
+        let fence = [scope, scope, (memory | Semantics::ACQUIRE_RELEASE).bits()].map(|word| b.i32(word));
+        let barrier = (Intrinsic::Core(Op::ControlBarrier), Effects::Any);
+        self.translator.symbols.call(b, barrier, b.module().void_type(), &fence);
     }
 
     /// The length of a vector with an element for each work-item.
@@ -46,21 +39,18 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn widen(&mut self, adapter: &mut Adapter, given: &Type, mut value: String, wanted: &Type) -> Result<String> {
-        if given.to_string() == wanted.to_string() {
+    fn widen(&mut self, b: Builder<'p>, mut value: Value<'p>, wanted: &Type<'p>) -> Result<Value<'p>> {
+        if value.ty() == wanted.llvm {
             return Ok(value);
         }
-        let element = wanted.scalar().to_string();
-        if given.bits() == 1 && wanted.bits() > 1 {
-            value = adapter.value(&element, format!("zext {value} to {element}"));
+        if value.ty().bits() == 1 {
+            value = b.resize(value, ir::Type::Int(wanted.bits() as u16));
         }
-        Ok((0..self.lanes_of(wanted)?).fold(format!("{wanted} zeroinitializer"), |vector, lane| {
-            let theirs = self.read_lane(adapter, &element, &value, lane);
-            adapter.value(wanted, format!("insertelement {vector}, {theirs}, i64 {lane}"))
-        }))
+        let lanes = 0..self.lanes_of(wanted)?;
+        Ok(lanes.fold(wanted.zero(), |vector, lane| b.with_lane(vector, lane, self.read_lane(b, value, lane))))
     }
 
-    pub fn invoke_simd(&mut self, instruction: Instruction, result: &str) -> Result<()> {
+    pub fn invoke_simd(&mut self, instruction: Instruction, result: llvm::Type<'p>) -> Result<()> {
         let callee = match self.module.find(self.root(instruction.word(3)?)) {
             Some(constant) if constant.is(Op::ConstantFunctionPointerINTEL) => constant.word(2)?,
             Some(function) if function.is(Op::Function) => function.word(1)?,
@@ -70,55 +60,43 @@ impl Writer<'_, '_> {
         let signature = self.translator.definition(callee.with(self.translator.definition(callee)?.word(3)?))?;
         let types =
             signature.rest(1).iter().map(|&id| self.translator.ty(callee.with(id))).collect::<Result<Vec<_>>>()?;
-        let given = self.operands(instruction.rest(4))?;
+        let given = self.arguments(instruction.rest(4))?;
         let Some((returned, wanted)) = types.split_first().filter(|(_, wanted)| wanted.len() == given.len()) else {
             return Err(instruction.error("does not match the type of the function that `invoke_simd` calls").into());
         };
 
-        let mut adapter = Adapter::default();
-        let parameters: Vec<String> = given.iter().zip(0..).map(|(it, index)| format!("{} %p{index}", it.ty)).collect();
-        let (scope, memory) =
-            (spirv::Scope::Subgroup as u32, Semantics::WORKGROUP_MEMORY | Semantics::CROSS_WORKGROUP_MEMORY);
-        let fence = [scope, scope, (memory | Semantics::ACQUIRE_RELEASE).bits()].map(|word| format!("i32 {word}"));
-        let barrier = self.intrinsic_call(Intrinsic::Core(Op::ControlBarrier), "void", &fence, false);
-        let _ = writeln!(adapter.code, "start:\n{barrier}");
-        let mut arguments = Vec::new();
-        for ((given, parameter), wanted) in given.iter().zip(&parameters).zip(wanted) {
-            arguments.push(self.widen(&mut adapter, &given.ty, parameter.clone(), wanted)?);
-        }
-        let lane = BuiltIn::SubgroupLocalInvocationId;
-        let lane = self.translator.symbol(format!("builtin.{}", lane as u32), Meaning::BuiltIn(lane));
-        let lane = adapter.value("i32", format!("load i32, ptr {lane}"));
-        let is_first = adapter.value("i1", format!("icmp eq {lane}, 0"));
-        let (assignment, target) =
-            (if returned.is_void() { "" } else { "%own = " }, self.translator.function_symbol(callee));
-        let _ = writeln!(adapter.code, "br {is_first}, label %call, label %done\ncall:");
-        let _ = writeln!(
-            adapter.code,
-            "{assignment}call {returned} {target}({})\nbr label %done\ndone:",
-            arguments.join(", ")
-        );
-        let mut value = "void".to_owned();
+        // A function stands between the two, so that the caller's block stays in one piece.
+        let (module, types) = (self.b.module(), given.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        let adapter = module.add_function("invoke", result, &types, false);
+        let b = module.define(adapter);
+        self.meet(b);
+        let widened = adapter.parameters().zip(wanted).map(|(parameter, wanted)| self.widen(b, parameter, wanted));
+        let arguments = widened.collect::<Result<Vec<_>>>()?;
+        let lane =
+            b.load(b.number(ir::Type::I32), self.translator.symbols.built_in(BuiltIn::SubgroupLocalInvocationId));
+        let (start, call, done) = (b.block(), b.new_block(), b.new_block());
+        b.branch(b.eq(lane, 0), call, done);
+        b.begin(call);
+        let mut value = b.call(self.translator.function(callee)?, &arguments);
+        b.jump(done);
+        b.begin(done);
         if !returned.is_void() {
-            value = adapter.value(returned, format!("phi {returned} [%own, %call], [zeroinitializer, %start]"));
-            value = self.read_lane(&mut adapter, &returned.to_string(), &value, 0);
+            let phi = b.phi(returned.llvm);
+            b.add_incoming(phi, call, value);
+            b.add_incoming(phi, start, returned.zero());
+            value = self.read_lane(b, phi, 0);
         }
-        if returned.to_string() != result {
+        if returned.llvm != result {
             self.lanes_of(returned)?;
-            value = adapter.value(returned.scalar(), format!("extractelement {value}, {lane}"));
-            if result == "i1" {
-                value = adapter.value(result, format!("icmp ne {value}, 0"));
+            value = b.lane(value, lane);
+            if result == b.number(ir::Type::BOOL) {
+                value = b.ne(value, 0);
             }
         }
+        self.meet(b);
+        b.ret(Some(value));
 
-        let name = format!("@invoke.{}", self.translator.linked.number(self.function.with(instruction.word(1)?)));
-        let (parameters, code) = (parameters.join(", "), adapter.code);
-        let _ = writeln!(
-            self.translator.header,
-            "define internal {result} {name}({parameters}) {{\n{code}{barrier}\nret {value}\n}}"
-        );
         self.callees.push(callee);
-        let given: Vec<String> = given.iter().map(Operand::to_string).collect();
-        self.finish_call(instruction, result, &format!("call {result} {name}({})", given.join(", ")))
+        self.finish_call(instruction, self.b.call(adapter.make_internal(), &given))
     }
 }

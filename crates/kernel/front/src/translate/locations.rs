@@ -1,7 +1,6 @@
 //! Source locations as LLVM's debug metadata, which is well-formed whatever the module says.
 
-use std::fmt::{Arguments, Write};
-
+use llvm::{DebugInfo, Location, Scope};
 use rustc_hash::FxHashMap;
 use spirv::debug::{InlinedAt, Note, Position};
 use spirv::{Id, Module};
@@ -10,70 +9,30 @@ use crate::link::Item;
 
 const MAX_INLINING: usize = 512;
 
-/// The number of a metadata node.
-type Node = u32;
-
-#[derive(Default)]
-pub struct Metadata {
-    text: String,
-    nodes: Node,
-    files: FxHashMap<Item, Node>,
+pub struct Metadata<'p> {
+    info: DebugInfo<'p>,
     /// Those of inlined functions.
-    subprograms: FxHashMap<Item, Node>,
+    subprograms: FxHashMap<Item, Scope<'p>>,
     /// By subprogram and file.
-    scopes: FxHashMap<(Node, Node), Node>,
+    scopes: FxHashMap<(Scope<'p>, Item), Scope<'p>>,
 }
 
-fn escape(text: &str) -> String {
-    let plain = |byte: u8| byte == b' ' || (byte.is_ascii_graphic() && byte != b'"' && byte != b'\\');
-    text.bytes().fold(String::new(), |mut escaped, byte| {
-        let _ = if plain(byte) { escaped.write_char(byte.into()) } else { write!(escaped, "\\{byte:02X}") };
-        escaped
-    })
-}
-
-impl Metadata {
-    fn node(&mut self, content: Arguments) -> Node {
-        self.nodes += 1;
-        let _ = writeln!(self.text, "!{} = {content}", self.nodes);
-        self.nodes
+impl<'p> Metadata<'p> {
+    pub fn new(module: &'p llvm::Module) -> Metadata<'p> {
+        let info = DebugInfo::new(module, "gpugrind", "kernel", &[]);
+        Metadata { info, subprograms: FxHashMap::default(), scopes: FxHashMap::default() }
     }
 
-    pub fn finish(self) -> String {
-        self.text
-            + "!0 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, emissionKind: LineTablesOnly, \
-               file: !DIFile(filename: \"kernel\", directory: \"\"))\n!llvm.dbg.cu = !{!0}\n"
+    fn subprogram(&mut self, module: &Module, at: Item, (name, position): (String, Position)) -> Scope<'p> {
+        let subprogram = self.info.function(&name, &module.path(position.file).unwrap_or_default(), position.line);
+        self.scopes.insert((subprogram, at.with(position.file)), subprogram);
+        subprogram
     }
 
-    fn file(&mut self, module: &Module, file: Item) -> Node {
-        self.files.get(&file).copied().unwrap_or_else(|| {
-            let path = escape(&module.path(file.id).unwrap_or_default());
-            let node = self.node(format_args!("!DIFile(filename: \"{path}\", directory: \"\")"));
-            self.files.insert(file, node);
-            node
-        })
-    }
-
-    fn subprogram(&mut self, module: &Module, at: Item, (name, position): (String, Position)) -> Node {
-        let (name, file, line) = (escape(&name), self.file(module, at.with(position.file)), position.line);
-        let node = self.node(format_args!(
-            "distinct !DISubprogram(name: \"{name}\", file: !{file}, line: {line}, \
-             type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: !0)"
-        ));
-        self.scopes.insert((node, file), node);
-        node
-    }
-
-    fn location(&mut self, subprogram: Node, file: Node, line: u32, column: u32, outer: Option<Node>) -> Node {
-        let scope = self.scopes.get(&(subprogram, file)).copied().unwrap_or_else(|| {
-            let scope =
-                self.node(format_args!("!DILexicalBlockFile(scope: !{subprogram}, file: !{file}, discriminator: 0)"));
-            self.scopes.insert((subprogram, file), scope);
-            scope
-        });
-        let column = if column <= u16::MAX.into() { column } else { 0 };
-        let outer = outer.map(|outer| format!(", inlinedAt: !{outer}")).unwrap_or_default();
-        self.node(format_args!("!DILocation(line: {line}, column: {column}, scope: !{scope}{outer})"))
+    /// The part of a subprogram that is in a file.
+    fn scope(&mut self, module: &Module, subprogram: Scope<'p>, file: Item) -> Scope<'p> {
+        let new = || self.info.block(subprogram, &module.path(file.id).unwrap_or_default(), 0);
+        *self.scopes.entry((subprogram, file)).or_insert_with(new)
     }
 }
 
@@ -85,16 +44,16 @@ fn outermost_call(module: &Module, call: Option<Id>) -> Option<InlinedAt> {
 pub struct Cursor<'p> {
     module: &'p Module,
     function: Item,
-    pub subprogram: Node,
+    pub subprogram: Scope<'p>,
     position: Position,
     scope: Option<(Id, Option<Id>)>,
-    current: Option<Node>,
-    calls: FxHashMap<Id, Node>,
+    current: Option<Location<'p>>,
+    calls: FxHashMap<Id, Location<'p>>,
 }
 
 impl<'p> Cursor<'p> {
     /// None if the function has no positions.
-    pub fn new(metadata: &mut Metadata, module: &'p Module, function: Item) -> Option<Self> {
+    pub fn new(metadata: &mut Metadata<'p>, module: &'p Module, function: Item) -> Option<Self> {
         let notes = module.body(function.id).filter_map(|instruction| module.note(instruction));
         let scoped = notes.clone().find_map(|note| {
             let Note::Scope { scope, inlined_at } = note else { return None };
@@ -126,7 +85,7 @@ impl<'p> Cursor<'p> {
         call.map_or(self.position, |call| Position { line: call.line, column: call.column, ..self.position })
     }
 
-    pub fn location(&mut self, metadata: &mut Metadata) -> Node {
+    pub fn location(&mut self, metadata: &mut Metadata<'p>) -> Location<'p> {
         let node = self.current.unwrap_or_else(|| {
             let (scope, call) = self.scope.unwrap_or_default();
             self.place(metadata, self.position, scope, call, 0)
@@ -137,12 +96,12 @@ impl<'p> Cursor<'p> {
     /// The outermost location of a chain is always in this function's own subprogram, as LLVM demands.
     fn place(
         &mut self,
-        metadata: &mut Metadata,
+        metadata: &mut Metadata<'p>,
         position: Position,
         scope: Id,
         call: Option<Id>,
         depth: usize,
-    ) -> Node {
+    ) -> Location<'p> {
         let inlined = call.filter(|_| depth < MAX_INLINING).and_then(|call| {
             let callee = self.function.with(self.module.scope(scope)?.function);
             let subprogram = match metadata.subprograms.get(&callee) {
@@ -153,11 +112,11 @@ impl<'p> Cursor<'p> {
             Some((subprogram, Some(self.call(metadata, call, depth)?)))
         });
         let (subprogram, outer) = inlined.unwrap_or((self.subprogram, None));
-        let file = metadata.file(self.module, self.function.with(position.file));
-        metadata.location(subprogram, file, position.line, position.column, outer)
+        let scope = metadata.scope(self.module, subprogram, self.function.with(position.file));
+        metadata.info.location(scope, position.line, position.column, outer)
     }
 
-    fn call(&mut self, metadata: &mut Metadata, id: Id, depth: usize) -> Option<Node> {
+    fn call(&mut self, metadata: &mut Metadata<'p>, id: Id, depth: usize) -> Option<Location<'p>> {
         if let Some(&known) = self.calls.get(&id) {
             return Some(known);
         }

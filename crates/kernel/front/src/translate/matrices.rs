@@ -2,51 +2,18 @@
 
 use spirv::{Instruction, Op};
 
-use super::Translator;
-use super::function::Writer;
+use super::opcodes::MatrixOpcode as Opcode;
+use super::translator::Translator;
+use super::writer::Writer;
+use crate::error::{Result, unsupported};
 use crate::form::Intrinsic;
 use crate::link::Item;
 use crate::matrix::{Matrix, Operation};
-use crate::{Result, unsupported};
+use crate::symbols::Effects;
 
 const MOST_ROWS_OR_COLUMNS: u64 = 256;
 const USE_A: u64 = 0;
 const USE_B: u64 = 1;
-
-/// Khronos's grammar lacks Intel's.
-#[derive(Clone, Copy)]
-pub enum Opcode {
-    Load,
-    Store,
-    MultiplyAdd,
-    Length,
-    LoadChecked,
-    StoreChecked,
-    ConstructChecked,
-    Coordinates,
-    Prefetch,
-}
-
-impl Opcode {
-    pub fn of(instruction: Instruction) -> Option<Opcode> {
-        Some(match instruction.opcode {
-            4457 => Opcode::Load,
-            4458 => Opcode::Store,
-            4459 => Opcode::MultiplyAdd,
-            4460 => Opcode::Length,
-            6193 => Opcode::LoadChecked,
-            6194 => Opcode::StoreChecked,
-            6195 => Opcode::ConstructChecked,
-            6440 => Opcode::Coordinates,
-            6449 => Opcode::Prefetch,
-            _ => return None,
-        })
-    }
-
-    pub fn has_result(self) -> bool {
-        !matches!(self, Opcode::Store | Opcode::StoreChecked | Opcode::Prefetch)
-    }
-}
 
 impl Translator<'_> {
     /// The scope, the rows, the columns and the use.
@@ -99,7 +66,8 @@ impl Writer<'_, '_> {
     }
 
     pub fn matrix(&mut self, opcode: Opcode, instruction: Instruction) -> Result<()> {
-        let result = if opcode.has_result() { self.ty(instruction.word(0)?)?.to_string() } else { "void".into() };
+        let result =
+            if opcode.has_result() { self.ty(instruction.word(0)?)?.llvm } else { self.b.module().void_type() };
         let (operation, operands): (_, &[usize]) = match opcode {
             Opcode::Load => (Operation::Load(self.matrix_at(instruction, 0)?), &[2, 3, 4]),
             Opcode::LoadChecked => (Operation::Load(self.matrix_at(instruction, 0)?), &[2, 5, 8, 3, 4, 6, 7]),
@@ -113,7 +81,7 @@ impl Writer<'_, '_> {
             Opcode::Length => match self.matrix_at(instruction, 2)? {
                 // As a constant it lets a loop over the slots be unrolled.
                 even if even.elements().is_multiple_of(even.lanes) => {
-                    return self.define(instruction, format_args!("add {result} {}, 0", even.slots()));
+                    return self.define(instruction, self.b.module().int(result.bits(), even.slots().into()));
                 }
                 matrix => (Operation::Length(matrix), &[]),
             },
@@ -123,10 +91,10 @@ impl Writer<'_, '_> {
         let ids = operands.iter().map(|&index| instruction.word(index)).collect::<Result<Vec<_>, _>>()?;
         let mut arguments = self.arguments(&ids)?;
         if let Opcode::MultiplyAdd = opcode {
-            arguments.push(format!("i32 {}", instruction.get(5).unwrap_or(0)));
+            arguments.push(self.b.i32(instruction.get(5).unwrap_or(0)));
         }
         let pure = matches!(operation, Operation::Fill(_) | Operation::Length(_) | Operation::Coordinates(_));
-        let call = self.intrinsic_call(Intrinsic::Matrix(operation), &result, &arguments, pure);
-        self.finish_call(instruction, &result, &call)
+        let call = self.intrinsic_call((Intrinsic::Matrix(operation), Effects::unless(pure)), result, &arguments);
+        self.finish_call(instruction, call)
     }
 }

@@ -1,22 +1,23 @@
 //! Private variables, addresses, loads, stores and copies.
 
-use std::fmt::Write;
 use std::rc::Rc;
 
+use llvm::{Opcode, Value};
 use spirv::{Id, Instruction, Op, StorageClass};
 
 use super::constants::chain_has_element;
-use super::function::Writer;
 use super::names;
 use super::types::{Kind, Type};
-use crate::form::{Declaration, Intrinsic, Meaning};
-use crate::lift::{EsimdMessage, EsimdOperation};
-use crate::{Result, unsupported};
+use super::writer::{Private, Writer};
+use crate::error::{Result, invalid, unsupported};
+use crate::esimd;
+use crate::form::{Declaration, Intrinsic};
+use crate::symbols::Effects;
 
 /// One set of memory operands.
 #[derive(Clone, Copy, Default)]
 struct Access {
-    align: Option<u64>,
+    align: Option<u32>,
     volatile: bool,
     /// The index of the operand after the set.
     end: usize,
@@ -28,7 +29,7 @@ impl Access {
         const ALIGNED: u32 = 2;
         const WITH_OPERAND: u32 = ALIGNED | 0x8 | 0x10 | 0x1_0000 | 0x2_0000;
         let mask = instruction.get(index)?;
-        let align = instruction.get(index + 1).filter(|&align| mask & ALIGNED != 0 && align != 0).map(u64::from);
+        let align = instruction.get(index + 1).filter(|&align| mask & ALIGNED != 0 && align != 0);
         Some(Access {
             align,
             volatile: mask & VOLATILE != 0,
@@ -36,28 +37,34 @@ impl Access {
         })
     }
 
-    fn keyword(self) -> &'static str {
-        if self.volatile { "volatile " } else { "" }
+    /// The alignment that is stated, or else the natural one.
+    fn align(self, natural: u64) -> Result<u32> {
+        match self.align.unwrap_or(natural as u32) {
+            align if align.is_power_of_two() => Ok(align),
+            align => invalid(format!("{align} is not an alignment")),
+        }
     }
 }
 
-impl Writer<'_, '_> {
+impl<'p> Writer<'_, 'p> {
     /// Tells whether the instruction is of this subject.
     pub fn memory(&mut self, op: Op, instruction: Instruction) -> Result<bool> {
+        let b = self.b;
         match op {
             Op::Variable | Op::UntypedVariableKHR => self.variable(instruction)?,
             Op::LifetimeStart => self.unwrite(self.root(instruction.word(0)?)),
             Op::Load => {
                 let (ty, pointer) = (self.ty(instruction.word(0)?)?, self.accessed(instruction, 2)?);
                 let access = Access::read(instruction, 3).unwrap_or_default();
-                let align = access.align.unwrap_or(ty.layout.align);
-                self.define(instruction, format_args!("load {}{ty}, {pointer}, align {align}", access.keyword()))?;
+                let load = b.load(ty.llvm, pointer).aligned(access.align(ty.layout.align)?);
+                self.define(instruction, load.set_volatile(access.volatile))?;
             }
             Op::Store => {
-                let (pointer, value) = (self.accessed(instruction, 0)?, self.operand_at(instruction, 1)?);
+                let (pointer, stored) = (self.accessed(instruction, 0)?, self.operand_at(instruction, 1)?);
                 let access = Access::read(instruction, 2).unwrap_or_default();
-                let align = access.align.unwrap_or(value.ty.layout.align);
-                self.emit(format_args!("store {}{value}, {pointer}, align {align}", access.keyword()));
+                b.store(stored.value, pointer)
+                    .aligned(access.align(stored.ty.layout.align)?)
+                    .set_volatile(access.volatile);
             }
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(op, instruction)?,
             Op::MaskedGatherINTEL | Op::MaskedScatterINTEL => {
@@ -65,9 +72,9 @@ impl Writer<'_, '_> {
                 let ids = [instruction.word(pointers)?, instruction.word(mask)?, instruction.word(data)?];
                 let is_local =
                     matches!(self.type_of(ids[0])?.scalar().kind, Kind::Pointer { class: StorageClass::Workgroup, .. });
-                let message = EsimdOperation::Message(EsimdMessage::Masked { local: is_local && self.is_esimd });
+                let message = esimd::Operation::Message(esimd::Message::Masked { local: is_local && self.is_esimd });
                 let arguments = self.arguments(&ids)?;
-                self.intrinsic(instruction, Intrinsic::Esimd(message), &arguments, false)?;
+                self.intrinsic(instruction, (Intrinsic::Esimd(message), Effects::Any), &arguments)?;
             }
             Op::GenericCastToPtrExplicit => {
                 let space = match StorageClass::from_u32(instruction.word(3)?) {
@@ -76,15 +83,14 @@ impl Writer<'_, '_> {
                     Some(StorageClass::CrossWorkgroup) => ir::Space::Global,
                     _ => return unsupported(format!("the storage class of {instruction}")),
                 };
-                let pointer = self.operand_at(instruction, 2)?;
-                self.intrinsic(instruction, Intrinsic::CastTo(space), &[pointer.to_string()], true)?;
+                let pointer = self.value_at(instruction, 2)?;
+                self.intrinsic(instruction, (Intrinsic::CastTo(space), Effects::None), &[pointer])?;
             }
             Op::PtrDiff => {
-                let (a, b) = (self.operand_at(instruction, 2)?, self.operand_at(instruction, 3)?);
-                let (ty, size) = (self.ty(instruction.word(0)?)?, self.translator.pointee(&a.ty)?.layout.size.max(1));
-                let [a, b] = [a, b].map(|pointer| self.temporary(format_args!("ptrtoint {pointer} to {ty}")));
-                let bytes = self.temporary(format_args!("sub {ty} {a}, {b}"));
-                self.define(instruction, format_args!("sdiv {ty} {bytes}, {size}"))?;
+                let (end, start) = (self.operand_at(instruction, 2)?, self.value_at(instruction, 3)?);
+                let (ty, size) = (self.ty(instruction.word(0)?)?, self.translator.pointee(&end.ty)?.layout.size.max(1));
+                let [end, start] = [end.value, start].map(|pointer| b.cast(Opcode::LLVMPtrToInt, pointer, ty.llvm));
+                self.define(instruction, b.binary(Opcode::LLVMSDiv, b.sub(end, start), size))?;
             }
             _ => match chain_has_element(op) {
                 Some(has_element) => self.access_chain(op, instruction, has_element)?,
@@ -103,41 +109,31 @@ impl Writer<'_, '_> {
             false => self.translator.pointee(&base.ty)?,
         };
         let chain = self.translator.chain(self.function, pointee, has_element, instruction.rest(first + 1), 0)?;
-        let mut pointer = base.text;
-        let mut step = format!("i8, ptr {pointer}, i64 {}", chain.constant);
-        for (position, (index, bytes)) in chain.scaled.into_iter().enumerate() {
-            if position > 0 || chain.constant != 0 {
-                pointer = self.temporary(format_args!("getelementptr {step}"));
-            }
-            step = format!("[{bytes} x i8], ptr {pointer}, {}", self.operand(index)?);
+        let is_displaced = chain.constant != 0 || chain.scaled.is_empty();
+        let mut pointer = if is_displaced { self.b.at(base.value, chain.constant) } else { base.value };
+        for (index, bytes) in chain.scaled {
+            pointer = self.b.at_scaled(pointer, self.value(index)?, bytes);
         }
-        self.define(instruction, format_args!("getelementptr {step}"))
-    }
-
-    fn copy(&mut self, (to, to_align): (&str, u64), (from, from_align): (&str, u64), bytes: &dyn std::fmt::Display) {
-        self.emit(format_args!(
-            "call void @llvm.memcpy.p0.p0.i64(ptr align {to_align} {to}, ptr align {from_align} {from}, i64 {bytes}, i1 false)"
-        ));
+        self.define(instruction, pointer)
     }
 
     fn copy_memory(&mut self, op: Op, instruction: Instruction) -> Result<()> {
-        let (to, from) = (self.operand_at(instruction, 0)?, self.operand_at(instruction, 1)?);
+        let (b, to, from) = (self.b, self.operand_at(instruction, 0)?, self.value_at(instruction, 1)?);
         let (bytes, natural, first) = if op == Op::CopyMemory {
             let layout = self.translator.pointee(&to.ty)?.layout;
-            (layout.size.to_string().into(), layout.align, 2)
+            (b.i64(layout.size), layout.align, 2)
         } else {
-            let size = self.operand_at(instruction, 2)?;
-            (if size.ty.bits() < 64 { self.temporary(format_args!("zext {size} to i64")) } else { size.text }, 1, 3)
+            (b.resize(self.value_at(instruction, 2)?, ir::Type::I64), 1, 3)
         };
         let write = Access::read(instruction, first);
         let read = write.and_then(|write| Access::read(instruction, write.end)).or(write);
-        let align = |access: Option<Access>| access.and_then(|access| access.align).unwrap_or(natural);
-        self.copy((&to.text, align(write)), (&from.text, align(read)), &bytes);
+        let align = |access: Option<Access>| access.unwrap_or_default().align(natural);
+        b.copy((to.value, align(write)?), (from, align(read)?), bytes, false);
         Ok(())
     }
 
     /// Makes room for a variable, and gives its address.
-    fn declare(&mut self, id: Id, pointer: Id, ty: Rc<Type>, align: u32) -> Rc<str> {
+    fn declare(&mut self, id: Id, pointer: Id, ty: Rc<Type<'p>>, align: u32) -> Value<'p> {
         let source = self.survey.records.get(&id).and_then(|&record| self.module.variable(record));
         let name = source.as_ref().map(|source| source.name.clone()).or_else(|| self.module.name(id));
         let type_name =
@@ -152,23 +148,21 @@ impl Writer<'_, '_> {
             declared: source.and_then(|source| names::declared_at(self.module, &source)),
             is_closure,
         });
-        let address: Rc<str> = format!("%v{number}.").into();
-        let _ = writeln!(self.allocas, "{address} = alloca {ty}, align {align}");
-        self.spelled.insert(id, address.clone());
-        self.variables.insert(id, (number, ty));
+        let address = self.b.at_entry().alloca(ty.llvm).aligned(align).named(&Declaration::alloca_name(number));
+        self.values.insert(id, address);
+        self.variables.insert(id, Private { declaration: number, ty, address });
         address
     }
 
     /// Marks all of a variable as never written.
     fn unwrite(&mut self, id: Id) {
-        let Some((number, ty)) = self.variables.get(&id).cloned() else { return };
-        let marker = self.translator.symbol(format!("unwritten.{number}"), Meaning::Unwritten(number));
-        let align = self.translator.declarations[number].align;
+        let Some(Private { declaration, ty, address }) = self.variables.get(&id) else { return };
+        let (b, marker) = (self.b, self.translator.symbols.unwritten(*declaration));
+        let align = self.translator.declarations[*declaration].align;
         if ty.is_aggregate() {
-            return self.copy((&format!("%v{number}."), align.into()), (&marker, 1), &ty.layout.size);
+            return b.copy((*address, align), (marker, 1), b.i64(ty.layout.size), false);
         }
-        let value = self.temporary(format_args!("load {ty}, ptr {marker}, align 1"));
-        self.emit(format_args!("store {ty} {value}, ptr %v{number}., align {align}"));
+        b.store(b.load(ty.llvm, marker).aligned(1), *address).aligned(align);
     }
 
     fn variable(&mut self, instruction: Instruction) -> Result<()> {
@@ -181,24 +175,21 @@ impl Writer<'_, '_> {
         let written = self.survey.stored_first.contains(&id) && variable.ty.leaves == 1 && !variable.ty.is_aggregate();
         let address = self.declare(id, instruction.word(0)?, variable.ty, variable.align);
         match variable.initial {
-            Some(initial) => {
-                let value = self.operand(initial.id)?;
-                self.emit(format_args!("store {value}, ptr {address}, align {}", variable.align));
-            }
+            Some(initial) => _ = self.b.store(self.value(initial.id)?, address).aligned(variable.align),
             None if written => {}
             None => self.unwrite(id),
         }
         Ok(())
     }
 
-    /// Gives the parameter as the function's head lists it.
-    pub fn parameter(&mut self, instruction: Instruction) -> Result<String> {
+    pub fn parameter(&mut self, instruction: Instruction, passed: Value<'p>) -> Result<()> {
         let (ty, id) = (self.ty(instruction.word(0)?)?, instruction.word(1)?);
-        if let Some(copied) = self.translator.by_value(self.function.with(id), &ty)? {
-            let (size, align) = (copied.layout.size, self.translator.alignment(self.function.with(id), &copied)?);
-            let address = self.declare(id, instruction.word(0)?, copied, align);
-            self.copy((&address, align.into()), (&format!("%r{id}"), align.min(8).into()), &size);
-        }
-        Ok(format!("{ty} %r{id}"))
+        let Some(copied) = self.translator.by_value(self.function.with(id), &ty)? else {
+            return self.define(instruction, passed);
+        };
+        let (size, align) = (copied.layout.size, self.translator.alignment(self.function.with(id), &copied)?);
+        let address = self.declare(id, instruction.word(0)?, copied, align);
+        self.b.copy((address, align), (passed, align.min(8)), self.b.i64(size), false);
+        Ok(())
     }
 }

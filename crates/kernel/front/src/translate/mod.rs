@@ -1,11 +1,16 @@
-//! Writes what a kernel reaches as LLVM assembly.
+//! Builds what a kernel of SPIR-V reaches as LLVM's code.
 //!
-//! Going through text lets LLVM's parser and verifier turn a malformed module into an error. All pointers are in one
-//! address space, and nothing that promises well-defined behaviour (`inbounds`, `nsw`, assumptions, aliasing) is kept.
+//! The builder and LLVM's verifier turn a malformed module into an error, so little is checked here. All pointers are in
+//! one address space, and nothing that promises well-defined behaviour (`inbounds`, `nsw`, assumptions, aliasing) is
+//! handed to LLVM.
+//!
+//! A `Translator` holds what a kernel's functions share, and a `Writer` is at work on one of them. The other modules
+//! each add one subject to these.
 
 mod arithmetic;
 mod calls;
 mod constants;
+mod declare;
 mod function;
 mod globals;
 mod images;
@@ -15,69 +20,39 @@ mod locations;
 mod matrices;
 mod memory;
 mod names;
+mod opcodes;
+mod operands;
+mod read_types;
 mod signature;
+mod source_types;
 mod source_view;
+mod translator;
 mod types;
-
-use std::fmt::Write;
+mod writer;
 
 pub use calls::supplies;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use translator::Translator;
 
-use crate::form::{Declaration, Form, Intrinsic, Meaning};
-use crate::layout::DATA_LAYOUT;
+use crate::error::{Error, Result};
+use crate::form::Form;
+use crate::layout::new_module;
 use crate::link::{Item, Linked};
-use crate::{Error, Result, llvm};
-
-struct Translator<'p> {
-    linked: &'p Linked,
-    types: types::Types,
-    metadata: locations::Metadata,
-    globals: globals::Globals,
-    declarations: Vec<Declaration>,
-    meanings: FxHashMap<String, Meaning>,
-    /// The assembly that declares symbols.
-    header: String,
-    /// By intrinsic and signature.
-    intrinsics: FxHashMap<(Intrinsic, String), usize>,
-    /// Functions that pointers may lead to.
-    exported: Vec<Item>,
-    /// What is left of the steps that working out constants may take.
-    fuel: u64,
-    /// The kernel's, or the one that its code has turned out to need.
-    sub_group_size: Option<u32>,
-    /// Whether any function is ESIMD.
-    has_esimd: bool,
-    surfaces: Vec<usize>,
-    /// Only for a debugger.
-    source: Option<source_view::Descriptions>,
-}
-
-/// A function as assembly.
-struct Translated {
-    /// From the result's type on.
-    text: String,
-    callees: Vec<Item>,
-}
 
 pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> Result<Form> {
-    let mut translator = Translator::new(linked);
-    translator.source = for_debugger.then(source_view::Descriptions::new);
+    let module = new_module();
     let mut kernel = ir::Kernel { name: name.to_owned(), ..Default::default() };
-    let mut text = translator.entry(entry, &mut kernel)?;
-    for (item, function) in translator.functions(entry)? {
-        let linkage = if translator.exported.contains(&item) { "" } else { "internal " };
-        let _ = write!(text, "define {linkage}{function}");
-    }
-    translator.initialize_globals()?;
-    kernel.required_sub_group_size = translator.sub_group_size;
-
-    let Translator { has_esimd, surfaces, types, metadata, globals, declarations, meanings, header, source, .. } =
-        translator;
-    let (types, metadata) = (types.definitions, metadata.finish());
-    let text = format!("target datalayout = \"{DATA_LAYOUT}\"\n{types}{header}{text}{metadata}");
-    let module = llvm::Module::parse(&text)
-        .map_err(|problem| Error::Invalid(format!("the code of {name} is malformed: {}", problem.trim())))?;
+    let (has_esimd, surfaces, globals, declarations, meanings, source) = {
+        let mut translator = Translator::new(linked, &module);
+        translator.source = for_debugger.then(source_types::Descriptions::new);
+        translator.entry(entry, &mut kernel)?;
+        define_all(&mut translator, entry)?;
+        translator.initialize_globals()?;
+        kernel.required_sub_group_size = translator.sub_group_size;
+        let Translator { has_esimd, surfaces, globals, declarations, symbols, source, .. } = translator;
+        (has_esimd, surfaces, globals, declarations, symbols.meanings, source)
+    };
+    module.verify().map_err(|problem| Error::Invalid(format!("the code of {name} is malformed: {problem}")))?;
     kernel.globals = globals.list;
     let (types, described) = source.map(|source| (source.types, source.variables)).unzip();
     kernel.source_view = types.map(|types| ir::SourceView { types, variables: Vec::new() });
@@ -85,11 +60,11 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
     let sized = source.execution_mode(entry.id, spirv::ExecutionMode::SharedLocalMemorySizeINTEL);
     let esimd_local_bytes = has_esimd.then(|| sized.and_then(|size| size.first().copied()).unwrap_or(0));
     Ok(Form {
+        meanings,
         module,
         kernel,
         globals_declared: globals.declared,
         declarations,
-        meanings,
         esimd_local_bytes,
         surfaces,
         described: described.unwrap_or_default(),
@@ -97,68 +72,27 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
 }
 
 pub fn global(linked: &Linked, variable: Item) -> Option<(ir::GlobalId, Vec<ir::Global>)> {
-    let mut translator = Translator::new(linked);
+    let module = new_module();
+    let mut translator = Translator::new(linked, &module);
     let id = translator.global(linked.resolve(variable).ok()?).ok()?;
     translator.initialize_globals().ok()?;
     Some((id, translator.globals.list))
 }
 
-impl<'p> Translator<'p> {
-    fn new(linked: &'p Linked) -> Self {
-        Translator {
-            linked,
-            types: Default::default(),
-            metadata: Default::default(),
-            globals: Default::default(),
-            declarations: Vec::new(),
-            meanings: FxHashMap::default(),
-            header: "declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)\n".into(),
-            intrinsics: FxHashMap::default(),
-            exported: Vec::new(),
-            fuel: 1 << 26,
-            sub_group_size: None,
-            has_esimd: false,
-            surfaces: Vec::new(),
-            source: None,
-        }
-    }
-
-    fn definition(&self, item: Item) -> Result<spirv::Instruction<'p>> {
-        Ok(self.linked.module(item).definition(item.id)?)
-    }
-
-    /// Declares a variable that has a meaning, and gives its operand.
-    fn symbol(&mut self, name: String, meaning: Meaning) -> String {
-        let operand = format!("@{name}");
-        if self.meanings.insert(name, meaning).is_none() {
-            let _ = writeln!(self.header, "{operand} = external global [0 x i8]");
-        }
-        operand
-    }
-
-    /// Every function that is reached, callers first. Inlining in that order copies each instruction once.
-    fn functions(&mut self, entry: Item) -> Result<Vec<(Item, String)>> {
-        let mut finished = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut roots = 0;
-        let mut path: Vec<(Item, Translated)> = Vec::new();
-        let mut next = Some(entry);
-        loop {
-            if let Some(item) = next.filter(|&item| seen.insert(item)) {
-                path.push((item, function::translate(self, item)?));
-            }
-            next = path.last_mut().and_then(|(_, function)| function.callees.pop());
-            if next.is_some() {
-                continue;
-            }
-            if let Some((item, function)) = path.pop() {
-                finished.push((item, function.text));
-            } else if let Some(&root) = self.exported.get(roots) {
-                (next, roots) = (Some(root), roots + 1);
-            } else {
-                finished.reverse();
-                return Ok(finished);
+/// Translates every function that is reached, by calls or through pointers.
+fn define_all(translator: &mut Translator, entry: Item) -> Result<()> {
+    let (mut seen, mut pending, mut roots) = (FxHashSet::default(), vec![entry], 0);
+    loop {
+        while let Some(item) = pending.pop() {
+            if seen.insert(item) {
+                pending.extend(function::translate(translator, item)?.into_iter().rev());
             }
         }
+        let Some(&root) = translator.exported.get(roots) else { break };
+        (pending, roots) = (vec![root], roots + 1);
     }
+    for item in seen.into_iter().filter(|item| !translator.exported.contains(item)) {
+        translator.functions[&item].make_internal();
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::debug::{self, Note};
 use spirv::{Id, Module, Op};
 
-use super::Translator;
+use super::translator::Translator;
 use crate::link::Item;
 
 /// Bounds the walk through one argument's type.
@@ -156,18 +156,18 @@ pub struct PointerNames<'a> {
     pub found: &'a mut Vec<(u32, String)>,
     /// The offset at which the argument ends.
     pub end: u64,
-    pub visited: usize,
+    pub members_seen: usize,
 }
 
 impl PointerNames<'_> {
     pub fn argument(&mut self, name: &str, ty: Id, offset: u64) {
-        self.visit(if name == WRAPPED_KERNEL { "" } else { name }, false, ty, offset..self.end, 0);
+        self.walk(if name == WRAPPED_KERNEL { "" } else { name }, false, ty, offset..self.end, 0);
     }
 
     /// Within an `opaque` type, members go by the name of the whole.
-    fn visit(&mut self, path: &str, opaque: bool, ty: Id, bytes: std::ops::Range<u64>, depth: usize) {
-        self.visited += 1;
-        if self.visited > MAX_MEMBERS || depth > MAX_NESTING || bytes.start + 8 > self.end {
+    fn walk(&mut self, path: &str, opaque: bool, ty: Id, bytes: std::ops::Range<u64>, depth: usize) {
+        self.members_seen += 1;
+        if self.members_seen > MAX_MEMBERS || depth > MAX_NESTING || bytes.start + 8 > self.end {
             return;
         }
         match self.module.debug_type(ty) {
@@ -181,7 +181,7 @@ impl PointerNames<'_> {
                     _ => return,
                 };
                 for (index, start) in bytes.step_by(step as usize).enumerate().take(MAX_MEMBERS) {
-                    self.visit(&format!("{path}[{index}]"), opaque, element, start..start + step, depth + 1);
+                    self.walk(&format!("{path}[{index}]"), opaque, element, start..start + step, depth + 1);
                 }
             }
             Some(debug::Type::Composite { name, members, .. }) => {
@@ -197,7 +197,7 @@ impl PointerNames<'_> {
                         _ => format!("{path}.{own}"),
                     };
                     let start = bytes.start + member.offset;
-                    self.visit(&path, opaque, member.ty, start..start + member.bytes, depth + 1);
+                    self.walk(&path, opaque, member.ty, start..start + member.bytes, depth + 1);
                 }
             }
             _ => {}

@@ -1,15 +1,15 @@
 //! A kernel's parameters and attributes, and the function that loads its arguments.
 
-use std::fmt::Write;
 use std::rc::Rc;
 
 use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Id, Module, Op, StorageClass};
 
+use super::names;
+use super::translator::Translator;
 use super::types::{Kind, Type};
-use super::{Translator, names};
-use crate::form::{ENTRY, Meaning};
+use crate::error::{Result, unsupported};
+use crate::form::{ARGUMENTS, ENTRY, Meaning};
 use crate::link::Item;
-use crate::{Result, unsupported};
 
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
 const MAX_PARAMETERS: usize = 4096;
@@ -30,20 +30,20 @@ fn implementation(module: &Module, entry: Id) -> Id {
     }
 }
 
-impl Translator<'_> {
+impl<'p> Translator<'p> {
     /// What a parameter points to, if the callee gets a copy of that.
-    pub(super) fn by_value(&mut self, parameter: Item, ty: &Type) -> Result<Option<Rc<Type>>> {
+    pub(super) fn by_value(&mut self, parameter: Item, ty: &Type) -> Result<Option<Rc<Type<'p>>>> {
         let mut attributes = self.linked.module(parameter).decorations(parameter.id, Decoration::FuncParamAttr);
         attributes.any(|found| found == FunctionParameterAttribute::ByVal as u32).then(|| self.pointee(ty)).transpose()
     }
 
-    /// Describes the kernel's interface, and gives the assembly of [`ENTRY`].
-    pub(super) fn entry(&mut self, entry: Item, kernel: &mut ir::Kernel) -> Result<String> {
+    /// Describes the kernel's interface, and defines [`ENTRY`].
+    pub(super) fn entry(&mut self, entry: Item, kernel: &mut ir::Kernel) -> Result<()> {
         let module = self.linked.module(entry);
         let mode = |mode| module.execution_mode(entry.id, mode);
         self.sub_group_size = mode(ExecutionMode::SubgroupSize).and_then(|size| size.first().copied());
-        let block = self.symbol("arguments".into(), Meaning::Arguments);
-        let mut text = format!("define void @{ENTRY}() {{\n");
+        let (block, target) = (self.symbols.variable(ARGUMENTS.into(), Meaning::Arguments), self.symbols.module);
+        let b = target.define(target.declare(ENTRY, target.void_type(), &[], &[]));
         let (mut arguments, mut struct_sizes) = (Vec::new(), Vec::new());
         let mut end = 0u64;
         for (ty, id) in parameter_ids(module, entry.id) {
@@ -69,20 +69,16 @@ impl Translator<'_> {
                 Kind::Pointer { .. } if copied.is_none() => ir::ParameterKind::Pointer,
                 _ => ir::ParameterKind::Value,
             };
-            let address = format!("ptr getelementptr (i8, ptr {block}, i64 {offset})");
-            if copied.is_some() || kind == ir::ParameterKind::Image {
-                arguments.push(address);
-            } else {
-                let _ = writeln!(text, "%r{id} = load {ty}, {address}, align {}", align.min(8));
-                arguments.push(format!("{ty} %r{id}"));
-            }
+            let (address, by_address) = (b.at(block, offset), copied.is_some() || kind == ir::ParameterKind::Image);
+            arguments.push(if by_address { address } else { b.load(ty.llvm, address).aligned(align.min(8) as u32) });
             if matches!(opaque, Some(Op::TypeBufferSurfaceINTEL | Op::TypeImage)) {
                 self.surfaces.push(kernel.parameters.len());
             }
             struct_sizes.push(copied.map(|_| size));
             kernel.parameters.push(ir::Parameter { name: None, kind, offset: offset as u32, size: size as u32 });
         }
-        let _ = writeln!(text, "call void {}({})\nret void\n}}", self.function_symbol(entry), arguments.join(", "));
+        b.call(self.function(entry)?, &arguments);
+        b.ret(None);
         kernel.argument_bytes = end.next_multiple_of(8) as u32;
         name_parameters(module, entry.id, &struct_sizes, kernel);
 
@@ -91,7 +87,7 @@ impl Translator<'_> {
             let mut size = |id| self.integer(entry.with(id)).map(|size| size as u32);
             kernel.required_group_size = Some([size(x)?, size(y)?, size(z)?]);
         }
-        Ok(text)
+        Ok(())
     }
 }
 
@@ -110,7 +106,7 @@ fn name_parameters(module: &Module, entry: Id, struct_sizes: &[Option<u64>], ker
             let (offset, found) = (u64::from(parameter.offset), &mut kernel.pointer_names);
             let end = offset + u64::from(parameter.size);
             let ty = names::capture_type(module, function, name).unwrap_or(variable.ty);
-            names::PointerNames { module, found, end, visited: 0 }.argument(name, ty, offset);
+            names::PointerNames { module, found, end, members_seen: 0 }.argument(name, ty, offset);
         }
     }
 }

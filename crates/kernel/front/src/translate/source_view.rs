@@ -1,77 +1,13 @@
 //! Describes the user's variables for a debugger, and keeps them in memory.
 
-use std::fmt::Write;
-
-use ir::{Encoding, SourceMember, SourceType, SourceTypeId};
-use spirv::debug::{self, Note, Record};
+use ir::{SourceType, SourceTypeId};
+use spirv::debug::{self, Note};
 use spirv::{Id, Instruction, Module};
 
-use super::function::Writer;
-use crate::descriptions::{self, MAX_NESTING, VOID};
-use crate::form::{DESCRIBE, Described};
-use crate::link::Item;
+use super::writer::Writer;
+use crate::form::Described;
+use crate::symbols;
 
-const REFERENCE_FLAGS: u32 = 3 << 11;
-
-pub type Descriptions = descriptions::Descriptions<Item>;
-
-impl Descriptions {
-    fn ty(&mut self, module: &Module, item: Item, depth: usize) -> SourceTypeId {
-        let Some(record) = module.record(item.id).filter(|_| depth < MAX_NESTING) else { return VOID };
-        if matches!(record.kind, debug::TYPE_QUALIFIER | debug::TYPE_TEMPLATE) {
-            return record.id(0).map_or(VOID, |inner| self.ty(module, item.with(inner), depth + 1));
-        }
-        self.intern(item, |all| {
-            read_type(module, record, &mut |part| all.ty(module, item.with(part), depth + 1))
-                .unwrap_or(SourceType::Void)
-        })
-    }
-}
-
-fn read_type(module: &Module, record: Record, part: &mut dyn FnMut(Id) -> SourceTypeId) -> Option<SourceType> {
-    let name = record.text(0);
-    Some(match record.kind {
-        debug::TYPE_BASIC => {
-            let encoding = match record.number(2)? {
-                2 => Encoding::Boolean,
-                3 => Encoding::Float,
-                4 | 5 => Encoding::Signed,
-                _ => Encoding::Unsigned,
-            };
-            SourceType::Scalar { name, bits: record.constant(1)?, encoding }
-        }
-        debug::TYPE_POINTER => {
-            SourceType::Pointer { to: part(record.id(0)?), is_reference: record.number(2)? & REFERENCE_FLAGS != 0 }
-        }
-        debug::TYPEDEF => SourceType::Alias { name, of: part(record.id(1)?) },
-        debug::TYPE_VECTOR => SourceType::Array { element: part(record.id(0)?), lengths: vec![record.number(1)?] },
-        debug::TYPE_ARRAY => {
-            // Lengths stand beside lower bounds of zero, in a list or in a record for each.
-            let in_range = |index| {
-                let range = module.record(record.id(index)?)?;
-                (0..3).filter_map(|bound| range.constant(bound)).max()
-            };
-            let lengths = (1..record.operands.len()).filter_map(|index| record.constant(index).or(in_range(index)));
-            SourceType::Array { element: part(record.id(0)?), lengths: lengths.filter(|length| *length > 0).collect() }
-        }
-        debug::TYPE_ENUM => {
-            let value = |index| Some((record.text(index + 1), record.number(index)?.cast_signed().into()));
-            let values = (8..record.operands.len()).step_by(2).filter_map(value).collect();
-            SourceType::Enumeration { name, bits: record.constant(6)?, values }
-        }
-        debug::TYPE_COMPOSITE => {
-            let members = record.operands.iter().skip(9).filter_map(|member| module.member(*member));
-            let member = |member: debug::Member| SourceMember {
-                name: Some(member.name).filter(|_| !member.is_base),
-                ty: part(member.ty),
-                first_bit: member.bits.start,
-                bits: member.bits.len() as u32,
-            };
-            SourceType::Record { name, bits: record.constant(7).unwrap_or(0), members: members.map(member).collect() }
-        }
-        _ => return None,
-    })
-}
 
 /// The last line that has code within a scope.
 fn last_line(module: &Module, function: Id, scope: Id) -> u32 {
@@ -87,19 +23,19 @@ fn last_line(module: &Module, function: Id, scope: Id) -> u32 {
     last
 }
 
-impl Writer<'_, '_> {
+impl<'p> Writer<'_, 'p> {
     /// Describes a private variable, if the note is of one.
     pub fn describe_noted(&mut self, note: Note, instruction: Instruction) {
         if let (Note::Variable { variable, value, is_address: true }, Some(_)) = (note, &self.translator.source)
-            && let (Some(variable), Some((number, _))) =
+            && let (Some(variable), Some(private)) =
                 (self.module.variable(variable), self.variables.get(&self.root(value)))
         {
-            self.describe(variable, &format!("%v{number}."), self.module.is_indirect(instruction));
+            self.describe(variable, private.address, self.module.is_indirect(instruction));
         }
     }
 
-    /// Lets a variable escape into a call, which inlining copies and gives the place of each copy.
-    pub fn describe(&mut self, variable: debug::Variable, address: &str, is_indirect: bool) {
+    /// Does nothing for a variable that is not the user's.
+    pub fn describe(&mut self, variable: debug::Variable, address: llvm::Value<'p>, is_indirect: bool) {
         let (module, function) = (self.module, self.function);
         let path = module.path(variable.position.file).unwrap_or_default();
         let is_made_up =
@@ -122,9 +58,7 @@ impl Writer<'_, '_> {
         };
         let index = source.variables.len();
         source.variables.push(described);
-        if index == 0 {
-            let _ = writeln!(self.translator.header, "declare void @{DESCRIBE}(ptr, i32) nounwind willreturn");
-        }
-        self.emit(format_args!("call void @{DESCRIBE}(ptr {address}, i32 {index})"));
+        self.locate();
+        symbols::describe(self.b, address, index);
     }
 }

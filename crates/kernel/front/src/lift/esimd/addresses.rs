@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use ir::{Binary, Builder, Cast, Compare, Function, Op, ParameterKind, Space, Symbol, Type, Value, VariableId};
 use rustc_hash::FxHashMap;
 
-use super::{Call, Lifter, Place, Scalars};
+use crate::error::{Result, unsupported};
 use crate::form::Meaning;
-use crate::{Result, unsupported};
+use crate::lift::call::Call;
+use crate::lift::lifter::{Lifter, Place};
+use crate::lift::scalars::Scalars;
 
 /// How far the offset of an access may be from the start of a local accessor, and still be taken for one into it.
 const REACH: i64 = 1 << 23;

@@ -5,23 +5,19 @@
 
 use ir::{Atomic, AtomicKind, Binary, Combine, Compare, Fence, Op, Order, Scope, Space, Terminator, Type, Value};
 
-use super::{Call, Lifter, Operation, Place, Scalars, VECTOR, scalar_at};
+use super::operands::VECTOR;
+use crate::error::{Result, unsupported};
+use crate::esimd::Operation;
+use crate::lift::call::Call;
+use crate::lift::lifter::{Counters, Lifter, Place};
+use crate::lift::scalars::{Scalars, scalar_at};
 use crate::lift::work_items::{local_linear_id, work_group_size};
-use crate::{Result, unsupported};
 
 const LARGEST_GROUP: usize = 1024;
 const NAMED_BARRIERS: i64 = 32;
 /// A counter holds the arrivals so far in its low bits, and the completed phases above them.
 const PHASE: i64 = 1 << 16;
 const WORK_GROUP: Fence = Fence { order: Order::AcquireRelease, scope: Scope::WorkGroup, local: true, global: true };
-
-/// Each has a word for every named barrier, and one for the split barrier.
-#[derive(Clone, Copy)]
-pub struct Counters {
-    shared: Value,
-    /// What the counter held when this thread last arrived.
-    seen: Value,
-}
 
 impl Lifter<'_, '_> {
     pub(super) fn thread_synchronization(&mut self, operation: Operation, call: &Call) -> Result<()> {

@@ -3,8 +3,11 @@
 use ir::{Binary, Builder, Cast, Compare, Op, Type, Value};
 use smallvec::smallvec;
 
-use super::{Call, Leaves, Lifter, Place, Scalars, VECTOR, leaves_at, malformed, scalar_at};
-use crate::Result;
+use super::operands::{VECTOR, malformed};
+use crate::error::Result;
+use crate::lift::call::Call;
+use crate::lift::lifter::{Lifter, Place};
+use crate::lift::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 
 /// How blocks that lie side by side are laid out in a vector.
 struct Layout {

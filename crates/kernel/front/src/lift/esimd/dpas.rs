@@ -4,10 +4,13 @@
 
 use ir::{Binary, Builder, Cast, Type, Value};
 
-use super::{Call, Leaves, Lifter, Place, Scalars, VECTOR, leaves_at, malformed};
+use super::operands::{VECTOR, malformed};
+use crate::error::{Result, unsupported};
+use crate::lift::call::Call;
 use crate::lift::convert::{convert_sum, from_bfloat16, tensor_float};
 use crate::lift::floats::add_product;
-use crate::{Result, unsupported};
+use crate::lift::lifter::{Lifter, Place};
+use crate::lift::scalars::{Leaves, Scalars, leaves_at};
 
 #[derive(Clone, Copy)]
 enum Precision {

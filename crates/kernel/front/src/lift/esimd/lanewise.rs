@@ -3,11 +3,12 @@
 use ir::{Binary, Builder, Cast, Compare, Math, Type, Unary, Value};
 use spirv::FPRoundingMode;
 
-use super::operation::Lanewise;
-use super::{Call, Leaves, Scalars, malformed};
-use crate::Result;
+use super::operands::malformed;
+use crate::error::Result;
+use crate::esimd::Lanewise;
 use crate::form::Conversion;
-use crate::lift::scalars::doubled;
+use crate::lift::call::Call;
+use crate::lift::scalars::{Leaves, Scalars, doubled};
 use crate::lift::{convert, integers};
 
 /// The bits of a float's fraction that a half or a tensor float lacks.

@@ -3,10 +3,13 @@
 use ir::{Atomic, AtomicKind, Binary, Op, Order, Scope, Type, Unary, Value};
 use smallvec::smallvec;
 
-use super::operation::{Addressing, Message, Update};
+use super::operands::malformed;
 use super::surfaces::Memory;
-use super::{Call, Leaves, Lifter, Place, Scalars, leaves_at, malformed, scalar_at};
-use crate::{Result, unsupported};
+use crate::error::{Result, unsupported};
+use crate::esimd::{Addressing, Message, Update};
+use crate::lift::call::Call;
+use crate::lift::lifter::{Lifter, Place};
+use crate::lift::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 
 struct Lanes<'c> {
     mask: &'c [Value],

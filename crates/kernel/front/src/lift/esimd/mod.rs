@@ -9,50 +9,20 @@ mod blocks;
 mod dpas;
 mod lanewise;
 mod messages;
-mod operation;
+mod operands;
 mod regions;
 mod surfaces;
 
 use ir::Value;
-use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 pub use self::addresses::restore_origins;
-pub use self::operation::{Message, Operation};
-use super::intrinsics::Call;
-use super::memory::Place;
+use super::call::Call;
+use super::lifter::Lifter;
+use super::scalars::Leaves;
 use super::scalars::{Scalars, leaves_at, scalar_at};
-use super::{Leaves, Lifter};
-use crate::{Result, unsupported};
-
-/// What reports call a vector that is in memory.
-const VECTOR: &str = "simd";
-
-/// What the operations of one function share.
-#[derive(Default)]
-pub struct State {
-    /// The pointer that each surface index was made from.
-    surfaces: FxHashMap<Value, Value>,
-    /// The start of every piece of local memory. Plain offsets lead into the first.
-    local_starts: Vec<Value>,
-    barriers: Option<barriers::Counters>,
-    /// Where `dpasw` exchanges its halves.
-    tray: Option<Value>,
-}
-
-impl Call<'_> {
-    /// An operand that has to be a small constant.
-    fn immediate(&self, index: usize) -> Result<usize> {
-        match self.constant(index) {
-            Some(value @ 0..=0xffff) => Ok(value as usize),
-            _ => unsupported(format!("an ESIMD intrinsic whose operand {index} is not a small constant")),
-        }
-    }
-}
-
-fn malformed<T>() -> Result<T> {
-    unsupported("an ESIMD intrinsic with operands of these shapes")
-}
+use crate::error::Result;
+use crate::esimd::Operation;
 
 impl Lifter<'_, '_> {
     pub(super) fn esimd(&mut self, operation: Operation, call: &Call) -> Result<Leaves> {

@@ -3,8 +3,11 @@
 use ir::{Binary, Type, Value};
 use smallvec::smallvec;
 
-use super::{Call, Leaves, Lifter, Place, VECTOR, leaves_at, malformed, scalar_at};
-use crate::Result;
+use super::operands::{VECTOR, malformed};
+use crate::error::Result;
+use crate::lift::call::Call;
+use crate::lift::lifter::{Lifter, Place};
+use crate::lift::scalars::{Leaves, leaves_at, scalar_at};
 
 /// For each element of a region, a number of bytes and a number of elements beyond that.
 type Positions = Vec<(Value, i64)>;

@@ -4,8 +4,11 @@ use ir::image::Word;
 use ir::{Binary, Cast, Compare, Op, ParameterKind, Symbol, Type, Value};
 use smallvec::smallvec;
 
-use super::{Call, Leaves, Lifter, Place, Scalars, VECTOR, leaves_at, malformed, scalar_at};
-use crate::{Result, unsupported};
+use super::operands::{VECTOR, malformed};
+use crate::error::{Result, unsupported};
+use crate::lift::call::Call;
+use crate::lift::lifter::{Lifter, Place};
+use crate::lift::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 
 /// The surface that stands for local memory.
 const SLM_SURFACE: i64 = 254;
