@@ -16,6 +16,10 @@ pub const ARGUMENTS: &str = "gpugrind.arguments";
 /// Takes the address of a variable and its number in [`Form::described`], and does nothing.
 pub const DESCRIBE: &str = "gpugrind.describe";
 
+/// Marks an instruction whose result the source promises to fit its signed type. It is metadata and not LLVM's own
+/// flag, since passes would take that to mean that the promise is kept.
+pub const NO_SIGNED_WRAP: &str = "gpugrind.nsw";
+
 pub struct Form {
     pub module: Module,
     /// Complete but for its functions, variables and locations, and the places where its globals are declared.

@@ -214,6 +214,24 @@ impl<'m> Value<'m> {
         !ask!(self.is_instruction(), LLVMGetMetadata(self.raw, kind_named(self.context(), name))).is_null()
     }
 
+    /// Takes the metadata of this name from an instruction.
+    pub fn unmark(self, name: &str) {
+        ask!(self.is_instruction(), LLVMSetMetadata(self.raw, kind_named(self.context(), name), std::ptr::null_mut()));
+    }
+
+    /// As [`Value::mark`], with a constant in the metadata.
+    pub fn mark_with(self, name: &str, constant: Value<'m>) -> Value<'m> {
+        let suits = constant.is_constant() && constant.context() == self.context();
+        self.attach(name, Node::tuple(self.context(), &mut [ask!(suits, LLVMValueAsMetadata(constant.raw))]))
+    }
+
+    /// The constant of [`Value::mark_with`].
+    pub fn marked_with(self, name: &str) -> Option<Value<'m>> {
+        let mark = non_null(ask!(self.is_instruction(), LLVMGetMetadata(self.raw, kind_named(self.context(), name))))?;
+        // As a value, a list of one constant is that constant.
+        self.node(ask!(LLVMValueAsMetadata(mark)))?.constant()
+    }
+
     /// Says that a load always gives the same, so that it may be merged and moved.
     pub fn invariant(self) -> Value<'m> {
         self.mark("invariant.load")

@@ -338,21 +338,14 @@ impl<'m> Value<'m> {
         self
     }
 
-    fn may_wrap(self) -> bool {
-        self.is_instruction_of(&[Opcode::LLVMAdd, Opcode::LLVMSub, Opcode::LLVMMul])
+    /// Whether this instruction is an addition, a subtraction, a multiplication or a shift to the left.
+    pub fn may_wrap(self) -> bool {
+        self.is_instruction_of(&[Opcode::LLVMAdd, Opcode::LLVMSub, Opcode::LLVMMul, Opcode::LLVMShl])
     }
 
-    /// Whether this is an addition, a subtraction or a multiplication whose signed overflow is undefined.
+    /// Whether it [`Value::may_wrap`], and its signed overflow is undefined.
     pub fn has_no_signed_wrap(self) -> bool {
         self.may_wrap() && ask!(LLVMGetNSW(self.raw)) != 0
-    }
-
-    /// Sets [`Value::has_no_signed_wrap`], if this is such an instruction.
-    pub fn set_no_signed_wrap(self, undefined: bool) -> Value<'m> {
-        if self.may_wrap() {
-            ask!(LLVMSetNSW(self.raw, undefined.into()));
-        }
-        self
     }
 
     /// What a `getelementptr` takes its pointer to lead to.

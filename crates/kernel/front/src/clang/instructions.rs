@@ -4,7 +4,7 @@ use llvm::{Attribute, Block, Builder, Opcode, Value};
 use rustc_hash::FxHashMap;
 
 use super::linker::Linker;
-use crate::form::Meaning;
+use crate::form::{Meaning, NO_SIGNED_WRAP};
 
 /// Copies the code of one function.
 pub struct Copier<'l, 'm> {
@@ -88,6 +88,7 @@ impl<'m> Copier<'_, 'm> {
                 }
                 call
             }
+            (opcode, &[x, y]) if old.has_no_signed_wrap() => b.binary(opcode, x, y).mark(NO_SIGNED_WRAP),
             (LLVMFNeg, &[x]) => b.fneg(x),
             (LLVMFreeze, &[x]) => b.freeze(x),
             (LLVMICmp, &[x, y]) => b.icmp(old.int_predicate(), x, y),

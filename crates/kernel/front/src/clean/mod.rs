@@ -5,11 +5,14 @@
 //! - Accesses to memory that may change are volatile, so they are neither dropped, merged nor moved.
 //! - A private variable escapes into a call that pins it, until all its accesses are known to be in range.
 //! - A division is a call until its divisor is known to be harmless.
+//!
+//! LLVM never learns that signed arithmetic is promised not to wrap; `promises` looks after the mark that says so.
 
 mod choices;
 mod fold;
 mod guard;
 mod inline;
+mod promises;
 mod promote;
 mod uses;
 
@@ -20,10 +23,10 @@ use crate::error::Result;
 use crate::form::Form;
 
 /// Without speculation, which would turn a branch on an unwritten value into a silent select.
-const SIMPLIFY: &str = "early-cse,simplifycfg<no-simplify-cond-branch;no-speculate-blocks>";
+const SIMPLIFY: &str = "function(simplifycfg<no-simplify-cond-branch;no-speculate-blocks>)";
 /// Only loops that go away entirely: those over the dimensions of an id or the elements of a vector.
 const UNROLL: &str =
-    "loop-unroll<O3;no-partial;no-peeling;no-profile-peeling;no-runtime;no-upperbound;full-unroll-max=16>";
+    "function(loop-unroll<O3;no-partial;no-peeling;no-profile-peeling;no-runtime;no-upperbound;full-unroll-max=16>)";
 /// Each round frees the variables that one more level of pointers led to. Stopping early only costs speed.
 const MAX_ROUNDS: usize = 24;
 const MAX_UNROLLINGS: usize = 3;
@@ -37,13 +40,18 @@ fn size(module: &Module) -> usize {
     module.functions().into_iter().flat_map(Value::instructions).count()
 }
 
+fn simplify(module: &mut Module) -> Result<()> {
+    promises::merge(module)?;
+    Ok(module.run(SIMPLIFY)?)
+}
+
 pub fn run(form: &mut Form) -> Result<()> {
     let module = &mut form.module;
     inline::choose(module)?;
     module.functions().into_iter().for_each(|function| guard::apply(module, function));
     module.run("function(unreachableblockelim,mem2reg),always-inline,globaldce")?;
     module.functions().into_iter().for_each(|function| inline::forget_lifetimes(module, function));
-    module.run(&format!("function({SIMPLIFY})"))?;
+    simplify(module)?;
 
     // A debugger wants one copy of each line, which reads the variables as the user may have set them.
     let for_debugger = form.kernel.source_view.is_some();
@@ -54,19 +62,23 @@ pub fn run(form: &mut Form) -> Result<()> {
             form.module.run("function(break-crit-edges,sroa<modify-cfg>)")?;
         }
         if each(form, fold::run) || promoted {
-            form.module.run(&format!("function({SIMPLIFY})"))?;
+            simplify(&mut form.module)?;
         } else if unrollings < MAX_UNROLLINGS && each(form, promote::has_indexed_variable) {
             let before = size(&form.module);
-            form.module.run(&format!("function(sccp,{UNROLL},{SIMPLIFY})"))?;
+            form.module.run("function(sccp)")?;
+            promises::unroll(&mut form.module, UNROLL)?;
+            simplify(&mut form.module)?;
             unrollings = if size(&form.module) == before { MAX_UNROLLINGS } else { unrollings + 1 };
         } else if !each(form, choices::run) && !each(form, promote::split_copies) {
             break;
         }
     }
 
-    form.module.run(&format!("function(sccp,adce,{SIMPLIFY})"))?;
+    form.module.run("function(sccp,adce)")?;
+    simplify(&mut form.module)?;
     if !for_debugger {
         form.module.functions().into_iter().for_each(guard::release_loads);
     }
-    Ok(form.module.run("function(early-cse,lower-switch,unreachableblockelim,fix-irreducible),globaldce")?)
+    promises::merge(&mut form.module)?;
+    Ok(form.module.run("function(lower-switch,unreachableblockelim,fix-irreducible),globaldce")?)
 }

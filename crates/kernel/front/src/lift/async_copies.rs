@@ -5,9 +5,7 @@
 
 use checks::Rule;
 use checks::rules::async_copies;
-use ir::{
-    Binary, Builder, Builtin, Compare, Fence, Op, Order, Scope, Space, Symbol, Terminator, Type, Value,
-};
+use ir::{Binary, Builder, Builtin, Compare, Fence, Op, Order, Scope, Space, Symbol, Terminator, Type, Value};
 use smallvec::smallvec;
 
 use super::call::Call;

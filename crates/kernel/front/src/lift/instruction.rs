@@ -8,6 +8,7 @@ use super::lifter::Lifter;
 use super::scalars::{Leaves, Scalars};
 use super::values::leaf_range;
 use crate::error::{Result, unsupported};
+use crate::form::NO_SIGNED_WRAP;
 
 pub fn binary(opcode: Opcode) -> Option<Binary> {
     use Opcode::*;
@@ -154,7 +155,13 @@ impl<'a> Lifter<'a, '_> {
                 Ok(whole)
             }
             _ => match (binary(opcode), cast(opcode)) {
-                (Some(kind), _) => b.each(&operands, |b, [x, y]| b.binary(kind, x, y)),
+                (Some(kind), _) => {
+                    let leaves = b.each(&operands, |b, [x, y]| b.binary(kind, x, y))?;
+                    if instruction.may_wrap() && instruction.is_marked(NO_SIGNED_WRAP) {
+                        b.function.no_signed_wrap.extend(&leaves);
+                    }
+                    Ok(leaves)
+                }
                 (_, Some(kind)) => b.each(&operands, |b, [x]| b.cast(kind, x, ty)),
                 _ => unknown(),
             },

@@ -29,6 +29,7 @@ pub fn values(function: &mut Function) -> Vec<bool> {
         block.phis.retain(|phi| used[phi.result.index()]);
         block.instructions.retain(|instruction| !instruction.op.is_pure() || used[instruction.results[0].index()]);
     }
+    function.no_signed_wrap.retain(|value| used[value.index()]);
     used
 }
 

@@ -5,7 +5,7 @@ use spirv::{Decoration, FPRoundingMode, Instruction, Op};
 
 use super::writer::Writer;
 use crate::error::Result;
-use crate::form::{Conversion, Intrinsic};
+use crate::form::{Conversion, Intrinsic, NO_SIGNED_WRAP};
 use crate::symbols::Effects;
 
 /// The LLVM instruction that takes the same two operands.
@@ -122,6 +122,11 @@ impl<'p> Writer<'_, 'p> {
             _ if let Some(test) = real_predicate(op) => b.fcmp(test, operand(0)?, operand(1)?),
             _ => return Ok(false),
         };
+        if matches!(op, IAdd | ISub | IMul | SNegate | ShiftLeftLogical)
+            && self.module.decoration(instruction.word(1)?, Decoration::NoSignedWrap).is_some()
+        {
+            result.mark(NO_SIGNED_WRAP);
+        }
         self.define(instruction, result).map(|()| true)
     }
 

@@ -4,3 +4,4 @@ mod assembler;
 mod faults;
 mod interface;
 mod malformed;
+mod signed_wrap;
