@@ -2,11 +2,12 @@
 //!
 //! A *gang* is the work-items that one vector holds. A kernel runs the gangs of its plans one after the other, then
 //! suspends, and carries on with whatever plans the engine has set; it never returns. Whatever it cannot do inline, it
-//! hands to the engine as a *site*: operand `i` is in slot `i`, and results go into the slots that follow. A slot
+//! hands to the engine by a *site call*: operand `i` is in slot `i`, and results go into the slots that follow. A slot
 //! has eight bytes for each lane and holds a vector of the value's type, or a 32-bit lane mask for a boolean.
 
 pub use sys::x86::switch::Context;
 
+/// A mask of lanes fits 32 bits.
 pub const MAX_LANES: usize = 32;
 
 /// `extern "C" fn(*mut Gang, *const Group, *const Window, arguments: *const u8) -> !`
@@ -17,26 +18,32 @@ pub const SITE_SYMBOL: &str = "gpugrind.site";
 /// The site at which a gang waits when its plans are done.
 pub const FINISHED: u32 = u32::MAX;
 
-/// Visited, in code for a debugger, when a work-item starts and when it may have changed memory.
+/// The site that code for a debugger calls when a work-item starts and when it may have changed memory.
 pub const OBSERVE: u32 = u32::MAX - 1;
 
+/// What runs on one stack. Both sides read and write it.
 #[repr(C)]
 #[derive(Debug, Default)]
 pub struct Gang {
+    /// Its registers while it is suspended.
     pub context: Context,
     /// The address of the context that runs when this gang suspends.
     pub next: usize,
     /// The address of the engine's own context.
     pub home: usize,
-    /// Where it waits, with which lanes, and the address of its slots.
+    /// Where it waits.
     pub site: u32,
+    /// The lanes that wait there.
     pub mask: u32,
+    /// The address of that site's slots.
     pub slots: usize,
-    /// The addresses of the running plan and of the one past the last.
+    /// The address of the running plan.
     pub plan: usize,
+    /// The address past the last plan.
     pub plan_end: usize,
-    /// The private memory of the running function, and its shadow.
+    /// The private memory of the running function.
     pub frame: usize,
+    /// Which bits of that memory are written.
     pub frame_shadow: usize,
     /// The number in [`ir::address`] of that function's first variable.
     pub first_variable: u64,
@@ -46,6 +53,7 @@ pub struct Gang {
 #[repr(C)]
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
+    /// The lanes that hold a work-item.
     pub mask: u32,
     /// The linear local id of lane 0. Lanes follow in order.
     pub first_item: u32,
@@ -53,21 +61,31 @@ pub struct Plan {
     pub local_id: [[u16; MAX_LANES]; 3],
 }
 
+/// The running work-group, which compiled code only reads. Arrays are by dimension.
 #[repr(C)]
 #[derive(Debug, Default)]
 pub struct Group {
+    /// Its place among the launch's groups.
     pub id: [u64; 3],
+    /// That of its first work-item, with the launch's offset.
     pub first_global_id: [u64; 3],
+    /// Less than `full_size` if it is cut short.
     pub local_size: [u64; 3],
+    /// The size that the launch asks for.
     pub full_size: [u64; 3],
+    /// The launch's groups.
     pub count: [u64; 3],
+    /// The launch's work-items.
     pub global_size: [u64; 3],
+    /// What the launch adds to each global id.
     pub global_offset: [u64; 3],
+    /// From one to three.
     pub dimensions: u32,
+    /// The product of `local_size`.
     pub items: u32,
     /// Not zero if the engine has to hear of sub-group operations, since they order accesses that it watches.
     pub watched: u32,
-    /// The address of a byte that, while set, makes every loop visit its [`ir::SiteKind::Loop`].
+    /// The address of a byte that, while set, makes every loop call its [`ir::SiteKind::Loop`].
     pub attention: usize,
 }
 
@@ -75,13 +93,16 @@ pub struct Group {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Window {
+    /// The kernel's address of its first byte.
     pub start: u64,
     /// The access may begin at offsets below this. Zero sends it to the engine every time.
     pub limit: u64,
+    /// Where that byte really is.
     pub data: usize,
     /// Zero while everything is written.
     pub shadow: usize,
-    /// The origins that the window is for, where they are not known before the launch.
+    /// The first origin that the window is for, where origins are not known before the launch.
     pub claim_start: u64,
+    /// The number of such origins.
     pub claim_length: u64,
 }

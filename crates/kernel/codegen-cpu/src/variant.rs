@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The assumptions and the checks of one compilation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
+    /// What the code may take for granted about its gangs.
     pub layout: Layout,
     /// The checks whose probes it has.
     pub checks: protocol::Checks,

@@ -2,10 +2,16 @@
 //!
 //! A kernel takes three steps, of which only the first knows the source language:
 //!
-//! 1. `translate` writes what the kernel reaches as LLVM assembly. With a table of what its symbols mean, that is a
-//!    `Form`. For OpenCL C, `clang` makes one from that compiler's assembly.
+//! 1. `translate` builds what the kernel reaches as LLVM's code. With a table of what its symbols mean, that is a
+//!    `Form`. For OpenCL C, `clang` makes one from that compiler's output.
 //! 2. `clean` inlines, and turns private variables into values, without losing any fault of the program.
 //! 3. `lift` reads the result into an [`ir::Kernel`].
+//!
+//! LLVM's passes are sound only for a correct program, so a form promises them nothing, and hides the sizes of its
+//! variables. What the program's own compiler has already optimised away cannot be brought back. Signed arithmetic on
+//! constants is folded as it wraps, and so loses its entry in [`ir::Function::no_signed_wrap`].
+
+#![forbid(unsafe_code)]
 
 mod clang;
 mod clean;
@@ -39,10 +45,12 @@ impl CProgram {
         clang::Linked::new(units, for_debugger).map(CProgram)
     }
 
+    /// In the order of their definitions.
     pub fn kernel_names(&self) -> Vec<String> {
         self.0.kernel_names()
     }
 
+    /// Functions and variables that are declared, and that neither a unit nor OpenCL supplies.
     pub fn missing_imports(&self) -> Vec<String> {
         self.0.missing_imports()
     }
@@ -52,6 +60,7 @@ impl CProgram {
         self.0.signature(kernel)
     }
 
+    /// Lifts one kernel. This is where the time goes, and it needs a deep stack.
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
         let mut form = self.0.form(name)?;
         clean::run(&mut form)?;
@@ -71,6 +80,7 @@ impl Program {
         Ok(Program { linked: Linked::new(modules)? })
     }
 
+    /// In the order of their entry points, each once.
     pub fn kernel_names(&self) -> Vec<String> {
         self.linked.kernel_names()
     }
@@ -80,6 +90,7 @@ impl Program {
         self.linked.missing_imports(translate::supplies)
     }
 
+    /// Lifts one kernel. This is where the time goes, and it needs a deep stack.
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
         self.lift(name, false)
     }

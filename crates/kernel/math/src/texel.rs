@@ -3,6 +3,7 @@
 use half::f16;
 use ir::image::{Encoding, Format, Step, sampler};
 
+/// Red, green, blue and alpha: the bits of floats or of integers, as the format has it.
 pub type Colour = [u32; 4];
 
 /// The results of a service, from its operands.
@@ -87,6 +88,7 @@ fn decode(format: Format, texel: u128) -> Colour {
     }
 }
 
+/// The bytes of the texel that stores a colour, from the lowest bits on.
 pub fn encode(format: Format, colour: Colour) -> u128 {
     let bits = 8 * format.channel_bytes;
     let largest = u32::MAX >> (32 - bits);

@@ -1,124 +1,146 @@
 //! Debug information, in any of its encodings. What is malformed reads as absent.
 
+use crate::records::*;
+pub use crate::records::{
+    TYPE_ARRAY, TYPE_BASIC, TYPE_COMPOSITE, TYPE_ENUM, TYPE_POINTER, TYPE_QUALIFIER, TYPE_TEMPLATE, TYPE_VECTOR,
+    TYPEDEF,
+};
 use crate::{Id, Instruction, InstructionSet, Module, Op};
-
-// The numbers of the records, which all encodings share.
-pub const TYPE_BASIC: u32 = 2;
-pub const TYPE_POINTER: u32 = 3;
-pub const TYPE_QUALIFIER: u32 = 4;
-pub const TYPE_ARRAY: u32 = 5;
-pub const TYPE_VECTOR: u32 = 6;
-pub const TYPEDEF: u32 = 7;
-pub const TYPE_ENUM: u32 = 9;
-pub const TYPE_COMPOSITE: u32 = 10;
-const TYPE_MEMBER: u32 = 11;
-const TYPE_INHERITANCE: u32 = 12;
-pub const TYPE_TEMPLATE: u32 = 14;
-const GLOBAL_VARIABLE: u32 = 18;
-const FUNCTION: u32 = 20;
-const LEXICAL_BLOCK: u32 = 21;
-const DISCRIMINATOR: u32 = 22;
-const SCOPE: u32 = 23;
-const NO_SCOPE: u32 = 24;
-const INLINED_AT: u32 = 25;
-const LOCAL_VARIABLE: u32 = 26;
-const DECLARE: u32 = 28;
-const VALUE: u32 = 29;
-const SOURCE: u32 = 35;
-const LINE: u32 = 103;
-const NO_LINE: u32 = 104;
 
 /// Ends chains of records that form a cycle.
 const MAX_CHAIN: usize = 256;
-/// The operands of an extended instruction start after its type, result, set and number.
-const FIRST: usize = 4;
 
+/// A place in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Position {
     /// For [`Module::path`].
     pub file: Id,
+    /// From one. Zero is no line in particular.
     pub line: u32,
+    /// From one, or zero if it is not known.
     pub column: u32,
 }
 
 /// What an instruction in a function says about those that follow it, or about a value.
 #[derive(Clone, Copy, Debug)]
 pub enum Note {
+    /// They are at this place.
     Line(Position),
+    /// They have no place.
     NoLine,
+    /// They are in a function or a block of the source.
     Scope {
+        /// For [`Module::scope`].
         scope: Id,
+        /// For [`Module::inlined_at`], if their function was inlined.
         inlined_at: Option<Id>,
     },
+    /// They are in none.
     NoScope,
     /// The value is the variable, or its address.
     Variable {
+        /// For [`Module::variable`].
         variable: Id,
+        /// An id of the function.
         value: Id,
+        /// Whether the variable is in memory, where the value points.
         is_address: bool,
     },
 }
 
+/// A function or a block of the source.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope {
     /// The record of the function around it.
     pub function: Id,
+    /// For [`Module::path`].
     pub file: Id,
 }
 
+/// A call whose place the callee's code has taken.
 #[derive(Clone, Copy, Debug)]
 pub struct InlinedAt {
+    /// In the file of `scope`.
     pub line: u32,
+    /// Zero in the encodings that lack it.
     pub column: u32,
+    /// The caller's function or block.
     pub scope: Id,
+    /// The call at which the caller was inlined in turn.
     pub outer: Option<Id>,
 }
 
+/// A variable of the source.
 #[derive(Clone, Debug)]
 pub struct Variable {
+    /// Empty for one that has none.
     pub name: String,
+    /// For [`Module::debug_type`].
     pub ty: Id,
+    /// Where it is declared.
     pub position: Position,
+    /// The function, the block or the namespace around it.
     pub scope: Id,
+    /// Whether its function gets it from the caller.
     pub is_parameter: bool,
 }
 
 /// A type without its aliases and qualifiers.
 #[derive(Clone, Debug)]
 pub enum Type {
-    Pointer { pointee: Id },
-    Array { element: Id },
-    Composite { name: String, bytes: u64, members: Vec<Member> },
+    /// A pointer or a reference.
+    Pointer {
+        /// The record of what it leads to.
+        pointee: Id,
+    },
+    /// An array of any dimensions.
+    Array {
+        /// The record of its innermost elements.
+        element: Id,
+    },
+    /// A struct, a class or a union.
+    Composite {
+        /// Empty for a lambda's.
+        name: String,
+        /// With its padding.
+        bytes: u64,
+        /// With the base classes, and without what is static.
+        members: Vec<Member>,
+    },
+    /// One that has no parts.
     Other,
 }
 
+/// A field or a base class of a composite.
 #[derive(Clone, Debug)]
 pub struct Member {
     /// Empty for a base class.
     pub name: String,
+    /// For [`Module::debug_type`].
     pub ty: Id,
+    /// In whole bytes from the composite's start.
     pub offset: u64,
     /// Zero where it is not given.
     pub bytes: u64,
     /// The same place, exactly.
     pub bits: std::ops::Range<u32>,
+    /// Whether it is inherited from, and not a field.
     pub is_base: bool,
 }
 
-/// The variable that an instruction describes, if it is such a record.
-pub(crate) fn described_variable(instruction: Instruction) -> Option<Id> {
-    instruction.get(FIRST + 7).filter(|_| instruction.get(3) == Some(GLOBAL_VARIABLE))
-}
-
+/// One instruction of debug information. Its methods count operands from the first of its own.
 #[derive(Clone, Copy)]
 pub struct Record<'m> {
     module: &'m Module,
     set: &'m InstructionSet,
+    /// Its number, such as [`TYPE_BASIC`].
     pub kind: u32,
+    /// Without the type, the result, the set and the number.
     pub operands: &'m [u32],
 }
 
 impl Record<'_> {
+    /// An operand that refers to another record.
     pub fn id(&self, index: usize) -> Option<Id> {
         self.operands.get(index).copied()
     }
@@ -129,6 +151,7 @@ impl Record<'_> {
         if constant.is(Op::Constant) { constant.get(2) } else { constant.is(Op::ConstantNull).then_some(0) }
     }
 
+    /// An operand that is a literal in one encoding, and the id of a constant in the others.
     pub fn number(&self, index: usize) -> Option<u32> {
         if *self.set == InstructionSet::OpenClDebug { self.id(index) } else { self.constant(index) }
     }
@@ -137,6 +160,7 @@ impl Record<'_> {
         self.constant(index).map(|bits| u64::from(bits / 8))
     }
 
+    /// An operand that is the id of a string. Empty if it is not.
     pub fn text(&self, index: usize) -> String {
         self.id(index).and_then(|id| self.module.text(id)).unwrap_or_default()
     }
@@ -158,6 +182,7 @@ impl Module {
         matches!(set, OpenClDebug | ShaderDebug100 | ShaderDebug200).then_some(record)
     }
 
+    /// Nothing for an id that is no debug information.
     pub fn record(&self, id: Id) -> Option<Record<'_>> {
         self.decode(self.find(id)?)
     }
@@ -171,6 +196,7 @@ impl Module {
         self.text(file).or_else(|| self.record(file).filter(|record| record.kind == SOURCE).map(|file| file.text(0)))
     }
 
+    /// Nothing for an instruction that is code.
     pub fn note(&self, instruction: Instruction) -> Option<Note> {
         if instruction.is(Op::Line) {
             let &[file, line, column] = instruction.operands else { return None };
@@ -209,6 +235,7 @@ impl Module {
         std::iter::successors(Some(innermost), parent).take(MAX_CHAIN)
     }
 
+    /// Nothing for a scope that is in no function.
     pub fn scope(&self, id: Id) -> Option<Scope> {
         let function =
             self.scopes_around(id).last().filter(|id| self.record(*id).is_some_and(|it| it.kind == FUNCTION))?;
@@ -221,6 +248,7 @@ impl Module {
         Some((record.text(0), record.position(2)?))
     }
 
+    /// What a [`Note::Scope`] or another such call refers to.
     pub fn inlined_at(&self, id: Id) -> Option<InlinedAt> {
         let record = self.record(id).filter(|record| record.kind == INLINED_AT)?;
         let has_column = *record.set == InstructionSet::ShaderDebug200;
@@ -246,6 +274,7 @@ impl Module {
         self.variable(*self.variable_records.get(&variable)?)
     }
 
+    /// Looks through aliases and qualifiers.
     pub fn debug_type(&self, mut id: Id) -> Option<Type> {
         for _ in 0..MAX_CHAIN {
             let record = self.record(id)?;
@@ -264,6 +293,7 @@ impl Module {
         None
     }
 
+    /// Nothing for a method or a static member.
     pub fn member(&self, id: Id) -> Option<Member> {
         const STATIC: u32 = 1 << 9;
         let record = self.record(id)?;

@@ -2,8 +2,10 @@
 
 use crate::{Error, Op, Result};
 
+/// Words that are not decoded yet. It displays as its name and its offset.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction<'m> {
+    /// The grammar need not know it.
     pub opcode: u16,
     /// Every word after the first, so a result's type and id come first.
     pub operands: &'m [u32],
@@ -24,18 +26,22 @@ impl<'m> Instruction<'m> {
         self.position + 1 + self.operands.len()
     }
 
+    /// Nothing for an opcode that the grammar lacks.
     pub fn op(&self) -> Option<Op> {
         Op::from_u32(self.opcode.into())
     }
 
+    /// Compares the opcode without looking it up.
     pub fn is(&self, op: Op) -> bool {
         u32::from(self.opcode) == op as u32
     }
 
+    /// An operand that may be absent.
     pub fn get(&self, index: usize) -> Option<u32> {
         self.operands.get(index).copied()
     }
 
+    /// An operand that has to be there.
     pub fn word(&self, index: usize) -> Result<u32> {
         self.get(index).ok_or_else(|| self.error("has too few operands"))
     }
@@ -51,6 +57,7 @@ impl<'m> Instruction<'m> {
         (String::from_utf8_lossy(&bytes).into_owned(), index + bytes.len() / 4 + 1)
     }
 
+    /// Blames the module. `problem` goes on from the instruction's name, as in "has no code".
     pub fn error(&self, problem: &str) -> Error {
         Error::Invalid(format!("{self} {problem}"))
     }

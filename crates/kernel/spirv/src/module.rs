@@ -12,15 +12,19 @@ const MAX_IDS: u32 = 1 << 24;
 /// DPC++'s number for `HostAccessINTEL`, from before the extension was published.
 const DRAFT_HOST_ACCESS: u32 = 6147;
 
+/// A kernel.
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
+    /// What the host asks for it by.
     pub name: String,
+    /// It is known to have a definition.
     pub function: Id,
 }
 
 /// A set of extended instructions.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum InstructionSet {
+    /// `OpenCL.std`, the built-in functions.
     OpenCl,
     /// `OpenCL.DebugInfo.100`, whose numbers are literals.
     OpenClDebug,
@@ -30,15 +34,20 @@ pub enum InstructionSet {
     ShaderDebug200,
     /// Any other set that does not affect what a program does.
     NonSemantic,
+    /// One that may affect what a program does, by its name.
     Unknown(String),
 }
 
+/// How a function or a variable is known to other modules.
 #[derive(Clone, Debug)]
 pub struct Linkage {
+    /// The symbol, as mangled by the compiler.
     pub name: String,
+    /// Whether another module has to define it.
     pub imported: bool,
 }
 
+/// The words of a binary, and an index of all that is outside its functions.
 #[derive(Debug, Default)]
 pub struct Module {
     words: Vec<u32>,
@@ -48,7 +57,9 @@ pub struct Module {
     decorations: FxHashMap<Id, SmallVec<[u32; 2]>>,
     sets: Vec<(Id, InstructionSet)>,
     modes: Vec<u32>,
+    /// In the module's order.
     pub entry_points: Vec<EntryPoint>,
+    /// With a body or without.
     pub functions: Vec<Id>,
     /// Those outside functions.
     pub variables: Vec<Id>,
@@ -63,6 +74,7 @@ pub struct Module {
 }
 
 impl Module {
+    /// Takes either byte order. Fails for a broken outline, and for addresses of other than 64 bits.
     pub fn parse(bytes: &[u8]) -> Result<Module> {
         let words = words_of(bytes)?;
         let mut module = Module::default();
@@ -136,7 +148,7 @@ impl Module {
                 self.define(instruction, 1)?;
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
-                if let Some(variable) = crate::debug::described_variable(instruction) {
+                if let Some(variable) = crate::records::described_variable(instruction) {
                     self.variable_records.insert(variable, instruction.word(1)?);
                 }
                 self.define(instruction, 1)?;
@@ -208,6 +220,7 @@ impl Module {
         composite.rest(first).iter().chain(more.flat_map(|next| next.operands)).copied().collect()
     }
 
+    /// What `OpName` calls an id, unless that is empty.
     pub fn name(&self, id: Id) -> Option<String> {
         Some(self.at(*self.names.get(&id)?)?.string(1).0).filter(|name| !name.is_empty())
     }
@@ -223,10 +236,12 @@ impl Module {
         self.decorations_numbered(id, kind as u32).map(|decoration| decoration.get(2).unwrap_or(0))
     }
 
+    /// The first of [`Module::decorations`].
     pub fn decoration(&self, id: Id, kind: Decoration) -> Option<u32> {
         self.decorations(id, kind).next()
     }
 
+    /// Nothing for what is the module's own.
     pub fn linkage(&self, id: Id) -> Option<Linkage> {
         let decoration = self.decorations_numbered(id, Decoration::LinkageAttributes as u32).next()?;
         let (name, next) = decoration.string(2);
@@ -245,6 +260,7 @@ impl Module {
         Some(modes.find(|found| found.operands.starts_with(&[function, mode as u32]))?.rest(2))
     }
 
+    /// What an `OpExtInstImport` has imported.
     pub fn instruction_set(&self, id: Id) -> Option<&InstructionSet> {
         self.sets.iter().find(|(set, _)| *set == id).map(|(_, set)| set)
     }
