@@ -30,20 +30,20 @@ impl Checks {
 impl std::str::FromStr for Checks {
     type Err = String;
 
-fn from_str(list: &str) -> Result<Checks, String> {
-    let mut checks = Checks::NONE;
-    for name in list.split(',').map(str::trim) {
-        match name {
-            "all" => checks = Checks::ALL,
-            "none" if !list.contains(',') => {}
-            "memory" => checks.memory = true,
-            "races" => checks.races = true,
-            "uninitialized" => checks.uninitialized = true,
-            _ => return Err("expected all, none, or some of memory, races and uninitialized".to_owned()),
+    fn from_str(list: &str) -> Result<Checks, String> {
+        let mut checks = Checks::NONE;
+        for name in list.split(',').map(str::trim) {
+            match name {
+                "all" => checks = Checks::ALL,
+                "none" if !list.contains(',') => {}
+                "memory" => checks.memory = true,
+                "races" => checks.races = true,
+                "uninitialized" => checks.uninitialized = true,
+                _ => return Err("expected all, none, or some of memory, races and uninitialized".to_owned()),
+            }
         }
+        Ok(checks)
     }
-    Ok(checks)
-}
 }
 
 /// Where kernels run.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use ir::Geometry;
 use protocol::{Checks, HostStack};
 
 use crate::{Allocation, ContextId, Footprint, RangeSet};
@@ -55,47 +56,6 @@ pub struct Forbidden {
     pub writes: RangeSet,
     /// Whether the footprint may leave out the other accesses through the parameter.
     pub suffices: bool,
-}
-
-/// An ND-range. Axes are x, y and z, with x the fastest, and unused ones have a size of 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Geometry {
-    /// What the kernel gets when it asks, from 1 to 3.
-    pub dimensions: u32,
-    /// Work-groups along each axis, short ones included.
-    pub group_count: [u64; 3],
-    /// At most 1024 work-items in all.
-    pub group_size: [u32; 3],
-    /// How many work-items the last group along each axis lacks. Only OpenCL has such groups.
-    pub missing: [u32; 3],
-    /// The global id of the first work-item.
-    pub offset: [u64; 3],
-    /// At most 32, and a power of two.
-    pub sub_group_size: u32,
-}
-
-impl Geometry {
-    /// The work-items that exist along each axis.
-    pub fn global_size(&self) -> [u64; 3] {
-        std::array::from_fn(|axis| {
-            self.group_count[axis] * u64::from(self.group_size[axis]) - u64::from(self.missing[axis])
-        })
-    }
-
-    /// Whether all groups have the full size.
-    pub fn is_uniform(&self) -> bool {
-        self.missing == [0; 3]
-    }
-
-    /// In a group of the full size.
-    pub fn items_in_group(&self) -> u32 {
-        self.group_size.iter().product()
-    }
-
-    /// Over all axes.
-    pub fn groups(&self) -> u64 {
-        self.group_count.iter().product()
-    }
 }
 
 /// What a kernel gets for one parameter.

@@ -22,7 +22,8 @@ use std::sync::Arc;
 
 pub use allocation::{Allocation, ContextId, HostAccess, MemoryKind, OutOfMemory, Request};
 pub use footprint::{Footprint, Offender, RangeSet, Touch, TouchKind};
-pub use launch::{Argument, Ending, Forbidden, Geometry, Launch, Outcome, Reach, Reached, SubBuffer};
+pub use ir::Geometry;
+pub use launch::{Argument, Ending, Forbidden, Launch, Outcome, Reach, Reached, SubBuffer};
 pub use parts::{Division, Part, PartFault, Parts};
 pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,

@@ -47,7 +47,14 @@ fn internal(error: llvm::Error) -> Error {
 /// A kernel with a [`ir::SourceView`] gets debug information, and is not optimised.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
-    let (mut module, routines, sites) = build(prepared, variant, target, &dump).map_err(internal)?;
+    let (functions, sites) = instrument(prepared, variant.checks, variant.tracked_loads.as_deref())?;
+    dump.variant(variant, prepared, &functions, &sites);
+    let (mut module, keeps_shadows) = (Module::default(), variant.tracked_loads.is_some());
+    let unit =
+        vectorise::Unit { module: &module, prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
+    let routines = vectorise::run(&unit, &functions);
+    dump.write("vector.ll", || module.to_string());
+    module.verify().map_err(internal)?;
     let symbol = format!("{}.{:032x}", abi::KERNEL_SYMBOL, xxhash_rust::xxh3::xxh3_128(&module.bitcode()));
     module.rename(abi::KERNEL_SYMBOL, &symbol);
     let for_debugger = prepared.kernel.source_view.is_some();
@@ -58,25 +65,6 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Resul
     let object = machine.object(module).map_err(internal)?;
     dump.write("o", || &object);
     Ok(Compiled { object, symbol, routines, sites })
-}
-
-fn build(
-    prepared: &Prepared,
-    variant: &Variant,
-    target: &Target,
-    dump: &Dump,
-) -> Result<(Module, Vec<Routine>, Vec<Site>), llvm::Error> {
-    let (functions, sites) = instrument(prepared, variant.checks, variant.tracked_loads.as_deref());
-    dump.write("ir", || {
-        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), sites: sites.clone(), ..prepared.kernel.clone() })
-    });
-    let (module, keeps_shadows) = (Module::default(), variant.tracked_loads.is_some());
-    let unit =
-        vectorise::Unit { module: &module, prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };
-    let routines = vectorise::run(&unit, &functions);
-    dump.write("vector.ll", || module.to_string());
-    module.verify()?;
-    Ok((module, routines, sites))
 }
 
 /// Gives the address of the kernel. The first call decides whether objects are announced to a debugger.

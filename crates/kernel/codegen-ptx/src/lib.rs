@@ -42,9 +42,7 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result
     if sites.len().max(prepared.accesses.len()) >> abi::ID_BITS != 0 {
         return Err(Error::Unsupported(format!("a kernel with {} checked operations on a GPU", sites.len())));
     }
-    dump.write("ir", || {
-        format!("{variant:?}\n{}", ir::Kernel { functions: functions.clone(), sites: sites.clone(), ..prepared.kernel.clone() })
-    });
+    dump.variant(variant, prepared, &functions, &sites);
     let (module, internal) = (llvm::Module::default(), |error: llvm::Error| Error::Internal(error.to_string()));
     let unit = emit::Unit::new(&module, prepared, variant, &functions, &sites);
     emit::run(&unit, &functions);

@@ -17,7 +17,8 @@ pub fn facts(stage: Stage, launch: &Launch) -> Result<String, String> {
     let Needs { groups, sub_groups, suspension, clocks } = prepared.needs;
     let needs = named([(groups, "groups"), (sub_groups, "sub-groups"), (suspension, "suspension"), (clocks, "clocks")]);
     let may_diverge = |group| !passes::gathers_whole_groups(&functions, &sites, group);
-    let diverging = named([(may_diverge(Scope::WorkGroup), "work-groups"), (may_diverge(Scope::SubGroup), "sub-groups")]);
+    let diverging =
+        named([(may_diverge(Scope::WorkGroup), "work-groups"), (may_diverge(Scope::SubGroup), "sub-groups")]);
     let mut text = format!("needs: {needs}\nmay diverge: {diverging}\n");
     for placed in prepared.frames.iter().flat_map(|frame| &frame.variables) {
         text += &format!("var{}: at {} in granules of {}\n", placed.id.0, placed.offset, placed.granule);
@@ -34,7 +35,8 @@ fn of_accesses(prepared: &Prepared, launch: &Launch) -> String {
         }
     }
     let ir::Geometry { group_size, group_count, offset, sub_group_size, .. } = launch.geometry;
-    let range = Range { group_size: group_size.map(u64::from), group_count, offset, sub_group_size: sub_group_size.into() };
+    let range =
+        Range { group_size: group_size.map(u64::from), group_count, offset, sub_group_size: sub_group_size.into() };
     let (races, ownership) = (RaceFacts::of(prepared), Ownership::of(prepared));
     let line = |id: &AccessId| {
         let location = prepared.inlining_chain(prepared.accesses[*id as usize].location).next();
@@ -43,7 +45,8 @@ fn of_accesses(prepared: &Prepared, launch: &Launch) -> String {
     let mut text = String::new();
     for (id, access) in (0..).zip(&prepared.accesses) {
         let is_local = access.fixed_root().is_some_and(|root| prepared.is_local(root));
-        let alike = Vec::from_iter((0..).zip(&prepared.accesses).filter(|(_, it)| it.roots == access.roots).map(|(id, _)| id));
+        let alike =
+            Vec::from_iter((0..).zip(&prepared.accesses).filter(|(_, it)| it.roots == access.roots).map(|(id, _)| id));
         let span = ownership.span(prepared, id, &arguments, range);
         let span = span.map_or("anywhere".into(), |span| format!("at {}..={}", span.lowest, span.highest));
         let rivals = Vec::from_iter(races.rivals[id as usize].iter().map(line)).join(" ");

@@ -37,7 +37,8 @@ impl Launch {
     fn read(&mut self, item: &str) -> Option<()> {
         let geometry = &mut self.geometry;
         if let Some((name, value)) = item.split_once('=') {
-            geometry.dimensions = geometry.dimensions.max(if name == "checks" { 1 } else { value.split('x').count() as u32 });
+            geometry.dimensions =
+                geometry.dimensions.max(if name == "checks" { 1 } else { value.split('x').count() as u32 });
             match name {
                 "groups" => geometry.group_count = axes(value, 1)?,
                 "size" => geometry.group_size = axes(value, 1)?,
@@ -94,7 +95,14 @@ impl FromStr for Launch {
 
     fn from_str(text: &str) -> Result<Launch, String> {
         let (group_count, group_size) = ([1; 3], [1; 3]);
-        let mut launch = Launch::new(Geometry { dimensions: 1, group_count, group_size, missing: [0; 3], offset: [0; 3], sub_group_size: 8 });
+        let mut launch = Launch::new(Geometry {
+            dimensions: 1,
+            group_count,
+            group_size,
+            missing: [0; 3],
+            offset: [0; 3],
+            sub_group_size: 8,
+        });
         let mut in_list = false;
         let ends_item = |next: char| {
             in_list = next == '[' || in_list && next != ']';

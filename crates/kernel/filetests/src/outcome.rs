@@ -84,7 +84,9 @@ impl Outcome {
             }
         }
         for Sighting { line, kind, message, remarks, work_items, .. } in &self.sightings {
-            let id = |id: &[u64; 3]| Vec::from_iter(id[..launch.geometry.dimensions as usize].iter().map(u64::to_string)).join(",");
+            let id = |id: &[u64; 3]| {
+                Vec::from_iter(id[..launch.geometry.dimensions as usize].iter().map(u64::to_string)).join(",")
+            };
             let (kind, who) = (kind.map_or("prints", Kind::name), Vec::from_iter(work_items.iter().map(id)).join(" "));
             text += &format!("line {line}: {kind}: {message} (work-items {who})\n");
             text.extend(remarks.iter().map(|remark| format!("  {remark}\n")));
@@ -94,21 +96,32 @@ impl Outcome {
 
     /// The values in a buffer.
     pub fn elements(ty: Type, bytes: &[u8]) -> impl Iterator<Item = scalar::Bits> {
-        bytes.chunks(ty.bytes() as usize).map(|bytes| bytes.iter().rev().fold(0, |all, byte| all << 8 | scalar::Bits::from(*byte)))
+        bytes
+            .chunks(ty.bytes() as usize)
+            .map(|bytes| bytes.iter().rev().fold(0, |all, byte| all << 8 | scalar::Bits::from(*byte)))
     }
 }
 
 impl Sighting {
     fn of(kernel: &Kernel, &Record { ref event, location, global_id, local_id }: &Record) -> Sighting {
         let line = kernel.inlining_chain(location).next().map_or(0, |location| location.line);
-        let plain = |kind, message| Sighting { line, kind, is_worded: false, message, remarks: Vec::new(), work_items: BTreeSet::new() };
+        let plain = |kind, message| Sighting {
+            line,
+            kind,
+            is_worded: false,
+            message,
+            remarks: Vec::new(),
+            work_items: BTreeSet::new(),
+        };
         match event {
             Event::Refused => plain(Some(Kind::OutOfBounds), "the access is skipped".into()),
             Event::Unwritten(usage) => plain(Some(Kind::Uninitialized), format!("used as {usage}")),
             Event::Diverged => plain(Some(Kind::BarrierDivergence), "some of the group are missing".into()),
             Event::Printed(operands) => plain(None, shown(operands)),
             Event::Hit(probe, operands) => {
-                let Some(rule) = checks::rule_of(probe) else { return plain(None, format!("{} {}", probe.rule, shown(operands))) };
+                let Some(rule) = checks::rule_of(probe) else {
+                    return plain(None, format!("{} {}", probe.rule, shown(operands)));
+                };
                 let operand = |it: &interpret::Operand| Operand::new(it.ty, it.bits as u64, |_| it.string.clone());
                 let operands = &Vec::from_iter(operands.iter().map(operand));
                 let finding = (rule.word)(&Hit { operands, global_id, local_id }).finding;

@@ -1,7 +1,10 @@
 //! Seeded kernels with divergent control flow, private memory, wild reads and group algorithms, and launches for them.
 
 use fastrand::Rng;
-use ir::{Binary, BlockId, Builtin, Cast, CollectiveKind, Combine, Compare, Geometry, Op, Scope, Space, Terminator, Type, Value};
+use ir::{
+    Binary, BlockId, Builtin, Cast, CollectiveKind, Combine, Compare, Geometry, Op, Scope, Space, Terminator, Type,
+    Value,
+};
 
 use crate::{Launch, Writer};
 
@@ -198,7 +201,14 @@ pub fn seeds(usual: u64) -> std::ops::Range<u64> {
 pub fn launch(seed: u64) -> Launch {
     let mut rng = Rng::with_seed(seed);
     let group_size = [[64, 1, 1], [32, 2, 1], [37, 1, 1], [5, 7, 1], [12, 3, 1]][rng.usize(..5)];
-    let geometry = Geometry { dimensions: 2, group_count: [3, 2, 1], group_size, missing: [0; 3], offset: [0; 3], sub_group_size: 16 };
+    let geometry = Geometry {
+        dimensions: 2,
+        group_count: [3, 2, 1],
+        group_size,
+        missing: [0; 3],
+        offset: [0; 3],
+        sub_group_size: 16,
+    };
     let (mut launch, unwritten) = (Launch::new(geometry), if seed % 4 == 1 { 690 } else { 0 });
     launch.push_buffer(Type::I32, (unwritten..INPUT_WORDS).map(|_| rng.u128(..200)), unwritten);
     launch.push_buffer(Type::I32, [], VARIABLES * geometry.global_size().iter().product::<u64>() as usize);

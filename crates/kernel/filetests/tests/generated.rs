@@ -15,7 +15,9 @@ fn no_pass_changes_what_a_kernel_computes() {
     let mut kinds = BTreeSet::new();
     for seed in random::seeds(40) {
         let outcome = Outcome::of_interpreter(&random::kernel(seed), &random::launch(seed));
-        kinds.extend(outcome.unwrap_or_else(|error| panic!("seed {seed}: {error}")).sightings.iter().flat_map(|it| it.kind));
+        kinds.extend(
+            outcome.unwrap_or_else(|error| panic!("seed {seed}: {error}")).sightings.iter().flat_map(|it| it.kind),
+        );
     }
     assert!(kinds.is_superset(&[Kind::OutOfBounds, Kind::DivisionByZero, Kind::Uninitialized].into()), "{kinds:?}");
 }
@@ -48,7 +50,8 @@ fn a_damaged_text_is_refused_or_runs() {
                 Err(_) => unparsed += 1,
                 Ok(Err(_)) => flawed += 1,
                 Ok(Ok(stage)) => {
-                    let geometry = ir::Geometry { group_count: [1; 3], group_size: [2, 1, 1], ..random::launch(seed).geometry };
+                    let geometry =
+                        ir::Geometry { group_count: [1; 3], group_size: [2, 1, 1], ..random::launch(seed).geometry };
                     let _ = ir::interpret::run(&stage.prepared, geometry, &mut random::launch(seed).arguments);
                     sound += 1;
                 }

@@ -1,8 +1,8 @@
 //! What instructions do. Each has one result unless its description says otherwise.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
 use smallvec::{SmallVec, smallvec};
+use strum::{Display, EnumString, VariantArray};
 
 use crate::{FunctionId, GlobalId, Math, Space, Value, VariableId};
 
@@ -35,32 +35,13 @@ pub enum Op {
     /// A floating-point function.
     Math(Math, SmallVec<[Value; 4]>),
     /// Reads one element for each result, all of one type, from consecutive addresses.
-    Load {
-        address: Value,
-        align: u32,
-        volatile: bool,
-    },
+    Load { address: Value, align: u32, volatile: bool },
     /// Writes elements of one type to consecutive addresses. No result.
-    Store {
-        address: Value,
-        values: SmallVec<[Value; 4]>,
-        align: u32,
-        volatile: bool,
-    },
+    Store { address: Value, values: SmallVec<[Value; 4]>, align: u32, volatile: bool },
     /// Moves a 64-bit number of bytes; the two ranges may overlap. No result.
-    Copy {
-        to: Value,
-        from: Value,
-        bytes: Value,
-        align: u32,
-    },
+    Copy { to: Value, from: Value, bytes: Value, align: u32 },
     /// Sets a 64-bit number of bytes to one 8-bit value. No result.
-    Fill {
-        to: Value,
-        byte: Value,
-        bytes: Value,
-        align: u32,
-    },
+    Fill { to: Value, byte: Value, bytes: Value, align: u32 },
     /// A variable of the frame comes into scope, so all its bytes are unwritten again. No result.
     Declare(VariableId),
     /// The result is the old value. A store has none.
@@ -68,10 +49,7 @@ pub enum Op {
     /// No result.
     Fence(Fence),
     /// Waits for the work-group or the sub-group. Orders the memory that `fence` names. No result.
-    Barrier {
-        group: Scope,
-        fence: Fence,
-    },
+    Barrier { group: Scope, fence: Fence },
     /// A group algorithm.
     Collective(Collective),
     /// Asks the engine for something, one work-item at a time.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use crate::{AccessId, 
-    AtomicKind, CollectiveKind, Fence, FunctionId, LocationId, Order, Probe, Scope, Service, Type, VariableId,
+use crate::{
+    AccessId, AtomicKind, CollectiveKind, Fence, FunctionId, LocationId, Order, Probe, Scope, Service, Type, VariableId,
 };
 
 /// Where a pointer comes from.

@@ -85,7 +85,12 @@ impl FromStr for Type {
             "f32" => Ok(Type::F32),
             "f64" => Ok(Type::F64),
             "ptr" => Ok(Type::Pointer),
-            _ => word.strip_prefix('i').and_then(|bits| bits.parse().ok()).filter(|bits| *bits > 0).map(Type::Int).ok_or(()),
+            _ => word
+                .strip_prefix('i')
+                .and_then(|bits| bits.parse().ok())
+                .filter(|bits| *bits > 0)
+                .map(Type::Int)
+                .ok_or(()),
         }
     }
 }
@@ -103,4 +108,3 @@ pub enum Space {
     /// As global, but no kernel writes it.
     Constant,
 }
-

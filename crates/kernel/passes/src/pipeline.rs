@@ -34,7 +34,8 @@ pub const FOR_KERNEL: &[Pass] = &[
     Pass::new("direct-calls", |it, _| calls::make_direct(&mut it.kernel.functions)),
     Pass::new("order-blocks", |it, _| each(it, flow::order_blocks)),
     Pass::new("checks", |it, _| each(it, checks::place)).after("order-blocks"),
-    Pass::new("frames", |it, _| it.frames = it.functions.iter().map(|f| frames::lay_out(f, &it.variables)).collect()).after("order-blocks"),
+    Pass::new("frames", |it, _| it.frames = it.functions.iter().map(|f| frames::lay_out(f, &it.variables)).collect())
+        .after("order-blocks"),
     Pass::new("expand-copies", |it, _| with_frames(it, copies::expand)).after("frames"),
     Pass::new("split-accesses", |it, _| with_frames(it, frames::split_wide_accesses)).after("frames"),
     Pass::new("arguments", |it, _| arguments::read_directly(&mut it.kernel)),
@@ -95,7 +96,11 @@ pub fn prepare(kernel: Kernel) -> Result<Prepared, Error> {
 }
 
 /// Runs [`FOR_VARIANT`]. Gives the functions, with ordered blocks and closed loops, and their sites.
-pub fn instrument(prepared: &Prepared, checks: Checks, tracked_loads: Option<&[bool]>) -> Result<(Vec<Function>, Vec<Site>), Error> {
+pub fn instrument(
+    prepared: &Prepared,
+    checks: Checks,
+    tracked_loads: Option<&[bool]>,
+) -> Result<(Vec<Function>, Vec<Site>), Error> {
     let kernel = run_all(FOR_VARIANT, prepared.clone(), Options { checks, tracked_loads })?.kernel;
     Ok((kernel.functions, kernel.sites))
 }

@@ -2,38 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use engine::Geometry;
-use fastrand::Rng;
-use ir::{Binary, BlockId, Builtin, Cast, CollectiveKind, Combine, Compare, Op, Scope, Space, Terminator, Type, Value};
+use filetests::random::{self, VARIABLES, kernel as generate, seeds};
+use ir::interpret::Argument;
 use protocol::Kind;
 
-use super::writer::Writer;
-use super::{Buffer, build, line_of, run, seeds};
+use super::{Buffer, build, line_of, run};
 
 #[test]
 fn every_width_agrees_with_one_lane() {
     let (mut kinds, mut varied) = (BTreeSet::new(), 0);
     for seed in seeds(60) {
-        let mut rng = Rng::with_seed(seed);
-        let group_size = [[64, 1, 1], [32, 2, 1], [37, 1, 1], [5, 7, 1], [12, 3, 1]][rng.usize(..5)];
-        let geometry = Geometry {
-            dimensions: 2,
-            group_count: [3, 2, 1],
-            group_size,
-            missing: [0; 3],
-            offset: [0; 3],
-            sub_group_size: 16,
-        };
-        let written: Vec<u32> =
-            (0..INPUT_WORDS - if seed % 4 == 1 { 690 } else { 0 }).map(|_| rng.u32(..200)).collect();
+        let launch = random::launch(seed);
+        let (geometry, Argument::Buffer(input)) = (launch.geometry, &launch.arguments[0]) else { unreachable!() };
+        let written = input.bytes[..input.written].chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap()));
+        let (written, input_words) = (Vec::from_iter(written), input.bytes.len() / 4);
         let outcome = |lanes: u32| {
             let words = VARIABLES * geometry.global_size().iter().product::<u64>() as usize;
-            let (input, output) = (Buffer::new(INPUT_WORDS, &written), Buffer::new(words, &[]));
+            let (input, output) = (Buffer::new(input_words, &written), Buffer::new(words, &[]));
             let findings = run(&build(generate(seed), lanes), geometry, &[&input, &output]);
             let summary = |finding: &protocol::Finding| (finding.kind, line_of(&finding.stacks[0]), finding.count);
             (output.words(), findings.iter().map(summary).collect::<BTreeSet<_>>())
         };
-        let ((expected, expected_findings), lanes) = (outcome(1), [16, 32, 16, 8][rng.usize(..4)]);
+        let ((expected, expected_findings), lanes) = (outcome(1), [16, 32, 16, 8][seed as usize / 4 % 4]);
         let (words, findings) = outcome(lanes);
         assert!(words == expected, "seed {seed} at {lanes} lanes gives other results");
         assert_eq!(findings, expected_findings, "seed {seed} at {lanes} lanes");

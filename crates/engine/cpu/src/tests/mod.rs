@@ -4,7 +4,6 @@ mod differential;
 mod model;
 mod proofs;
 mod races;
-mod writer;
 
 use std::sync::{Arc, LazyLock};
 
@@ -18,10 +17,6 @@ use crate::kernel::CpuKernel;
 
 const CONTEXT: ContextId = ContextId(1);
 static MEMORY: LazyLock<Memory> = LazyLock::new(|| Memory::new(Setup::collecting(Settings::default()).0));
-
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("GPUGRIND_SEEDS").map_or(usual, |count| count.parse().unwrap())
-}
 
 fn build(kernel: ir::Kernel, lanes: u32) -> CpuKernel {
     let variables = Variables::new(*MEMORY, CONTEXT, 0);

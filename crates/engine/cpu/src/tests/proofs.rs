@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use filetests::Writer;
+use filetests::random::seeds;
 use ir::{Binary, Builtin, Cast, Compare, Terminator, Value};
 use passes::{Ownership, Range};
-
-use super::seeds;
-use super::writer::Writer;
 
 const GROUP_SIZE: i32 = 32;
 const GROUPS: i32 = 6;

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use engine::Geometry;
 use fastrand::Rng;
+use filetests::Writer;
+use filetests::random::seeds;
 use ir::{AtomicKind, Binary, Builtin, Cast, Combine, Compare, Fence, Op, Order, Scope, Space, Type, Value};
 use protocol::{Finding, Kind};
 use smallvec::smallvec;
 
 use super::model::{Action, Event, Model};
-use super::writer::Writer;
-use super::{Buffer, build, line_of, run, seeds};
+use super::{Buffer, build, line_of, run};
 
 const GROUP_SIZE: u32 = 12;
 const SUB_GROUP_SIZE: u32 = 8;

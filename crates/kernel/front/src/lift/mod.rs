@@ -89,7 +89,8 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
 fn verified(kernel: ir::Kernel) -> Result<ir::Kernel> {
     let Err(flaws) = ir::verify(&kernel) else { return Ok(kernel) };
     let flaw = &flaws[0];
-    let instruction = flaw.place.and_then(|(id, place)| kernel.functions[id.index()].positioned().find(|(at, _)| *at == place));
+    let instruction =
+        flaw.place.and_then(|(id, place)| kernel.functions[id.index()].positioned().find(|(at, _)| *at == place));
     match (flaw.invariant, instruction) {
         (ir::Invariant::Type, Some((_, ir::Instruction { op, .. }))) => {
             invalid(format!("the operands of a built-in function have the wrong types, in {op:?}"))

@@ -8,7 +8,6 @@ use super::writer::Writer;
 use crate::form::Described;
 use crate::symbols;
 
-
 /// The last line that has code within a scope.
 fn last_line(module: &Module, function: Id, scope: Id) -> u32 {
     let (mut is_inside, mut line, mut last) = (false, 0, 0);

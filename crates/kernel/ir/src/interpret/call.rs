@@ -47,7 +47,8 @@ impl Call<'_> {
     pub fn complete(&mut self, results: impl IntoIterator<Item = Datum>) {
         let results = results.into_iter().chain(std::iter::repeat(Datum::default()));
         for (value, result) in self.function[self.block].instructions[self.next].results.iter().zip(results) {
-            self.values[value.index()] = Datum { bits: truncated(self.function.type_of(*value), result.bits), ..result };
+            self.values[value.index()] =
+                Datum { bits: truncated(self.function.type_of(*value), result.bits), ..result };
         }
         self.next += 1;
     }
@@ -85,7 +86,9 @@ impl Call<'_> {
             Op::Compare(kind, a, b) => arithmetic::compare(kind, type_of(a), bits(a), bits(b)).into(),
             Op::Cast(kind, a) => arithmetic::cast(kind, type_of(a), ty, bits(a)),
             Op::Select(condition, a, b) => return self.values[if bits(condition) != 0 { a } else { b }.index()],
-            Op::Offset(pointer, bytes) => return Datum { bits: bits(pointer) + bits(bytes), ..self.values[pointer.index()] },
+            Op::Offset(pointer, bytes) => {
+                return Datum { bits: bits(pointer) + bits(bytes), ..self.values[pointer.index()] };
+            }
             Op::InSpace(space, pointer) => memory::is_in(space, bits(pointer) as u64).into(),
             Op::Math(function, ref operands) => {
                 math::apply(function, type_of(operands[0]), &Vec::from_iter(operands.iter().copied().map(bits)))

@@ -59,8 +59,10 @@ impl Effects<'_> {
     }
 
     fn operands(&mut self, step: &Step) -> Vec<Operand> {
-        let operand = |(&ty, &bits): (&Type, &Bits)| {
-            Operand { ty, bits, string: if ty == Type::Pointer { self.string(bits as u64) } else { None } }
+        let operand = |(&ty, &bits): (&Type, &Bits)| Operand {
+            ty,
+            bits,
+            string: if ty == Type::Pointer { self.string(bits as u64) } else { None },
         };
         step.operand_types.iter().zip(&step.bits).map(operand).collect()
     }

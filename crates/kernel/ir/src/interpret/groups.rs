@@ -14,7 +14,9 @@ pub fn meet(items: &mut [Item], machine: &mut Machine) -> bool {
     let waiting = items.iter().filter_map(|item| Some((item.progress(machine), item.ids, item.wait?)));
     let Some((earliest, first, wait)) = waiting.min_by(|a, b| a.0.cmp(&b.0)) else { return false };
     let (start, size) = match wait.group {
-        Scope::SubGroup => (first.linear - first.builtin(Builtin::SubGroupLocalId), first.builtin(Builtin::SubGroupSize)),
+        Scope::SubGroup => {
+            (first.linear - first.builtin(Builtin::SubGroupLocalId), first.builtin(Builtin::SubGroupSize))
+        }
         _ => (0, items.len() as u64),
     };
     let group = &mut items[start as usize..][..size as usize];
@@ -22,7 +24,9 @@ pub fn meet(items: &mut [Item], machine: &mut Machine) -> bool {
     let members: Vec<Member> = arrived.filter_map(|(id, item)| Some((id, item.wait?))).collect();
     let is_absent = |id: Bits| id < size.into() && members.iter().all(|(present, _)| id != (*present).into());
     let diverged = match (wait.group, wait.partial, wait.algorithm) {
-        (Scope::SubGroup, true, Some((CollectiveKind::Shuffle, _))) => members.iter().any(|(_, own)| is_absent(own.source)),
+        (Scope::SubGroup, true, Some((CollectiveKind::Shuffle, _))) => {
+            members.iter().any(|(_, own)| is_absent(own.source))
+        }
         (Scope::SubGroup, true, _) => false,
         _ => members.len() < group.len(),
     };
@@ -59,7 +63,9 @@ fn result(kind: CollectiveKind, ty: Type, &(id, own): &Member, members: &[Member
         CollectiveKind::First => of(&members[0].1),
         CollectiveKind::Ballot => {
             let votes = members.iter().filter(|(other, _)| *other < 32);
-            votes.fold([0; 2], |[all, spoilt], (other, part)| [all | part.value << other, spoilt | part.unwritten << other])
+            votes.fold([0; 2], |[all, spoilt], (other, part)| {
+                [all | part.value << other, spoilt | part.unwritten << other]
+            })
         }
     }
 }

@@ -65,7 +65,15 @@ impl<'k> Item<'k> {
         function.parameters.iter().zip(arguments).for_each(|(value, bits)| values[value.index()] = Datum::from(*bits));
         let first_variable = self.private.len();
         self.private.extend(function.frame.iter().map(|id| Object::fresh(kernel.variables[id.index()].size)));
-        self.calls.push(Call { number, function, values, block: BlockId(0), next: 0, loops: Vec::new(), first_variable });
+        self.calls.push(Call {
+            number,
+            function,
+            values,
+            block: BlockId(0),
+            next: 0,
+            loops: Vec::new(),
+            first_variable,
+        });
     }
 
     /// How far it has got. Of two work-items, the one with the lesser is earlier in the kernel.
@@ -127,7 +135,8 @@ impl<'k> Item<'k> {
         match step.action {
             Action::Nothing => {}
             Action::Call(callee) => {
-                let pointed_to = || kernel.functions.iter().position(|function| Bits::from(function.address) == bits[0]);
+                let pointed_to =
+                    || kernel.functions.iter().position(|function| Bits::from(function.address) == bits[0]);
                 let arguments = usize::from(callee.is_none());
                 let fits = |number: &usize| *number > 0 && step.can_call(&kernel.functions[*number], arguments);
                 if self.calls.len() == MOST_CALLS {
@@ -154,7 +163,8 @@ impl<'k> Item<'k> {
             Action::Image => return Err(Error::Unsupported("images")),
             Action::Effect(effect) => {
                 let mut events = Vec::new();
-                results = Effects { memory: &mut machine.memory, private: &mut self.private, events: &mut events }.run(effect, step);
+                results = Effects { memory: &mut machine.memory, private: &mut self.private, events: &mut events }
+                    .run(effect, step);
                 machine.is_aborted = events.iter().any(|event| matches!(event, Event::Hit(probe, _) if probe.aborts));
                 events.into_iter().for_each(|event| self.record(machine, event, *location));
             }

@@ -94,7 +94,11 @@ pub fn joined(bytes: &[Byte], part: fn(&Byte) -> u8) -> Bits {
 }
 
 fn allowed(size: u64) -> Result<u64, Error> {
-    if size > address::LARGEST_VARIABLE { Err(Error::Unsupported("memory of more than 32 MiB in one piece")) } else { Ok(size) }
+    if size > address::LARGEST_VARIABLE {
+        Err(Error::Unsupported("memory of more than 32 MiB in one piece"))
+    } else {
+        Ok(size)
+    }
 }
 
 impl Memory {
@@ -126,7 +130,9 @@ impl Memory {
         for (parameter, argument) in kernel.parameters.iter().zip(arguments) {
             let bytes = match (parameter.kind, argument) {
                 (ParameterKind::Value | ParameterKind::Sampler, Argument::Value(bytes)) => bytes.clone(),
-                (ParameterKind::Local, Argument::Local(size)) => place(address::LOCAL, &mut local, Object::fresh(allowed(*size)?)),
+                (ParameterKind::Local, Argument::Local(size)) => {
+                    place(address::LOCAL, &mut local, Object::fresh(allowed(*size)?))
+                }
                 (ParameterKind::Pointer, Argument::Buffer(buffer)) => {
                     allowed(buffer.bytes.len() as u64)?;
                     let mut object = Object::holding(&buffer.bytes, false);
@@ -149,7 +155,8 @@ impl Memory {
     }
 
     pub fn hand_back(&self, arguments: &mut [Argument]) {
-        let buffers = arguments.iter_mut().filter_map(|it| if let Argument::Buffer(buffer) = it { Some(buffer) } else { None });
+        let buffers =
+            arguments.iter_mut().filter_map(|it| if let Argument::Buffer(buffer) = it { Some(buffer) } else { None });
         for (buffer, object) in buffers.rev().zip(self.global.iter().rev()) {
             buffer.bytes = object.bytes.iter().map(|byte| byte.value).collect();
         }

@@ -24,8 +24,8 @@ mod step;
 
 use self::ids::Ids;
 use self::item::{Item, Machine};
-pub use self::memory::{Argument, Buffer};
 use self::memory::Memory;
+pub use self::memory::{Argument, Buffer};
 pub use self::outcome::{Error, Event, Operand, Record};
 use crate::{Geometry, Kernel};
 

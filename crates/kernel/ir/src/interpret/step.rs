@@ -4,8 +4,8 @@ use super::call::Call;
 use super::memory::Place;
 use crate::scalar::Bits;
 use crate::{
-    AccessKind, AtomicKind, Callee, CollectiveKind, Function, FunctionId, Instruction, Kernel, LocationId, Op, Probe, Scope,
-    Service, SiteKind, Type, Use, Value, VariableId,
+    AccessKind, AtomicKind, Callee, CollectiveKind, Function, FunctionId, Instruction, Kernel, LocationId, Op, Probe,
+    Scope, Service, SiteKind, Type, Use, Value, VariableId,
 };
 
 pub struct Step<'k> {
@@ -26,7 +26,11 @@ pub enum Action<'k> {
     /// Without a callee, the first operand points to it.
     Call(Option<FunctionId>),
     /// A barrier has no kind.
-    Meet { group: Scope, partial: bool, kind: Option<CollectiveKind> },
+    Meet {
+        group: Scope,
+        partial: bool,
+        kind: Option<CollectiveKind>,
+    },
     Declare(VariableId),
     Clock,
     Image,

@@ -3,10 +3,10 @@
 use super::syntax::{Parser, Printer, Syntax, syntax};
 use crate::image::Step;
 use crate::{
-    Access, AccessKind, Atomic, AtomicKind, Binary, BlockId, Builtin, Callee, Cast, Collective, CollectiveKind, Combine,
-    Compare, Fence, FunctionId, Global, GlobalId, Location, LocationId, Math, Op, Order, Parameter, ParameterKind, Probe,
-    Relocation, Root, Scope, Service, Site, SiteKind, Source, Space, Symbol, Terminator, Type, Unary, Use, Value, Variable,
-    VariableId,
+    Access, AccessKind, Atomic, AtomicKind, Binary, BlockId, Builtin, Callee, Cast, Collective, CollectiveKind,
+    Combine, Compare, Fence, FunctionId, Global, GlobalId, Location, LocationId, Math, Op, Order, Parameter,
+    ParameterKind, Probe, Relocation, Root, Scope, Service, Site, SiteKind, Source, Space, Symbol, Terminator, Type,
+    Unary, Use, Value, Variable, VariableId,
 };
 
 macro_rules! words {
@@ -211,7 +211,13 @@ syntax! { Source:
 /// One line of the text. The values that an instruction or a phi defines come before it.
 #[derive(Clone)]
 pub enum Line {
-    Kernel { name: String, argument_bytes: u32, global_addresses: Option<u32>, group_size: Option<[u32; 3]>, sub_group_size: Option<u32> },
+    Kernel {
+        name: String,
+        argument_bytes: u32,
+        global_addresses: Option<u32>,
+        group_size: Option<[u32; 3]>,
+        sub_group_size: Option<u32>,
+    },
     Parameter(Parameter),
     PointerName((u32, String)),
     Variable(VariableId, Variable),
@@ -219,11 +225,22 @@ pub enum Line {
     Location(LocationId, Location),
     Access(u32, Access),
     Site(u32, Site),
-    Function { id: FunctionId, name: Option<String>, parameters: Vec<(Value, Type)>, returns: Vec<Type>, frame: Vec<VariableId>, address: u32 },
+    Function {
+        id: FunctionId,
+        name: Option<String>,
+        parameters: Vec<(Value, Type)>,
+        returns: Vec<Type>,
+        frame: Vec<VariableId>,
+        address: u32,
+    },
     Label(BlockId),
     Phi(Vec<(BlockId, Value)>),
     Terminator(Terminator, Option<LocationId>),
-    Instruction { op: Op, nsw: bool, location: Option<LocationId> },
+    Instruction {
+        op: Op,
+        nsw: bool,
+        location: Option<LocationId>,
+    },
 }
 
 syntax! { Line:

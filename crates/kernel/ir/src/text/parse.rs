@@ -31,7 +31,8 @@ pub fn parse(text: &str, file: Option<&str>) -> Result<Parsed, Error> {
     let mut reader = Reader::default();
     for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
         let function = reader.parsed.kernel.name.clone();
-        reader.here = file.map(|file| Location { function, file: file.into(), line: line as u32, column: 1, inlined_at: None });
+        reader.here =
+            file.map(|file| Location { function, file: file.into(), line: line as u32, column: 1, inlined_at: None });
         reader.line(text).map_err(|message| Error { line, message })?;
     }
     reader.end_block().map_err(|message| Error { line: text.lines().count(), message })?;
@@ -56,7 +57,11 @@ struct Reader<'t> {
 
 fn expect_next<T>(table: &[T], number: u32) -> Result<(), String> {
     let next = table.len();
-    if number as usize == next { Ok(()) } else { Err(format!("expected number {next}, since they are numbered in order")) }
+    if number as usize == next {
+        Ok(())
+    } else {
+        Err(format!("expected number {next}, since they are numbered in order"))
+    }
 }
 
 fn append<T>(table: &mut Vec<T>, number: u32, entry: T) -> Result<(), String> {
@@ -77,7 +82,10 @@ impl<'t> Reader<'t> {
         let defined = |parser: &mut Parser| Some(parser.repeated()).filter(|_| parser.token("=").is_some());
         let results: Vec<(Value, Type)> = self.parser.attempt(defined).unwrap_or_default();
         let Some(line) = Line::parse(&mut self.parser).filter(|_| self.parser.is_done()) else {
-            return Err(self.parser.obstacle().map_or("the line ends too early".into(), |it| format!("unexpected `{it}`")));
+            return Err(self
+                .parser
+                .obstacle()
+                .map_or("the line ends too early".into(), |it| format!("unexpected `{it}`")));
         };
         self.types.extend(&results);
         self.add(line, results.iter().map(|(value, _)| *value).collect())
@@ -109,12 +117,14 @@ impl<'t> Reader<'t> {
             }
             (Line::Function { id, name, parameters, returns, frame, address }, _) => {
                 self.types.extend(&parameters);
-                let (name, parameters) = (name.unwrap_or_default(), parameters.iter().map(|(value, _)| *value).collect());
+                let (name, parameters) =
+                    (name.unwrap_or_default(), parameters.iter().map(|(value, _)| *value).collect());
                 let function = Function { name, address, parameters, returns, frame, ..Function::default() };
                 append(&mut kernel.functions, id.0, function)?;
             }
             (Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size }, _) => {
-                (kernel.name, kernel.argument_bytes, kernel.global_addresses) = (name, argument_bytes, global_addresses);
+                (kernel.name, kernel.argument_bytes, kernel.global_addresses) =
+                    (name, argument_bytes, global_addresses);
                 (kernel.required_group_size, kernel.required_sub_group_size) = (group_size, sub_group_size);
             }
             (Line::Parameter(parameter), _) => kernel.parameters.push(parameter),

@@ -66,13 +66,18 @@ impl Listing<'_> {
         let literal = |instruction: &Instruction| match (&instruction.op, &instruction.results[..]) {
             (&Op::Constant(bits), &[value]) if !names.contains_key(&value) => {
                 let ty = function.type_of(value);
-                Some((value, format!("{}:{ty}", scalar::format(ty, scalar::truncated(ty, i128::from(bits).cast_unsigned())))))
+                Some((
+                    value,
+                    format!("{}:{ty}", scalar::format(ty, scalar::truncated(ty, i128::from(bits).cast_unsigned()))),
+                ))
             }
             _ => None,
         };
         let named = names.iter().map(|(value, name)| (*value, format!("%{name}")));
-        let mut printer =
-            Printer { spellings: named.chain(function.instructions().filter_map(literal)).collect(), ..Printer::default() };
+        let mut printer = Printer {
+            spellings: named.chain(function.instructions().filter_map(literal)).collect(),
+            ..Printer::default()
+        };
         let mut write = |position: Option<Position>, results: &[Value], line: Line| {
             printer.line = if position.is_some() { "  ".into() } else { String::new() };
             printer.results(&typed(results));

@@ -37,7 +37,8 @@ pub struct Printer {
 
 impl Printer {
     pub fn token(&mut self, token: &str) {
-        let is_attached = ["=", "]", ":"].contains(&token) || self.line.is_empty() || self.line.ends_with(['=', '[', ' ']);
+        let is_attached =
+            ["=", "]", ":"].contains(&token) || self.line.is_empty() || self.line.ends_with(['=', '[', ' ']);
         self.line += if is_attached { "" } else { " " };
         self.line += token;
     }
@@ -149,7 +150,9 @@ impl Syntax for Value {
     }
 
     fn parse(parser: &mut Parser) -> Option<Value> {
-        let first = parser.take(|token| token.starts_with(|first: char| "%-Ni".contains(first) || first.is_ascii_digit()).then_some(token))?;
+        let first = parser.take(|token| {
+            token.starts_with(|first: char| "%-Ni".contains(first) || first.is_ascii_digit()).then_some(token)
+        })?;
         if let Some(name) = first.strip_prefix('%') {
             return Some(parser.value(Spelling::Name(name)));
         }
@@ -209,6 +212,14 @@ impl<T: Syntax> Syntax for Option<T> {
 
     fn parse(parser: &mut Parser) -> Option<Self> {
         Some(parser.attempt(T::parse))
+    }
+
+    fn print_attribute(&self, printer: &mut Printer) {
+        self.iter().for_each(|item| item.print_attribute(printer));
+    }
+
+    fn parse_attribute(parser: &mut Parser) -> Option<Self> {
+        T::parse_attribute(parser).map(Some)
     }
 }
 

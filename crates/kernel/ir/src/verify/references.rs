@@ -2,7 +2,8 @@
 
 use super::flaw::{Flaws, Invariant};
 use crate::{
-    Callee, Function, FunctionId, Kernel, LocationId, Op, Position, Root, SiteKind, Source, Space, Symbol, Value, VariableId,
+    Callee, Function, FunctionId, Kernel, LocationId, Op, Position, Root, SiteKind, Source, Space, Symbol, Value,
+    VariableId,
 };
 
 struct Checker<'a> {
@@ -49,13 +50,20 @@ impl Checker<'_> {
     fn tables(&mut self) {
         let kernel = self.kernel;
         let entry = kernel.functions.first();
-        self.require(entry.is_some_and(|entry| entry.parameters.is_empty()), "a kernel needs a first function without parameters");
-        let mut ends = kernel.parameters.iter().map(|parameter| u64::from(parameter.offset) + u64::from(parameter.size));
+        self.require(
+            entry.is_some_and(|entry| entry.parameters.is_empty()),
+            "a kernel needs a first function without parameters",
+        );
+        let mut ends =
+            kernel.parameters.iter().map(|parameter| u64::from(parameter.offset) + u64::from(parameter.size));
         let table = kernel.global_addresses.map_or(0, |start| u64::from(start) + 8 * kernel.globals.len() as u64);
         let fits = |end: u64| end <= kernel.argument_bytes.into();
         self.require(ends.all(fits) && fits(table), "the argument block is too short for what it holds");
         for (number, location) in kernel.locations.iter().enumerate() {
-            self.require(location.inlined_at.is_none_or(|call| call.index() < number), "a location comes before its call");
+            self.require(
+                location.inlined_at.is_none_or(|call| call.index() < number),
+                "a location comes before its call",
+            );
         }
         kernel.variables.iter().for_each(|variable| self.location(variable.declared));
         for global in &kernel.globals {
@@ -127,7 +135,10 @@ impl Checker<'_> {
             Op::Symbol(Symbol::Variable(id)) | Op::Declare(id) => {
                 self.variable(id);
                 let is_private = self.kernel.variables.get(id.index()).is_some_and(|it| it.space == Space::Private);
-                self.require(!is_private || function.frame.contains(&id), "the variable is not in this function's frame");
+                self.require(
+                    !is_private || function.frame.contains(&id),
+                    "the variable is not in this function's frame",
+                );
             }
             Op::Symbol(Symbol::Global(id)) => self.entry(&self.kernel.globals, id.0, "g"),
             Op::Call(Callee::Direct(id), _) => self.callee(id),

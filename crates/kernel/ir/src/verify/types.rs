@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::flaw::{Flaws, Invariant};
 use super::sites;
 use crate::{
-    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Function, Kernel, Op,
-    Position, Probe, Scope, Service, Terminator, Type, Unary, Value,
+    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Function, Kernel,
+    Op, Position, Probe, Scope, Service, Terminator, Type, Unary, Value,
 };
 
 type Types = SmallVec<[Type; 4]>;
@@ -21,7 +21,8 @@ fn listed(types: &[Type]) -> String {
 
 pub fn check(kernel: &Kernel, function: &Function, flaws: &mut Flaws) {
     for (position, instruction) in function.positioned() {
-        let (operands, results) = (types_of(function, &instruction.op.operands()), types_of(function, &instruction.results));
+        let (operands, results) =
+            (types_of(function, &instruction.op.operands()), types_of(function, &instruction.results));
         if let Op::Site(site, _) = instruction.op {
             match sites::signature(kernel, &kernel.sites[site as usize], &results) {
                 Ok((takes, gives)) if *operands == takes && *results == gives => {}
@@ -81,7 +82,8 @@ fn is_typed(kernel: &Kernel, op: &Op, operands: &[Type], results: &[Type]) -> bo
             x == y && x == result && of_class(of_floats, x)
         }
         (Op::Compare(kind, ..), &[x, y], [Type::Int(1)]) => {
-            let of_floats = matches!(kind, Compare::FEq | Compare::FNe | Compare::FLt | Compare::FLe | Compare::FUnordered);
+            let of_floats =
+                matches!(kind, Compare::FEq | Compare::FNe | Compare::FLt | Compare::FLe | Compare::FUnordered);
             x == y && x.is_float() == of_floats
         }
         (&Op::Cast(kind, _), &[from], &[to]) => converts(kind, from, to),
@@ -98,20 +100,22 @@ fn is_typed(kernel: &Kernel, op: &Op, operands: &[Type], results: &[Type]) -> bo
                 && fits_memory(&all)
                 && if let AtomicKind::Update(combine) = kind { combines(combine, all[0]) } else { true }
         }
-        (&Op::Collective(Collective { kind, group: Scope::SubGroup | Scope::WorkGroup, .. }), &[value, ref source @ ..], &[result]) => {
-            match (kind, source) {
-                (CollectiveKind::Shuffle, [Type::Int(32)]) | (CollectiveKind::First, []) => value == result,
-                (CollectiveKind::Ballot, []) => (value, result) == (Type::BOOL, Type::I32),
-                (
-                    CollectiveKind::Reduce(combine)
-                    | CollectiveKind::ClusteredReduce(combine, _)
-                    | CollectiveKind::InclusiveScan(combine)
-                    | CollectiveKind::ExclusiveScan(combine),
-                    [],
-                ) => value == result && combines(combine, value),
-                _ => false,
-            }
-        }
+        (
+            &Op::Collective(Collective { kind, group: Scope::SubGroup | Scope::WorkGroup, .. }),
+            &[value, ref source @ ..],
+            &[result],
+        ) => match (kind, source) {
+            (CollectiveKind::Shuffle, [Type::Int(32)]) | (CollectiveKind::First, []) => value == result,
+            (CollectiveKind::Ballot, []) => (value, result) == (Type::BOOL, Type::I32),
+            (
+                CollectiveKind::Reduce(combine)
+                | CollectiveKind::ClusteredReduce(combine, _)
+                | CollectiveKind::InclusiveScan(combine)
+                | CollectiveKind::ExclusiveScan(combine),
+                [],
+            ) => value == result && combines(combine, value),
+            _ => false,
+        },
         (Op::Probe(..), [Type::Int(1), reported @ ..], []) => {
             reported.len() <= Probe::MOST_OPERANDS && reported.iter().all(|ty| ty.bits() <= 64)
         }

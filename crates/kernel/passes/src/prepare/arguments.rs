@@ -11,7 +11,9 @@ pub fn read_directly(kernel: &mut Kernel) {
     for function in &mut kernel.functions {
         let definitions = Definitions::of(function);
         edit::rewrite(function, |builder, instruction| match instruction.op {
-            Op::Symbol(Symbol::Global(global)) => builder.define(Op::Argument(table + 8 * global.0), instruction.results),
+            Op::Symbol(Symbol::Global(global)) => {
+                builder.define(Op::Argument(table + 8 * global.0), instruction.results)
+            }
             Op::Load { address, .. } => {
                 let size = builder.type_of(instruction.results[0]).bytes();
                 let last = table.checked_sub(size * instruction.results.len() as u32);

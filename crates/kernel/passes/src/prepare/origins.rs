@@ -5,7 +5,6 @@ use ir::{Cast, Function, Op, Phi, Root, Space, Symbol, Value, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-
 pub struct Origins {
     origin: FxHashMap<Value, Value>,
     /// The origins that a phi or a select chooses among.

@@ -2,8 +2,8 @@
 
 use ir::edit::{self, Definitions};
 use ir::{
-    Access, AccessId, AccessKind, AtomicKind, Builder, Callee, Flow, Function, Instruction, Kernel, LocationId, Op, Root, Site,
-    SiteKind, Type, Value, Variable,
+    Access, AccessId, AccessKind, AtomicKind, Builder, Callee, Flow, Function, Instruction, Kernel, LocationId, Op,
+    Root, Site, SiteKind, Type, Value, Variable,
 };
 use rustc_hash::FxHashSet;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use ir::{AccessId, Binary, Cast, Op, Value};
 
+use super::addresses::{Ownership, Range};
 use super::reader::{DEEPEST, Reader};
 use super::sum::{Digit, Sum};
-use super::addresses::{Ownership, Range};
 use crate::Prepared;
 
 /// Data-dependent indices are followed through this many operations.

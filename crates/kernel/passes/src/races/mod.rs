@@ -15,7 +15,6 @@ use ir::{Access, AccessId, Root, Scope};
 
 use crate::Prepared;
 
-
 /// What holds for every launch of a kernel. Each list goes by access.
 pub struct RaceFacts {
     /// For an access to one local array: those that may race with it, itself included if it may.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use ir::{Binary, BlockId, Builtin, Cast, Compare, Function, Op, Terminator, Value};
 use rustc_hash::FxHashMap;
 
-use super::sum::{Digit, Sum};
 use super::addresses::{Ownership, Range};
+use super::sum::{Digit, Sum};
 
 pub const DEEPEST: u32 = 40;
 
