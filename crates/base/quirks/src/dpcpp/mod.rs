@@ -1,6 +1,7 @@
 //! DPC++: the conventions of its compiler and headers, the wording of its runtime, and the wrappers around that.
 
 pub mod allocate;
+pub mod device_code;
 pub mod empty_queue;
 pub mod free;
 mod symbols;

@@ -1,9 +1,9 @@
 //! Calls, and the instructions that become calls of intrinsics.
 
 use llvm::Value;
+use quirks::dpcpp::device_code::{LibraryFunction, is_invoke_simd};
 use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
 
-use super::invoke_simd::INVOKE_SIMD;
 use super::opcodes::has_result;
 use super::types::Kind;
 use super::writer::Writer;
@@ -13,33 +13,9 @@ use crate::form::Intrinsic;
 use crate::subject::{Subject, subject};
 use crate::symbols::Effects;
 
-/// Functions of DPC++'s device library that are replaced, whether or not a module defines them.
-#[derive(Clone, Copy)]
-enum Replacement {
-    AssertionFailed,
-    /// Reads through its first argument. A vector is written through the second, a scalar returned.
-    Bfloat16 {
-        narrows: bool,
-        count: Option<u32>,
-    },
-}
-
-fn replacement(name: &str) -> Option<Replacement> {
-    let bfloat16 = |narrows, suffix: &str| {
-        let count =
-            suffix.strip_prefix("Vec").and_then(|count| count.parse().ok()).filter(|count| (1..=16).contains(count));
-        (count.is_some() || suffix.is_empty()).then_some(Replacement::Bfloat16 { narrows, count })
-    };
-    match name {
-        "__assert_fail" | "__devicelib_assert_fail" => Some(Replacement::AssertionFailed),
-        _ => bfloat16(true, name.strip_prefix("__devicelib_ConvertFToBF16INTEL").unwrap_or("?"))
-            .or_else(|| bfloat16(false, name.strip_prefix("__devicelib_ConvertBF16ToFINTEL")?)),
-    }
-}
-
 /// Whether an import is the implementation's to provide, and not the program's.
 pub fn supplies(name: &str) -> bool {
-    replacement(name).is_some() || name.starts_with("llvm.") || name.contains(INVOKE_SIMD)
+    LibraryFunction::named(name).is_some() || name.starts_with("llvm.") || is_invoke_simd(name)
 }
 
 impl<'p> Writer<'_, 'p> {
@@ -157,7 +133,7 @@ impl<'p> Writer<'_, 'p> {
 
     pub fn call(&mut self, op: Op, instruction: Instruction) -> Result<()> {
         let result = self.result_type(instruction)?;
-        if self.module.linkage(instruction.word(2)?).is_some_and(|it| it.imported && it.name.contains(INVOKE_SIMD)) {
+        if self.module.linkage(instruction.word(2)?).is_some_and(|it| it.imported && is_invoke_simd(&it.name)) {
             return self.invoke_simd(instruction, result);
         }
         let arguments = self.arguments(instruction.rest(3))?;
@@ -180,7 +156,7 @@ impl<'p> Writer<'_, 'p> {
             let name =
                 self.module.linkage(callee.id).map(|linkage| linkage.name).or_else(|| self.module.name(callee.id));
             let name = name.unwrap_or_default();
-            if let Some(replacement) = replacement(&name) {
+            if let Some(replacement) = LibraryFunction::named(&name) {
                 return self.replace_call(instruction, replacement, &arguments);
             }
             if let Some(operation) = esimd::Operation::named(&name) {
@@ -203,14 +179,14 @@ impl<'p> Writer<'_, 'p> {
     fn replace_call(
         &mut self,
         instruction: Instruction,
-        replacement: Replacement,
+        replacement: LibraryFunction,
         arguments: &[Value<'p>],
     ) -> Result<()> {
         match (replacement, arguments) {
-            (Replacement::AssertionFailed, [_, _, _, _, ..]) => {
+            (LibraryFunction::AssertionFailed, [_, _, _, _, ..]) => {
                 self.intrinsic(instruction, (Intrinsic::AssertionFailed, Effects::Any), &arguments[..4])
             }
-            (Replacement::Bfloat16 { narrows, count }, [source, target @ ..])
+            (LibraryFunction::Bfloat16 { narrows, count }, [source, target @ ..])
                 if target.len() == usize::from(count.is_some()) =>
             {
                 let (b, short) = (self.b, ir::Type::Int(16));

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use quirks::dpcpp::device_code::CLOSURE;
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::names::CLOSURE;
 use super::translator::Translator;
 use super::types::Type;
 use crate::error::{Result, invalid, unsupported};

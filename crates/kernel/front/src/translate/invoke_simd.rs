@@ -11,9 +11,6 @@ use crate::error::{Result, invalid, unsupported};
 use crate::form::Intrinsic;
 use crate::symbols::Effects;
 
-/// Part of the name of the function that DPC++ leaves to the driver. It takes the callee and then its arguments.
-pub const INVOKE_SIMD: &str = "__builtin_invoke_simd";
-
 impl<'p> Writer<'_, 'p> {
     fn read_lane(&mut self, b: Builder<'p>, value: Value<'p>, lane: u64) -> Value<'p> {
         let shuffle = (Intrinsic::Core(Op::SubgroupShuffleINTEL), Effects::Any);

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use llvm::{Opcode, Value};
+use quirks::dpcpp::device_code::CLOSURE;
 use spirv::{Id, Instruction, Op, StorageClass};
 
 use super::constants::chain_has_element;
@@ -139,7 +140,7 @@ impl<'p> Writer<'_, 'p> {
         let type_name =
             self.module.find(pointer).and_then(|pointer| self.module.name(pointer.get(2)?)).unwrap_or_default();
         let is_closure = matches!(ty.kind, Kind::Struct(_))
-            && (name.as_deref() == Some(names::CLOSURE) || quirks::dpcpp::is_closure_type(&type_name));
+            && (name.as_deref() == Some(CLOSURE) || quirks::dpcpp::is_closure_type(&type_name));
         let number = self.translator.declarations.len();
         self.translator.declarations.push(Declaration {
             name: name.and_then(|name| names::user_name(&name)),

@@ -1,5 +1,6 @@
 //! The names that the user gave to variables and arguments.
 
+use quirks::dpcpp::device_code::{self, CLOSURE, WRAPPED_KERNEL, Wrapper};
 use rustc_hash::FxHashMap;
 use spirv::debug::{self, Note};
 use spirv::{Id, Module, Op};
@@ -10,12 +11,6 @@ use crate::link::Item;
 /// Bounds the walk through one argument's type.
 const MAX_MEMBERS: usize = 4096;
 const MAX_NESTING: usize = 32;
-/// DPC++ names a kernel's parameters after the lambda's captures, with this in front.
-const CAPTURE_PREFIX: &str = "_arg_";
-/// The variable in which DPC++ puts the lambda together.
-pub const CLOSURE: &str = "__SYCLKernel";
-/// The member in which DPC++'s wrappers keep the user's lambda.
-const WRAPPED_KERNEL: &str = "KernelFunc";
 
 pub fn declared_at(module: &Module, variable: &debug::Variable) -> Option<ir::Location> {
     let function = module.scope(variable.scope).and_then(|scope| module.subprogram(scope.function));
@@ -25,7 +20,7 @@ pub fn declared_at(module: &Module, variable: &debug::Variable) -> Option<ir::Lo
 }
 
 pub fn user_name(name: &str) -> Option<String> {
-    Some(name.strip_prefix(CAPTURE_PREFIX).unwrap_or(name).to_owned()).filter(|name| !name.is_empty())
+    Some(device_code::capture_of(name).unwrap_or(name).to_owned()).filter(|name| !name.is_empty())
 }
 
 impl Translator<'_> {
@@ -48,7 +43,7 @@ fn unmangled(symbol: &str) -> Option<String> {
     }
     // clang calls a function's variable `function.variable`, and the constant that initialises one `__const.` and that.
     let name = symbol.rsplit('.').find(|part| !part.starts_with(|first: char| first.is_ascii_digit()))?;
-    let made_up = symbol.starts_with('.') || name.starts_with("__") || name.starts_with("WG");
+    let made_up = symbol.starts_with('.') || name.starts_with("__") || device_code::is_generated_local(name);
     (!made_up && !name.is_empty()).then(|| name.to_owned())
 }
 
@@ -125,7 +120,7 @@ fn noted_variables(module: &Module, function: Id) -> impl Iterator<Item = (debug
 }
 
 pub fn is_group_local_memory(module: &Module, variable: Id) -> bool {
-    module.name(variable).is_some_and(|name| name.starts_with("WGLocalMem"))
+    module.name(variable).is_some_and(|name| device_code::is_group_local_memory(&name))
 }
 
 /// The user's variable that leads to a nameless one of `group_local_memory`: the one that is said to hold its address
@@ -185,10 +180,8 @@ impl PointerNames<'_> {
                 }
             }
             Some(debug::Type::Composite { name, members, .. }) => {
-                let library =
-                    ["accessor<", "local_accessor<", "multi_ptr<", "span<", "array<", "annotated_", "__wrapper"];
-                let wraps = library.iter().any(|start| name.starts_with(start));
-                let opaque = opaque || (wraps && !name.starts_with("array<") && !name.starts_with("__wrapper"));
+                let wrapper = Wrapper::named(&name);
+                let (wraps, opaque) = (wrapper.is_some(), opaque || wrapper == Some(Wrapper::Opaque));
                 for member in members {
                     let own = member.name.as_str();
                     let path = match path {

@@ -1,6 +1,7 @@
 //! Describes the user's variables for a debugger, and keeps them in memory.
 
 use ir::{SourceType, SourceTypeId};
+use quirks::dpcpp::device_code::capture_of;
 use spirv::debug::{self, Note};
 use spirv::{Id, Instruction, Module};
 
@@ -38,7 +39,7 @@ impl<'p> Writer<'_, 'p> {
         let (module, function) = (self.module, self.function);
         let path = module.path(variable.position.file).unwrap_or_default();
         let is_made_up =
-            variable.name.is_empty() || variable.name.starts_with("__") || variable.name.starts_with("_arg_");
+            variable.name.is_empty() || variable.name.starts_with("__") || capture_of(&variable.name).is_some();
         // The `this` of a function has no file of its own.
         let home = module.scope(variable.scope).and_then(|scope| module.path(scope.file)).unwrap_or(path);
         let is_users = !is_made_up && !quirks::is_library_header(&home);

@@ -1,0 +1,81 @@
+//! The names that the compiler and its headers give to things in a kernel's module.
+//!
+//! Those of variables and types only decide what a report calls something.
+
+/// The variable in which a kernel puts the lambda together from its parameters.
+pub const CLOSURE: &str = "__SYCLKernel";
+
+/// The member in which the headers' wrappers keep the user's lambda.
+pub const WRAPPED_KERNEL: &str = "KernelFunc";
+
+/// The lambda's capture that a kernel's parameter is named after, if it is.
+pub fn capture_of(parameter: &str) -> Option<&str> {
+    parameter.strip_prefix("_arg_")
+}
+
+/// Whether a variable in local memory has a name of the compiler's, and none of the user's.
+pub fn is_generated_local(name: &str) -> bool {
+    name.starts_with("WG")
+}
+
+/// Whether a variable is the memory that `group_local_memory` hands out.
+pub fn is_group_local_memory(name: &str) -> bool {
+    name.starts_with("WGLocalMem")
+}
+
+/// A type of the headers' that holds the user's pointers, in members whose names mean nothing to the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrapper {
+    /// All that is within it goes by the name of the whole, as in an accessor.
+    Opaque,
+    /// Its members are of the user's own types, as in an array.
+    Transparent,
+}
+
+impl Wrapper {
+    /// Goes by the type's name in debug information.
+    pub fn named(name: &str) -> Option<Wrapper> {
+        let is_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+        if is_any(&["accessor<", "local_accessor<", "multi_ptr<", "span<", "annotated_"]) {
+            return Some(Wrapper::Opaque);
+        }
+        is_any(&["array<", "__wrapper"]).then_some(Wrapper::Transparent)
+    }
+}
+
+/// Whether an import is the one behind `invoke_simd`, which is left to the driver. It takes the callee and then its
+/// arguments.
+pub fn is_invoke_simd(symbol: &str) -> bool {
+    symbol.contains("__builtin_invoke_simd")
+}
+
+/// A function of the device library that a driver may replace, whether or not a module defines it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LibraryFunction {
+    /// Its first arguments are the condition's text, the file, the line and the function.
+    AssertionFailed,
+    /// Converts what its first argument points to. A vector is written through the second, a scalar returned.
+    Bfloat16 {
+        /// From `float`, and not to it.
+        narrows: bool,
+        /// The length of the vector, if it is one.
+        count: Option<u32>,
+    },
+}
+
+impl LibraryFunction {
+    /// Goes by the function's symbol.
+    pub fn named(symbol: &str) -> Option<LibraryFunction> {
+        let bfloat16 = |narrows, prefix: &str| {
+            let suffix = symbol.strip_prefix(prefix)?;
+            let count = suffix.strip_prefix("Vec").and_then(|count| count.parse().ok());
+            let count = count.filter(|count| (1..=16).contains(count));
+            (count.is_some() || suffix.is_empty()).then_some(LibraryFunction::Bfloat16 { narrows, count })
+        };
+        match symbol {
+            "__assert_fail" | "__devicelib_assert_fail" => Some(LibraryFunction::AssertionFailed),
+            _ => bfloat16(true, "__devicelib_ConvertFToBF16INTEL")
+                .or_else(|| bfloat16(false, "__devicelib_ConvertBF16ToFINTEL")),
+        }
+    }
+}
