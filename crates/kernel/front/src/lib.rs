@@ -64,8 +64,7 @@ impl CProgram {
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
         let mut form = self.0.form(name)?;
         clean::run(&mut form)?;
-        // clang has accepted the source, so code that makes no sense here is not the program's fault.
-        lift::run(&form).map_err(|error| if let Error::Invalid(log) = error { Error::Unsupported(log) } else { error })
+        lift::run(&form)
     }
 }
 

@@ -132,7 +132,7 @@ impl Module {
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(position),
             Op::ExtInstImport => self.sets.push((instruction.word(0)?, InstructionSet::named(instruction.string(1).0))),
             Op::MemoryModel if instruction.word(0)? != grammar::AddressingModel::Physical64 as u32 => {
-                return Err(instruction.error("asks for other than 64-bit physical addresses"));
+                return Err(Error::Unsupported("only modules with 64-bit physical addresses are supported".into()));
             }
             Op::String => self.define(instruction, 0)?,
             Op::Function => {
@@ -160,7 +160,7 @@ impl Module {
             Op::Undef | Op::AsmINTEL => self.define(instruction, 1)?,
             _ if op.is_type() => self.define(instruction, 0)?,
             _ if op.is_constant() => self.define(instruction, 1)?,
-            _ => {}
+            _ => self.has_unknown_instructions |= !defines_nothing_usable(op),
         }
         Ok(())
     }
@@ -277,6 +277,14 @@ impl InstructionSet {
             _ => Self::Unknown(name),
         }
     }
+}
+
+/// Whether an instruction outside functions is known to give no id that code may use as a type or a value.
+fn defines_nothing_usable(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Nop | Extension | MemoryModel | ModuleProcessed)
+        || matches!(op, Source | SourceContinued | SourceExtension | MemberName | Line | NoLine)
+        || matches!(op, MemberDecorate | MemberDecorateString | DecorationGroup | GroupMemberDecorate)
 }
 
 fn words_of(bytes: &[u8]) -> Result<Vec<u32>> {

@@ -3,7 +3,7 @@
 use ir::Type;
 
 use super::scalars::Leaves;
-use crate::error::{Result, invalid};
+use crate::error::{Result, untranslatable};
 
 /// A call of an intrinsic.
 pub struct Call<'c> {
@@ -21,6 +21,6 @@ impl Call<'_> {
 
     /// The type of the result's first leaf.
     pub fn ty(&self) -> Result<Type> {
-        self.types.first().map_or_else(|| invalid("a built-in function lacks its result"), |&ty| Ok(ty))
+        self.types.first().map_or_else(|| untranslatable("a built-in function lacks its result"), |&ty| Ok(ty))
     }
 }

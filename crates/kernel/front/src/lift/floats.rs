@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use spirv::OpenClOp;
 
 use super::scalars::{Leaves, Scalars, leaves_at};
-use crate::error::{Result, invalid};
+use crate::error::{Result, untranslatable};
 
 pub fn dot(b: &mut Builder, operands: &[Leaves]) -> Result<Value> {
     let products = b.each(operands, |b, [x, y]| b.mul(x, y))?;
@@ -137,7 +137,7 @@ fn unit_vector(b: &mut Builder, vector: &Leaves, fast: bool) -> Result<Leaves> {
 
 fn cross_product(b: &mut Builder, x: &[Value], y: &[Value]) -> Result<Leaves> {
     if x.len() < 3 || y.len() < 3 {
-        return invalid("cross takes vectors of three or four elements");
+        return untranslatable("cross takes vectors of three or four elements");
     }
     let element = |index: usize| {
         if index >= 3 {

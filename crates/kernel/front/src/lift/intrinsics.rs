@@ -8,12 +8,12 @@ use super::lifter::Lifter;
 use super::scalars::{Leaves, Scalars, scalar_at};
 use super::{convert, instruction, integers};
 use crate::clean::{DIVISIONS, PIN, STOP};
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, internal, unsupported};
 use crate::form::{Intrinsic, Meaning};
 
 impl<'a> Lifter<'a, '_> {
     pub(super) fn call(&mut self, call: llvm::Value<'a>, types: &[Type]) -> Result<Leaves> {
-        let Some(callee) = call.callee() else { return invalid("a call has no callee") };
+        let Some(callee) = call.callee() else { return internal("the front end made a call without a callee") };
         if !callee.is_function() || callee.is_defined_function() {
             let target = match self.tables.functions.get(&callee) {
                 Some(&id) => Callee::Direct(id),

@@ -13,7 +13,7 @@ use super::floats::add_product;
 use super::groups::{ACTIVE, WHOLE, differ};
 use super::lifter::{Lifter, Place};
 use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, unsupported, untranslatable};
 use crate::matrix::{Matrix, Operation};
 
 /// What reports call a matrix that is in memory.
@@ -231,7 +231,7 @@ impl Lifter<'_, '_> {
             (leaves_at(call.operands, 0)?, leaves_at(call.operands, 1)?, leaves_at(call.operands, 2)?);
         let flags = call.constant(3).unwrap_or(0);
         if (left.rows, left.columns, right.columns) != (result.rows, right.rows, result.columns) {
-            return invalid("the sizes of the matrices in a product do not fit together");
+            return untranslatable("the sizes of the matrices in a product do not fit together");
         }
         let factor = self.b.type_of(of_a[0]);
         if factor.bits() > 32 || flags & SATURATES != 0 {

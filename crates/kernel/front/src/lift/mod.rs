@@ -1,6 +1,8 @@
 //! Reads a cleaned [`Form`] into the scalar kernel form.
 //!
 //! An LLVM value becomes its *leaves*: the scalars of its vectors, arrays and structs, in order.
+//!
+//! What it reads is our own translation, so none of its errors blames the program.
 
 mod async_copies;
 mod atomics;
@@ -28,7 +30,7 @@ use ir::{Builder, FunctionId};
 use lifter::{Lifter, PROLOGUE, Tables};
 use rustc_hash::FxHashMap;
 
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, internal, unsupported, untranslatable};
 use crate::form::{ENTRY, Form, Meaning};
 
 pub fn run(form: &Form) -> Result<ir::Kernel> {
@@ -85,7 +87,8 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
     verified(tables.kernel)
 }
 
-/// LLVM has checked its own instructions, but knows nothing of what our intrinsics take.
+/// LLVM has checked its own instructions, but knows nothing of what our intrinsics take. Their operands come from the
+/// module unchecked, so a flaw of types need not be ours.
 fn verified(kernel: ir::Kernel) -> Result<ir::Kernel> {
     let Err(flaws) = ir::verify(&kernel) else { return Ok(kernel) };
     let flaw = &flaws[0];
@@ -93,8 +96,8 @@ fn verified(kernel: ir::Kernel) -> Result<ir::Kernel> {
         flaw.place.and_then(|(id, place)| kernel.functions[id.index()].positioned().find(|(at, _)| *at == place));
     match (flaw.invariant, instruction) {
         (ir::Invariant::Type, Some((_, ir::Instruction { op, .. }))) => {
-            invalid(format!("the operands of a built-in function have the wrong types, in {op:?}"))
+            untranslatable(format!("the operands of a built-in function have the wrong types, in {op:?}"))
         }
-        _ => Err(crate::Error::Internal(format!("the front end made a flawed kernel: {flaw}"))),
+        _ => internal(format!("the front end made a flawed kernel: {flaw}")),
     }
 }

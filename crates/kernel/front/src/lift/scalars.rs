@@ -2,7 +2,7 @@
 
 use ir::{Binary, Builder, Builtin, Cast, Compare, Math, Op, Type, Unary, Value};
 
-use crate::error::{Result, invalid};
+use crate::error::{Result, untranslatable};
 
 /// The scalars of one value of LLVM, in order.
 pub type Leaves = smallvec::SmallVec<[Value; 4]>;
@@ -42,10 +42,12 @@ pub trait Scalars {
 
 /// The first operands of a built-in function, which have one length, or are scalars.
 pub fn leading<const N: usize>(operands: &[Leaves]) -> Result<(&[Leaves; N], usize)> {
-    let Some(first) = operands.first_chunk::<N>() else { return invalid("a built-in function has too few operands") };
+    let Some(first) = operands.first_chunk::<N>() else {
+        return untranslatable("a built-in function has too few operands");
+    };
     let length = first.iter().map(|operand| operand.len()).max().unwrap_or(1).max(1);
     if first.iter().any(|operand| operand.len() != length && operand.len() != 1) {
-        return invalid("the operands of a built-in function differ in length");
+        return untranslatable("the operands of a built-in function differ in length");
     }
     Ok((first, length))
 }
@@ -54,7 +56,7 @@ pub fn leading<const N: usize>(operands: &[Leaves]) -> Result<(&[Leaves; N], usi
 pub fn scalar_at(operands: &[Leaves], index: usize) -> Result<Value> {
     match operands.get(index).map(|operand| &operand[..]) {
         Some(&[scalar]) => Ok(scalar),
-        _ => invalid(format!("operand {index} of a built-in function is missing, or not a scalar")),
+        _ => untranslatable(format!("operand {index} of a built-in function is missing, or not a scalar")),
     }
 }
 

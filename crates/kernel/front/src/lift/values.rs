@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::lifter::{Lifter, PROLOGUE};
 use super::scalars::Leaves;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, internal, unsupported, untranslatable};
 use crate::form::{Declaration, Meaning};
 
 const MAX_LEAVES: usize = 1 << 16;
@@ -44,7 +44,7 @@ pub fn leaf_range(mut ty: llvm::Type, path: &[u32]) -> Result<std::ops::Range<us
                 }
                 ty = members[index as usize];
             }
-            _ => return invalid("a scalar is indexed"),
+            _ => return internal("the front end indexed a scalar"),
         }
     }
     Ok(start..start + leaf_types(ty)?.len())
@@ -64,7 +64,7 @@ impl<'a> Lifter<'a, '_> {
         let leaves = self.instruction(value, &types)?;
         if !leaves.iter().map(|&leaf| self.b.type_of(leaf)).eq(types) {
             let meaning = value.callee().and_then(|callee| self.form.meaning(callee));
-            return invalid(format!("the result of {meaning:?} has the wrong type in `{value}`"));
+            return untranslatable(format!("the result of {meaning:?} has the wrong type in `{value}`"));
         }
         self.values.insert(value, leaves.clone());
         Ok(leaves)
@@ -92,7 +92,7 @@ impl<'a> Lifter<'a, '_> {
     pub(super) fn scalar(&mut self, value: llvm::Value<'a>) -> Result<ir::Value> {
         match self.leaves(value)?[..] {
             [scalar] => Ok(scalar),
-            _ => invalid(format!("`{value}` is used as a scalar")),
+            _ => untranslatable(format!("`{value}` is used as a scalar")),
         }
     }
 

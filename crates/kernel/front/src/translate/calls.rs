@@ -201,7 +201,7 @@ impl<'p> Writer<'_, 'p> {
                 b.store(converted, *target).aligned(to.bytes());
                 Ok(())
             }
-            _ => Err(instruction.error("passes the wrong number of arguments to the device library").into()),
+            _ => unsupported(format!("calling the device library with the arguments of {instruction}")),
         }
     }
 }

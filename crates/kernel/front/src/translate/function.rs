@@ -7,7 +7,7 @@ use super::locations::Cursor;
 use super::opcodes::{MatrixOpcode, has_result};
 use super::translator::Translator;
 use super::writer::Writer;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, unsupported, untranslatable};
 use crate::form::Meaning;
 use crate::link::Item;
 
@@ -76,7 +76,7 @@ pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item
             Some(&value) if stand_in.is_instruction() && value.ty() == stand_in.ty() => {
                 b.module().replace(stand_in, value)
             }
-            _ => return invalid(format!("%{id} is used as a value that it is not")),
+            _ => return untranslatable(format!("%{id} is used as a value that it is not")),
         }
     }
     Ok(writer.callees)

@@ -7,7 +7,7 @@ use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::translator::Translator;
 use super::types::Type;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, invalid, unsupported, untranslatable};
 use crate::form::{Declaration, Meaning};
 use crate::link::Item;
 
@@ -28,6 +28,7 @@ impl<'p> Translator<'p> {
         match self.linked.module(pointer).decoration(pointer.id, Decoration::Alignment) {
             None | Some(0) => Ok(pointee.layout.align as u32),
             Some(align) if align.is_power_of_two() && align <= MAX_ALIGN => Ok(align),
+            Some(align) if align.is_power_of_two() => unsupported(format!("an alignment of {align} bytes")),
             Some(align) => invalid(format!("{align} is not an alignment")),
         }
     }
@@ -145,7 +146,7 @@ impl<'p> Translator<'p> {
         let bytes = &scalar.bits.to_le_bytes()[..ty.bits().div_ceil(8) as usize];
         let end = offset + bytes.len() as u64;
         if end > self.globals.list[id.index()].size || (scalar.base.is_some() && bytes.len() < 8) {
-            return Err(definition.error("does not fit the variable that it initialises").into());
+            return untranslatable(format!("{definition} does not fit the variable that it initialises"));
         }
         if let Some(base) = scalar.base {
             let pointee = self.global(self.linked.resolve(base)?)?;

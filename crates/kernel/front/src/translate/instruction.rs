@@ -69,6 +69,9 @@ impl<'p> Writer<'_, 'p> {
     /// The values and the targets of a switch.
     pub fn cases(&mut self, switch: Instruction) -> Result<Vec<(u64, Id)>> {
         let bits = self.type_of(switch.word(0)?)?.bits();
+        if bits > 64 {
+            return unsupported(format!("a switch on an integer of {bits} bits"));
+        }
         let case = |case: &[u32]| match *case {
             [low, target] => Ok((u64::from(low) & (u64::MAX >> (64 - bits.min(64))), target)),
             [low, high, target] => Ok((u64::from(low) | u64::from(high) << 32, target)),

@@ -7,7 +7,7 @@ use spirv::{BuiltIn, Instruction, MemorySemantics as Semantics, Op};
 
 use super::types::{Kind, Type};
 use super::writer::Writer;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, unsupported, untranslatable};
 use crate::form::Intrinsic;
 use crate::symbols::Effects;
 
@@ -32,7 +32,9 @@ impl<'p> Writer<'_, 'p> {
         };
         match *self.translator.sub_group_size.get_or_insert(count as u32) {
             size if u64::from(size) == count => Ok(count),
-            size => invalid(format!("`invoke_simd` passes vectors of {count} elements in a sub-group of {size}")),
+            size => {
+                untranslatable(format!("`invoke_simd` passes vectors of {count} elements in a sub-group of {size}"))
+            }
         }
     }
 
@@ -59,7 +61,7 @@ impl<'p> Writer<'_, 'p> {
             signature.rest(1).iter().map(|&id| self.translator.ty(callee.with(id))).collect::<Result<Vec<_>>>()?;
         let given = self.arguments(instruction.rest(4))?;
         let Some((returned, wanted)) = types.split_first().filter(|(_, wanted)| wanted.len() == given.len()) else {
-            return Err(instruction.error("does not match the type of the function that `invoke_simd` calls").into());
+            return untranslatable(format!("{instruction} does not match the function that `invoke_simd` calls"));
         };
 
         // A function stands between the two, so that the caller's block stays in one piece.

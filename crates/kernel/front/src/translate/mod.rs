@@ -1,8 +1,11 @@
 //! Builds what a kernel of SPIR-V reaches as LLVM's code.
 //!
-//! The builder and LLVM's verifier turn a malformed module into an error, so little is checked here. All pointers are in
-//! one address space, and nothing that promises well-defined behaviour (`inbounds`, `nsw`, assumptions, aliasing) is
-//! handed to LLVM.
+//! The builder and LLVM's verifier turn a malformed module into an error, so little is checked here. They refuse a
+//! mistake of ours in the same way, so that error is `Unsupported`. `Invalid` is only for a rule of SPIR-V that the
+//! module's own words are seen to break.
+//!
+//! All pointers are in one address space, and nothing that promises well-defined behaviour (`inbounds`, `nsw`,
+//! assumptions, aliasing) is handed to LLVM.
 //!
 //! A `Translator` holds what a kernel's functions share, and a `Writer` is at work on one of them. The other modules
 //! each add one subject to these.
@@ -34,7 +37,7 @@ pub use calls::supplies;
 use rustc_hash::FxHashSet;
 use translator::Translator;
 
-use crate::error::{Error, Result};
+use crate::error::{Result, untranslatable};
 use crate::form::Form;
 use crate::layout::new_module;
 use crate::link::{Item, Linked};
@@ -52,7 +55,7 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
         let Translator { has_esimd, surfaces, globals, declarations, symbols, source, .. } = translator;
         (has_esimd, surfaces, globals, declarations, symbols.meanings, source)
     };
-    module.verify().map_err(|problem| Error::Invalid(format!("the code of {name} is malformed: {problem}")))?;
+    module.verify().or_else(untranslatable)?;
     kernel.globals = globals.list;
     let (types, described) = source.map(|source| (source.types, source.variables)).unzip();
     kernel.source_view = types.map(|types| ir::SourceView { types, variables: Vec::new() });

@@ -8,7 +8,7 @@ use super::locations::Cursor;
 use super::names;
 use super::types::Kind;
 use super::writer::{Operand, Writer};
-use crate::error::Result;
+use crate::error::{Result, untranslatable};
 
 impl<'p> Writer<'_, 'p> {
     pub fn value(&mut self, id: Id) -> Result<Value<'p>> {
@@ -68,7 +68,10 @@ impl<'p> Writer<'_, 'p> {
                     return self.value_at(instruction, 2);
                 }
                 self.hoist(|writer| writer.instruction(instruction))?;
-                *self.values.get(&id).ok_or_else(|| definition.error("gives no value"))?
+                let Some(&value) = self.values.get(&id) else {
+                    return untranslatable(format!("{definition} gives no value"));
+                };
+                value
             }
             Some(Op::Constant) if ty.bits() > 64 => {
                 definition.rest(2).iter().rev().fold(ty.zero(), |high, word| b.or(b.shl(high, 32), *word))
@@ -79,7 +82,7 @@ impl<'p> Writer<'_, 'p> {
                     Kind::Float(_) => ty.llvm.constant(bits as i64),
                     Kind::Int(width) => b.resize(b.i64(bits), ir::Type::Int(width as u16)),
                     Kind::Pointer { .. } => b.cast(Opcode::LLVMIntToPtr, b.i64(bits), ty.llvm),
-                    _ => return Err(definition.error("is no scalar").into()),
+                    _ => return untranslatable(format!("{definition} is no scalar")),
                 }
             }
         })

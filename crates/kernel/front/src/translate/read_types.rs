@@ -6,7 +6,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::translator::Translator;
 use super::types::{Kind, Type};
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, unsupported, untranslatable};
 use crate::layout::Layout;
 use crate::link::Item;
 
@@ -41,7 +41,7 @@ impl<'p> Translator<'p> {
     pub(super) fn pointee(&mut self, pointer: &Type) -> Result<Rc<Type<'p>>> {
         match pointer.kind {
             Kind::Pointer { pointee: Some(pointee), .. } => self.ty(pointee),
-            _ => invalid(format!("a value of type {pointer} is used as a typed pointer")),
+            _ => untranslatable(format!("the type {pointer} does not say what it points to")),
         }
     }
 
@@ -84,8 +84,11 @@ impl<'p> Translator<'p> {
                 let matrix = (op != Op::TypeVector).then(|| self.matrix_type(item)).transpose()?;
                 // The compiler takes a matrix to be aligned as a pointer is.
                 let count = matrix.map_or(definition.word(2)?, |matrix| matrix.slots().max(64 / element.bits()));
-                if element.nesting > 0 || element.is_void() || !(1..=MAX_VECTOR_LENGTH).contains(&count) {
-                    return Err(definition.error("is not a vector of a few scalars").into());
+                if element.nesting > 0 || element.is_void() || count == 0 {
+                    return Err(definition.error("is not a vector of scalars").into());
+                }
+                if count > MAX_VECTOR_LENGTH {
+                    return unsupported(format!("a vector of more than {MAX_VECTOR_LENGTH} elements"));
                 }
                 Ok(Type {
                     layout: Layout::vector(element.bits().into(), count.into()),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use spirv::StorageClass;
 
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, untranslatable};
 use crate::layout::Layout;
 use crate::link::Item;
 use crate::matrix::Matrix;
@@ -73,6 +73,8 @@ impl<'p> Type<'p> {
                 Ok((index * element.layout.size, element.clone()))
             }
             Kind::Struct(members) if index < members.len() as u64 => Ok(members[index as usize].clone()),
+            // An address may lie beyond an array, and the length of a matrix's share is our own choice.
+            Kind::Vector(..) | Kind::Array(..) => untranslatable(format!("the type {self} has no element {index}")),
             _ => invalid(format!("the type {self} has no part {index}")),
         }
     }

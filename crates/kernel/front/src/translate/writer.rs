@@ -9,7 +9,7 @@ use spirv::{Id, Instruction, Module};
 use super::locations::Cursor;
 use super::translator::Translator;
 use super::types::Type;
-use crate::error::{Result, unsupported};
+use crate::error::{Result, unsupported, untranslatable};
 use crate::link::Item;
 
 /// The most scalars in one value, each of which becomes a value of its own.
@@ -108,7 +108,7 @@ impl<'p> Writer<'_, 'p> {
     /// Makes a value an instruction's result.
     pub fn define(&mut self, instruction: Instruction, value: Value<'p>) -> Result<()> {
         if value.ty() != self.ty(instruction.word(0)?)?.llvm {
-            return Err(instruction.error("does not give a value of its type").into());
+            return untranslatable(format!("{instruction} does not give a value of its type"));
         }
         // A stand-in will be gone, so it cannot be what another is replaced with.
         let value = if is_stand_in(value) { self.b.freeze(value) } else { value };

@@ -44,7 +44,7 @@ fn errors_name_their_cause() {
     assert_eq!(log("", "ExtInst %int %x %cl 999 %n"), "the OpenCL.std instruction 999 is not supported");
     assert!(log("", "Store %out %nowhere").ends_with("is used, but no known instruction defines it"));
     assert!(log("", "Store %out").ends_with("has too few operands"));
-    assert!(log("", "FAdd %int %x %n %n").starts_with("the code of main is malformed"));
+    assert!(log("", "FAdd %int %x %n %n").contains("may be valid: the operands (i32, i32) do not suit"));
     assert!(log("", "ExtInst %int %x %cl 57 %n; Store %out %x").contains("wrong types"));
 }
 
@@ -56,7 +56,16 @@ fn only_a_module_that_is_surely_wrong_is_invalid() {
         Error::Internal(log) => panic!("{log}"),
     };
     assert!(!is_gap("", "Store %out %nowhere"));
+    assert!(!is_gap("", "Store %out"));
     assert!(is_gap("4321 %int %new", "Store %out %new"));
+    // Only our translation of these is seen to be wrong, by LLVM and by the verifier of `ir`.
+    assert!(is_gap("", "FAdd %int %x %n %n"));
+    assert!(is_gap("", "ExtInst %int %x %cl 57 %n; Store %out %x"));
+    assert!(is_gap("MemoryModel 1 2", ""));
+    let vector = |count: u32| is_gap(&format!("TypeVector %t %int {count}; TypePointer %p 7 %t"), "Variable %p %x 7");
+    assert!(!vector(0) && vector(5000));
+    let aligned = |bytes: u32| is_gap(&format!("Decorate %x 44 {bytes}"), "Variable %private %x 7");
+    assert!(!aligned(3) && aligned(1 << 20));
     let import = |name: &str| {
         format!(r#"Decorate %f 41 "{name}" 1; TypeFunction %plain %void; Function %void %f 0 %plain; FunctionEnd"#)
     };
