@@ -73,3 +73,13 @@ fn what_is_not_clangs_is_an_error() {
         );
     }
 }
+
+#[test]
+fn an_older_clangs_assembly_loads_with_its_strings_intact() {
+    let node = "!0 = !DISubroutineType(cc: DW_CC_LLVM_OpenCLKernel, types: null)";
+    let rest = format!("@text = addrspace(2) constant [{} x i8] c\"{node}\"\n{node}\n", node.len());
+    let code = "%at = getelementptr i8, ptr addrspace(2) @text, i32 %n
+        %byte = load i8, ptr addrspace(2) %at
+        store i8 %byte, ptr addrspace(1) %out";
+    assert_eq!(lift(&[unit(code, &rest)]).unwrap().globals[0].initial[..], *node.as_bytes());
+}

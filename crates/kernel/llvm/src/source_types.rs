@@ -35,10 +35,13 @@ pub enum TypeTag {
 }
 
 impl<'m> Node<'m> {
-    /// A number or a flag that the C interface shows only by printing the node.
+    /// A number or a flag of the node's own. It is no operand and the C interface has no accessor for it, so printing
+    /// the node is the only way to it.
     fn printed_field(self, name: &str) -> Option<String> {
-        let text = Value::new(self.as_value()).to_string();
-        Some(text.rsplit_once(&format!(" {name}: "))?.1.split([',', ')']).next()?.to_owned())
+        // LLVM escapes the quotes within a string, so every second piece is a string, and is left out.
+        let text: String = Value::new(self.as_value()).to_string().split('"').step_by(2).collect();
+        let mut fields = text.split(['(', ',', ')']).filter_map(|field| field.trim_start().split_once(": "));
+        fields.find(|(field, _)| *field == name).map(|(_, value)| value.to_owned())
     }
 
     /// Whether this is a variable that a function gets from its caller.

@@ -22,6 +22,7 @@ mod source_view;
 mod synchronization;
 mod variables;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use linker::Linker;
@@ -51,9 +52,26 @@ fn unreadable(problem: llvm::Error) -> Error {
     Error::Unsupported(format!("cannot read what clang made: {problem}"))
 }
 
-/// Assembly is not stable between versions: LLVM no longer knows the name that older ones gave to this number of DWARF's.
+/// Renames the one word of an older clang's assembly that our LLVM no longer knows: a kernel's calling convention in
+/// debug information, which nothing here reads.
+///
+/// It has to be done in the text, since LLVM upgrades only bitcode and its parser stops at the word. Stored program
+/// binaries hold assembly. No string of the user's can be hit: clang escapes the line breaks in strings, so none starts
+/// a line, and this kind of node has no strings of its own.
+fn upgraded(assembly: &str) -> String {
+    let is_function_type = |line: &str| {
+        let node = line.strip_prefix('!').map(|rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+        node.is_some_and(|node| node.starts_with(" = !DISubroutineType("))
+    };
+    let upgrade = |line| match is_function_type(line) {
+        true => Cow::from(line.replace("cc: DW_CC_LLVM_OpenCLKernel", "cc: 0")),
+        false => Cow::from(line),
+    };
+    assembly.split_inclusive('\n').map(upgrade).collect()
+}
+
 fn parse(beside: &Module, assembly: &str) -> Result<Module> {
-    beside.parse_beside(assembly.replace("cc: DW_CC_LLVM_OpenCLKernel", "cc: 0").as_bytes()).map_err(unreadable)
+    beside.parse_beside(upgraded(assembly).as_bytes()).map_err(unreadable)
 }
 
 impl Linked {
