@@ -33,11 +33,12 @@ impl Code {
                 cache::get_or_make(settings, key, || codegen_cpu::compile(prepared, &variant, target()))?;
             let routines =
                 compiled.routines.iter().filter_map(|routine| Some((routine.symbol(), (target().routine)(*routine)?)));
-            let entry = codegen_cpu::load(
-                &compiled,
-                prepared.kernel.source_view.is_some(),
-                routines.chain([crate::fiber::site_import()]),
-            )?;
+            let imports = routines.chain([crate::fiber::site_import()]);
+            let for_debugger = prepared.kernel.source_view.is_some();
+            // SAFETY: the object was compiled for this host, just now or by this build for the user's own cache, whose
+            // entries have checksums. Its symbol is a hash of what it is made of, and a routine has one address.
+            let entry = unsafe { llvm::load(&compiled.object, &compiled.symbol, imports, for_debugger) };
+            let entry = entry.map_err(|error| Error::Internal(error.to_string()))?;
             Ok((entry, compiled.sites))
         };
         let (entry, sites) = compiling(build)??;

@@ -28,7 +28,8 @@ enum Code {
     C(Box<front::CProgram>),
 }
 
-fn from_frontend(error: front::Error) -> BuildError {
+/// Says whose fault a failure of the front end is.
+fn with_blame(error: front::Error) -> BuildError {
     match error {
         front::Error::Invalid(log) => Blame::Program.error(log),
         front::Error::Unsupported(log) => Blame::Gap.error(log),
@@ -47,11 +48,9 @@ impl CoreProgram {
         let modules = match source {
             Source::Spirv(modules) => modules,
             Source::Llvm(units) => {
-                let source = Code::C(
-                    front::CProgram::new(&units, variables.memory.setup.settings.debugger)
-                        .map_err(from_frontend)?
-                        .into(),
-                );
+                let for_debugger = variables.memory.setup.settings.debugger;
+                let linked = compiling(|| front::CProgram::new(&units, for_debugger)).map_err(from_compiler)?;
+                let source = Code::C(linked.map_err(with_blame)?.into());
                 return Ok(CoreProgram {
                     source,
                     key: Key::default().with(&units),
@@ -67,7 +66,7 @@ impl CoreProgram {
             bytes: module.bytes,
             specializations: module.specializations,
         };
-        let source = front::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(from_frontend)?;
+        let source = front::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(with_blame)?;
         Ok(CoreProgram { source: Code::Spirv(source), key, variables, complete, kernels: Mutex::default() })
     }
 
@@ -80,7 +79,7 @@ impl CoreProgram {
             Code::Spirv(source) => source.kernel(name),
             Code::C(source) => source.kernel(name),
         };
-        let prepare = || passes::prepare(lift().map_err(from_frontend)?).map_err(from_compiler);
+        let prepare = || passes::prepare(lift().map_err(with_blame)?).map_err(from_compiler);
         let prepared = cache::get_or_make(settings, key, || compiling(prepare).map_err(from_compiler)?)?;
         (self.complete)(CoreKernel::new(prepared, key, self.variables.clone())?)
     }
@@ -126,7 +125,10 @@ impl Program for CoreProgram {
 
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {
         let Code::Spirv(source) = &self.source else { return None };
-        let (id, globals) = source.global(name)?;
+        let report = |BuildError { blame, message }| {
+            self.variables.memory.setup.sink.emit(blame.finding(format!("cannot build the variable {name}: {message}")))
+        };
+        let (id, globals) = compiling(|| source.global(name)).map_err(from_compiler).map_err(report).ok()??;
         Some(self.variables.place(&globals).ok()?[id.index()].allocation.clone())
     }
 }

@@ -1,8 +1,8 @@
 //! Vectorises a prepared kernel across work-items, and compiles it for the host's processor.
 //!
 //! [`compile`] makes one [`Variant`] of a kernel. It adds the tracking of unwritten bits that the variant asks for,
-//! `vectorise` builds LLVM's code for a *gang* of work-items, and a short list of passes tidies that. [`load`] links the
-//! object into this process. [`abi`] says how the code and the engine call each other.
+//! `vectorise` builds LLVM's code for a *gang* of work-items, and a short list of passes tidies that. The engine links
+//! the object into its process. [`abi`] says how the code and the engine call each other.
 //!
 //! Compiled code finds no fault by itself. It does an access only if the engine's window for it allows that, and hands
 //! everything else to the engine, so a shortcut here can cost time but cannot lose a finding.
@@ -65,13 +65,4 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Resul
     let object = machine.object(module).map_err(internal)?;
     dump.write("o", || &object);
     Ok(Compiled { object, symbol, routines, sites })
-}
-
-/// Gives the address of the kernel. The first call decides whether objects are announced to a debugger.
-pub fn load(
-    compiled: &Compiled,
-    for_debugger: bool,
-    imports: impl Iterator<Item = (String, usize)>,
-) -> Result<usize, Error> {
-    llvm::load(&compiled.object, &compiled.symbol, imports, for_debugger).map_err(internal)
 }

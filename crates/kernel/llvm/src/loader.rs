@@ -22,10 +22,16 @@ unsafe impl Send for Jit {}
 // SAFETY: it has locks of its own.
 unsafe impl Sync for Jit {}
 
-/// Gives the address of `symbol`, which the object defines. Objects with the same symbol have to be the same.
+/// Gives the address of `symbol`, which the object defines.
 ///
 /// `imports` are the names and addresses that it needs. The first call decides whether a debugger hears of objects.
-pub fn load(
+///
+/// # Safety
+///
+/// `object` has to be what a [`crate::Machine`] made for this process. None of its code runs here, but the linker
+/// trusts its relocations, and hands its tables to the unwinder that the whole process uses. A name has to stand for
+/// the same object or address in every call, since the first one stays.
+pub unsafe fn load(
     object: &[u8],
     symbol: &str,
     imports: impl Iterator<Item = (String, usize)>,
@@ -40,7 +46,8 @@ pub fn load(
         }
     }
     if defined.insert(symbol.to_owned()) {
-        jit.add(object)?;
+        // SAFETY: the caller vouches for the object.
+        unsafe { jit.add(object) }?;
     }
     // The object is linked when it is looked up, and a fatal error there must not keep the lock.
     drop(defined);
@@ -71,8 +78,11 @@ impl Jit {
         }
     }
 
-    fn add(&self, object: &[u8]) -> Result<(), Error> {
-        // SAFETY: the JIT takes over a copy of the bytes.
+    /// # Safety
+    ///
+    /// As for [`load`].
+    unsafe fn add(&self, object: &[u8]) -> Result<(), Error> {
+        // SAFETY: the JIT takes over a copy of the bytes, which are a sound object.
         unsafe {
             let library = lljit::LLVMOrcLLJITGetMainJITDylib(self.handle);
             take_error(lljit::LLVMOrcLLJITAddObjectFile(self.handle, library, new_buffer(object)))

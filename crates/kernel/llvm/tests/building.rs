@@ -33,7 +33,9 @@ fn run(name: &str, argument: u64) -> u64 {
     let mut module = sum_of_squares(name);
     module.verify().unwrap();
     host().optimise(&mut module, "mem2reg").unwrap();
-    let address = load(&host().object(module).unwrap(), name, std::iter::empty(), false).unwrap();
+    let object = host().object(module).unwrap();
+    // SAFETY: the object is the host machine's, and each name is given to one function.
+    let address = unsafe { load(&object, name, std::iter::empty(), false) }.unwrap();
     // SAFETY: the function was built with this type, and stays loaded.
     let function = unsafe { std::mem::transmute::<usize, extern "C" fn(u64) -> u64>(address) };
     function(argument)
