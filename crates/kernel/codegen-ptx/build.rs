@@ -1,9 +1,19 @@
-//! Compiles the code that runs beside kernels on the GPU to bitcode.
+//! Compiles the code that runs beside kernels on the GPU to bitcode, with a header of all that it shares with Rust.
+
+#[path = "src/abi/mod.rs"]
+pub mod abi;
+#[path = "src/symbols.rs"]
+#[expect(dead_code, reason = "the device's code does not name the kernel")]
+mod symbols;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+use abi::Header;
+use ir::address;
+use ir::image::{Encoding, Format, Word, sampler};
 
 const COMMON: &str = "--target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70 -nogpulib -O2 -Wall -emit-llvm";
 const FOR_CPP: &str = "-c -std=c++23 -ffreestanding -fno-exceptions -fno-strict-aliasing -fno-convergent-functions \
@@ -13,7 +23,6 @@ const FOR_OPENCL: &str = "-c -cl-std=CL1.2 -Xclang -mlink-builtin-bitcode -Xclan
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed=device");
-    println!("cargo::rerun-if-changed=src/abi.rs");
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     let prefix = PathBuf::from(env::var("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into()));
     let (clang, libclc) = (prefix.join("bin/clang"), Path::new("/usr/lib/clc/nvptx64--.bc"));
@@ -22,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::error=the CUDA engine needs {}: {choice}", missing.display());
         return Ok(());
     }
-    fs::write(out.join("abi.hpp"), fs::read_to_string("src/abi.rs")?.lines().filter_map(in_cpp).collect::<String>())?;
+    fs::write(out.join("abi.hpp"), header())?;
     let run = |command: &mut Command, name: &str| {
         let output = command.args(COMMON.split(' ')).arg("-o").arg(out.join(name)).output()?;
         let log = String::from_utf8_lossy(&output.stderr);
@@ -32,13 +41,63 @@ fn main() -> Result<(), Box<dyn Error>> {
     run(Command::new(&clang).args(FOR_OPENCL.split(' ')).arg(libclc).arg("device/math.cl"), "math.bc")
 }
 
-/// One line of `abi.rs`.
-fn in_cpp(line: &str) -> Option<String> {
-    let Some(item) = line.trim().strip_prefix("pub ") else { return (line == "}").then(|| "};\n".into()) };
-    let Some((name, rest)) = item.trim_end_matches(',').split_once(": ") else { return Some(format!("{item}\n")) };
-    Some(match (name.strip_prefix("const "), rest.trim_matches(['[', ']']).split_once("; ")) {
-        (Some(name), _) => format!("constexpr {}\n", rest.replacen(' ', &format!(" {name} "), 1)),
-        (_, Some((element, length))) => format!("{element} {name}[{length}];\n"),
-        _ => format!("{rest} {name};\n"),
-    })
+/// What the device's code has in common with Rust: all of `abi`, the names of symbols, and the conventions of `ir`.
+fn header() -> String {
+    let mut header = abi::header();
+    add_addresses(&mut header);
+    add_samplers(&mut header);
+    add_formats(&mut header);
+    header.constant("COMPUTED", ir::shadow::COMPUTED);
+    header.constant("SHARED_ALIGNMENT", symbols::SHARED_ALIGNMENT);
+    // These are macros, since the name of a symbol has to be a literal.
+    let names =
+        [("STATE", symbols::STATE_SYMBOL), ("SHARED", symbols::SHARED_SYMBOL), ("ITEMS", symbols::ITEMS_SYMBOL)];
+    header.0.extend(names.map(|(name, symbol)| format!("#define {name}_SYMBOL {symbol:?}\n")));
+    header.0
+}
+
+fn add_addresses(header: &mut Header) {
+    header.constant("NULL_PAGES", address::NULL_PAGES);
+    header.constant("SPACE_BITS", address::SPACE_BITS);
+    header.constant("SLOT_BITS", address::SLOT_BITS);
+    header.constant("LOCAL_SPACE", address::LOCAL);
+    header.constant("PRIVATE_SPACE", address::PRIVATE);
+    header.constant("START_IN_SLOT", address::of(0, 0));
+}
+
+/// A sampler's bits, and the places of the operands that come before it in `Step::Locate`.
+fn add_samplers(header: &mut Header) {
+    header.constant("NORMALIZED", sampler::NORMALIZED as u32);
+    header.constant("ADDRESSING", sampler::ADDRESSING as u32);
+    header.constant("CLAMP", sampler::CLAMP as u32);
+    header.constant("REPEAT", sampler::REPEAT as u32);
+    header.constant("MIRRORED_REPEAT", sampler::MIRRORED_REPEAT as u32);
+    header.constant("LINEAR", sampler::LINEAR as u32);
+    let place = |wanted| Word::LAYOUT.iter().position(|word| *word == wanted).expect("the word is one of the layout");
+    header.constant("SIZES_AT", place(Word::Width));
+    header.constant("PITCHES_AT", place(Word::TexelBytes));
+    header.constant("DIMENSIONS_AT", place(Word::Dimensions));
+    header.constant("SAMPLER_AT", Word::LAYOUT.len());
+}
+
+/// The formats of images, as `Format` in `device/images.hpp` reads them.
+fn add_formats(header: &mut Header) {
+    const NUMBERS: usize = 16;
+    let (mut channels, mut bits) = ([0_u32; NUMBERS], [0_u32; NUMBERS]);
+    for format in Format::all() {
+        channels[format.order as usize] = format.channels.iter().rfold(0, |all, &place| 16 * all + place as u32 + 1);
+        bits[format.data_type as usize] = 8 * format.channel_bytes as u32;
+    }
+    let types = |encodings: &[Encoding]| {
+        let formats = Format::all().filter(|format| encodings.contains(&format.encoding));
+        formats.fold(0_u32, |mask, format| mask | 1 << format.data_type)
+    };
+    header.constant("FORMAT_NUMBERS", NUMBERS as u32);
+    header.constant("CHANNELS_BY_ORDER", channels);
+    header.constant("BITS_BY_TYPE", bits);
+    header.constant("NORMALIZED_TYPES", types(&[Encoding::SignedNormalized, Encoding::UnsignedNormalized]));
+    header.constant("SIGNED_TYPES", types(&[Encoding::SignedNormalized, Encoding::Signed]));
+    header.constant("FLOAT_TYPES", types(&[Encoding::Float]));
+    header.constant("INTENSITY", Format::INTENSITY);
+    header.constant("LUMINANCE", Format::LUMINANCE);
 }

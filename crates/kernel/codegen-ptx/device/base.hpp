@@ -17,8 +17,8 @@ using Quad = u32 __attribute__((ext_vector_type(4)));
 #define COLD static __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(bool(condition), 0)
 
-extern "C" __attribute__((address_space(4))) const State state asm("gg_state");
-extern "C" __attribute__((address_space(3), aligned(128))) char gg_shared[];
+extern "C" __attribute__((address_space(4))) const State state asm(STATE_SYMBOL);
+extern "C" __attribute__((address_space(3), aligned(SHARED_ALIGNMENT))) char gg_shared[] asm(SHARED_SYMBOL);
 
 template <class To, class From>
 INLINE To bits_as(From from) {
@@ -39,7 +39,7 @@ INLINE T* in_global(u64 address) {
 INLINE u64 low_bits(u32 count) { return count >= 64 ? ~0ull : (1ull << count) - 1; }
 
 // The size of this group. The kernel's module defines it, as a constant if it can.
-extern "C" __attribute__((const)) u32 items() asm("gg_items");
+extern "C" __attribute__((const)) u32 items() asm(ITEMS_SYMBOL);
 
 INLINE u32 item() { return __nvvm_read_ptx_sreg_tid_x(); }
 INLINE u32 lane() { return item() % 32; }
@@ -78,16 +78,16 @@ struct Use {
   u32 field(u32 shift, u32 width) const { return bits >> shift & low_bits(width); }
   u32 site() const { return field(0, ID_BITS); }
   u32 access() const { return field(ACCESS_SHIFT, ID_BITS); }
-  u64 misalignment(u64 address) const { return address & low_bits(field(ALIGN_SHIFT, 5)); }
-  u32 granule_shift() const { return field(GRANULE_SHIFT, 3); }
-  u32 kind() const { return field(CLASS_SHIFT, 2); }
-  u32 scope() const { return field(SCOPE_SHIFT, 3); }
+  u64 misalignment(u64 address) const { return address & low_bits(field(ALIGN_SHIFT, GRANULE_SHIFT - ALIGN_SHIFT)); }
+  u32 granule_shift() const { return field(GRANULE_SHIFT, CLASS_SHIFT - GRANULE_SHIFT); }
+  u32 kind() const { return field(CLASS_SHIFT, SCOPE_SHIFT - CLASS_SHIFT); }
+  u32 scope() const { return field(SCOPE_SHIFT, SOURCE_SHIFT - SCOPE_SHIFT); }
   bool is_source() const { return field(SOURCE_SHIFT, 1); }
   bool may_race() const { return field(RACES_SHIFT, 1); }
 };
 INLINE bool writes(u32 kind) { return kind == WRITE || kind == ATOMIC_WRITE; }
 INLINE bool is_atomic(u32 kind) { return kind >= ATOMIC_WRITE; }
-INLINE u32 kind_of(u64 subject) { return subject % 4; }
+INLINE u32 kind_of(u64 subject) { return subject % SUBJECT_KINDS; }
 
 // What a work-item remembers of its faults. It is in memory, which one without any never touches.
 struct Trail {

@@ -3,15 +3,13 @@
 
 #include "base.hpp"
 
-enum : u32 { NORMALIZED = 1, ADDRESSING = 0xe, CLAMP = 4, REPEAT = 6, MIRRORED_REPEAT = 8, LINEAR = 0x20 };
-enum : u32 { INTENSITY = 8, LUMINANCE = 9 };
-
 INLINE i64 whole(double value) { return value != value ? 0 : i64(least(most(value, -0x1p62), 0x1p62)); }
 INLINE i64 clamped(i64 value, i64 lowest, i64 highest) { return least(most(value, lowest), highest); }
 
 extern "C" __attribute__((noinline)) void gg_locate(const u64* in, u64* out) {
-  const u64 *sizes = in, *pitches = in + 3, *coordinates = in + 9, dimensions = in[6], is_float = in[8], tap = in[13];
-  u32 sampler = is_float ? in[7] : in[7] & ADDRESSING, addressing = sampler & ADDRESSING;
+  const u64 *sizes = in + SIZES_AT, *pitches = in + PITCHES_AT, *coordinates = in + (SAMPLER_AT + 2);
+  const u64 dimensions = in[DIMENSIONS_AT], is_float = in[SAMPLER_AT + 1], tap = in[SAMPLER_AT + 6];
+  u32 sampler = is_float ? in[SAMPLER_AT] : in[SAMPLER_AT] & ADDRESSING, addressing = sampler & ADDRESSING;
   u64 offset = 0, outside = 0;
   double weight = 1;
   for (u32 axis = 0; axis < 3; axis++) {
@@ -46,10 +44,10 @@ struct Format {
   bool is_normalized, is_signed, is_float;
 
   Format(u32 order, u32 type) {
-    constexpr u32 by_order[] = {0x1, 0x4, 0x21, 0x41, 0, 0x4321, 0x4123, 0x3214, 0x1, 0x1};
-    channels = order <= LUMINANCE ? by_order[order] : 0;
-    is_normalized = type < 4, is_signed = type < 2 || (type >= 7 && type < 10), is_float = type >= 13;
-    bits = is_normalized ? 8 << type % 2 : is_float ? 16 << (type - 13) : 8 << (type - 7) % 3;
+    channels = order < FORMAT_NUMBERS ? CHANNELS_BY_ORDER[order] : 0;
+    type %= FORMAT_NUMBERS, bits = BITS_BY_TYPE[type];
+    is_normalized = NORMALIZED_TYPES >> type & 1, is_signed = SIGNED_TYPES >> type & 1;
+    is_float = FLOAT_TYPES >> type & 1;
   }
   i64 highest() const { return low_bits(bits - is_signed); }
   i64 lowest() const { return is_signed ? ~highest() : 0; }

@@ -53,7 +53,7 @@ INLINE View view_of(const Region& region, u64 address) {
 }
 
 INLINE View view_of(const Variable& variable, u64 pointer, u64 address) {
-  u64 offset = address - ((pointer & ~low_bits(SLOT_BITS)) | 1ull << (SLOT_BITS - 2));
+  u64 offset = address - ((pointer & ~low_bits(SLOT_BITS)) | START_IN_SLOT);
   return {variable.data + offset, variable.shadow ? variable.shadow + offset : 0, variable.subject, offset};
 }
 

@@ -3,8 +3,6 @@
 
 #include "report.hpp"
 
-// The shadow of a byte in local or private memory that was computed from unwritten ones. No bit-field leaves this.
-constexpr u8 COMPUTED = 0x55;
 constexpr u64 EACH_BYTE = 0x0101010101010101;
 
 COLD void remember(Context context, u32 access, u32 subject, u64 offset) {
@@ -47,7 +45,7 @@ COLD void store_marks(Context context, Use use, View view, u32 bytes, u64 unwrit
   if (unwritten && is_global && computed) note(context, key_of(STORED_UNWRITTEN, use.site())), unwritten = 0;
   if (!view.shadow) return;
   u64 marks = gg_marks(unwritten, computed);
-  u32 seed = is_global ? regions()[view.subject / 4].pattern_seed : 0;
+  u32 seed = is_global ? regions()[view.subject / SUBJECT_KINDS].pattern_seed : 0;
 #pragma nounroll
   for (u32 n = 0; n < bytes; n++, marks >>= 8) {
     if (seed && !u8(marks)) ((u8*)view.data)[n] = pattern_byte(seed, view.offset + n);

@@ -91,7 +91,7 @@ INLINE void touch(u64* cells, u64 number, u32 classes, bool is_global, Use use, 
 
 COLD void watch(Context context, Use use, Time time, u32 subject, u64 offset, u64 bytes, u32 tag) {
   context.start();
-  const Region& region = regions()[subject / 4];
+  const Region& region = regions()[subject / SUBJECT_KINDS];
   if (u64 bits = region.footprints ? in_global<u64>(region.footprints)[use.access()] : 0)
     add_to_footprint(in_global<u32>(bits), offset >> use.granule_shift(), (offset + bytes - 1) >> use.granule_shift());
   if (!region.cells || !use.may_race()) return;

@@ -4,13 +4,6 @@ use ir::{Access, AccessId, AccessKind, AtomicKind, Combine, Scope, Type};
 
 use crate::abi;
 
-const _: () = {
-    use ir::address;
-    assert!(abi::SPACE_BITS == address::SPACE_BITS && abi::SLOT_BITS == address::SLOT_BITS);
-    assert!(abi::NULL_PAGES == address::NULL_PAGES);
-    assert!(abi::LOCAL_SPACE == address::LOCAL && abi::PRIVATE_SPACE == address::PRIVATE);
-};
-
 pub fn of_scope(scope: Scope) -> u32 {
     match scope {
         Scope::WorkItem => abi::WORK_ITEM,

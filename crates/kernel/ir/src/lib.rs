@@ -31,6 +31,7 @@ mod kernel;
 mod math;
 mod op;
 pub mod scalar;
+pub mod shadow;
 mod site;
 mod source;
 pub mod text;

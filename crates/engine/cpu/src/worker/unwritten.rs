@@ -10,6 +10,7 @@
 use codegen_cpu::abi::MAX_LANES;
 use engine_shared::faults::{Detail, What};
 use engine_shared::memory::Origin;
+use ir::shadow::COMPUTED;
 use ir::{AccessId, Source, Use, VariableId};
 
 use super::origins::Read;
@@ -17,8 +18,6 @@ use super::view::{Owner, View};
 use super::{Next, SiteCall, Worker};
 
 pub const WRITTEN: u8 = 0xff;
-/// The shadow of a byte in local or private memory that was computed from unwritten ones. No bit-field leaves this.
-const COMPUTED: u8 = 0x55;
 
 /// In a larger allocation, one store's origin is noted for a piece at a time: every struct may have padding.
 const LARGEST_WITH_EXACT_ORIGINS: usize = 1 << 16;

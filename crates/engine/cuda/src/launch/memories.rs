@@ -162,8 +162,8 @@ impl Memories {
     }
 
     pub fn subject(&self, code: u64) -> Subject {
-        let number = code as u32 / 4;
-        match code as u32 % 4 {
+        let number = code as u32 / abi::SUBJECT_KINDS;
+        match code as u32 % abi::SUBJECT_KINDS {
             abi::NO_SUBJECT => Subject::Nothing,
             abi::PRIVATE_SUBJECT => Subject::Private(ir::VariableId(number)),
             _ => self.all.get(number as usize).map_or(Subject::Nothing, |memory| memory.subject.clone()),

@@ -228,7 +228,8 @@ impl Reader<'_> {
     /// Records are in the order in which they were first made, so a chain of copies is followed.
     fn carry(&mut self, record: Noted) {
         let (origin, bytes) = (self.origin(record).0, !record.0.inverted_start..record.0.end);
-        let memory = self.memories.all.get(record.id() as usize / 4).filter(|_| record.id() % 4 == abi::GLOBAL_SUBJECT);
+        let (number, kind) = (record.id() / abi::SUBJECT_KINDS, record.id() % abi::SUBJECT_KINDS);
+        let memory = self.memories.all.get(number as usize).filter(|_| kind == abi::GLOBAL_SUBJECT);
         match memory.and_then(|memory| memory.block().zip(memory.resident.as_ref())) {
             Some((block, resident)) => {
                 resident.marks.lock().received_unwritten(bytes.start);

@@ -182,7 +182,7 @@ fn region(run: Run, code: &Code, memory: &Memory, number: u32, shared: &Shared, 
         shadow: memory.shadow.get(),
         footprints: appendix.add(&memory.footprints),
         bounds: appendix.add(&memory.bounds.iter().flat_map(|own| [own.start, own.end]).collect::<Vec<u64>>()),
-        subject: 4 * number + if memory.is_local() { abi::LOCAL_SUBJECT } else { abi::GLOBAL_SUBJECT },
+        subject: abi::SUBJECT_KINDS * number + if memory.is_local() { abi::LOCAL_SUBJECT } else { abi::GLOBAL_SUBJECT },
         refusal: match memory.problem {
             Some(Problem::Freed) => abi::FREED,
             Some(Problem::OtherContext) => abi::OTHER_CONTEXT,

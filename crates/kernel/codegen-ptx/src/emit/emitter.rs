@@ -6,6 +6,7 @@ use passes::{Prepared, gathers_whole_groups};
 
 use crate::codes::Use;
 use crate::symbols::STATE_SYMBOL;
+use crate::symbols::{ITEMS_SYMBOL, SHARED_ALIGNMENT, SHARED_SYMBOL};
 use crate::{Variant, abi};
 
 /// PTX's address spaces.
@@ -125,7 +126,7 @@ impl<'a> Unit<'a> {
         let arguments_offset = size_of::<abi::State>() + size_of::<abi::Window>() * roots.len();
         let bytes = arguments_offset as u64 + u64::from(prepared.kernel.argument_bytes);
         let state = module.declare_bytes(STATE_SYMBOL, bytes, CONSTANT_SPACE).initialize_externally().aligned(16);
-        let shared = module.declare_bytes("gg_shared", 0, SHARED_SPACE).aligned(128);
+        let shared = module.declare_bytes(SHARED_SYMBOL, 0, SHARED_SPACE).aligned(SHARED_ALIGNMENT);
         Unit {
             module,
             prepared,
@@ -142,7 +143,7 @@ impl<'a> Unit<'a> {
 
     /// The function that gives the number of work-items in the group.
     pub fn items_function(&self) -> Value<'a> {
-        self.module.declare("gg_items", self.module.number(Type::I32), &[], &[])
+        self.module.declare(ITEMS_SYMBOL, self.module.number(Type::I32), &[], &[])
     }
 }
 

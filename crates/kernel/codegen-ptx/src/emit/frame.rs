@@ -12,7 +12,7 @@ const MOST_ELEMENTS_IN_REGISTERS: u64 = 16;
 const ALIGNMENT: u32 = 16;
 
 pub fn subject(variable: VariableId) -> u32 {
-    4 * variable.0 + abi::PRIVATE_SUBJECT
+    abi::SUBJECT_KINDS * variable.0 + abi::PRIVATE_SUBJECT
 }
 
 impl<'a> Emitter<'a> {
