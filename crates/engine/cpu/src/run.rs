@@ -1,4 +1,17 @@
 //! What is decided before a launch starts, and what its threads share.
+//!
+//! [`Run::plan`] binds the arguments, cuts the range into gangs, picks the variant of the code, and decides which
+//! accesses are watched for races. Threads then take runs of work-groups from one counter, keep their faults to
+//! themselves, and hand them in at the end. [`Run::finish`] reports them. One launch runs at a time, so the request to
+//! interrupt is a static, which compiled loops poll.
+//!
+//! The shortcuts cost time and never a finding: where proving an access free of races is not worth it, the access is
+//! watched. A launch runs on one thread if releases and acquires have to be followed, or if it is small and its global
+//! memory is watched, so that its report is the same each time. In a larger one, which two work-items a race names can
+//! vary.
+//!
+//! Only the schedule that happens is checked, so a fault on a path that only another order of groups takes is missed.
+//! So is one in a group that had not run when the launch was ended.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};

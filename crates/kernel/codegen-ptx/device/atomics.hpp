@@ -1,4 +1,7 @@
 // Atomics are relaxed, and kernels put fences around them.
+//
+// An operation that the hardware lacks is a loop of compare-exchanges. Private memory has one user, so plain accesses
+// do there. Nothing is checked here: the kernel has judged the address, and `watching.hpp` looks for races.
 #pragma once
 
 #include "combine.hpp"

@@ -1,4 +1,11 @@
 // Barriers that find out who has come, and never hang.
+//
+// Every barrier that may diverge waits at the same one of the hardware. Each work-item first writes its site to shared
+// memory, and one that ends writes `FINISHED`. If each then finds its own site at its neighbour, all are at the same.
+// Otherwise those at the earliest site note the divergence and go on, so the group always makes progress.
+//
+// Only sites are compared. Work-items that come to the same site in different iterations of a loop count as having met,
+// and show only if some later pass more barriers than others.
 #pragma once
 
 #include "report.hpp"

@@ -1,4 +1,8 @@
 // The launch's state, and a work-item's own.
+//
+// The build script writes `abi.hpp` from Rust's definitions, so no constant or struct that the host knows is defined
+// here. An `ENTRY` is called by compiled kernels and inlined into them, where its constant arguments fold away. What
+// only a fault needs is `COLD`, and keeps its state in a `Trail` that is set up on first use.
 #pragma once
 
 using u8 = unsigned char;

@@ -1,4 +1,10 @@
 // Group algorithms. `lanes` are those of the warp that take part, and all of them make the call.
+//
+// A sub-group is an aligned run of lanes in one warp, and combines its values by shuffles. Where lanes are missing, the
+// others are folded one by one, so that no shuffle waits for an absent lane. A work-group scans each warp and combines
+// the warps' totals in shared memory. Whether all have come is the caller's to check, with `barriers.hpp`.
+//
+// Floats are combined in the order of the shuffles, so a sum may round otherwise than on the CPU.
 #pragma once
 
 #include "barriers.hpp"

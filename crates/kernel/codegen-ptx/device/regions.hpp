@@ -1,4 +1,11 @@
 // Judges an access against the memory that its pointer came from.
+//
+// The host sorts the regions by address. A pointer's origin is searched for among them, or among the variables of the
+// running functions, and the access has to lie inside what is found. So one that strays into another allocation is
+// still refused. A refused access gets a view without data, and the kernel skips it.
+//
+// An access that stays within its region, or its block of a pool, is allowed whatever member it was meant for. A
+// pointer whose origin is in no memory is judged by its address alone.
 #pragma once
 
 #include "report.hpp"

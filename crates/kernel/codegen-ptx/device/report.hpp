@@ -1,4 +1,12 @@
 // Counts faults. A million work-items at one instruction are one record.
+//
+// A key claims a record by compare-exchange, and keeps it. Counts and extremes are atomic sums and maxima, and only the
+// lowest work-item so far takes the record's lock to write the details. So the same faults leave the same record in
+// whatever order they come.
+//
+// Faults beyond the last record are lost, which a flag tells the host. Beyond the first 64 records, a work-item may be
+// counted more than once. After a work-item has ended early, the faults of its group are left out, as are those of
+// groups that share its bit in `Report::left`.
 #pragma once
 
 #include "base.hpp"

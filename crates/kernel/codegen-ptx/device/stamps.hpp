@@ -1,4 +1,8 @@
 // A stamp says who made an access, and when.
+//
+// It is one word, so that one atomic instruction can leave it. The host divides its bits for each launch: the ids get
+// what they need, and the counts of barriers and releases the rest. A count that outgrows its field stays at the
+// highest value, and whoever compares stamps has to allow for that.
 #pragma once
 
 #include "report.hpp"

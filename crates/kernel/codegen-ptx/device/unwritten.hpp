@@ -1,4 +1,11 @@
 // Unwritten bits on their way into and out of memory. A shadow has a set bit for each written one.
+//
+// Kernels follow such bits through their values, and come here only when they load or store some. Moving them is no
+// fault, since every struct may have padding. Storing a result that was computed from them to global memory is one. In
+// local and private memory such a byte gets the shadow `COMPUTED`, so that it is still known when it moves on.
+//
+// Where the host writes unseen, an unwritten byte is told by holding a pattern, so one that is partly written counts as
+// written. A work-item remembers only its latest loads of unwritten bytes, from which the host guesses an origin.
 #pragma once
 
 #include "report.hpp"

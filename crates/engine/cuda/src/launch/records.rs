@@ -1,4 +1,14 @@
 //! Turns the records that a launch has left on the GPU into findings.
+//!
+//! The device merges faults into one record for each key, as `device/report.hpp` says, and sets a flag in host memory,
+//! so a clean launch copies nothing. Otherwise the records are read and cleared. Those of copied unwritten bytes go
+//! first, since they give the origins that others name. The rest become entries of a [`Tally`], so that both engines
+//! word a finding with the same code.
+//!
+//! A fault is found on the device, and only put into words here. What the device could not judge is reported as
+//! `unsupported`: more kinds of fault than it has records for, more barriers than a stamp can count, and accesses that
+//! releases and acquires may or may not order. Of those last only one pair is shown. The origin of unwritten bits is a
+//! guess from a work-item's latest loads, which can name the wrong memory but never makes a finding.
 
 use checks::Operand;
 use codegen_ptx::abi::{self, Read, Record, Report};

@@ -1,4 +1,11 @@
 //! Counts faults while a launch runs. A million work-items at one instruction are one entry.
+//!
+//! Faults are merged by their site and kind. An entry keeps how many work-items had the fault, the lowest and the
+//! highest, and the details of the lowest alone. Each worker has a tally of its own, so counting takes no lock. Merging
+//! takes minima, maxima and sums, so the result does not depend on which worker ran which group.
+//!
+//! No key is lost, but two causes of one kind of fault at one site show as one, with the lowest work-item's details.
+//! Only the current group's work-items are remembered as counted, so the count can be too high where groups take turns.
 
 use std::collections::hash_map::Entry as Slot;
 use std::ops::Range;

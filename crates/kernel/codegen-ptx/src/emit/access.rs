@@ -1,4 +1,16 @@
-//! Loads, stores, copies and fills, with their shadows. A refused load gives zeros.
+//! Loads, stores, copies and fills, with their shadows.
+//!
+//! Each access first gets a [`Place`], which says whether it is allowed. Only then is it shown to the race detector and
+//! made, and the same bytes of its shadow read or written. The usual case, in which all bits are written, is in line.
+//! The rest calls `device/unwritten.hpp`. A small private array may live in registers, and is then indexed by selecting
+//! among all its elements.
+//!
+//! A refused access touches no memory, so a faulty kernel cannot harm the checker's state: a store is skipped, a load
+//! gives zeros that count as written, and a copy from a refused source fills its target with those. Loads of private
+//! memory are frozen, since LLVM would otherwise optimise on their being undefined.
+//!
+//! Memory without a shadow counts as written. The fourth element of a vector of four may be the padding of one of
+//! three, so storing a result there that was computed from unwritten bits is not reported.
 
 use ir::{AccessId, Root, Type, Value};
 

@@ -1,4 +1,16 @@
 //! Reads a launch's integers and addresses as sums, with what the branches before them say.
+//!
+//! The launch's range and arguments are known, so a value is followed back through its definitions until only constants
+//! and digits are left: parts of the work-item's id, and counters of loops. The branches that dominate an access, and
+//! the tests that repeat its loops, bound those digits.
+//!
+//! A sum equals its value only in the value's low bits, which survives adding, multiplying and truncating. Extending,
+//! dividing and comparing need the number itself, so they first ask `exact` to show from the bounds that nothing has
+//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum, and a test that is
+//! not understood gives no bound. Either costs a proof, and the access is then checked as it runs.
+//!
+//! One thing is assumed: a loop without a known bound ends before its counter overflows. A race that takes such an
+//! overflow can be missed.
 
 use std::collections::BTreeMap;
 
