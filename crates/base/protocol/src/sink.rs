@@ -1,7 +1,8 @@
 //! Where findings go, and how that and the settings reach the code that checks.
 //!
-//! No crate looks either up in a global. The driver's entry points make one [`Setup`] for the process and hand it to
-//! the runtime, the engine and the watch on the host; a test makes its own.
+//! The driver's entry points make one [`Setup`] for the process and hand it to the runtime, the engine and the watch on
+//! the host; a test makes its own. It is kept in a global only where a caller has no argument to pass it in: `ffi` has
+//! one for the entry points, and `host` for its signal handlers and its wrappers of the C library.
 
 use std::sync::{Mutex, PoisonError};
 

@@ -1,9 +1,21 @@
 //! The program's pointers.
 //!
-//! Safe code cannot make one that is not null, turn an input into an output, or read bytes as a pointer. So each comes
-//! from the caller of an entry point, which is `unsafe` to call: the API obliges that caller to give null or as many
-//! values as the call says, for as long as it lasts. That is the reason for every `unsafe` block here. The types
-//! are neither `Send` nor `Sync`, which keeps them out of objects and commands that outlive the call.
+//! These types narrow what the body of an entry point can get wrong, but they do not make it sound. The compiler sees
+//! to this much: safe code cannot make a pointer that is not null, turn an input into an output, or read bytes as a
+//! pointer. So each comes from the caller of an entry point, which is `unsafe` to call: the API obliges that caller to
+//! give null or as many values as the call says, for as long as it lasts. Being neither `Send` nor `Sync`, a pointer
+//! cannot get into an object, a command or a static.
+//!
+//! The rest is trusted to the API crates' `calls`, although those have no `unsafe` in them. A pointer has neither a
+//! length nor a lifetime, so a body has to
+//!
+//! - keep each index and length within what the API promises for that pointer: a count among the call's arguments, a
+//!   size that the specification fixes, or an end that the data itself marks;
+//! - not keep a pointer beyond the call in a thread-local.
+//!
+//! A mistake in either is undefined behaviour. The `unsafe` blocks here rest on the caller's promise and on these two
+//! rules. A type for counts would not spare the first: it could not tell which pointer a count is for, and many
+//! lengths are computed.
 
 use std::ffi::CStr;
 use std::marker::PhantomData;
@@ -15,7 +27,7 @@ use crate::failure::{Failure, Status};
 
 type Result<V, A> = std::result::Result<V, Failure<<A as Api>::Code>>;
 
-/// A pointer that is passed on and not read.
+/// A pointer that a body passes on, and does not read. A [`Command`](runtime::Command) may: see the rule there.
 pub type Address = u64;
 
 /// A pointer to values that a call of the API `A` reads.

@@ -10,6 +10,11 @@ use crate::maker::Maker;
 use crate::{Event, Extent, Region, Times};
 
 /// A launch, a transfer, or something that only orders others. It remembers where the program made it.
+///
+/// Addresses are plain numbers, and whoever makes a command is trusted with them. A range in an engine's memory is
+/// checked against its allocation. Any other is only checked to be mapped and not known to be freed, and is then read
+/// or written as a GPU would do it. So it has to be one that the program has named for this transfer: a range in
+/// gpugrind's own heap or stacks is undefined behaviour, though no `unsafe` marks the call.
 pub struct Command {
     pub(crate) action: Action,
     /// Where the program asked for it.

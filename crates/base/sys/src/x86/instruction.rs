@@ -23,12 +23,15 @@ pub struct Access {
 pub struct Faulted(Instruction);
 
 impl Faulted {
-    /// Reads the instruction. The fault must not have come from fetching it.
+    /// Reads the instruction. One that cannot be read is taken for an invalid one, which has no operands.
     pub fn decode(registers: &Registers) -> Faulted {
         let start = registers.instruction();
+        if !memory::is_readable(start) {
+            return Faulted(Instruction::default());
+        }
         let in_page = PAGE - start % PAGE;
         let length = if in_page >= LONGEST || memory::is_readable(start + in_page) { LONGEST } else { in_page };
-        // SAFETY: the processor has fetched from the first page, and the second was tried.
+        // SAFETY: both pages were just found readable.
         let code = unsafe { std::slice::from_raw_parts(start as *const u8, length as usize) };
         Faulted(Decoder::with_ip(64, code, start, DecoderOptions::NONE).decode())
     }
@@ -134,6 +137,13 @@ mod tests {
         const ADD_RAX_TO_RDI_PLUS_4: &[u8; 16] = b"\x48\x01\x47\x04............";
         let (faulted, registers) = at(ADD_RAX_TO_RDI_PLUS_4, &[(REG_RDI, 0xff8)]);
         assert_eq!(faulted.access(&registers, 0x1000), Access { address: 0xffc, bytes: 8, write: true });
+    }
+
+    #[test]
+    fn an_instruction_that_cannot_be_read_touches_one_byte() {
+        let (faulted, mut registers) = at(&[0; 16], &[(libc::REG_RIP, 16)]);
+        assert_eq!(faulted.access(&registers, 16), Access { address: 16, bytes: 1, write: false });
+        assert!(!faulted.emulate_repeats(&mut registers));
     }
 
     #[test]
