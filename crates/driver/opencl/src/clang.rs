@@ -175,13 +175,20 @@ fn original(source: &str) -> Option<PathBuf> {
 pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
     let mut arguments = arguments(job.options, settings)?;
     let clang = find().ok_or_else(|| Error::Unsupported(MISSING.into()))?;
-    let private = || std::env::temp_dir().join(format!("gpugrind-opencl-{}", std::process::id()));
-    let directory = settings.cache_dir.clone().unwrap_or_else(private);
-    fs::create_dir_all(&directory)?;
+    // Only a process without a launcher has no cache, and then no report quotes the source later.
+    let scratch;
+    let directory = match &settings.cache_dir {
+        Some(cache) => cache.as_path(),
+        None => {
+            scratch = tempfile::tempdir()?;
+            scratch.path()
+        }
+    };
+    fs::create_dir_all(directory)?;
     // Reports quote the source from this file.
     let source = original(job.source).unwrap_or_else(|| directory.join(format!("source-{}.cl", digest(job.source))));
     if !source.exists() {
-        store(&directory, &source, job.source)?;
+        store(directory, &source, job.source)?;
     }
     let headers = directory.join(digest(job.headers));
     for (name, text) in job.headers.iter().rev() {
@@ -194,7 +201,7 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
         }
         let file = headers.join(name);
         fs::create_dir_all(file.parent().unwrap_or(&headers))?;
-        store(&directory, &file, text)?;
+        store(directory, &file, text)?;
     }
     arguments.insert(0, format!("-I{}", headers.display()));
     let features: String = job.features.iter().map(|feature| format!(",+{feature}")).collect();
@@ -221,7 +228,7 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
         return Ok(Compiled { assembly: assembly.into(), log: log.into() });
     }
 
-    let rule_file = NamedTempFile::new_in(&directory)?.into_temp_path();
+    let rule_file = NamedTempFile::new_in(directory)?.into_temp_path();
     let mut command = Command::new(clang);
     command.args(pointer_options(clang)?);
     command.args(FIXED).args(arguments).args(["-o", "-", "-MMD", "-MF"]).arg(&rule_file).arg(&source);
@@ -232,6 +239,20 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
         return Err(if output.status.code() == Some(1) { Error::Source(log) } else { Error::Unsupported(log) });
     }
     let assembly = String::from_utf8_lossy(&output.stdout).into_owned();
-    _ = store(&directory, &cached, &[&*rule, &inputs_digest(&rule), &log.replace('\x01', " "), &assembly].join("\x01"));
+    _ = store(directory, &cached, &[&*rule, &inputs_digest(&rule), &log.replace('\x01', " "), &assembly].join("\x01"));
     Ok(Compiled { assembly, log })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_a_cache_no_file_is_left() {
+        let job = Job { source: "kernel void nothing() {}", options: "", headers: &[], features: &[] };
+        let Ok(Compiled { assembly, .. }) = compile(&job, &Settings::default()) else { panic!("it does not compile") };
+        let source = assembly.lines().find_map(|line| line.strip_prefix("source_filename = ")).unwrap();
+        let directory = Path::new(source.trim_matches('"')).parent().unwrap();
+        assert!(directory.starts_with(std::env::temp_dir()) && !directory.exists(), "{source}");
+    }
 }
