@@ -1,7 +1,7 @@
 //! The routines behind a kernel's math functions, within OpenCL's error limits.
 //!
-//! They are the C library's: `libm` for scalars, and glibc's `libmvec`, where it is installed, for vectors. [`routine`] finds
-//! one. Compiled code calls it directly, so results may differ between hosts in their last bits.
+//! They are the C library's: `libm` for scalars, and glibc's `libmvec`, where it is installed, for vectors.
+//! [`routine`] finds one. Compiled code calls it directly, so results may differ between hosts in their last bits.
 
 mod composite;
 mod libm;

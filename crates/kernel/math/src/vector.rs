@@ -4,10 +4,12 @@
 #![allow(improper_ctypes_definitions)]
 
 use std::arch::x86_64::*;
-use std::ffi::CString;
+use std::ffi::c_void;
 use std::sync::{LazyLock, OnceLock};
 
 use ir::Math;
+use libloading::Library;
+use sys::x86::Vectors;
 
 /// libmvec's name for a function, after a `v` for each operand. `cbrt` and `log1p` are beyond OpenCL's limit there.
 fn name(function: Math) -> Option<&'static str> {
@@ -41,20 +43,19 @@ fn name(function: Math) -> Option<&'static str> {
 }
 
 fn find(name: &str, single: bool, bits: u32) -> Option<usize> {
-    // SAFETY: the library is part of glibc, and stays loaded.
-    static LIBRARY: LazyLock<usize> =
-        LazyLock::new(|| unsafe { libc::dlopen(c"libmvec.so.1".as_ptr(), libc::RTLD_NOW) } as usize);
+    // SAFETY: the library is part of glibc, and may be loaded at any time. In a static it stays loaded.
+    static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| unsafe { Library::new("libmvec.so.1") }.ok());
     let instruction_set = match bits {
         128 => 'b',
-        256 if is_x86_feature_detected!("avx2") => 'd',
-        512 if is_x86_feature_detected!("avx512f") => 'e',
+        256 if Vectors::of_host() >= Vectors::Avx2 => 'd',
+        512 if Vectors::of_host() >= Vectors::Avx512 => 'e',
         _ => return None,
     };
     let (lanes, suffix) = if single { (bits / 32, "f") } else { (bits / 64, "") };
-    let symbol = CString::new(format!("_ZGV{instruction_set}N{lanes}{name}{suffix}")).ok()?;
-    // SAFETY: the handle is that of a loaded library.
-    let address = (*LIBRARY != 0).then(|| unsafe { libc::dlsym(*LIBRARY as *mut _, symbol.as_ptr()) })?;
-    (!address.is_null()).then_some(address as usize)
+    let symbol = format!("_ZGV{instruction_set}N{lanes}{name}{suffix}");
+    // SAFETY: any symbol can be taken as an address.
+    let address = unsafe { LIBRARY.as_ref()?.get::<*const c_void>(symbol.as_str()) }.ok()?;
+    Some(*address as usize)
 }
 
 /// A routine over floats that calls one over doubles on each half of its vector.

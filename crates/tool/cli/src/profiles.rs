@@ -12,9 +12,9 @@ use crate::output::read_text;
 
 pub const DEFAULT: &str = "default";
 pub const MOST_LOCAL_MEMORY: u64 = 1 << 30;
-const MOST_GLOBAL_MEMORY: u64 = 1 << 40;
+pub const MOST_GLOBAL_MEMORY: u64 = 1 << 40;
 /// What the engines can run.
-const LARGEST_GROUP: u64 = 1024;
+pub const LARGEST_GROUP: u32 = 1024;
 const LARGEST_SUB_GROUP: u32 = 32;
 
 macro_rules! files {
@@ -97,7 +97,8 @@ impl File {
             local_memory: amount(self.local_mem_size, 0..=MOST_LOCAL_MEMORY, usual.local_memory)?,
             global_memory,
             largest_allocation: amount(self.max_mem_alloc_size, 1..=global_memory, global_memory)?,
-            largest_group: amount(self.max_work_group_size, 1..=LARGEST_GROUP, usual.largest_group.into())? as u32,
+            largest_group: amount(self.max_work_group_size, 1..=LARGEST_GROUP.into(), usual.largest_group.into())?
+                as u32,
             sub_group_sizes,
             default_sub_group_size,
             compute_units: amount(self.max_compute_units, 1..=1 << 16, usual.compute_units.into())? as u32,
