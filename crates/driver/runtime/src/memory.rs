@@ -50,23 +50,37 @@ impl Runtime {
         let owner = request.device.filter(|_| request.kind == MemoryKind::Device);
         let used = owner.and_then(|device| self.allocations.read().used.get(&device).copied()).unwrap_or(0);
         let available = profile.largest_allocation.min(profile.global_memory.saturating_sub(used));
-        let (kind, stack) = (request.kind, request.stack.clone());
-        let Some(allocation) = (size <= available).then(|| self.engine.allocate(request).ok()).flatten() else {
+        if size > available {
             // A program may look for the limit on purpose, and gets an error that it can handle.
-            let message = format!("cannot allocate {size} bytes of {} memory", kind.name());
+            let message = format!("cannot allocate {size} bytes of {} memory", request.kind.name());
             let finding = Finding::warning(Kind::ResourceLimit, message);
-            let finding = finding.at(Role::Call, stack, format!("at most {available} bytes are available"));
+            let finding = finding.at(Role::Call, request.stack, format!("at most {available} bytes are available"));
             self.report(self.with_fitting_profiles(finding, |other| {
                 size <= other.largest_allocation.min(other.global_memory.saturating_sub(used))
             }));
             return Err(Error(Cause::OutOfMemory));
-        };
+        }
+        let allocation = self.allocate_in_engine(request)?;
         let mut allocations = self.allocations.write();
         if let Some(device) = owner {
             *allocations.used.entry(device).or_default() += size;
         }
         allocations.live.insert(allocation.id, allocation.clone());
         Ok(allocation)
+    }
+
+    /// For a request that no limit of the device forbids, so that a failure is gpugrind's. That is only a warning,
+    /// since the program gets an error that it can handle.
+    pub(crate) fn allocate_in_engine(&self, request: Request) -> Result<Arc<Allocation>, Error> {
+        let (kind, stack) = (request.kind, request.stack.clone());
+        self.engine.allocate(request).map_err(|error| {
+            let finding =
+                Finding::warning(Kind::Unsupported, format!("gpugrind has {error} of {} memory", kind.name()))
+                    .at(Role::Call, stack, "this call fails as out of memory")
+                    .note("the device's limits allow it, but gpugrind or this machine is out of addresses or memory");
+            self.report(finding);
+            Error(Cause::OutOfMemory)
+        })
     }
 
     /// Memory behind an object of an API, which reports the leak itself.

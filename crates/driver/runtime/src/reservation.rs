@@ -40,7 +40,7 @@ impl Runtime {
     /// Gives the first of that many addresses, of which none is mapped yet.
     pub fn reserve(&self, context: ContextId, size: u64) -> Result<u64, Error> {
         self.expect_pages(size, 0)?;
-        let reservation = self.engine.allocate(request(context, None, size)).map_err(|_| Error(Cause::OutOfMemory))?;
+        let reservation = self.allocate_in_engine(request(context, None, size))?;
         reservation.parts.division.get_or_init(|| Division::Reservation);
         self.allocations.write().live.insert(reservation.id, reservation.clone());
         Ok(reservation.address)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use engine::{BuildError, ContextId, MemoryKind, Request};
+use engine::{BuildError, ContextId, MemoryKind, OutOfMemory, Request};
 use ir::Global;
 use parking_lot::Mutex;
 use protocol::{Blame, HostStack};
@@ -45,10 +45,7 @@ impl Variables {
                 read_only: global.read_only,
                 stack: HostStack::default(),
             };
-            let block = self
-                .memory
-                .allocate(request, global.name.clone())
-                .map_err(|error| Blame::Limit.error(format!("{error} of variables")))?;
+            let block = self.memory.allocate(request, global.name.clone()).map_err(|error| self.no_room(error))?;
             block.data().slice(0, global.initial.len()).copy_from_slice(&global.initial);
             block.mark_written(0, block.data().len());
             known.insert(global.key.clone(), block);
@@ -64,6 +61,16 @@ impl Variables {
             }
         }
         Ok(globals.iter().map(|global| known[&global.key].clone()).collect())
+    }
+
+    /// The program is to blame only if the device would have no room either.
+    fn no_room(&self, OutOfMemory(size): OutOfMemory) -> BuildError {
+        let most = self.memory.setup.settings.limits.largest_allocation;
+        if size > most {
+            Blame::Limit.error(format!("a variable has {size} bytes, but the device allows {most}"))
+        } else {
+            Blame::Gap.error(format!("gpugrind has no room for a variable of {size} bytes"))
+        }
     }
 }
 

@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use engine::*;
-use gpugrind_runtime::{Command, Event, Order, Queue, Runtime};
+use gpugrind_runtime::{Command, Error, Event, Order, Queue, Runtime};
 use protocol::{Blame, Collector, Finding, Frame, HostStack, Settings, Setup};
 
 pub const CONTEXT: ContextId = ContextId(1);
 pub const BLAMES: [Blame; 4] = [Blame::Program, Blame::Limit, Blame::Gap, Blame::Bug];
-const SPACING: u64 = 1 << 20;
+/// The engine has no room for a larger allocation.
+pub const SPACING: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct Log {
@@ -23,6 +24,9 @@ pub struct Log {
 
 impl Engine for Log {
     fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
+        if request.size > SPACING {
+            return Err(OutOfMemory(request.size));
+        }
         let mut allocations = self.allocations.lock().unwrap();
         let id = allocations.len() as u64 + 1;
         allocations.push(Arc::new(Allocation {
@@ -139,10 +143,13 @@ impl Bench {
     }
 
     pub fn allocate(&self) -> Arc<Allocation> {
+        self.try_allocate(SPACING / 2).unwrap()
+    }
+
+    pub fn try_allocate(&self, size: u64) -> Result<Arc<Allocation>, Error> {
         let (kind, stack) = (MemoryKind::Device, HostStack::default());
-        let request =
-            Request { kind, size: SPACING / 2, align: 1, context: CONTEXT, device: Some(0), read_only: false, stack };
-        self.runtime.allocate(request).unwrap()
+        let request = Request { kind, size, align: 1, context: CONTEXT, device: Some(0), read_only: false, stack };
+        self.runtime.allocate(request)
     }
 
     /// `line` names it in the log and in findings.
