@@ -111,6 +111,8 @@ pub struct Finding {
     pub discriminator: Option<String>,
     /// For a finding about some bytes of an allocation.
     pub extent: Option<Extent>,
+    /// Whether it is about one invalid access, and that one writes.
+    pub is_write: bool,
 }
 
 /// Where an access lies in relation to its allocation or array. The HTML report draws it.
@@ -138,6 +140,7 @@ impl Finding {
             help: None,
             discriminator: None,
             extent: None,
+            is_write: false,
         }
     }
 

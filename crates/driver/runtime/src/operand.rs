@@ -49,20 +49,21 @@ impl Operand {
     pub unsafe fn place(&self, row: Range<u64>) -> Place<'_> {
         match &self.allocation {
             Some(allocation) => Place::Allocation(allocation, row.start - allocation.address),
-            // SAFETY: it is mapped, and the program has named it as its own.
+            // SAFETY: it is mapped. That it is the program's own is trusted to whoever made the `Command`.
             None => Place::Host(unsafe { Bytes::from_raw(row.start as usize, (row.end - row.start) as usize) }),
         }
     }
 
     pub fn fault(&self, command: &Command, kind: Kind, what: &str) -> Finding {
-        let verb = if self.kind == TouchKind::Write { "writes" } else { "reads" };
+        let is_write = self.kind == TouchKind::Write;
+        let verb = if is_write { "writes" } else { "reads" };
         let message = format!("a {} {verb} {}{what}", command.noun(), byte_count(self.extent.bytes()));
         let label = match self.allocation.as_ref().and_then(|within| self.region.address.checked_sub(within.address)) {
             Some(offset) => format!("this {} {verb} from offset {offset} on", command.noun()),
             None => format!("in this {}", command.noun()),
         };
         let finding = Finding::error(kind, message).at(Role::Access, command.stack.clone(), label);
-        let finding = Finding { discriminator: Some(verb.into()), ..finding };
+        let finding = Finding { discriminator: Some(verb.into()), is_write, ..finding };
         match &self.allocation {
             Some(allocation) => {
                 let span = self.span();

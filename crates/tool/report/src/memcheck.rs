@@ -18,7 +18,7 @@ pub fn headlines(report: &Report) -> String {
         Kind::WrongContext => "Mismatched free() / delete / delete []".to_owned(),
         Kind::Uninitialized => "Conditional jump or move depends on uninitialised value(s)".to_owned(),
         Kind::OutOfBounds | Kind::NullPointer | Kind::UseAfterFree | Kind::Misaligned | Kind::InaccessibleMemory
-            if !report.message.contains("write") =>
+            if !report.is_write =>
         {
             format!("Invalid read of size {size}")
         }
@@ -26,4 +26,24 @@ pub fn headlines(report: &Report) -> String {
     };
     let pid = report.processes.first().map_or(0, |process| process.pid);
     format!("=={pid}== {name}, counted as: {phrase}\n========= Finding {name}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use protocol::Finding;
+
+    use super::*;
+    use crate::Process;
+
+    #[test]
+    fn the_access_decides_between_read_and_write_and_not_its_words() {
+        for (is_write, message, phrase) in [
+            (false, "read of 4 bytes in `write_buffer`", "Invalid read of size 4"),
+            (true, "atomic update of 4 bytes", "Invalid write of size 4"),
+        ] {
+            let finding = Finding { is_write, ..Finding::error(Kind::OutOfBounds, message).extent(8, 4, 8) };
+            let report = Report::new(finding, Process { pid: 1, program: "app".into(), rank: None }, |_| Vec::new());
+            assert!(headlines(&report).starts_with(&format!("==1== out-of-bounds, counted as: {phrase}\n")));
+        }
+    }
 }

@@ -36,6 +36,10 @@ pub struct Report {
     /// For a finding about some bytes of an allocation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extent: Option<Extent>,
+    /// Whether it is about one invalid access, and that one writes. It is not saved: only the lines for CTest need it,
+    /// and those are never made from a file.
+    #[serde(skip)]
+    pub is_write: bool,
     /// The first few that had it.
     #[serde(default)]
     pub processes: Vec<Process>,

@@ -166,5 +166,6 @@ fn forbidden(allocation: &Allocation, access: &HostFault) -> Option<Finding> {
         return None;
     };
     let label = format!("at offset {}", access.address.wrapping_sub(allocation.address) as i64);
+    let finding = Finding { is_write: access.write, ..finding };
     Some(allocation.explain(finding.at(Role::Access, access.stack.clone(), label)))
 }

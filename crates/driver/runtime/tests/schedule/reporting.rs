@@ -2,10 +2,10 @@
 
 use engine::Source;
 use engine::TouchKind::Write;
-use gpugrind_runtime::{Command, Order, Patience};
-use protocol::{Checks, Kind, Settings};
+use gpugrind_runtime::{Cause, Command, Error, Order, Patience};
+use protocol::{Checks, Kind, Limits, Settings, Severity};
 
-use crate::fake::{Access, BLAMES, Bench, CONTEXT};
+use crate::fake::{Access, BLAMES, Bench, CONTEXT, SPACING};
 
 fn kinds(bench: &Bench) -> Vec<Kind> {
     bench.findings().iter().map(|finding| finding.kind).collect()
@@ -34,6 +34,29 @@ fn a_failed_build_has_the_kind_of_its_blame() {
         assert!(bench.runtime.build(Source::Spirv(Vec::new()), CONTEXT, device).is_err());
     }
     assert_eq!(kinds(&bench), [Kind::ApiMisuse, Kind::ResourceLimit, Kind::Unsupported, Kind::InternalError]);
+}
+
+#[test]
+fn a_lack_of_room_is_the_programs_only_beyond_the_devices_limit() {
+    let (bench, limit) = (Bench::new(), Limits::default().largest_allocation);
+    for size in [limit + 1, limit] {
+        assert_eq!(bench.try_allocate(size).err(), Some(Error(Cause::OutOfMemory)));
+    }
+    assert_eq!(bench.runtime.reserve(CONTEXT, 4 * SPACING), Err(Error(Cause::OutOfMemory)));
+    assert_eq!(kinds(&bench), [Kind::ResourceLimit, Kind::Unsupported, Kind::Unsupported]);
+    assert!(bench.findings().iter().all(|finding| finding.severity == Severity::Warning));
+    assert_eq!(bench.findings()[1].message, format!("gpugrind has no room for {limit} bytes of device memory"));
+}
+
+#[test]
+fn a_copy_says_whether_its_faulty_end_is_written() {
+    let bench = Bench::new();
+    let (queue, [one, other]) = (bench.queue(Order::InOrder), [bench.allocate(), bench.allocate()]);
+    let end = one.address + one.size();
+    bench.submit(&queue, Command::copy(end, other.address, 4), &[], None);
+    bench.submit(&queue, Command::copy(other.address, end, 4), &[], None);
+    let found: Vec<_> = bench.findings().iter().map(|finding| (finding.kind, finding.is_write)).collect();
+    assert_eq!(found, [(Kind::OutOfBounds, true), (Kind::OutOfBounds, false)]);
 }
 
 #[test]

@@ -10,6 +10,10 @@ use super::{Case, Detail, Problem, Subject, plural, verb};
 
 impl Case<'_> {
     pub(super) fn faulty_access(&self, id: AccessId, problem: Problem, retired: bool) -> Finding {
+        Finding { is_write: self.access(id).writes(), ..self.word_access(id, problem, retired) }
+    }
+
+    fn word_access(&self, id: AccessId, problem: Problem, retired: bool) -> Finding {
         let Detail::Access { ref subject, address, offset, bytes } = self.entry.detail else { unreachable!() };
         let (access, size) = (self.access(id), self.size_of(subject));
         let (what, target) = (format!("{} of {}", verb(access), plural(bytes, "byte")), self.call(access, subject));
