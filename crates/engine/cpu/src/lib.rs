@@ -35,6 +35,7 @@ mod worker;
 use std::sync::Arc;
 
 use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
+use engine_shared::CoreKernel;
 use engine_shared::memory::Memory;
 use engine_shared::program::{CoreProgram, Variables};
 use kernel::CpuKernel;
@@ -49,6 +50,11 @@ impl CpuEngine {
     /// An engine that follows those settings, and whose kernels report to that sink.
     pub fn new(setup: Setup) -> CpuEngine {
         CpuEngine { memory: Memory::new(setup) }
+    }
+
+    /// A kernel for the first device, from verified `ir` in place of a program.
+    pub fn load(&self, kernel: ir::Kernel, context: ContextId) -> Result<Arc<dyn engine::Kernel>, BuildError> {
+        Ok(Arc::new(CpuKernel::new(CoreKernel::from_ir(kernel, Variables::new(self.memory, context, 0))?)))
     }
 }
 

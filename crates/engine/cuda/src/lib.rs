@@ -66,6 +66,11 @@ impl CudaEngine {
         CudaEngine { memory: Memory::new(setup) }
     }
 
+    /// A kernel for the first device, from verified `ir` in place of a program.
+    pub fn load(&self, kernel: ir::Kernel, context: ContextId) -> Result<Arc<dyn engine::Kernel>, BuildError> {
+        Ok(Arc::new(CudaKernel::new(CoreKernel::from_ir(kernel, Variables::new(self.memory, context, 0))?)))
+    }
+
     /// The engine's interface has no errors but a lack of memory, so the others become findings.
     fn complain(&self, result: Result<(), cuda::Error>, doing: &str) {
         if let Err(error) = result {

@@ -8,6 +8,7 @@ use passes::{Ownership, Prepared, RaceFacts};
 use protocol::{Frame, Setup};
 
 use crate::cache::Key;
+use crate::compiling::{compiling, from_compiler};
 use crate::memory::{Block, Memory, Origin};
 use crate::variables::Variables;
 
@@ -44,6 +45,13 @@ fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
 }
 
 impl CoreKernel {
+    /// Of a kernel that comes from no program.
+    pub fn from_ir(kernel: ir::Kernel, variables: Arc<Variables>) -> Result<CoreKernel, BuildError> {
+        let key = Key::default().with(&kernel.to_string());
+        let prepared = compiling(|| passes::prepare(kernel)).flatten().map_err(from_compiler)?;
+        CoreKernel::new(prepared, key, variables)
+    }
+
     /// Fails if there is no room for its variables.
     pub fn new(prepared: Prepared, key: Key, variables: Arc<Variables>) -> Result<CoreKernel, BuildError> {
         let kernel = &prepared.kernel;

@@ -26,8 +26,8 @@ pub struct Sighting {
     pub line: u32,
     /// What an engine calls it. There is none for what is only printed.
     pub kind: Option<Kind>,
-    /// Whether a rule has worded it, so that engines say the same.
-    pub is_worded: bool,
+    /// The message of every hit, if a rule has worded it. An engine says one of them.
+    pub wordings: BTreeSet<String>,
     /// For the first work-item.
     pub message: String,
     /// The rule's notes and help.
@@ -64,7 +64,9 @@ impl Outcome {
                 Event::Hit(probe, _) => &probe.rule,
                 _ => &sighting.message,
             };
-            sightings.entry((sighting.line, fault.clone())).or_insert(sighting).work_items.insert(record.global_id);
+            let known = sightings.entry((sighting.line, fault.clone())).or_insert_with(|| sighting.clone());
+            known.work_items.insert(record.global_id);
+            known.wordings.extend(sighting.wordings);
         }
         Ok(Outcome { buffers, sightings: sightings.into_values().collect() })
     }
@@ -108,7 +110,7 @@ impl Sighting {
         let plain = |kind, message| Sighting {
             line,
             kind,
-            is_worded: false,
+            wordings: BTreeSet::new(),
             message,
             remarks: Vec::new(),
             work_items: BTreeSet::new(),
@@ -127,7 +129,11 @@ impl Sighting {
                 let finding = (rule.word)(&Hit { operands, global_id, local_id }).finding;
                 let notes = finding.notes.iter().map(|note| format!("note: {note}"));
                 let remarks = notes.chain(finding.help.iter().map(|help| format!("help: {help}"))).collect();
-                Sighting { is_worded: true, remarks, ..plain(Some(finding.kind), finding.message) }
+                Sighting {
+                    wordings: [finding.message.clone()].into(),
+                    remarks,
+                    ..plain(Some(finding.kind), finding.message)
+                }
             }
         }
     }

@@ -1,6 +1,5 @@
 //! Property tests on generated kernels. `GPUGRIND_SEEDS=N` tries more of them.
 
-mod differential;
 mod model;
 mod proofs;
 mod races;

@@ -60,7 +60,7 @@ impl Memory {
                     Finding::error(Kind::Unsupported, format!("cannot reserve addresses for memory: {error}"));
                 self.setup
                     .sink
-                    .emit(finding.help("gpugrind reserves 18 TiB of addresses and uses few; lift `ulimit -v`"));
+                    .emit(finding.help("gpugrind reserves up to 21 TiB of addresses and uses few; lift `ulimit -v`"));
             };
             arenas.inspect_err(refused).ok()
         };

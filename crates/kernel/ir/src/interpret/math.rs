@@ -65,7 +65,7 @@ pub fn apply(function: Math, ty: Type, operands: &[Bits]) -> Bits {
         Math::Remainder => libm::remainder(x, y),
         Math::Rint => libm::roundeven(x),
         Math::Rootn if n == 0 || x < 0.0 && n % 2 == 0 => f64::NAN,
-        Math::Rootn => libm::pow(x.abs(), f64::from(n).recip()).copysign(if n % 2 == 0 { 1.0 } else { x }),
+        Math::Rootn => root(x.abs(), n.into()).copysign(if n % 2 == 0 { 1.0 } else { x }),
         Math::Round => libm::round(x),
         Math::Rsqrt => libm::sqrt(x).recip(),
         Math::Sin => libm::sin(x),
@@ -79,6 +79,12 @@ pub fn apply(function: Math, ty: Type, operands: &[Bits]) -> Bits {
         Math::Trunc => libm::trunc(x),
     };
     from_float(ty, value)
+}
+
+/// What the exponent loses in rounding would grow with the logarithm of `x`, so it is put back.
+fn root(x: f64, n: f64) -> f64 {
+    let (rough, lost) = (libm::pow(x, n.recip()), libm::fma(-n, n.recip(), 1.0) / n);
+    if rough.is_normal() { libm::fma(rough, lost * libm::log(x), rough) } else { rough }
 }
 
 /// Whole turns are taken off before the product with pi rounds.
