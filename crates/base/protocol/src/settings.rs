@@ -17,13 +17,15 @@ pub struct Checks {
     pub races: bool,
     /// Uses of values that were never written.
     pub uninitialized: bool,
+    /// Uses of results that arithmetic leaves undefined.
+    pub arithmetic: bool,
 }
 
 impl Checks {
     /// What a run has by default.
-    pub const ALL: Checks = Checks { memory: true, races: true, uninitialized: true };
+    pub const ALL: Checks = Checks { memory: true, races: true, uninitialized: true, arithmetic: true };
     /// What is left still keeps a kernel from harming the checker.
-    pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false };
+    pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false, arithmetic: false };
 }
 
 /// As `--checks` takes them.
@@ -39,7 +41,10 @@ impl std::str::FromStr for Checks {
                 "memory" => checks.memory = true,
                 "races" => checks.races = true,
                 "uninitialized" => checks.uninitialized = true,
-                _ => return Err("expected all, none, or some of memory, races and uninitialized".to_owned()),
+                "arithmetic" => checks.arithmetic = true,
+                _ => {
+                    return Err("expected all, none, or some of memory, races, uninitialized and arithmetic".to_owned());
+                }
             }
         }
         Ok(checks)

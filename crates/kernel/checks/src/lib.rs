@@ -11,14 +11,19 @@
 
 #![forbid(unsafe_code)]
 
+mod context;
 mod placing;
+mod ranges;
 mod rule;
 pub mod unwritten;
+mod uses;
 
 /// One module for each file in `src/rules`.
 pub mod rules {
     include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 }
 
-pub use placing::{place, rule_of};
-pub use rule::{Context, Hit, Operand, Placement, Question, Rule, Wording};
+pub use context::Context;
+pub use placing::{place, place_rules, rule_of};
+pub use ranges::Range;
+pub use rule::{Hit, Operand, Placement, Question, Rule, Wording};

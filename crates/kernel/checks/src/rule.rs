@@ -1,8 +1,9 @@
 //! What a check has to say: where its probes go, and how a hit reads.
 
-use ir::edit::Definitions;
 use ir::{Builder, Instruction, Op, Probe, Type, Value};
 use protocol::{Checks, Finding, Frame};
+
+use crate::context::Context;
 
 /// One thing that a kernel must not do.
 #[derive(Clone, Copy)]
@@ -29,12 +30,9 @@ pub enum Placement {
     Lowering,
     /// The rule itself, after each instruction that it has a question for.
     AtInstruction(Ask),
-}
-
-/// What a rule may know about the function in which it places a probe.
-pub struct Context {
-    /// The operation behind each value.
-    pub definitions: Definitions,
+    /// The rule itself, for an instruction whose result is undefined if the condition holds. The probe points at the
+    /// instruction, but only work-items that go on to use the result hit it.
+    WhereUsed(Ask),
 }
 
 /// A probe that is yet to be placed.

@@ -7,7 +7,7 @@ pub struct Geometry {
     pub dimensions: u32,
     /// The work-groups along each axis.
     pub group_count: [u64; 3],
-    /// At most 1024 work-items in all.
+    /// At most [`Geometry::MOST_ITEMS_IN_GROUP`] work-items in all.
     pub group_size: [u32; 3],
     /// How many work-items the last group along each axis lacks. Only OpenCL has such groups.
     pub missing: [u32; 3],
@@ -18,6 +18,9 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// No device has larger work-groups.
+    pub const MOST_ITEMS_IN_GROUP: u32 = 1024;
+
     /// The work-items along each axis.
     pub fn global_size(&self) -> [u64; 3] {
         std::array::from_fn(|axis| {

@@ -58,7 +58,7 @@ pub enum Op {
     Probe(Probe, Vec<Value>),
     /// One result for each that the callee returns.
     Call(Callee, Vec<Value>),
-    /// The value at that offset in the argument block. Only passes make these.
+    /// The value at that offset in the argument block. A front end loads it, and a pass makes this of the load.
     Argument(u32),
     /// An effect with its checks: an index into [`crate::Kernel::sites`], and the operands. Only passes make these.
     Site(u32, Vec<Value>),
