@@ -1,7 +1,7 @@
 //! Takes a kernel from the front end to the form that both code generators read, and proves facts about it.
 //!
 //! [`FOR_KERNEL`] and [`FOR_VARIANT`] list the passes. Each has a name, by which a file in `kernel/filetests` runs it
-//! alone. With `GPUGRIND_VERIFY` set, as in all tests, the verifier runs after each.
+//! alone. With `GPUGRIND_VERIFY` set, as in the tests of whole programs, the verifier runs after each.
 //!
 //! The proofs, in [`RaceFacts`], [`Ownership`] and [`gathers_whole_groups`], change nothing. They only ever say that a
 //! fault cannot happen, so one that fails costs time and never a finding.

@@ -1,4 +1,4 @@
-//! Runs the cases that the programs in `tests/programs` declare. `docs/testing.md` describes the lines.
+//! Runs the cases that the programs in `tests/programs` declare. `docs/internals/testing.md` describes the lines.
 
 mod support;
 
