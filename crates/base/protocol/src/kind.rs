@@ -38,6 +38,7 @@ kinds! {
     ReadOnlyWrite = "read-only-write",
     WrongContext = "wrong-context",
     DivisionByZero = "division-by-zero",
+    IntegerOverflow = "integer-overflow",
     Leak = "leak",
     DataRace = "data-race",
     CommandRace = "command-race",
