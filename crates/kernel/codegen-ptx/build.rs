@@ -12,8 +12,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use abi::Header;
-use ir::address;
 use ir::image::{Encoding, Format, Word, sampler};
+use ir::{address, shadow};
 
 const COMMON: &str = "--target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70 -nogpulib -O2 -Wall -emit-llvm";
 const FOR_CPP: &str = "-c -std=c++23 -ffreestanding -fno-exceptions -fno-strict-aliasing -fno-convergent-functions \
@@ -47,7 +47,7 @@ fn header() -> String {
     add_addresses(&mut header);
     add_samplers(&mut header);
     add_formats(&mut header);
-    header.constant("COMPUTED", ir::shadow::COMPUTED);
+    add_shadows(&mut header);
     header.constant("SHARED_ALIGNMENT", symbols::SHARED_ALIGNMENT);
     // These are macros, since the name of a symbol has to be a literal.
     let names =
@@ -63,6 +63,14 @@ fn add_addresses(header: &mut Header) {
     header.constant("LOCAL_SPACE", address::LOCAL);
     header.constant("PRIVATE_SPACE", address::PRIVATE);
     header.constant("START_IN_SLOT", address::of(0, 0));
+}
+
+fn add_shadows(header: &mut Header) {
+    header.constant("COMPUTED", shadow::COMPUTED);
+    header.constant("PATTERN_FACTOR", shadow::PATTERN_FACTOR);
+    header.constant("PATTERN_FOLD", shadow::PATTERN_FOLD);
+    header.constant("PATTERN_KEPT", shadow::PATTERN_KEPT);
+    header.constant("PATTERN_SET", shadow::PATTERN_SET);
 }
 
 /// A sampler's bits, and the places of the operands that come before it in `Step::Locate`.

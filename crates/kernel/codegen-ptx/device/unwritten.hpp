@@ -42,8 +42,8 @@ ENTRY void gg_carried(Thread& thread, u64 use, u64 subject) {
 
 // As `Block::pattern` on the host.
 INLINE u8 pattern_byte(u32 seed, u64 offset) {
-  u32 mixed = (u32(offset / 4) + seed) * 0x9e3779b1;
-  return (((mixed ^ mixed >> 15) & 0x3f3f3f3f) | 0x80808080) >> offset % 4 * 8;
+  u32 mixed = (u32(offset / 4) + seed) * PATTERN_FACTOR;
+  return (((mixed ^ mixed >> PATTERN_FOLD) & PATTERN_KEPT) | PATTERN_SET) >> offset % 4 * 8;
 }
 
 COLD void store_marks(Context context, Use use, View view, u32 bytes, u64 unwritten, bool computed) {

@@ -11,6 +11,7 @@
 
 use std::sync::atomic::Ordering;
 
+use ir::shadow::{PATTERN_FACTOR, PATTERN_FOLD, PATTERN_KEPT, PATTERN_SET};
 use sys::mapping::Bytes;
 
 use super::Block;
@@ -188,10 +189,9 @@ impl Block {
         }
     }
 
-    /// No byte of it is ASCII, a small number or 0xff, which programs write most.
     fn pattern(&self, word: usize) -> u32 {
-        let mixed = (word as u32).wrapping_add(self.pattern_seed()).wrapping_mul(0x9e37_79b1);
-        (mixed ^ mixed >> 15) & 0x3f3f_3f3f | 0x8080_8080
+        let mixed = (word as u32).wrapping_add(self.pattern_seed()).wrapping_mul(PATTERN_FACTOR);
+        (mixed ^ mixed >> PATTERN_FOLD) & PATTERN_KEPT | PATTERN_SET
     }
 
     /// Tells its pattern from those of other blocks. A GPU makes the same pattern of it.
