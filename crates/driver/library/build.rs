@@ -1,3 +1,5 @@
+//! Sets how the driver is linked.
+
 fn main() {
     let options = [
         // Loaders unload and reload their drivers, and ours has threads and signal handlers.

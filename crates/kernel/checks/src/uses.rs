@@ -199,13 +199,13 @@ fn beyond_addresses(function: &Function) -> Vec<bool> {
             inputs[phi.result.index()].extend(phi.incoming.iter().map(|(_, value)| (*value, true)));
         }
         for instruction in &block.instructions {
-            let operands = instruction.op.operands().into_iter().enumerate();
+            let operands = instruction.op.operands().into_iter();
             match instruction.op {
                 Op::Probe(..) => {}
                 Op::Offset(pointer, bytes) => waiting.extend([(pointer, true), (bytes, false)]),
                 ref op if op.is_pure() => inputs[instruction.results[0].index()]
-                    .extend(operands.map(|(position, value)| (value, is_linear(op, position)))),
-                _ => waiting.extend(operands.map(|(_, value)| (value, true))),
+                    .extend(operands.enumerate().map(|(position, value)| (value, is_linear(op, position)))),
+                _ => waiting.extend(operands.map(|value| (value, true))),
             }
         }
         waiting.extend(block.terminator.operands().iter().map(|value| (*value, true)));

@@ -14,6 +14,7 @@ pub fn of_scope(scope: Scope) -> u32 {
     }
 }
 
+/// The scope that the device knows by that number.
 pub fn scope_of(code: u32) -> Scope {
     let narrower = [Scope::WorkItem, Scope::SubGroup, Scope::WorkGroup, Scope::Device];
     narrower.into_iter().find(|scope| of_scope(*scope) == code).unwrap_or(Scope::System)

@@ -3,8 +3,8 @@
 //! A thread runs a work-item, and a block a work-group. The emitter writes the accesses and their bounds itself; all
 //! else that checks need is C++ in `device/`, which is linked in as bitcode.
 //!
-//! A [`Variant`] says what the engine has proven of a launch, and the code checks only the rest. Nothing here tests those
-//! assumptions, so a variant must not run a launch that it was not chosen for.
+//! A [`Variant`] says what the engine has proven of a launch, and the code checks only the rest. Nothing here tests
+//! those assumptions, so a variant must not run a launch that it was not chosen for.
 
 #![forbid(unsafe_code)]
 

@@ -133,7 +133,7 @@ pub enum SiteKind {
         group: Scope,
         fence: Fence,
     },
-    /// value, source, [bits]; value, [bits]. For a work-group, only a gang's first running lane speaks: with the
+    /// value, source, \[bits\]; value, \[bits\]. For a work-group, only a gang's first running lane speaks: with the
     /// gang's total in a reduction or a scan, which gives it the total of the gangs before. A call without lanes
     /// tells of a sub-group's operation that is done.
     Collective {
