@@ -53,3 +53,15 @@ fn hash(report: &Report, discriminator: Option<&str>, mut place: impl FnMut(&Fra
     hasher.write(parts.join("\0").as_bytes());
     format!("{:016x}", hasher.finish())
 }
+
+#[cfg(test)]
+mod tests {
+    /// Otherwise a new run's findings would not merge with saved ones.
+    #[test]
+    fn ids_are_those_of_the_released_version() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../tests/released/findings.jsonl");
+        let reports = crate::json::parse(&std::fs::read_to_string(path).unwrap()).unwrap();
+        assert_eq!(reports.len(), 6);
+        reports.iter().for_each(|report| assert_eq!(super::id(report, None), report.id, "{}", report.message));
+    }
+}

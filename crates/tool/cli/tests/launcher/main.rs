@@ -13,6 +13,7 @@ mod opencl;
 mod packages;
 mod processes;
 mod python;
+mod released;
 mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
