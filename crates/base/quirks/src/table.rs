@@ -87,8 +87,9 @@ const UNIFIED_RUNTIME: Row = Row {
         ("UR_L0_TRACK_INDIRECT_ACCESS_MEMORY", Unset),
         ("SYCL_PI_LEVEL_ZERO_TRACK_INDIRECT_ACCESS_MEMORY", Unset),
     ],
-    // Without its pools, it does such a free at once.
-    queued_frees: &["urEnqueueUSMFree"],
+    // Without its pools, it does such a free at once. The SYCL runtime releases a buffer early only if it is its own,
+    // such as that of the specialisation constants of a kernel that was compiled ahead of time.
+    queued_frees: &["urEnqueueUSMFree", "urMemRelease"],
     ..Row::EMPTY
 };
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use engine::{BuildError, ContextId, Kernel, Program, Source};
-use protocol::{Blame, Finding, HostStack, Kind, Role};
+use engine::{BuildError, ContextId, Kernel, Program, Source, SpirvModule};
+use protocol::{Blame, Finding, HostStack, Role};
+use quirks::ocloc::{self, Embedded, Lack};
 use quirks::{Caller, Habit};
 
 use crate::Runtime;
@@ -24,21 +25,38 @@ impl Runtime {
         program.kernel(name).inspect_err(report)
     }
 
-    /// Takes note of a module in a real GPU's machine code, and gives its build log. It is no finding if SPIR-V
+    /// What a binary for a real GPU was compiled from, or else its build log. A refusal is no finding if SPIR-V
     /// follows, which the SYCL runtime never tries.
-    pub fn refuse_native_binary(&self) -> String {
-        let message = "the kernels were compiled ahead of time, and gpugrind needs them as SPIR-V";
-        let help = "build with `-fsycl-targets=spir64` as the only target";
+    pub fn source_of_native(&self, binary: &[u8]) -> Result<Source, String> {
         let stack = HostStack::capture();
         let caller = Caller::of(&stack.0);
-        let finding = Finding::error(Kind::Unsupported, format!("{message} (`-fsycl-targets=spir64`)"));
-        let finding = finding.at(Role::Call, stack, "loaded here").help(help);
-        if caller.has(Habit::NeverRetries) && !caller.has(Habit::RetriesWithSpirv) {
+        // What such a library has built for one GPU may need that GPU, and what it offers next does not.
+        let retries = caller.has(Habit::RetriesWithSpirv);
+        let (blame, message, help) = match ocloc::embedded(binary) {
+            Ok(Embedded { spirv, specializations }) if !retries => {
+                return Ok(Source::Spirv(vec![SpirvModule { bytes: spirv.into(), specializations }]));
+            }
+            Ok(_) | Err(Lack::Foreign) => (
+                Blame::Gap,
+                "the kernels were compiled ahead of time, and gpugrind needs them as SPIR-V (`-fsycl-targets=spir64`)",
+                "build with `-fsycl-targets=spir64` as the only target",
+            ),
+            Err(Lack::Stripped) => (
+                Blame::Gap,
+                "the kernels were compiled ahead of time without their SPIR-V, which gpugrind needs",
+                ocloc::REBUILD,
+            ),
+            Err(Lack::Damaged) => {
+                (Blame::Program, "a binary for a GPU is cut short or damaged", "check its length, or build it again")
+            }
+        };
+        let finding = blame.finding(message).at(Role::Call, stack, "loaded here").help(help);
+        if caller.has(Habit::NeverRetries) && !retries {
             self.report(finding);
         } else {
             *self.refused_binary.lock() = Some(finding);
         }
-        format!("{message}: {help}")
+        Err(format!("{message}: {help}"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection, ReadCache};
-use quirks::dpcpp::BUNDLE_PREFIX;
+use quirks::dpcpp::{BUNDLE_PREFIX, Form};
 
 pub struct Binary {
     pub targets: Vec<String>,
@@ -30,18 +30,10 @@ impl Binary {
         })
     }
 
-    /// Whether it has kernels, but none as SPIR-V.
-    pub fn is_ahead_of_time(&self) -> bool {
-        let is_spirv = |target: &String| matches!(target.split('-').next(), Some("spir64" | "spirv64"));
-        !self.targets.is_empty() && !self.targets.iter().any(is_spirv)
+    /// Whether it has kernels, but only for processors that are no Intel GPU.
+    pub fn is_for_other_processors(&self) -> bool {
+        !self.targets.is_empty() && self.targets.iter().all(|target| Form::of_target(target) == Form::Foreign)
     }
-}
-
-/// The sections of an object file that hold SYCL kernels.
-pub fn bundles(file: &[u8]) -> Vec<&[u8]> {
-    let Ok(file) = object::File::parse(file) else { return Vec::new() };
-    let bundles = file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(BUNDLE_PREFIX)));
-    bundles.filter_map(|section| section.data().ok()).collect()
 }
 
 /// The file that starting `program` would run.

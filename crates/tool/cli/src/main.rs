@@ -15,6 +15,7 @@ mod cache;
 mod carried;
 mod commands;
 mod driver;
+mod images;
 mod oclgrind;
 mod options;
 mod output;

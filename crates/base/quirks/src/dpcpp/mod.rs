@@ -13,6 +13,36 @@ pub use symbols::is_symbol;
 /// The compiler names a section so, followed by each target that it has built kernels for.
 pub const BUNDLE_PREFIX: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-";
 
+/// The form that the kernels for one of the compiler's targets have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Plain SPIR-V.
+    Spirv,
+    /// Binaries of [`crate::ocloc`]. The runtime prefers these on a GPU, also where the program has SPIR-V.
+    IntelGpu,
+    /// Code for another processor.
+    Foreign,
+}
+
+impl Form {
+    /// By the name that follows [`BUNDLE_PREFIX`].
+    pub fn of_target(target: &str) -> Form {
+        match target.split('-').next() {
+            Some("spir64" | "spirv64") => Form::Spirv,
+            Some("spir64_gen") => Form::IntelGpu,
+            _ => Form::Foreign,
+        }
+    }
+}
+
+/// What to add to the message of an exception, if it may mean that the program's images are for another GPU.
+pub fn on_missing_image(message: &str) -> Option<&'static str> {
+    message.contains("No kernel named").then_some(
+        "kernels that are built with `-fsycl-targets=intel_gpu_…` run only on that GPU; choose its profile with \
+         --device, such as max-1550 for `intel_gpu_pvc`, or add `spir64` to the targets",
+    )
+}
+
 /// A part of the symbol of the variable that points to a work-group's scratch memory.
 pub const SCRATCH_POINTER: &str = "__sycl_dynamicLocalMemoryPlaceholder";
 

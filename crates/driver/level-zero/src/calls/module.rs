@@ -71,6 +71,7 @@ fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
         return Ok(vec![read_input(desc.pInputModule, desc.inputSize, desc.pConstants)?]);
     };
     let program = program.read()?;
+    require!(program.count > 0, Code::ErrorInvalidSize, "the program has 0 modules");
     let input = |index| {
         let constants = program.pConstants.get(index).unwrap_or_default();
         read_input(program.pInputModules.at(index).read()?, program.inputSizes.at(index).read()?, constants)
@@ -78,18 +79,25 @@ fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
     (0..program.count as usize).map(input).collect()
 }
 
-/// oneMKL has the OpenCL driver build its sources, whose binaries end in one more byte.
-fn unpack(bytes: &[u8]) -> Option<Source> {
-    binary::unpack(bytes).or_else(|| binary::unpack(bytes.split_last()?.1))
+/// One of ours, or a real GPU's. Those that our OpenCL driver has made end in one more byte.
+fn from_native(inputs: &[SpirvModule]) -> std::result::Result<Source, (Failure, String)> {
+    let source = |SpirvModule { bytes, .. }: &SpirvModule| {
+        let own = binary::unpack(bytes).or_else(|| binary::unpack(bytes.split_last()?.1));
+        own.map_or_else(|| ffi::runtime().source_of_native(bytes), Ok)
+    };
+    let sources: std::result::Result<_, _> = inputs.iter().map(source).collect();
+    joined(sources.map_err(|log| (Code::ErrorInvalidNativeBinary.into(), log))?, Code::ErrorInvalidNativeBinary)
 }
 
-/// None unless all are there, and in one language.
-fn joined(sources: impl Iterator<Item = Option<Source>>) -> Option<Source> {
-    sources.reduce(|all, next| match (all?, next?) {
+/// There has to be one at least. Fails with that code unless all are in one language.
+fn joined(sources: Vec<Source>, code: Code) -> std::result::Result<Source, (Failure, String)> {
+    let all = sources.into_iter().map(Some).reduce(|all, next| match (all?, next?) {
         (Source::Spirv(all), Source::Spirv(next)) => Some(Source::Spirv([all, next].concat())),
         (Source::Llvm(all), Source::Llvm(next)) => Some(Source::Llvm([all, next].concat())),
         _ => None,
-    })?
+    });
+    let log = "gpugrind cannot link OpenCL C with SPIR-V";
+    all.flatten().ok_or_else(|| (code.with(protocol::Blame::Gap.finding(log)), log.to_owned()))
 }
 
 pub fn create(
@@ -105,8 +113,7 @@ pub fn create(
         let desc = module.write(Handle::NULL).and(desc.read()).map_err(unlogged)?;
         let inputs = read_inputs(desc).map_err(unlogged)?;
         let source = match desc.format {
-            NATIVE => joined(inputs.iter().map(|input| unpack(&input.bytes)))
-                .ok_or_else(|| (Code::ErrorInvalidNativeBinary.into(), ffi::runtime().refuse_native_binary()))?,
+            NATIVE => from_native(&inputs)?,
             _ => Source::Spirv(inputs),
         };
         let program = ffi::runtime().build(source.clone(), context, device);
@@ -131,10 +138,8 @@ pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>)
         if !modules.iter().any(is_open) {
             return Ok(());
         }
-        let source = joined(modules.iter().map(|module| Some(module.source.clone()))).ok_or_else(|| {
-            let log = "gpugrind cannot link OpenCL C with SPIR-V";
-            (Code::ErrorModuleLinkFailure.with(protocol::Blame::Gap.finding(log)), log.to_owned())
-        })?;
+        let sources = modules.iter().map(|module| module.source.clone()).collect();
+        let source = joined(sources, Code::ErrorModuleLinkFailure)?;
         let program = match modules.len() {
             1 => first.program(),
             _ => ffi::runtime().build(source, first.context, first.device).map_err(failed)?,

@@ -120,11 +120,9 @@ pub fn from_binaries(
         require!(length > 0, CL_INVALID_VALUE, "a binary has 0 bytes");
         let bytes = bytes.required("binaries")?.bytes(length)?;
         let code = binary::unpack(&bytes[..length - 1]).map(|source| (source, u32::from(bytes[length - 1])));
-        code.ok_or_else(|| {
-            // A program's cache may hold another driver's binary, and it then turns to the source.
-            ffi::runtime().refuse_native_binary();
-            CL_INVALID_BINARY.into()
-        })
+        // A program's cache may hold another driver's binary, and it then turns to the source.
+        let native = || ffi::runtime().source_of_native(&bytes).map_err(|_| CL_INVALID_BINARY.into());
+        code.map_or_else(|| native().map(|source| (source, CL_PROGRAM_BINARY_TYPE_EXECUTABLE)), Ok)
     };
     let codes: Vec<_> =
         lengths.list(count, "lengths")?.into_iter().zip(binaries.list(count, "binaries")?).map(read).collect();

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use quirks::dpcpp::{LISTED_GPU, LISTER, WITHOUT_GPU};
+use quirks::dpcpp::{Form, LISTED_GPU, LISTER, WITHOUT_GPU};
 use sys::x86::Vectors;
 
 use crate::binary::{self, Binary};
 use crate::cache::Cache;
 use crate::carried::DRIVER;
 use crate::driver::Driver;
+use crate::images;
 
 enum Observation {
     Fine(String),
@@ -74,6 +75,11 @@ fn sycl_runtime() -> Result<Observation> {
     })
 }
 
+/// Fails if one has no SPIR-V, since the runtime hands it over even where the program has plain SPIR-V too.
+fn has_gpu_binaries(program: &Path) -> Result<bool> {
+    Ok(!images::modules(&std::fs::read(program)?, Form::IntelGpu)?.is_empty())
+}
+
 fn subject(program: &Path) -> Vec<Observation> {
     let name = program.display();
     let Some(path) = binary::locate(program).or(program.exists().then(|| Path::new(".").join(program))) else {
@@ -91,10 +97,14 @@ fn subject(program: &Path) -> Vec<Observation> {
             Problem(format!("{name} is set-user-ID or set-group-ID, and ignores gpugrind"))
         }
         Binary { targets, .. } if targets.is_empty() => Note(format!("{name} holds no SYCL kernels of its own")),
-        _ if binary.is_ahead_of_time() => {
+        _ if binary.is_for_other_processors() => {
             Problem(format!("{name} holds no SPIR-V; build it with -fsycl-targets=spir64"))
         }
-        _ => Fine(format!("{name} holds SYCL kernels as SPIR-V")),
+        _ => match has_gpu_binaries(&path) {
+            Ok(true) => Fine(format!("{name} holds SYCL kernels that were compiled ahead of time, with their SPIR-V")),
+            Ok(false) => Fine(format!("{name} holds SYCL kernels as SPIR-V")),
+            Err(error) => Problem(format!("{name}: {error:#}")),
+        },
     }];
     observations.push(match binary.has_debug_information {
         true => Fine(format!("{name} has debug information")),

@@ -6,15 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use protocol::Limits;
 use protocol::inspection::{Kernel, Parameter};
+use quirks::dpcpp::Form;
 
-use crate::binary::{self, Binary};
+use crate::binary::Binary;
 use crate::cache::Cache;
 use crate::driver::Driver;
-use crate::profiles;
 use crate::status::TROUBLE;
-
-const MAGIC: u32 = 0x0723_0203;
-const HEADER_BYTES: usize = 20;
+use crate::{images, profiles};
 
 /// Returns the exit status, which tells of a module or a kernel that cannot be read.
 pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
@@ -53,32 +51,15 @@ pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
 fn modules_in(path: &Path) -> Result<Vec<Vec<u8>>> {
     ensure!(path.metadata()?.is_file(), "not a file");
     let bytes = std::fs::read(path)?;
-    if bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes()) {
-        return Ok(vec![bytes]);
+    if images::is_image(&bytes) {
+        return Ok(vec![images::module(&bytes)?]);
     }
     let Some(binary) = Binary::inspect(path) else { bail!("neither SPIR-V nor a whole executable or library") };
     ensure!(!binary.targets.is_empty(), "it holds no SYCL kernels of its own");
-    ensure!(!binary.is_ahead_of_time(), "it holds no SPIR-V; build it with -fsycl-targets=spir64");
-    let modules: Vec<_> = binary::bundles(&bytes).into_iter().flat_map(split).map(<[u8]>::to_vec).collect();
-    ensure!(!modules.is_empty(), "its kernels are not plain SPIR-V; link it, and without --offload-compress");
-    Ok(modules)
-}
-
-/// The linker puts modules one after the other, with zeros between. Neither zero nor the magic number is an
-/// instruction.
-fn split(mut section: &[u8]) -> Vec<&[u8]> {
-    let mut modules = Vec::new();
-    while let Some(start) = section.windows(4).position(|word| word == MAGIC.to_le_bytes()) {
-        let mut end = start + HEADER_BYTES;
-        let word_at = |at: usize| section.get(at..)?.first_chunk().map(|word| u32::from_le_bytes(*word));
-        while let Some(word) = word_at(end).filter(|word| word >> 16 != 0 && *word != MAGIC) {
-            end += 4 * (word >> 16) as usize;
-        }
-        let (module, rest) = section.split_at(end.min(section.len()));
-        modules.push(&module[start..]);
-        section = rest;
-    }
-    modules
+    ensure!(!binary.is_for_other_processors(), "it holds no SPIR-V; build it with -fsycl-targets=spir64");
+    // A program with both has the same kernels in each.
+    let plain = images::modules(&bytes, Form::Spirv)?;
+    if plain.is_empty() { images::modules(&bytes, Form::IntelGpu) } else { Ok(plain) }
 }
 
 fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> Vec<(&'static str, String)> {

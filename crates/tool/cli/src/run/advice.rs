@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use protocol::{Finding, Kind, Limits};
-use quirks::dpcpp::Lack;
+use quirks::dpcpp::{self, Form, Lack};
 
 use crate::binary::Binary;
 
@@ -12,7 +12,7 @@ pub const KILLED: &str =
     "the program was killed by SIGKILL, which often means that memory ran out; the findings until then are kept";
 
 pub fn ahead_of_time(program: &str) -> Option<Finding> {
-    let targets = Binary::inspect(program.as_ref()).filter(Binary::is_ahead_of_time)?.targets.join(", ");
+    let targets = Binary::inspect(program.as_ref()).filter(Binary::is_for_other_processors)?.targets.join(", ");
     let name = program.rsplit('/').next().unwrap_or(program);
     let message = format!(
         "`{name}` was built ahead of time for {targets} and holds no SPIR-V; build it with -fsycl-targets=spir64"
@@ -39,6 +39,15 @@ pub fn with_fitting_profiles(mut crash: Finding) -> Finding {
     };
     crash.notes.extend(protocol::fitting_profiles(&crate::profiles::built_in().unwrap_or_default(), fits));
     crash
+}
+
+/// The SYCL runtime leaves out the images that name another architecture than the device's.
+pub fn with_choice_of_gpu(crash: Finding, program: &str) -> Finding {
+    let is_for_gpu = |binary: Binary| binary.targets.iter().any(|target| Form::of_target(target) == Form::IntelGpu);
+    match dpcpp::on_missing_image(&crash.message) {
+        Some(help) if Binary::inspect(program.as_ref()).is_some_and(is_for_gpu) => crash.help(help),
+        _ => crash,
+    }
 }
 
 pub fn timed_out(timeout: Duration) -> Finding {

@@ -90,6 +90,8 @@ impl<'a> Session<'a> {
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
                 Message::Crash { message, label, stack } => {
                     let finding = advice::with_fitting_profiles(Finding::error(Kind::HostCrash, message));
+                    let program = self.checked.get(&call.pid).map_or("", |it| &it.process.program);
+                    let finding = advice::with_choice_of_gpu(finding, program);
                     self.publish(call.pid, finding.at(Role::Access, HostStack(stack.into()), label));
                 }
             }

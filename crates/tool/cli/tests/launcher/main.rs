@@ -1,5 +1,6 @@
 //! The launcher as its users meet it, with the real programs that they use beside it.
 
+mod ahead_of_time;
 mod cache;
 mod clients;
 mod commands;

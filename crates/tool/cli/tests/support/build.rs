@@ -18,7 +18,7 @@ pub fn user_cache() -> PathBuf {
 }
 
 /// The compiler on PATH, or else the one that `scripts/setup` installed.
-static ICPX: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static ICPX: LazyLock<PathBuf> = LazyLock::new(|| {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let directories = std::env::split_paths(&path).chain([user_cache().join("gpugrind-dev/dpcpp/bin")]);
     let found = directories.filter(|directory| directory.join("icpx").is_file()).find_map(|it| it.canonicalize().ok());

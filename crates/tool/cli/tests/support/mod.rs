@@ -10,7 +10,7 @@ pub mod transcript;
 
 use std::path::{Path, PathBuf};
 
-pub use build::{Program, user_cache};
+pub use build::{ICPX, Program, user_cache};
 pub use case::Case;
 pub use run::{Run, gpugrind, masked};
 
