@@ -6,6 +6,8 @@ fn main() {
         "-z,nodelete",
         // A real loader exports the same names, and the tables have to hold our functions.
         "-Bsymbolic",
+        // Whoever asks for the loader by name gets this library, once it is in the process.
+        "-soname,libze_loader.so.1",
         // See `__wrap___cxa_atexit`.
         "--wrap=__cxa_atexit",
     ];

@@ -23,6 +23,8 @@ pub struct Limits {
     pub default_sub_group_size: u32,
     /// Only what the program is told: it has no bearing on how kernels run.
     pub compute_units: u32,
+    /// How many devices with these limits make one card.
+    pub tiles: u32,
     /// The most that a kernel's arguments may take together.
     pub argument_bytes: u32,
     /// Whether kernels may compute with `half`.
@@ -55,6 +57,7 @@ impl Default for Limits {
             sub_group_sizes: vec![8, 16, 32],
             default_sub_group_size: 16,
             compute_units: 32,
+            tiles: 1,
             argument_bytes: 2048,
             fp16: true,
             fp64: true,

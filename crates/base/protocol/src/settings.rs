@@ -90,7 +90,7 @@ pub struct Settings {
     pub checks: Checks,
     /// Where kernels run.
     pub engine: EngineKind,
-    /// How many devices the program sees.
+    /// How many tiles the node has. Each is a device, unless the process asks for another view.
     pub devices: u32,
     /// What each of them has.
     pub limits: Limits,

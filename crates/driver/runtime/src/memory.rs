@@ -48,7 +48,7 @@ impl Runtime {
         }
         let profile = self.profile(request.device.unwrap_or(0));
         let owner = request.device.filter(|_| request.kind == MemoryKind::Device);
-        let used = owner.and_then(|device| self.allocations.read().used.get(&device).copied()).unwrap_or(0);
+        let used = owner.map_or(0, |device| self.used_memory(device));
         let available = profile.largest_allocation.min(profile.global_memory.saturating_sub(used));
         if size > available {
             // A program may look for the limit on purpose, and gets an error that it can handle.
@@ -67,6 +67,14 @@ impl Runtime {
         }
         allocations.live.insert(allocation.id, allocation.clone());
         Ok(allocation)
+    }
+
+    /// The bytes of device memory that this process holds on a device. A card's are spread evenly over its tiles.
+    pub fn used_memory(&self, device: u32) -> u64 {
+        let (allocations, seat) = (self.allocations.read(), self.node.seat(device));
+        let own = |device: &u32| allocations.used.get(device).copied().unwrap_or(0);
+        let share = seat.parent.map_or(0, |card| own(&card).div_ceil(self.node.seat(card).children.len() as u64));
+        own(&device) + share + seat.children.iter().map(own).sum::<u64>()
     }
 
     /// For a request that no limit of the device forbids, so that a failure is gpugrind's. That is only a warning,

@@ -9,6 +9,7 @@ use protocol::{Blame, Checks, Finding, HostStack, Limits, Role, Setup};
 
 use crate::error::{Cause, Error, contain};
 use crate::ledger::{Allocations, Mappings};
+use crate::node::Node;
 use crate::profile::Profile;
 use crate::schedule::{Locked, Schedule};
 use crate::selection::Selector;
@@ -17,7 +18,9 @@ use crate::selection::Selector;
 pub struct Runtime {
     pub(crate) engine: Arc<dyn Engine>,
     pub(crate) checks: Checks,
-    pub(crate) devices: Vec<Profile>,
+    pub(crate) node: Node,
+    /// One for each seat of the node.
+    devices: Vec<Profile>,
     pub(crate) setup: Setup,
     /// Never held while the schedule is being locked.
     pub(crate) allocations: RwLock<Allocations>,
@@ -33,10 +36,17 @@ pub struct Runtime {
 impl Runtime {
     /// A runtime lasts as long as the process, because signal handlers and exit handlers use it.
     pub fn new(engine: Arc<dyn Engine>, setup: Setup) -> &'static Runtime {
+        let limits = &setup.settings.limits;
+        let node = Node::from_environment(setup.settings.devices, limits.tiles);
         Box::leak(Box::new(Runtime {
             engine,
             checks: setup.settings.checks,
-            devices: vec![Profile(setup.settings.limits.clone()); setup.settings.devices as usize],
+            devices: node
+                .seats
+                .iter()
+                .map(|seat| Profile::of_tiles(limits, seat.children.len().max(1) as u32))
+                .collect(),
+            node,
             setup,
             allocations: RwLock::default(),
             schedule: Mutex::default(),
@@ -47,9 +57,9 @@ impl Runtime {
         }))
     }
 
-    /// A device is known by its position here.
-    pub fn devices(&self) -> &[Profile] {
-        &self.devices
+    /// The devices that this process sees.
+    pub fn node(&self) -> &Node {
+        &self.node
     }
 
     /// Panics unless there is such a device.

@@ -80,6 +80,16 @@ fn prepare(root: &Path) -> Result<(PathBuf, File)> {
             is_due = true;
         }
     }
+    let link = directory.join("lib").join(carried::DRIVER_LINK);
+    let is_linked = || fs::read_link(&link).is_ok_and(|target| target == Path::new(carried::DRIVER));
+    if !is_linked() {
+        let _ = fs::remove_file(&link);
+        let made = std::os::unix::fs::symlink(carried::DRIVER, &link);
+        // Without locks, another launcher may have been quicker.
+        if !is_linked() {
+            made.with_context(|| format!("cannot write {}", carried::DRIVER_LINK))?;
+        }
+    }
     if is_due && lock.set_modified(SystemTime::now()).is_ok() {
         prune_builds(&root);
         prune_kernels(&directory.join("kernels"));

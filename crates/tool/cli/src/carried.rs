@@ -4,6 +4,8 @@
 pub const BUILD_ID: &str = env!("BUILD_ID");
 
 pub const DRIVER: &str = "libze_loader.so.1";
+/// The name for linking, by which some runtimes also open it.
+pub const DRIVER_LINK: &str = "libze_loader.so";
 pub const PRELOAD: &str = "libgpugrind_preload.so";
 
 // The compiler would take long over so many bytes in `include_bytes!`. The id makes it notice a new file.

@@ -95,7 +95,7 @@ pub struct Run {
     /// Whose limits the GPU has: a name that `gpugrind devices` lists, or a TOML file
     #[arg(long, value_name = "PROFILE", default_value = profiles::DEFAULT, help_heading = "Device")]
     pub device: PathBuf,
-    /// How many GPUs the program sees
+    /// How many GPUs the program sees; for a card with tiles, each tile counts
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64), help_heading = "Device")]
     pub devices: u32,
     /// Local memory of a work-group [default: the profile's]

@@ -65,24 +65,24 @@ impl Logged for Opaque {
 /// A text in an array of its own.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Name([u8; 256]);
+pub struct Name<const BYTES: usize = 256>([u8; BYTES]);
 
-impl Logged for Name {
+impl<const BYTES: usize> Logged for Name<BYTES> {
     fn show(&self, _slot: Slot, line: &mut Line) {
         line.write(format_args!("{:?}", CStr::from_bytes_until_nul(&self.0).unwrap_or_default().to_string_lossy()));
     }
 }
 
-impl Default for Name {
-    fn default() -> Name {
-        Name([0; 256])
+impl<const BYTES: usize> Default for Name<BYTES> {
+    fn default() -> Self {
+        Name([0; BYTES])
     }
 }
 
-impl From<&str> for Name {
-    fn from(text: &str) -> Name {
-        let mut name = Name::default();
-        name.0[..255].iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
+impl<const BYTES: usize> From<&str> for Name<BYTES> {
+    fn from(text: &str) -> Self {
+        let mut name = Self::default();
+        name.0[..BYTES - 1].iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
         name
     }
 }
@@ -124,6 +124,9 @@ structs! {
         maxWriteImageArgs: u32 }
     DeviceExternalMemoryProperties "ze_device_external_memory_properties_t" = 0xc { memoryAllocationImportTypes: u32,
         memoryAllocationExportTypes: u32, imageImportTypes: u32, imageExportTypes: u32 }
+    PciAddress "ze_pci_address_ext_t" { domain: u32, bus: u32, device: u32, function: u32 }
+    PciSpeed "ze_pci_speed_ext_t" { genVersion: u32, width: u32, maxBandwidth: u64 }
+    PciExtProperties "ze_pci_ext_properties_t" = 0x10008 { address: PciAddress, maxSpeed: PciSpeed }
     DeviceP2pProperties "ze_device_p2p_properties_t" = 0xb { flags: u32 }
     ContextDesc "ze_context_desc_t" = 0xd { flags: u32 }
     CommandQueueDesc "ze_command_queue_desc_t" = 0xe { ordinal: u32, index: u32, flags: u32, mode: u32, priority: u32 }
@@ -154,4 +157,16 @@ structs! {
         uuid: [u8; 32] }
     KernelPreferredGroupSizeProperties "ze_kernel_preferred_group_size_properties_t" = 0x21 { preferredMultiple: u32 }
     KernelMaxGroupSizePropertiesExt "ze_kernel_max_group_size_properties_ext_t" = 0x10013 { maxGroupSize: u32 }
+    Uuid "zes_uuid_t" { id: [u8; 16] }
+    SysmanDeviceProperties "zes_device_properties_t" = 0x1 { core: DeviceProperties, numSubdevices: u32,
+        serialNumber: Name<64>, boardNumber: Name<64>, brandName: Name<64>, modelName: Name<64>, vendorName: Name<64>,
+        driverVersion: Name<64> }
+    SysmanDeviceExtProperties "zes_device_ext_properties_t" = 0x2d { uuid: [u8; 16], r#type: u32, flags: u32 }
+    SysmanSubDeviceProperties "zes_subdevice_exp_properties_t" = 0x20004 { subdeviceId: u32, uuid: [u8; 16] }
+    SysmanDeviceState "zes_device_state_t" = 0x15 { reset: u32, repaired: u32 }
+    SysmanPciProperties "zes_pci_properties_t" = 0x2 { address: PciAddress, maxSpeed: PciSpeed,
+        haveBandwidthCounters: u8, havePacketCounters: u8, haveReplayCounters: u8 }
+    SysmanMemoryProperties "zes_mem_properties_t" = 0xb { r#type: u32, onSubdevice: u8, subdeviceId: u32, location: u32,
+        physicalSize: u64, busWidth: u32, numChannels: u32 }
+    SysmanMemoryState "zes_mem_state_t" = 0x1e { health: u32, free: u64, size: u64 }
 }

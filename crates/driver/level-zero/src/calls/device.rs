@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ffi::Permanent;
-use runtime::Profile;
+use runtime::{Profile, Seat};
 
 use super::Driver;
 use crate::abi::*;
@@ -23,7 +23,7 @@ pub const LARGEST_FILL_PATTERN: usize = 128;
 impl Permanent for Device {
     fn all() -> &'static [Handle<Device>] {
         static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
-            let indices = 0..ffi::runtime().devices().len() as u64;
+            let indices = 0..ffi::runtime().node().seats.len() as u64;
             indices.map(|index| Handle::from_bits(FIRST_HANDLE + index * HANDLE_STEP)).collect()
         });
         &DEVICES
@@ -34,19 +34,42 @@ fn profile(device: Handle<Device>) -> Result<&'static Profile> {
     Ok(ffi::runtime().profile(device.index()?))
 }
 
+pub fn seat(device: Handle<Device>) -> Result<&'static Seat> {
+    Ok(ffi::runtime().node().seat(device.index()?))
+}
+
+/// Those that a program finds without going from a card to its tiles, or back.
+pub fn listed() -> &'static [Handle<Device>] {
+    &Device::all()[..ffi::runtime().node().listed]
+}
+
+pub fn children(device: Handle<Device>) -> Result<Vec<Handle<Device>>> {
+    Ok(seat(device)?.children.iter().copied().map(Handle::of).collect())
+}
+
+/// The same for one tile or card in every process, whatever its mask.
+pub fn uuid(seat: &Seat) -> [u8; 16] {
+    let mut uuid = if seat.tile.is_some() { *b"gpugrind GPU...." } else { *b"gpugrindcard...." };
+    uuid[12..].copy_from_slice(&seat.tile.unwrap_or(seat.card).to_le_bytes());
+    uuid
+}
+
+/// Its number on its card, if it is a sub-device.
+pub fn sub_device_id(seat: &Seat) -> Option<u32> {
+    seat.parent.and(seat.tile).map(|tile| tile % ffi::setup().settings.limits.tiles)
+}
+
 pub fn get(driver: Handle<Driver>, count: Out<u32>, devices: Out<Handle<Device>>) -> Result {
     driver.index()?;
-    devices.write_list(count, Device::all())
+    devices.write_list(count, listed())
 }
 
 pub fn sub_devices(device: Handle<Device>, count: Out<u32>, devices: Out<Handle<Device>>) -> Result {
-    device.index()?;
-    devices.write_list(count, &[])
+    devices.write_list(count, &children(device)?)
 }
 
 pub fn root(device: Handle<Device>, root: Out<Handle<Device>>) -> Result {
-    device.index()?;
-    root.write(Handle::NULL)
+    root.write(seat(device)?.parent.map_or(Handle::NULL, Handle::of))
 }
 
 pub fn status(device: Handle<Device>) -> Result {
@@ -62,13 +85,21 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
     if let Some(extension) = header.extension() {
         extension.answer(DeviceIpVersionExt { ipVersion: profile.ip_version, ..Default::default() })?;
     }
-    let mut uuid = *b"gpugrind GPU....";
-    uuid[12..].copy_from_slice(&device.index()?.to_le_bytes());
+    properties.answer(describe(device, header)?)
+}
+
+/// What a structure with that header is to hold.
+pub fn describe(device: Handle<Device>, header: Header) -> Result<DeviceProperties> {
+    const SUB_DEVICE: u32 = 1 << 1;
+    let (profile, seat) = (profile(device)?, seat(device)?);
     let units_in_sub_slice =
         if profile.compute_units.is_multiple_of(UNITS_IN_SUB_SLICE) { UNITS_IN_SUB_SLICE } else { 1 };
-    properties.answer(DeviceProperties {
+    Ok(DeviceProperties {
+        header,
         r#type: 1,
         vendorId: VENDOR,
+        flags: seat.parent.map_or(0, |_| SUB_DEVICE),
+        subdeviceId: sub_device_id(seat).unwrap_or(0),
         coreClockRate: 1000,
         maxMemAllocSize: profile.largest_allocation,
         maxHardwareContexts: 65536,
@@ -82,10 +113,21 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
         timerResolution: if header.stype() == DEVICE_PROPERTIES_1_2 { 1_000_000_000 } else { 1 },
         timestampValidBits: TIMESTAMP_BITS,
         kernelTimestampValidBits: TIMESTAMP_BITS,
-        uuid,
+        uuid: uuid(seat),
         name: profile.name.as_str().into(),
         ..Default::default()
     })
+}
+
+/// Each card has a bus to itself, with 16 lanes of the fourth generation.
+pub fn pci(seat: &Seat) -> (PciAddress, PciSpeed) {
+    let speed = PciSpeed { genVersion: 4, width: 16, maxBandwidth: 31_507_692_307 };
+    (PciAddress { bus: seat.card + 1, ..Default::default() }, speed)
+}
+
+pub fn pci_properties(device: Handle<Device>, properties: Out<PciExtProperties>) -> Result {
+    let (address, speed) = pci(seat(device)?);
+    properties.answer(PciExtProperties { address, maxSpeed: speed, ..Default::default() })
 }
 
 pub fn compute_properties(device: Handle<Device>, properties: Out<DeviceComputeProperties>) -> Result {

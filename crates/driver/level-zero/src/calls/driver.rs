@@ -8,13 +8,14 @@ object!(Driver, "driver");
 const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
 const GPU: u32 = 1;
 /// Major, minor and build number. The SYCL runtime switches features on by it.
-const DRIVER_VERSION: u32 = 1 << 24 | 6 << 16 | 32768;
-const EXTENSIONS: [&str; 5] = [
+pub const DRIVER_VERSION: u32 = 1 << 24 | 6 << 16 | 32768;
+const EXTENSIONS: [&str; 6] = [
     "ZE_experimental_module_program",
     "ZE_experimental_global_offset",
     "ZE_extension_device_ip_version",
     "ZE_extension_float_atomics",
     "ZE_extension_memory_free_policies",
+    "ZE_extension_pci_properties",
 ];
 
 impl ffi::Permanent for Driver {
@@ -23,18 +24,26 @@ impl ffi::Permanent for Driver {
     }
 }
 
+/// A driver whose devices are all hidden by a mask is not there.
+fn present() -> &'static [Handle<Driver>] {
+    if ffi::runtime().node().listed > 0 { &[DRIVER] } else { &[] }
+}
+
 pub fn init(flags: u32) -> Result {
-    ffi::runtime();
-    if flags == 0 || flags & GPU != 0 { Ok(()) } else { Err(Code::ErrorUninitialized.into()) }
+    if !present().is_empty() && (flags == 0 || flags & GPU != 0) {
+        Ok(())
+    } else {
+        Err(Code::ErrorUninitialized.into())
+    }
 }
 
 pub fn init_drivers(count: Out<u32>, drivers: Out<Handle<Driver>>, desc: In<InitDriverTypeDesc>) -> Result {
-    ffi::runtime();
-    drivers.write_list(count, if desc.read()?.flags & GPU != 0 { &[DRIVER] } else { &[] })
+    let present = present();
+    drivers.write_list(count, if desc.read()?.flags & GPU != 0 { present } else { &[] })
 }
 
 pub fn get(count: Out<u32>, drivers: Out<Handle<Driver>>) -> Result {
-    drivers.write_list(count, &[DRIVER])
+    drivers.write_list(count, present())
 }
 
 pub fn api_version(driver: Handle<Driver>, version: Out<u32>) -> Result {

@@ -17,6 +17,7 @@ pub mod module;
 pub mod queue;
 pub mod reservation;
 mod submission;
+pub mod sysman;
 
 use std::time::Duration;
 

@@ -58,7 +58,8 @@ functions! {
             => device::timestamps;
         2 zeDeviceReserveCacheExt(hDevice: Handle<Device>, cacheLevel: usize, cacheReservationSize: usize);
         2 zeDeviceSetCacheAdviceExt(hDevice: Handle<Device>, ptr: Address, regionSize: usize, cacheRegion: u32);
-        3 zeDevicePciGetPropertiesExt(hDevice: Handle<Device>, pPciProperties: Out<Opaque>) => probe;
+        3 zeDevicePciGetPropertiesExt(hDevice: Handle<Device>, pPciProperties: Out<PciExtProperties>)
+            => device::pci_properties;
         7 zeDeviceGetRootDevice(hDevice: Handle<Device>, phRootDevice: Out<Handle<Device>>) => device::root;
         12 zeDeviceImportExternalSemaphoreExt(hDevice: Handle<Device>, desc: In<Opaque>, phSemaphore: Out<Address>);
         12 zeDeviceReleaseExternalSemaphoreExt(hSemaphore: Address);

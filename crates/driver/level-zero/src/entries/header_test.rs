@@ -8,9 +8,11 @@ use super::functions::TABLES;
 use crate::abi::code::CODES;
 use crate::abi::{self, LAYOUTS, Status};
 
+const SYSMAN: [&str; 2] = ["-include", "level_zero/zes_api.h"];
+
 fn header() -> String {
     let mut compiler = Command::new("cc");
-    compiler.args(["-E", "-P", "-x", "c", "-include", "level_zero/ze_ddi.h", "/dev/null"]);
+    compiler.args(["-E", "-P", "-x", "c", "-include", "level_zero/ze_ddi.h", "/dev/null"]).args(SYSMAN);
     let output = compiler.output().unwrap();
     assert!(output.status.success(), "the Level Zero headers are needed (Debian: libze-dev)");
     String::from_utf8(output.stdout).unwrap()
@@ -19,6 +21,7 @@ fn header() -> String {
 fn compiles(assertions: &str) {
     let mut compiler = Command::new("cc");
     compiler.args(["-fsyntax-only", "-x", "c", "-include", "stddef.h", "-include", "level_zero/ze_ddi.h", "-"]);
+    compiler.args(SYSMAN);
     let mut compiler = compiler.stdin(Stdio::piped()).spawn().unwrap();
     compiler.stdin.take().unwrap().write_all(assertions.as_bytes()).unwrap();
     assert!(compiler.wait().unwrap().success());

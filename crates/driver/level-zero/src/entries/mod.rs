@@ -7,3 +7,5 @@ mod functions;
 #[cfg(test)]
 mod header_test;
 mod loader;
+mod refused;
+mod sysman;

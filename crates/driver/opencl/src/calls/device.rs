@@ -13,7 +13,7 @@ object!(Device, "device", CL_INVALID_DEVICE);
 impl Permanent for Device {
     fn all() -> &'static [Handle<Device>] {
         static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
-            ffi::runtime().devices().iter().map(|_| Handle::from_bits(OpenCl::fresh_handle())).collect()
+            (0..ffi::runtime().node().listed).map(|_| Handle::from_bits(OpenCl::fresh_handle())).collect()
         });
         &DEVICES
     }
@@ -24,6 +24,7 @@ pub fn of_type(types: u64) -> Result<&'static [Handle<Device>]> {
     let is_valid = types == CL_DEVICE_TYPE_ALL || (1..2 * CL_DEVICE_TYPE_CUSTOM).contains(&types);
     require!(is_valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a type of device");
     match (types & CL_DEVICE_TYPE_GPU, types & CL_DEVICE_TYPE_DEFAULT) {
+        _ if Device::all().is_empty() => Err(CL_DEVICE_NOT_FOUND.into()),
         (0, 0) => Err(CL_DEVICE_NOT_FOUND.into()),
         (0, _) => Ok(&Device::all()[..1]),
         _ => Ok(Device::all()),

@@ -18,9 +18,13 @@ impl Runtime {
         let unordered = schedule.remembered().without(history);
         let Some(users) = schedule.users.get_mut(&key) else { return };
         if !unordered.is_empty() {
-            let rivals =
-                users.traces.iter().rev().filter(|other| may_race(other, &trace) && unordered.contains(other.id));
-            let races = rivals.filter_map(|other| Some((other, conflict(other, &trace)?)));
+            // The least scope of an atomic access that includes both commands.
+            let scope = |other: &Trace| {
+                if self.node.overlap(other.device, trace.device) { Scope::Device } else { Scope::System }
+            };
+            let is_rival = |other: &&Trace| may_race(other, &trace, scope(other)) && unordered.contains(other.id);
+            let rivals = users.traces.iter().rev().filter(is_rival);
+            let races = rivals.filter_map(|other| Some((other, conflict(other, &trace, scope(other))?)));
             let mut reported: Vec<&Trace> = Vec::new();
             for (other, (theirs, ours, bytes)) in races.take(RIVALS_REPORTED) {
                 if reported.iter().all(|earlier| earlier.command.stack != other.command.stack) {
@@ -35,21 +39,21 @@ impl Runtime {
     }
 }
 
-fn may_race(a: &Trace, b: &Trace) -> bool {
+fn may_race(a: &Trace, b: &Trace, common: Scope) -> bool {
     let overlap = |x: &Range<u64>, y: &Range<u64>| x.start < y.end && y.start < x.end;
-    (overlap(&a.written, &b.touched) || overlap(&b.written, &a.touched)) && !are_atomic(a, a.atomic, b, b.atomic)
+    (overlap(&a.written, &b.touched) || overlap(&b.written, &a.touched)) && !are_atomic(a.atomic, b.atomic, common)
 }
 
 /// Whether both accesses are atomic, each in a scope that includes the other command.
-fn are_atomic(a: &Trace, scope_a: Option<Scope>, b: &Trace, scope_b: Option<Scope>) -> bool {
-    scope_a.min(scope_b) >= Some(if a.device == b.device { Scope::Device } else { Scope::System })
+fn are_atomic(a: Option<Scope>, b: Option<Scope>, common: Scope) -> bool {
+    a.min(b) >= Some(common)
 }
 
 /// Two touches that race, with a write of `b` if there is one, and the first bytes that they share.
-fn conflict<'a>(a: &'a Trace, b: &'a Trace) -> Option<(&'a Touch, &'a Touch, Range<u64>)> {
+fn conflict<'a>(a: &'a Trace, b: &'a Trace, common: Scope) -> Option<(&'a Touch, &'a Touch, Range<u64>)> {
     let pairs = a.touches.iter().flat_map(|x| b.touches.iter().map(move |y| (x, y)));
     let writes = |touch: &Touch| u8::from(touch.kind == TouchKind::Write);
-    let racy = pairs.filter(|(x, y)| writes(x) + writes(y) > 0 && !are_atomic(a, x.atomic, b, y.atomic));
+    let racy = pairs.filter(|(x, y)| writes(x) + writes(y) > 0 && !are_atomic(x.atomic, y.atomic, common));
     let races = racy.filter_map(|(x, y)| Some((x, y, x.bytes.first_common(&y.bytes)?)));
     races.min_by_key(|(x, y, _)| (1 - writes(y), 1 - writes(x)))
 }

@@ -43,11 +43,12 @@ impl Runtime {
         self.wait_for(&mut schedule, &ends, patience)
     }
 
-    /// Waits for all commands of a device.
+    /// Waits for all commands of a device and of its sub-devices.
     pub fn finish_device(&self, device: u32) -> Result<(), Error> {
         let mut schedule = self.lock();
+        let is_there = |own: u32| own == device || self.node.seat(own).parent == Some(device);
         let ends =
-            schedule.ends(&schedule.unfinished.iter().filter(|id| schedule.records[id].device == device).collect());
+            schedule.ends(&schedule.unfinished.iter().filter(|id| is_there(schedule.records[id].device)).collect());
         self.wait_for(&mut schedule, &ends, Patience::Endless).map(drop)
     }
 
