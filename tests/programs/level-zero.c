@@ -128,8 +128,8 @@ static bool upload_from_middle(bool bug) {
 }
 
 static bool unsupported_function(bool bug) {
-  ze_ipc_mem_handle_t handle;
-  return !bug || zeMemGetIpcHandle(context, data, &handle) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+  const size_t bytes = 4096;
+  return !bug || zeDeviceReserveCacheExt(device, 0, bytes) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 }
 
 static bool native_binary(bool bug) {

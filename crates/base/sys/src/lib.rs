@@ -15,6 +15,7 @@ pub mod interpose;
 pub mod library;
 pub mod mapping;
 pub mod memory;
+pub mod sharing;
 pub mod signal;
 pub mod stack;
 pub mod thread;

@@ -4,11 +4,13 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::AtomicU64;
 
 use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
 use crate::memory::{self, Protection};
+use crate::sharing::SharedFile;
 use crate::x86::prefetch;
 
 /// [`memory::PAGE`], as a length.
@@ -50,9 +52,15 @@ impl Mapping {
     /// Two views of the same zeroed memory.
     pub fn twice(length: usize) -> io::Result<(Mapping, Mapping)> {
         let first = Mapping::new(0, length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED)?;
+        first.alias(0..length).map(|second| (first, second))
+    }
+
+    /// One more view of some pages of a mapping from [`Mapping::twice`].
+    pub fn alias(&self, range: Range<usize>) -> io::Result<Mapping> {
+        let (start, length) = self.pages(range);
         // SAFETY: with an old size of zero this maps the same pages again and leaves the first view alone.
-        let start = unsafe { mm::mremap(first.start as *mut c_void, 0, length, MremapFlags::MAYMOVE) }?;
-        Ok((first, Mapping { start: start as usize, length, shared: true }))
+        let start = unsafe { mm::mremap(start, 0, length, MremapFlags::MAYMOVE) }?;
+        Ok(Mapping { start: start as usize, length, shared: true })
     }
 
     /// Its first address.
@@ -103,6 +111,30 @@ impl Mapping {
         unsafe { memory::protect(start as u64..(start.addr() + length) as u64, protection) }
     }
 
+    /// Puts a file behind the pages from `start` on, in place of what they held.
+    pub fn show_file(&self, start: usize, file: &SharedFile, protection: Protection) -> io::Result<()> {
+        let range = start..start + file.length() as usize;
+        let ((start, length), flags) = (self.pages(range.clone()), MapFlags::SHARED | MapFlags::FIXED);
+        // SAFETY: the pages are ours and stay mapped, and no reference points into a mapping.
+        unsafe { mm::mmap(start, length, ProtFlags::READ | ProtFlags::WRITE, flags, &file.file, 0) }?;
+        self.protect(range, protection)
+    }
+
+    /// Undoes [`Mapping::show_file`]: the pages are zeroed and open. `twin` is the other view of [`Mapping::twice`].
+    pub fn renew(&self, range: Range<usize>, twin: Option<&Mapping>) -> io::Result<()> {
+        let (start, length) = self.pages(range.clone());
+        let kind = if self.shared { MapFlags::SHARED } else { MapFlags::PRIVATE };
+        let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, kind | MapFlags::FIXED | MapFlags::NORESERVE);
+        // SAFETY: the pages are ours and stay mapped, and no reference points into a mapping.
+        unsafe { mm::mmap_anonymous(start, length, access, flags) }?;
+        self.advise(range.clone(), Advice::LinuxDontDump);
+        if let Some(twin) = twin {
+            // SAFETY: the same holds for the twin's pages, and an old size of zero leaves ours alone.
+            unsafe { mm::mremap_fixed(start, 0, length, MremapFlags::MAYMOVE, twin.pages(range).0) }?;
+        }
+        Ok(())
+    }
+
     /// Makes every access to the pages fault, without using up a protected range. Fails before Linux 6.13.
     pub(crate) fn mark_guard(&self, range: Range<usize>) -> io::Result<()> {
         const MADV_GUARD_INSTALL: i32 = 102;
@@ -144,6 +176,19 @@ pub fn shared_word(file: &File) -> io::Result<&'static AtomicU64> {
     }
     // SAFETY: a new mapping is aligned, this one is never unmapped, and others may change an atomic at any time.
     unsafe { Ok(&*mm::mmap(std::ptr::null_mut(), bytes, access, MapFlags::SHARED, file, 0)?.cast()) }
+}
+
+/// Copies bytes to the start of a new file, without giving it pages for those that are all zero.
+pub fn save(bytes: Bytes, file: &SharedFile) -> io::Result<()> {
+    let mut buffer = vec![0; 16 * PAGE];
+    for start in (0..bytes.len()).step_by(buffer.len()) {
+        let piece = bytes.slice(start, buffer.len().min(bytes.len() - start));
+        if piece.first_other_than(0).is_some() {
+            piece.copy_to_slice(&mut buffer[..piece.len()]);
+            file.file.write_all_at(&buffer[..piece.len()], start as u64)?;
+        }
+    }
+    Ok(())
 }
 
 /// A bounds-checked view of mapped memory that kernels, other workers and the host may change at any time.

@@ -30,6 +30,8 @@ pub(crate) enum Action {
         kernel: Arc<dyn Kernel>,
         launch: Launch,
         counts: Option<u64>,
+        /// With `counts`: where a number is, and what that has to exceed for the launch to run.
+        condition: Option<(u64, u32)>,
     },
     /// With `from_context`, the source belongs to that one rather than to the queue's.
     Copy {
@@ -97,6 +99,15 @@ impl Command {
     pub fn within(mut self, sub_buffers: Vec<SubBuffer>) -> Command {
         if let Action::Launch { launch, .. } = &mut self.action {
             launch.sub_buffers = sub_buffers;
+        }
+        self
+    }
+
+    /// The same indirect launch, which runs only if the 32 bits at `count` are then more than `position`.
+    #[must_use]
+    pub fn if_counted(mut self, count: u64, position: u32) -> Command {
+        if let Action::Launch { condition, .. } = &mut self.action {
+            *condition = Some((count, position));
         }
         self
     }

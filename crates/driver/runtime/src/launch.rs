@@ -59,7 +59,7 @@ impl Runtime {
             self.report(Finding { kernel: Some(info.name.clone()), ..finding });
             return Err(Error(Cause::OutOfResources));
         }
-        Ok(Command::new(Action::Launch { kernel, launch, counts }, stack))
+        Ok(Command::new(Action::Launch { kernel, launch, counts, condition: None }, stack))
     }
 
     /// Reports a size that is empty, too large for the device, or not the one that the kernel requires.

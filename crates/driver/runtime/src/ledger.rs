@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use engine::{Allocation, ContextId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use sys::sharing::SharedFile;
 
 #[derive(Default)]
 pub(crate) struct Allocations {
@@ -14,6 +15,10 @@ pub(crate) struct Allocations {
     /// By id.
     pub live: FxHashMap<u64, Arc<Allocation>>,
     pub of_objects: FxHashSet<u64>,
+    /// The file behind each allocation that has been given an IPC handle, or was opened from one.
+    pub shared: FxHashMap<u64, Arc<SharedFile>>,
+    /// Those that were opened. They are their owner's to free, and count against its device.
+    pub imported: FxHashSet<u64>,
     /// Bytes of device memory in use, by device.
     pub used: FxHashMap<u32, u64>,
 }

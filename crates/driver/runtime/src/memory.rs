@@ -129,7 +129,9 @@ impl Runtime {
         let mut allocations = self.allocations.write();
         allocations.live.remove(&allocation.id)?;
         allocations.of_objects.remove(&allocation.id);
-        if let (MemoryKind::Device, Some(device)) = (allocation.request.kind, allocation.request.device) {
+        allocations.shared.remove(&allocation.id);
+        let is_own = !allocations.imported.remove(&allocation.id);
+        if let (MemoryKind::Device, Some(device), true) = (allocation.request.kind, allocation.request.device, is_own) {
             *allocations.used.entry(device).or_default() -= allocation.size();
         }
         Some(())
@@ -208,7 +210,8 @@ impl Runtime {
         }
         let mut sites: FxHashMap<HostStack, Vec<Arc<Allocation>>> = FxHashMap::default();
         let allocations = self.allocations.read();
-        for allocation in allocations.live.values().filter(|each| !allocations.of_objects.contains(&each.id)) {
+        let is_due = |id: &u64| !allocations.of_objects.contains(id) && !allocations.imported.contains(id);
+        for allocation in allocations.live.values().filter(|each| is_due(&each.id)) {
             sites.entry(allocation.request.stack.clone()).or_default().push(allocation.clone());
         }
         let mut sites: Vec<_> = sites.into_iter().collect();

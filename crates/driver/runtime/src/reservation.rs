@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use engine::{Allocation, ContextId, Division, MemoryKind, Part, Place, Request};
-use protocol::{Blame, Finding, HostStack, Kind, Role};
+use protocol::{Finding, HostStack, Kind, Role};
 
 use crate::{Cause, Error, Physical, Release, Runtime};
 
@@ -21,15 +21,6 @@ fn request(context: ContextId, device: Option<u32>, size: u64) -> Request {
 }
 
 impl Runtime {
-    fn refuse(&self, message: &str) -> Error {
-        self.misuse(Cause::InvalidArgument, &HostStack::capture(), message.into())
-    }
-
-    fn lack(&self, message: &str) -> Error {
-        self.report(Blame::Gap.finding(message).at(Role::Call, HostStack::capture(), "in this call"));
-        Error(Cause::InvalidArgument)
-    }
-
     fn expect_pages(&self, size: u64, start: u64) -> Result<(), Error> {
         match size > 0 && (size | start).is_multiple_of(VIRTUAL_PAGE) {
             true => Ok(()),

@@ -28,6 +28,8 @@ pub struct Runtime {
     pub(crate) schedule: Mutex<Schedule>,
     /// Tells waiting threads that a command has run, or that an event has got somebody to signal it.
     pub(crate) progress: Condvar,
+    /// Tells the thread that serves other processes of a new command with a shared event.
+    pub(crate) errands: Condvar,
     /// A native binary that was refused and that no SPIR-V has followed yet.
     pub(crate) refused_binary: Mutex<Option<Finding>>,
     pub(crate) selector: Mutex<Selector>,
@@ -51,6 +53,7 @@ impl Runtime {
             allocations: RwLock::default(),
             schedule: Mutex::default(),
             progress: Condvar::new(),
+            errands: Condvar::new(),
             mappings: Mutex::default(),
             refused_binary: Mutex::default(),
             selector: Mutex::default(),
@@ -93,6 +96,15 @@ impl Runtime {
     pub(crate) fn misuse(&self, cause: Cause, stack: &HostStack, message: String) -> Error {
         self.report(Blame::Program.finding(message).at(Role::Call, stack.clone(), "in this call"));
         Error(cause)
+    }
+
+    pub(crate) fn refuse(&self, message: &str) -> Error {
+        self.misuse(Cause::InvalidArgument, &HostStack::capture(), message.into())
+    }
+
+    pub(crate) fn lack(&self, message: &str) -> Error {
+        self.report(Blame::Gap.finding(message).at(Role::Call, HostStack::capture(), "in this call"));
+        Error(Cause::InvalidArgument)
     }
 
     pub(crate) fn report_memory(&self, finding: Finding) {

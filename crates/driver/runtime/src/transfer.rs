@@ -21,8 +21,9 @@ impl Runtime {
             Action::Fill { to, extent, .. } => (*extent, [Some((*to, TouchKind::Write)), None]),
             Action::Times { to, bytes, .. } => write(*to, *bytes),
             Action::Clock { to } => write(*to, 8),
-            Action::Launch { counts: Some(from), .. } => {
-                (Extent::linear(12), [Some((Region::linear(*from), TouchKind::Read)), None])
+            Action::Launch { counts: Some(from), condition, .. } => {
+                let read = |from: u64| (Region::linear(from), TouchKind::Read);
+                (Extent::linear(12), [Some(read(*from)), condition.map(|(count, _)| read(count))])
             }
             _ => return Ok(Operands::new()),
         };
@@ -36,6 +37,9 @@ impl Runtime {
             kind,
         };
         let mut operands: Operands = ends.into_iter().flatten().map(operand).collect();
+        if let (Action::Launch { .. }, Some(count)) = (&command.action, operands.get_mut(1)) {
+            count.extent = Extent::linear(4);
+        }
         let mut valid = u64::MAX;
         for operand in &operands {
             valid = valid.min(self.valid_bytes(command, operand, context)?);
@@ -47,7 +51,9 @@ impl Runtime {
             }
             operands.iter_mut().for_each(|operand| operand.extent.width = valid);
         }
-        self.check_overlap(command, &operands);
+        if !matches!(command.action, Action::Launch { .. }) {
+            self.check_overlap(command, &operands);
+        }
         Ok(operands)
     }
 

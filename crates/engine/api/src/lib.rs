@@ -30,6 +30,7 @@ pub use program::{
 };
 use protocol::HostStack;
 use sys::mapping::Bytes;
+use sys::sharing::SharedFile;
 
 /// One kind of processor. It serves all devices of a runtime, and any thread may call it.
 pub trait Engine: Send + Sync {
@@ -55,6 +56,18 @@ pub trait Engine: Send + Sync {
 
     /// Makes a range inside a live allocation count as never written, if the engine keeps track of that.
     fn mark_unwritten(&self, _allocation: &Allocation, _offset: u64, _bytes: u64) {}
+
+    /// Whether it has [`Engine::share`].
+    fn can_share(&self) -> bool {
+        false
+    }
+
+    /// Makes a file of the same length hold a live allocation's bytes from now on. With `keeps_bytes` the file is new
+    /// and gets them; otherwise the allocation gets the file's. Another process may then write them unseen, so they
+    /// all count as written for good. No launch that uses them may be running.
+    fn share(&self, _allocation: &Allocation, _file: &SharedFile, _keeps_bytes: bool) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
 
     /// Reads and links modules. Kernels are compiled only when they are asked for.
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError>;

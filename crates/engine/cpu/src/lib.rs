@@ -40,6 +40,7 @@ use engine_shared::memory::Memory;
 use engine_shared::program::{CoreProgram, Variables};
 use kernel::CpuKernel;
 use protocol::{HostStack, Setup};
+use sys::sharing::SharedFile;
 
 /// The engine that needs no GPU.
 pub struct CpuEngine {
@@ -85,6 +86,14 @@ impl Engine for CpuEngine {
 
     fn mark_unwritten(&self, allocation: &Allocation, offset: u64, bytes: u64) {
         self.memory.mark_unwritten(allocation, offset as usize, bytes as usize);
+    }
+
+    fn can_share(&self) -> bool {
+        true
+    }
+
+    fn share(&self, allocation: &Allocation, file: &SharedFile, keeps_bytes: bool) -> std::io::Result<()> {
+        self.memory.share(allocation, file, keeps_bytes)
     }
 
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {

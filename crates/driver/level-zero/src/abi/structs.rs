@@ -46,7 +46,7 @@ pub type Layout = (&'static str, usize, &'static [(&'static str, usize)]);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct IpcHandle([u8; 64]);
+pub struct IpcHandle(pub [u64; 8]);
 
 impl Logged for IpcHandle {
     fn show(&self, _slot: Slot, line: &mut Line) {
@@ -117,6 +117,7 @@ structs! {
     ImageFormat "ze_image_format_t" { layout: u32, r#type: u32, x: u32, y: u32, z: u32, w: u32 }
     ImageDesc "ze_image_desc_t" = 0x13 { flags: u32, r#type: u32, format: ImageFormat, width: u64, height: u32,
         depth: u32, arraylevels: u32, miplevels: u32 }
+    ImageProperties "ze_image_properties_t" = 0x14 { samplerFilterFlags: u32 }
     ImageRegion "ze_image_region_t" { originX: u32, originY: u32, originZ: u32, width: u32, height: u32, depth: u32 }
     SamplerDesc "ze_sampler_desc_t" = 0x1f { addressMode: u32, filterMode: u32, isNormalized: u8 }
     DeviceImageProperties "ze_device_image_properties_t" = 0xa { maxImageDims1D: u32, maxImageDims2D: u32,

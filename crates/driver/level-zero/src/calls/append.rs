@@ -198,3 +198,23 @@ pub fn launch_indirect(
     let list = list.get()?;
     list.append(kernel.get()?.launch(&list, [1; 3], Some(groups))?, Events(signal, count, waits))
 }
+
+/// How many of the kernels run is only read when they are due.
+pub fn launch_several_indirect(
+    list: Handle<List>,
+    kernel_count: u32,
+    kernels: In<Handle<Kernel>>,
+    wanted: Address,
+    groups: Address,
+    signal: Signal,
+    count: u32,
+    waits: Waits,
+) -> Result {
+    let list = list.get()?;
+    for (kernel, position) in kernels.to_vec(kernel_count as usize)?.into_iter().zip(0..) {
+        let groups = groups.saturating_add(u64::from(position) * size_of::<GroupCount>() as u64);
+        let command = kernel.get()?.launch(&list, [1; 3], Some(groups))?.if_counted(wanted, position);
+        list.append(command, Events(Handle::NULL, count, waits))?;
+    }
+    list.append(Command::marker(), Events(signal, count, waits))
+}

@@ -61,8 +61,10 @@ pub fn properties(driver: Handle<Driver>, properties: Out<DriverProperties>) -> 
 }
 
 pub fn ipc_properties(driver: Handle<Driver>, properties: Out<DriverIpcProperties>) -> Result {
+    const EVENT_POOLS: u32 = 1 << 1;
     driver.index()?;
-    properties.answer(DriverIpcProperties::default())
+    let flags = u32::from(ffi::runtime().shares_memory()) | EVENT_POOLS;
+    properties.answer(DriverIpcProperties { flags, ..Default::default() })
 }
 
 pub fn extensions(driver: Handle<Driver>, count: Out<u32>, list: Out<DriverExtensionProperties>) -> Result {

@@ -1,16 +1,38 @@
 //! Events and their pools.
 
-use runtime::Times;
+use runtime::{SharedEvents, Times};
 
 use super::{Context, Device, wait_with};
 use crate::abi::*;
+
+const IPC: u32 = 1 << 1;
 
 pub struct EventPool {
     context: Handle<Context>,
     flags: u32,
     count: u32,
+    /// The state of its events, if other processes may see that.
+    pub shared: Option<SharedEvents>,
+    /// Whether it comes from an IPC handle.
+    pub is_opened: bool,
 }
 object!(EventPool, "event pool");
+
+impl EventPool {
+    pub fn opened(context: Handle<Context>, events: SharedEvents) -> EventPool {
+        EventPool { context, flags: events.flags(), count: events.count(), shared: Some(events), is_opened: true }
+    }
+
+    /// Only the pool's owner starts an event anew. Another process finds it as it is.
+    fn event(&self, index: u32) -> runtime::Event {
+        let Some(shared) = &self.shared else { return runtime::Event::default() };
+        let event = runtime::Event::shared(shared, index);
+        if !self.is_opened {
+            ffi::runtime().reset(&event);
+        }
+        event
+    }
+}
 
 pub struct Event {
     event: runtime::Event,
@@ -37,7 +59,8 @@ pub fn create_pool(
     Context::id(context)?;
     devices.to_vec(device_count as usize)?.into_iter().try_for_each(|device| device.index().map(drop))?;
     require!(count > 0, Code::ErrorInvalidSize, "the pool has room for no event");
-    pool.write(Handle::new(EventPool { context, flags, count }))
+    let shared = (flags & IPC != 0).then(|| ffi::runtime().create_shared_events(count, flags)).transpose()?;
+    pool.write(Handle::new(EventPool { context, flags, count, shared, is_opened: false }))
 }
 
 pub fn destroy_pool(pool: Handle<EventPool>) -> Result {
@@ -55,7 +78,7 @@ pub fn pool_flags(pool: Handle<EventPool>, flags: Out<u32>) -> Result {
 pub fn create(pool: Handle<EventPool>, desc: In<EventDesc>, event: Out<Handle<Event>>) -> Result {
     let (EventDesc { index, signal, wait, .. }, count) = (desc.read()?, pool.get()?.count);
     require!(index < count, Code::ErrorInvalidArgument, "the index is {index}, in a pool of {count} events");
-    event.write(Handle::new(Event { event: runtime::Event::default(), pool, signal_scope: signal, wait_scope: wait }))
+    event.write(Handle::new(Event { event: pool.get()?.event(index), pool, signal_scope: signal, wait_scope: wait }))
 }
 
 pub fn destroy(event: Handle<Event>) -> Result {

@@ -76,6 +76,23 @@ fn format(given: ImageFormat) -> Option<Format> {
     })
 }
 
+/// No filter at all is the answer for a format that `create` lacks.
+pub fn properties(device: Handle<Device>, desc: In<ImageDesc>, properties: Out<ImageProperties>) -> Result {
+    const POINT: u32 = 1;
+    const LINEAR: u32 = 1 << 1;
+    let filters = match format(device.index().and(desc.read())?.format).map(|format| format.encoding) {
+        None => 0,
+        Some(Encoding::Unsigned | Encoding::Signed) => POINT,
+        Some(_) => POINT | LINEAR,
+    };
+    properties.answer(ImageProperties { samplerFilterFlags: filters, ..Default::default() })
+}
+
+/// Images are always resident.
+pub fn set_residency(context: Handle<Context>, device: Handle<Device>, image: Handle<Image>) -> Result {
+    Context::id(context).and(device.index()).and(image.get()).map(drop)
+}
+
 pub fn create(
     context: Handle<Context>,
     device: Handle<Device>,

@@ -10,6 +10,7 @@ pub mod device;
 pub mod driver;
 pub mod event;
 pub mod image;
+pub mod ipc;
 pub mod kernel;
 pub mod list;
 pub mod memory;

@@ -83,8 +83,10 @@ functions! {
             => context::set_residency;
         0 zeContextEvictMemory(hContext: Handle<Context>, hDevice: Handle<Device>, ptr: Address, size: usize)
             => context::set_residency;
-        0 zeContextMakeImageResident(hContext: Handle<Context>, hDevice: Handle<Device>, hImage: Address);
-        0 zeContextEvictImage(hContext: Handle<Context>, hDevice: Handle<Device>, hImage: Address);
+        0 zeContextMakeImageResident(hContext: Handle<Context>, hDevice: Handle<Device>, hImage: Handle<Image>)
+            => image::set_residency;
+        0 zeContextEvictImage(hContext: Handle<Context>, hDevice: Handle<Device>, hImage: Handle<Image>)
+            => image::set_residency;
         1 zeContextCreateEx(hDriver: Handle<Driver>, desc: In<ContextDesc>, numDevices: u32,
             phDevices: In<Handle<Device>>, phContext: Out<Handle<Context>>) => context::create_for_devices;
     }
@@ -159,8 +161,9 @@ functions! {
             pLaunchArgumentsBuffer: Address, hSignalEvent: Handle<Event>, numWaitEvents: u32,
             phWaitEvents: In<Handle<Event>>) => append::launch_indirect;
         0 zeCommandListAppendLaunchMultipleKernelsIndirect(hCommandList: Handle<List>, numKernels: u32,
-            phKernels: In<Handle<Kernel>>, pCountBuffer: In<u32>, pLaunchArgumentsBuffer: Address,
-            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>);
+            phKernels: In<Handle<Kernel>>, pCountBuffer: Address, pLaunchArgumentsBuffer: Address,
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>)
+            => append::launch_several_indirect;
         3 zeCommandListAppendImageCopyToMemoryExt(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Handle<Image>,
             pSrcRegion: In<ImageRegion>, destRowPitch: u32, destSlicePitch: u32, hSignalEvent: Handle<Event>,
             numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::read_pitched;
@@ -238,13 +241,13 @@ functions! {
             pMemAllocProperties: Out<MemoryAllocationProperties>, phDevice: Out<Handle<Device>>) => memory::properties;
         0 zeMemGetAddressRange(hContext: Handle<Context>, ptr: Address, pBase: Out<Address>, pSize: Out<usize>)
             => memory::address_range;
-        0 zeMemGetIpcHandle(hContext: Handle<Context>, ptr: Address, pIpcHandle: Out<IpcHandle>);
+        0 zeMemGetIpcHandle(hContext: Handle<Context>, ptr: Address, pIpcHandle: Out<IpcHandle>) => ipc::of_memory;
         0 zeMemOpenIpcHandle(hContext: Handle<Context>, hDevice: Handle<Device>, handle: IpcHandle, flags: u32,
-            pptr: Out<Address>);
-        0 zeMemCloseIpcHandle(hContext: Handle<Context>, ptr: Address);
+            pptr: Out<Address>) => ipc::open_memory;
+        0 zeMemCloseIpcHandle(hContext: Handle<Context>, ptr: Address) => ipc::close_memory;
         3 zeMemFreeExt(hContext: Handle<Context>, pMemFreeDesc: In<MemoryFreeExtDesc>, ptr: Address)
             => memory::free_with_policy;
-        6 zeMemPutIpcHandle(hContext: Handle<Context>, handle: IpcHandle);
+        6 zeMemPutIpcHandle(hContext: Handle<Context>, handle: IpcHandle) => ipc::put;
         9 zeMemGetPitchFor2dImage(hContext: Handle<Context>, hDevice: Handle<Device>, imageWidth: usize,
             imageHeight: usize, elementSizeInBytes: u32, rowPitch: Out<usize>);
         15 zeMemGetIpcHandleWithProperties(hContext: Handle<Context>, ptr: Address, pNext: Address,
@@ -262,10 +265,11 @@ functions! {
         0 zeEventPoolCreate(hContext: Handle<Context>, desc: In<EventPoolDesc>, numDevices: u32,
             phDevices: In<Handle<Device>>, phEventPool: Out<Handle<EventPool>>) => event::create_pool;
         0 zeEventPoolDestroy(hEventPool: Handle<EventPool>) => event::destroy_pool;
-        0 zeEventPoolGetIpcHandle(hEventPool: Handle<EventPool>, phIpc: Out<IpcHandle>);
-        0 zeEventPoolOpenIpcHandle(hContext: Handle<Context>, hIpc: IpcHandle, phEventPool: Out<Handle<EventPool>>);
-        0 zeEventPoolCloseIpcHandle(hEventPool: Handle<EventPool>);
-        6 zeEventPoolPutIpcHandle(hContext: Handle<Context>, hIpc: IpcHandle);
+        0 zeEventPoolGetIpcHandle(hEventPool: Handle<EventPool>, phIpc: Out<IpcHandle>) => ipc::of_pool;
+        0 zeEventPoolOpenIpcHandle(hContext: Handle<Context>, hIpc: IpcHandle, phEventPool: Out<Handle<EventPool>>)
+            => ipc::open_pool;
+        0 zeEventPoolCloseIpcHandle(hEventPool: Handle<EventPool>) => ipc::close_pool;
+        6 zeEventPoolPutIpcHandle(hContext: Handle<Context>, hIpc: IpcHandle) => ipc::put;
         9 zeEventPoolGetContextHandle(hEventPool: Handle<EventPool>, phContext: Out<Handle<Context>>)
             => event::pool_context;
         9 zeEventPoolGetFlags(hEventPool: Handle<EventPool>, pFlags: Out<u32>) => event::pool_flags;
@@ -386,7 +390,8 @@ functions! {
         4 zeDeviceGetFabricVertexExp(hDevice: Handle<Device>, phVertex: Out<Address>);
     }
     zeGetImageProcAddrTable {
-        0 zeImageGetProperties(hDevice: Handle<Device>, desc: In<Opaque>, pImageProperties: Out<Opaque>);
+        0 zeImageGetProperties(hDevice: Handle<Device>, desc: In<ImageDesc>, pImageProperties: Out<ImageProperties>)
+            => image::properties;
         0 zeImageCreate(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<ImageDesc>,
             phImage: Out<Handle<Image>>) => image::create;
         0 zeImageDestroy(hImage: Handle<Image>) => image::destroy;
@@ -401,8 +406,10 @@ functions! {
         9 zeImageGetDeviceOffsetExp(hImage: Address, pDeviceOffset: Out<u64>);
     }
     zeGetMemExpProcAddrTable {
-        6 zeMemGetIpcHandleFromFileDescriptorExp(hContext: Handle<Context>, handle: u64, pIpcHandle: Out<IpcHandle>);
-        6 zeMemGetFileDescriptorFromIpcHandleExp(hContext: Handle<Context>, ipcHandle: IpcHandle, pHandle: Out<u64>);
+        6 zeMemGetIpcHandleFromFileDescriptorExp(hContext: Handle<Context>, handle: u64, pIpcHandle: Out<IpcHandle>)
+            => ipc::of_descriptor;
+        6 zeMemGetFileDescriptorFromIpcHandleExp(hContext: Handle<Context>, ipcHandle: IpcHandle, pHandle: Out<u64>)
+            => ipc::descriptor;
         7 zeMemSetAtomicAccessAttributeExp(hContext: Handle<Context>, hDevice: Handle<Device>, ptr: Address,
             size: usize, attr: u32);
         7 zeMemGetAtomicAccessAttributeExp(hContext: Handle<Context>, hDevice: Handle<Device>, ptr: Address,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::flag::{Flag, SharedEvents};
 use super::ids::{Id, IdSet};
 
 /// When a command ran, by [`now`](crate::now).
@@ -61,7 +62,7 @@ impl Signal {
 
 /// An event or a fence. A new one is not signalled. Clones are the same event.
 #[derive(Clone, Default)]
-pub struct Event(Arc<Mutex<Generations>>);
+pub struct Event(Arc<Mutex<Generations>>, Option<Flag>);
 
 #[derive(Default)]
 struct Generations {
@@ -73,8 +74,21 @@ struct Generations {
 }
 
 impl Event {
+    /// One of a pool that other processes see. It keeps the state that it has there.
+    pub fn shared(pool: &SharedEvents, index: u32) -> Event {
+        Event(Arc::default(), Some(pool.flag(index)))
+    }
+
+    /// All the state of a shared event. It has no use for signals.
+    pub(crate) fn flag(&self) -> Option<&Flag> {
+        self.1.as_ref()
+    }
+
     /// When the command that signals it ran, if it has.
     pub fn times(&self) -> Option<Times> {
+        if let Some(flag) = self.flag() {
+            return flag.get().map(|[started, ended]| Times { submitted: started, started, ended });
+        }
         let signal = self.signal_after(&IdSet::default());
         let state = signal.state();
         state.fired.then_some(state.times)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use engine::Allocation;
 use protocol::{Finding, HostStack, Kind, Role};
 
+use super::event::Signal;
 use super::{Need, Schedule};
 use crate::Runtime;
 
@@ -21,6 +22,10 @@ impl Runtime {
         let users = schedule.users.get(&allocation.id).map(|users| users.all.clone()).unwrap_or_default();
         let ends = schedule.ends(&users.or(&schedule.roaming));
         self.advance(&mut schedule, &ends, Need::Finished, None);
+        while schedule.awaits_peers() && !ends.iter().all(Signal::has_fired) {
+            self.progress.wait(&mut schedule.0);
+            self.advance(&mut schedule, &ends, Need::Finished, None);
+        }
         self.retire_fired(&mut schedule, &ends);
     }
 

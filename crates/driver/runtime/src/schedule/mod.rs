@@ -25,8 +25,10 @@
 //! - A kernel that follows pointers is assumed to reach every allocation only while that stays cheap (see [`usage`]).
 
 mod event;
+mod flag;
 mod free;
 mod ids;
+mod peers;
 mod queue;
 mod race;
 mod run;
@@ -43,6 +45,8 @@ use std::sync::Arc;
 use engine::Allocation;
 use event::Signal;
 pub use event::{Event, Times};
+use flag::Flags;
+pub use flag::SharedEvents;
 use host::HostFault;
 pub(crate) use ids::{Id, IdSet};
 use parking_lot::{Mutex, MutexGuard};
@@ -88,6 +92,10 @@ pub(crate) struct Schedule {
     polls: FxHashMap<usize, FxHashMap<Id, u32>>,
     /// Threads in a wait that only another thread can end.
     stuck: Vec<(i32, HostStack)>,
+    /// For the pending commands that have shared events.
+    flags: FxHashMap<Id, Flags>,
+    /// The process in which a thread serves [`peers`], if one does.
+    courier: Option<sys::fork::Process>,
     exiting: bool,
     pub host: HostState,
 }

@@ -80,7 +80,7 @@ impl Runtime {
                     progressed = true;
                 }
             }
-            if !progressed {
+            if !self.open_gates(schedule) && !progressed {
                 return;
             }
         }
@@ -131,6 +131,7 @@ impl Runtime {
             self.release(schedule, &allocation, stack);
         }
         self.judge_late_accesses(schedule, id);
+        self.publish(schedule, id);
         self.progress.notify_all();
     }
 
@@ -145,7 +146,7 @@ impl Runtime {
         if command.cancelled.load(Ordering::Relaxed) {
             return Vec::new();
         }
-        let Action::Launch { kernel, launch, counts } = &command.action else {
+        let Action::Launch { kernel, launch, counts, condition } = &command.action else {
             if !self.transfer(command, operands) {
                 return Vec::new();
             }
@@ -155,6 +156,12 @@ impl Runtime {
             };
             return tracked.iter().map(|key| (*key, touches(*key))).collect();
         };
+        if let Some((_, position)) = condition {
+            let count = operands.get(1).and_then(|from| self.read_group_counts(command, from));
+            if count.is_none_or(|[count, ..]| count <= u64::from(*position)) {
+                return Vec::new();
+            }
+        }
         let indirect = counts.map(|_| {
             let group_count = operands.first().and_then(|from| self.read_group_counts(command, from)).unwrap_or([0; 3]);
             Launch { geometry: engine::Geometry { group_count, ..launch.geometry }, ..launch.clone() }

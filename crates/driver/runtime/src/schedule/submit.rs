@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::event::Signal;
+use super::flag::Flags;
 use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
 use crate::command::Action;
 use crate::guards::Guards;
@@ -11,7 +12,7 @@ use crate::{Command, Error, Runtime};
 impl Runtime {
     /// Adds a command to a queue, to follow `after` and to signal `signal`.
     pub fn submit(
-        &self,
+        &'static self,
         queue: &Queue,
         command: &Arc<Command>,
         after: &[Event],
@@ -40,7 +41,13 @@ impl Runtime {
         let mut waits = queue.predecessors(&command.action, &schedule);
         let mut history = schedule.lingering.or(&IdSet::of(id));
         waits.iter().for_each(|wait| history.add(&wait.state().history));
+        let mut flags = Flags { signalled: signal.and_then(Event::flag).cloned(), ..Flags::default() };
         for event in after {
+            if let Some(flag) = event.flag() {
+                flags.awaited.push((flag.clone(), waits.len()));
+                waits.push(Signal::default());
+                continue;
+            }
             let wait = event.signal_after(&history);
             history.add(&wait.state().history);
             waits.push(wait);
@@ -57,8 +64,9 @@ impl Runtime {
         schedule.pending.insert(id);
         let history = history.and(&schedule.remembered());
 
-        let end = signal.map_or_else(Signal::default, Event::claim);
+        let end = signal.filter(|event| event.flag().is_none()).map_or_else(Signal::default, Event::claim);
         if let Action::Reset(event) = &command.action {
+            flags.reset = event.flag().cloned();
             event.reset_by_command(&end, &history);
         }
         queue.push(&command.action, id, &end, &schedule);
@@ -72,6 +80,12 @@ impl Runtime {
         let guards = if gated { Guards::default() } else { Guards::new(&operands) };
         let (command, device, queue) = (command.clone(), queue.device, std::ptr::from_ref(queue).addr());
         schedule.records.insert(id, Record { command, queue, device, is_selected, waits, end, uses, operands, guards });
+        if !flags.is_empty() {
+            schedule.flags.insert(id, flags);
+            self.open_gates(&mut schedule);
+            self.errands.notify_one();
+        }
+        self.call_courier(&mut schedule);
         if !schedule.stuck.is_empty() {
             self.progress.notify_all();
         }
@@ -96,6 +110,9 @@ impl Runtime {
     /// Signals an event from the host. The commands that wait for it still run only when they are needed.
     pub fn signal(&self, event: &Event) {
         let mut schedule = self.lock();
+        if let Some(flag) = event.flag() {
+            return self.set_flag(&mut schedule, flag, Some([crate::now(); 2]));
+        }
         let signal = event.claim();
         let mut state = signal.state();
         let now = crate::now();
@@ -111,7 +128,10 @@ impl Runtime {
 
     /// Resets an event from the host. A command that has not run yet will still signal it.
     pub fn reset(&self, event: &Event) {
-        let _schedule = self.lock();
-        event.reset_by_host();
+        let mut schedule = self.lock();
+        match event.flag() {
+            Some(flag) => self.set_flag(&mut schedule, flag, None),
+            None => event.reset_by_host(),
+        }
     }
 }

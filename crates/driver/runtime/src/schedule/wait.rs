@@ -29,9 +29,22 @@ pub enum Patience {
     Endless,
 }
 
+impl Patience {
+    fn deadline(self) -> Option<Instant> {
+        match self {
+            Patience::None => Some(Instant::now()),
+            Patience::Limited(limit) => Instant::now().checked_add(limit),
+            Patience::Endless => None,
+        }
+    }
+}
+
 impl Runtime {
     /// Returns whether the event is signalled.
     pub fn wait(&self, event: &Event, patience: Patience) -> Result<bool, Error> {
+        if let Some(flag) = event.flag() {
+            return Ok(self.wait_for_flag(flag, patience.deadline()));
+        }
         let mut schedule = self.lock();
         self.wait_for(&mut schedule, &[event.signal_after(&IdSet::default())], patience)
     }
@@ -53,12 +66,10 @@ impl Runtime {
     }
 
     fn wait_for(&self, schedule: &mut Locked, goal: &[Signal], patience: Patience) -> Result<bool, Error> {
-        let deadline = match patience {
-            Patience::None if !schedule.poll_counts(goal) => return Ok(false),
-            Patience::None => Some(Instant::now()),
-            Patience::Limited(limit) => Instant::now().checked_add(limit),
-            Patience::Endless => None,
-        };
+        if patience == Patience::None && !schedule.poll_counts(goal) {
+            return Ok(false);
+        }
+        let deadline = patience.deadline();
         let mut sleepers = None;
         loop {
             self.advance(schedule, goal, Need::Finished, deadline);
@@ -75,7 +86,7 @@ impl Runtime {
             let quiet = self.progress.wait_until(&mut schedule.0, deadline.map_or(next_look, |d| d.min(next_look)));
             let endless: Vec<_> = schedule.stuck.iter().map(|(thread, _)| *thread).collect();
             schedule.stuck.retain(|(other, _)| other.abs() != thread);
-            let may_be_stuck = quiet.timed_out() && deadline.is_none() && !schedule.running;
+            let may_be_stuck = quiet.timed_out() && deadline.is_none() && !schedule.running && !schedule.awaits_peers();
             let before =
                 std::mem::replace(&mut sleepers, may_be_stuck.then(|| system::sleeping_threads(&endless)).flatten());
             if before.is_some() && before == sleepers {

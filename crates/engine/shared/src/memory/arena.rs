@@ -19,6 +19,7 @@ use engine::HostAccess;
 use parking_lot::RwLock;
 use sys::mapping::{Bytes, Mapping, PAGE};
 use sys::memory::Protection;
+use sys::sharing::SharedFile;
 
 const CLASSES: usize = 12;
 const CLASS_BITS: u32 = 38;
@@ -34,6 +35,8 @@ pub struct Arena<T> {
     /// One byte for each of `data`, with a set bit for each written one.
     shadow: Mapping,
     host_visible: bool,
+    /// Whether the public view has the same pages as the second one.
+    has_twin: bool,
     classes: [RwLock<Class<T>>; CLASSES],
 }
 
@@ -78,7 +81,7 @@ impl<T> Arena<T> {
             mapping.prefer_huge_pages(FIRST_CLASS_WITH_HUGE_PAGES << CLASS_BITS..length);
         }
         let classes = std::array::from_fn(|_| RwLock::new(Class { blocks: Vec::new(), freed: VecDeque::new() }));
-        Ok(Arena { public, data, shadow, host_visible, classes })
+        Ok(Arena { public, data, shadow, host_visible, has_twin: host_visible || for_debugger, classes })
     }
 
     pub fn insert(&'static self, size: u64, align: u64, make: impl FnOnce(Placement) -> T) -> Option<Arc<T>> {
@@ -123,6 +126,30 @@ impl<T> Arena<T> {
         }
         let (class, slot) = Self::class_and_slot(slot.start);
         self.classes[class].write().freed.push_back(slot);
+    }
+
+    /// Puts a file behind both views of an allocation, which always starts a page.
+    pub fn share(&self, placement: &Placement, file: &SharedFile) -> io::Result<()> {
+        let start = self.offset(placement.address);
+        // The pages of two views would outlast both. Other threads may read them until they are replaced.
+        let former = self.has_twin.then(|| self.data.alias(start..start + placement.data.len())).transpose()?;
+        self.data.show_file(start, file, Protection::ReadWrite)?;
+        if self.has_twin {
+            self.public.show_file(
+                start,
+                file,
+                if self.host_visible { Protection::ReadWrite } else { Protection::None },
+            )?;
+        }
+        former.inspect(|former| former.discard(0..former.len()));
+        Ok(())
+    }
+
+    /// Lets go of the file, whose bytes stay as they are for other processes.
+    pub fn unshare(&self, placement: &Placement) -> io::Result<()> {
+        let own = self.offset(placement.address)..self.offset(placement.address) + placement.data.len();
+        self.data.renew(own.clone(), self.has_twin.then_some(&self.public))?;
+        self.public.protect(own, Protection::None)
     }
 
     pub fn discard_shadow(&self, placement: &Placement) {

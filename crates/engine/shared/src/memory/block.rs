@@ -29,6 +29,8 @@ pub struct Block {
 #[derive(Debug, Default)]
 pub(super) struct Written {
     pub(super) tracked: AtomicBool,
+    /// Whether another process may write it, so that it is never tracked again.
+    pub(super) is_shared: AtomicBool,
     /// Everything below this offset is written.
     pub(super) prefix: AtomicUsize,
     pub(super) carried: Mutex<Carried>,

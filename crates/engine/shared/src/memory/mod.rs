@@ -26,6 +26,7 @@ pub use origin::Origin;
 use parking_lot::Mutex;
 use protocol::{Finding, HostStack, Kind, Setup};
 use sys::mapping::Bytes;
+use sys::sharing::SharedFile;
 
 /// An engine's way to the process's allocations.
 #[derive(Clone, Copy, Debug)]
@@ -119,8 +120,26 @@ impl Memory {
         {
             *block.attachment.lock() = None;
             block.stop_tracking();
+            if block.written.is_shared.load(Ordering::Relaxed) {
+                block.arena.discard_shadow(&block.placement);
+                // To release the slot with the file still behind it would wipe the bytes of other processes.
+                if block.arena.unshare(&block.placement).is_err() {
+                    return;
+                }
+            }
             block.arena.release(&block.placement);
         }
+    }
+
+    /// As [`Engine::share`](engine::Engine::share).
+    pub fn share(&self, allocation: &Allocation, file: &SharedFile, keeps_bytes: bool) -> std::io::Result<()> {
+        let block = self.live_block(allocation).ok_or(std::io::ErrorKind::NotFound)?;
+        if keeps_bytes {
+            sys::mapping::save(block.data(), file)?;
+        }
+        block.written.is_shared.store(true, Ordering::Relaxed);
+        block.stop_tracking();
+        block.arena.share(&block.placement, file)
     }
 
     /// Protects the host's view of all of its slot. Device memory has none to open.

@@ -56,11 +56,11 @@ impl Block {
         }
     }
 
-    /// The shadow, made anew if everything was written.
+    /// The shadow, made anew if everything was written. Where other processes write too, nothing will read it.
     pub fn shadow_for_unwritten(&self) -> Bytes {
         self.shadow().unwrap_or_else(|| {
             let _one_at_a_time = self.written.carried.lock();
-            if self.shadow().is_none() {
+            if self.shadow().is_none() && !self.written.is_shared.load(Ordering::Relaxed) {
                 self.placement.shadow.fill(WRITTEN);
                 self.written.prefix.store(self.data().len(), Ordering::Relaxed);
                 self.written.tracked.store(true, Ordering::Release);
@@ -122,7 +122,7 @@ impl Block {
     /// After the shadow of a range got unwritten bits from elsewhere.
     pub fn received_unwritten(&self, offset: usize, length: usize) {
         self.may_be_unwritten_from(offset);
-        if self.host_writes_unseen() {
+        if self.host_writes_unseen() && !self.written.is_shared.load(Ordering::Relaxed) {
             let shadow = self.placement.shadow;
             for byte in offset..offset + length {
                 match shadow.read::<u8>(byte) {

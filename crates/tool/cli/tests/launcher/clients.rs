@@ -60,6 +60,28 @@ fn mpi_ranks_are_merged_and_named() {
 }
 
 #[test]
+fn mpi_ranks_on_tiles_write_to_each_other() {
+    let (program, json) = (Program::named("ranks.cpp"), tempfile::NamedTempFile::new().unwrap());
+    let run = |case: &str| {
+        let mut command = gpugrind();
+        command.args(["--device=max-1550", "--devices=2", "--json"]).arg(json.path());
+        command.args(["mpirun", "--oversubscribe", "--mca", "plm", "isolated", "-n", "2"]);
+        command.args(rustix::process::geteuid().is_root().then_some("--allow-run-as-root"));
+        command.args(["sh", "-c", "ZE_AFFINITY_MASK=$OMPI_COMM_WORLD_LOCAL_RANK exec \"$@\"", "sh"]);
+        let run = Run::of(command.arg(&program.path).arg(case));
+        for line in ["rank 0: tile 0, 400 bytes, 100 right", "rank 1: tile 1, 400 bytes, 100 right"] {
+            assert!(run.stdout.contains(line), "{run}");
+        }
+        run
+    };
+    let correct = run("correct");
+    assert!(correct.status.success() && findings_in(json.path()).is_empty(), "{correct}");
+    let faulty = run("overrun");
+    let [finding] = &findings_in(json.path())[..] else { panic!("{faulty}") };
+    assert!(finding["kind"] == "out-of-bounds" && finding["processes"][0]["rank"] == 1, "{faulty}");
+}
+
+#[test]
 fn pytest_workers_are_merged() {
     let here = tempfile::tempdir().unwrap();
     let test = "import os, subprocess, pytest\n\
