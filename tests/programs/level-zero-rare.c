@@ -1,5 +1,6 @@
 // Core functions that runtimes seldom call.
 // silent: several_indirect image_queries
+// silent: relaxed_limit --device=arc-a770
 #include "level-zero.h"
 
 // kernel void store(global int *to, int value) { *to = value; }
@@ -51,7 +52,18 @@ static void image_queries(void) {
   ZE(zeImageDestroy(image));
 }
 
+static void relaxed_limit(void) {
+  ze_device_properties_t properties = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  ze_device_mem_alloc_desc_t desc = {ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+  void *memory;
+  desc.pNext = DESC(ze_relaxed_allocation_limits_exp_desc_t, RELAXED_ALLOCATION_LIMITS_EXP_DESC, 1);
+  start();
+  ZE(zeDeviceGetProperties(*devices, &properties));
+  ZE(zeMemAllocDevice(context, &desc, 2 * properties.maxMemAllocSize, 0, *devices, &memory));
+  ZE(zeMemFree(context, memory));
+}
+
 int main(int argc, char **argv) {
-  CASE(several_indirect) CASE(image_queries)
+  CASE(several_indirect) CASE(image_queries) CASE(relaxed_limit)
   return 2;
 }

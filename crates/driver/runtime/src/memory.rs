@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use engine::{Allocation, ContextId, MemoryKind, Request};
-use protocol::{Finding, HostStack, Kind, Role};
+use protocol::{Finding, HostStack, Kind, Limits, Role};
 use quirks::{Caller, Habit};
 use rustc_hash::FxHashMap;
 
@@ -38,6 +38,15 @@ impl Runtime {
 
     /// Memory that the program has to free, within the limits of its device's profile.
     pub fn allocate(&self, request: Request) -> Result<Arc<Allocation>, Error> {
+        self.allocate_up_to(request, |limits| limits.largest_allocation)
+    }
+
+    /// The same, where the program has lifted the limit for one allocation. It still has to fit the device's memory.
+    pub fn allocate_relaxed(&self, request: Request) -> Result<Arc<Allocation>, Error> {
+        self.allocate_up_to(request, |limits| limits.global_memory)
+    }
+
+    fn allocate_up_to(&self, request: Request, largest: fn(&Limits) -> u64) -> Result<Arc<Allocation>, Error> {
         let Request { size, align, .. } = request;
         if size == 0 {
             return Err(self.misuse(Cause::InvalidSize, &request.stack, "an allocation of 0 bytes".into()));
@@ -49,14 +58,14 @@ impl Runtime {
         let profile = self.profile(request.device.unwrap_or(0));
         let owner = request.device.filter(|_| request.kind == MemoryKind::Device);
         let used = owner.map_or(0, |device| self.used_memory(device));
-        let available = profile.largest_allocation.min(profile.global_memory.saturating_sub(used));
+        let available = largest(profile).min(profile.global_memory.saturating_sub(used));
         if size > available {
             // A program may look for the limit on purpose, and gets an error that it can handle.
             let message = format!("cannot allocate {size} bytes of {} memory", request.kind.name());
             let finding = Finding::warning(Kind::ResourceLimit, message);
             let finding = finding.at(Role::Call, request.stack, format!("at most {available} bytes are available"));
             self.report(self.with_fitting_profiles(finding, |other| {
-                size <= other.largest_allocation.min(other.global_memory.saturating_sub(used))
+                size <= largest(other).min(other.global_memory.saturating_sub(used))
             }));
             return Err(Error(Cause::OutOfMemory));
         }

@@ -141,6 +141,7 @@ structs! {
     KernelTimestampResult "ze_kernel_timestamp_result_t" { global: KernelTimestampData, context: KernelTimestampData }
     FenceDesc "ze_fence_desc_t" = 0x12 { flags: u32 }
     DeviceMemAllocDesc "ze_device_mem_alloc_desc_t" = 0x15 { flags: u32, ordinal: u32 }
+    RelaxedAllocationLimitsExpDesc "ze_relaxed_allocation_limits_exp_desc_t" = 0x20001 { flags: u32 }
     PhysicalMemDesc "ze_physical_mem_desc_t" = 0x20 { flags: u32, size: usize }
     HostMemAllocDesc "ze_host_mem_alloc_desc_t" = 0x16 { flags: u32 }
     MemoryAllocationProperties "ze_memory_allocation_properties_t" = 0x17 { r#type: u32, id: u64, pageSize: u64 }

@@ -9,9 +9,10 @@ const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
 const GPU: u32 = 1;
 /// Major, minor and build number. The SYCL runtime switches features on by it.
 pub const DRIVER_VERSION: u32 = 1 << 24 | 6 << 16 | 32768;
-const EXTENSIONS: [&str; 6] = [
+const EXTENSIONS: [&str; 7] = [
     "ZE_experimental_module_program",
     "ZE_experimental_global_offset",
+    "ZE_experimental_relaxed_allocation_limits",
     "ZE_extension_device_ip_version",
     "ZE_extension_float_atomics",
     "ZE_extension_memory_free_policies",

@@ -2,7 +2,7 @@
 
 use engine::{MemoryKind, Request};
 use protocol::{Finding, HostStack, Kind};
-use runtime::Release;
+use runtime::{Release, Runtime};
 
 use super::{Context, Device};
 use crate::abi::*;
@@ -20,13 +20,21 @@ fn refuse_external(desc: Header) -> Result {
     Ok(())
 }
 
+fn lifts_limit(desc: Header) -> bool {
+    const MAX_SIZE: u32 = 1;
+    let relaxed = desc.extension::<RelaxedAllocationLimitsExpDesc>().and_then(|extension| extension.get(0));
+    relaxed.is_some_and(|relaxed| relaxed.flags & MAX_SIZE != 0)
+}
+
 fn allocate(
     kind: MemoryKind,
     context: Handle<Context>,
     device: Option<Handle<Device>>,
+    descs: &[Header],
     (size, align): (usize, usize),
     pointer: Out<Address>,
 ) -> Result {
+    descs.iter().copied().try_for_each(refuse_external)?;
     pointer.write(0)?;
     let align = align as u64;
     let request = Request {
@@ -38,7 +46,8 @@ fn allocate(
         read_only: false,
         stack: HostStack::capture(),
     };
-    pointer.write(ffi::runtime().allocate(request)?.address)
+    let allocate = if descs.iter().copied().any(lifts_limit) { Runtime::allocate_relaxed } else { Runtime::allocate };
+    pointer.write(allocate(ffi::runtime(), request)?.address)
 }
 
 pub fn alloc_shared(
@@ -50,8 +59,8 @@ pub fn alloc_shared(
     device: Handle<Device>,
     pointer: Out<Address>,
 ) -> Result {
-    refuse_external(device_desc.header()?).and(refuse_external(host_desc.header()?))?;
-    allocate(MemoryKind::Shared, context, device.optional(), (size, align), pointer)
+    let descs = [device_desc.header()?, host_desc.header()?];
+    allocate(MemoryKind::Shared, context, device.optional(), &descs, (size, align), pointer)
 }
 
 pub fn alloc_device(
@@ -62,8 +71,7 @@ pub fn alloc_device(
     device: Handle<Device>,
     pointer: Out<Address>,
 ) -> Result {
-    refuse_external(desc.header()?)?;
-    allocate(MemoryKind::Device, context, Some(device), (size, align), pointer)
+    allocate(MemoryKind::Device, context, Some(device), &[desc.header()?], (size, align), pointer)
 }
 
 pub fn alloc_host(
@@ -73,8 +81,7 @@ pub fn alloc_host(
     align: usize,
     pointer: Out<Address>,
 ) -> Result {
-    refuse_external(desc.header()?)?;
-    allocate(MemoryKind::Host, context, None, (size, align), pointer)
+    allocate(MemoryKind::Host, context, None, &[desc.header()?], (size, align), pointer)
 }
 
 pub fn free(context: Handle<Context>, address: Address) -> Result {
