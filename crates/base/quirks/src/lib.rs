@@ -17,6 +17,7 @@ pub mod ocloc;
 mod questions;
 mod row;
 mod table;
+pub mod unified_runtime;
 
 pub use caller::Caller;
 pub use questions::*;

@@ -74,10 +74,12 @@ pub enum Habit {
 }
 
 /// What the launcher does to a variable of the environment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Setting {
     /// Sets it to this text.
     Fixed(&'static str),
+    /// Sets it to what this gives for the user's environment, or removes it.
+    Chosen(fn() -> Option<&'static str>),
     /// Removes it.
     Unset,
     /// Puts this before what it holds, with a colon between.

@@ -74,16 +74,29 @@ const OPENCL_LOADER: Row = Row {
     ..Row::EMPTY
 };
 
+/// Either of these asks for Unified Runtime's new Level Zero adapter.
+const CHOICE: [&str; 2] = ["SYCL_UR_USE_LEVEL_ZERO_V2", "UR_LOADER_USE_LEVEL_ZERO_V2"];
+
+/// Otherwise the old one is used, on any profile.
+fn wants_new_adapter() -> bool {
+    let is_true = |text: String| ["1", "y", "yes", "t", "true"].contains(&text.to_lowercase().as_str());
+    CHOICE.into_iter().any(|name| std::env::var(name).is_ok_and(is_true))
+}
+
 /// The layer between DPC++ and the drivers, with its memory pools.
-const UNIFIED_RUNTIME: Row = Row {
+pub const UNIFIED_RUNTIME: Row = Row {
     files: &["libur_", "libumf."],
     habits: &[Plumbing, FreesOnlyItsOwn],
     // With these the driver sees the program's own dependencies, and each allocation at its exact size.
     variables: &[
-        ("SYCL_UR_USE_LEVEL_ZERO_V2", Fixed("0")),
-        ("UR_LOADER_USE_LEVEL_ZERO_V2", Unset),
+        (CHOICE[0], Chosen(|| Some(if wants_new_adapter() { "1" } else { "0" }))),
+        (CHOICE[1], Unset),
         ("UR_L0_USE_IMMEDIATE_COMMANDLISTS", Fixed("1")),
-        ("UR_L0_DISABLE_USM_ALLOCATOR", Fixed("1")),
+        ("UR_L0_USE_DRIVER_COUNTER_BASED_EVENTS", Fixed("0")),
+        // The new adapter cannot free in a queue without its pools, so it gets ones that take nothing.
+        ("UR_L0_DISABLE_USM_ALLOCATOR", Chosen(|| (!wants_new_adapter()).then_some("1"))),
+        ("SYCL_PI_LEVEL_ZERO_DISABLE_USM_ALLOCATOR", Unset),
+        ("UR_L0_USM_ALLOCATOR", Fixed("1;0;host:0,0;device:0,0;shared:0,0;read_only_shared:0,0")),
         ("UR_L0_TRACK_INDIRECT_ACCESS_MEMORY", Unset),
         ("SYCL_PI_LEVEL_ZERO_TRACK_INDIRECT_ACCESS_MEMORY", Unset),
     ],

@@ -3,11 +3,8 @@
 
 mod support;
 
-use std::collections::BTreeSet;
-
 use libtest_mimic::{Arguments, Completion, Trial};
-use serde_json::Value;
-use support::{Case, Run, gpugrind, sources_in, stem};
+use support::{Case, Run, gists, gpugrind};
 
 const ENGINE: &str = "--engine=cuda";
 
@@ -21,10 +18,7 @@ fn main() {
     let mut cases = Case::declared();
     cases.retain(|case| !case.switches.iter().any(|word| word.starts_with("--lanes")));
     cases.iter_mut().for_each(|case| case.switches.retain(|word| !word.starts_with("--num-threads")));
-    for source in sources_in("tests/corpus") {
-        cases.extend([Case::new(&source, "", &[], true), Case::new(&source, "", &["-O2"], true)]);
-        cases.extend((!stem(&source).starts_with("clean--")).then(|| Case::new(&source, "bug", &[], false)));
-    }
+    cases.extend(Case::of_corpus());
     let trial = |case: Case| {
         let refusal = refusal.clone();
         Trial::ignorable_test(case.name.clone(), move || {
@@ -48,20 +42,4 @@ fn engines_agree(case: &Case) -> Completion {
         );
     }
     Completion::Completed
-}
-
-/// What must not depend on the order in which work-items run. Of a race, either access may come first.
-fn gists(run: &Run, case: &Case) -> BTreeSet<(String, BTreeSet<u64>)> {
-    let is_own = |frame: &&Value| frame["file"].as_str().is_some_and(|file| file.contains(stem(&case.source)));
-    let gist = |finding: &Value| {
-        let fields: &[&str] = match finding["kind"].as_str().unwrap() {
-            "data-race" | "stack-overflow" => &["kind", "severity"],
-            "assertion" | "barrier-divergence" | "deadlock" | "uninitialized" => &["kind", "severity", "message"],
-            _ => &["kind", "severity", "message", "count"],
-        };
-        let words: Vec<String> = fields.iter().map(|field| finding[field].to_string()).collect();
-        let line = |stack: &Value| stack["frames"].as_array()?.iter().find(is_own)?["line"].as_u64();
-        (support::masked(&words.join(" ")), finding["stacks"].as_array().unwrap().iter().filter_map(line).collect())
-    };
-    run.findings.iter().map(gist).collect()
 }

@@ -151,6 +151,7 @@ structs! {
         pConstants: In<ModuleConstants> }
     ModuleProgramExpDesc "ze_module_program_exp_desc_t" = 0x20002 { count: u32, inputSizes: In<usize>,
         pInputModules: In<In<u8>>, pBuildFlags: In<In<u8>>, pConstants: In<In<ModuleConstants>> }
+    EventPoolCounterBasedExpDesc "ze_event_pool_counter_based_exp_desc_t" = 0x20014 { flags: u32 }
     ModuleProperties "ze_module_properties_t" = 0x1c { flags: u32 }
     KernelDesc "ze_kernel_desc_t" = 0x1d { flags: u32, pKernelName: In<u8> }
     KernelProperties "ze_kernel_properties_t" = 0x1e { numKernelArgs: u32, requiredGroupSizeX: u32,

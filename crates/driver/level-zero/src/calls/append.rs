@@ -38,7 +38,8 @@ pub fn wait(list: Handle<List>, count: u32, waits: Waits) -> Result {
 }
 
 pub fn reset(list: Handle<List>, event: Handle<Event>) -> Result {
-    list.get()?.append(Command::reset(Event::of(event)?), Events(Handle::NULL, 0, In::default()))
+    let event = Event::plain(event, Code::ErrorInvalidArgument, "reset")?;
+    list.get()?.append(Command::reset(event), Events(Handle::NULL, 0, In::default()))
 }
 
 pub fn timestamp(list: Handle<List>, to: Address, signal: Signal, count: u32, waits: Waits) -> Result {

@@ -5,11 +5,12 @@ use crate::abi::*;
 pub enum Driver {}
 object!(Driver, "driver");
 
-const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
-const GPU: u32 = 1;
+pub const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
 /// Major, minor and build number. The SYCL runtime switches features on by it.
 pub const DRIVER_VERSION: u32 = 1 << 24 | 6 << 16 | 32768;
-const EXTENSIONS: [&str; 7] = [
+const EXTENSIONS: [&str; 9] = [
+    "ZE_experimental_event_pool_counter_based",
+    "ZE_experimental_immediate_command_list_append",
     "ZE_experimental_module_program",
     "ZE_experimental_global_offset",
     "ZE_experimental_relaxed_allocation_limits",
@@ -26,21 +27,8 @@ impl ffi::Permanent for Driver {
 }
 
 /// A driver whose devices are all hidden by a mask is not there.
-fn present() -> &'static [Handle<Driver>] {
+pub fn present() -> &'static [Handle<Driver>] {
     if ffi::runtime().node().listed > 0 { &[DRIVER] } else { &[] }
-}
-
-pub fn init(flags: u32) -> Result {
-    if !present().is_empty() && (flags == 0 || flags & GPU != 0) {
-        Ok(())
-    } else {
-        Err(Code::ErrorUninitialized.into())
-    }
-}
-
-pub fn init_drivers(count: Out<u32>, drivers: Out<Handle<Driver>>, desc: In<InitDriverTypeDesc>) -> Result {
-    let present = present();
-    drivers.write_list(count, if desc.read()?.flags & GPU != 0 { present } else { &[] })
 }
 
 pub fn get(count: Out<u32>, drivers: Out<Handle<Driver>>) -> Result {

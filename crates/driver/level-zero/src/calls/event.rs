@@ -1,5 +1,11 @@
 //! Events and their pools.
+//!
+//! A counter-based event stands for the latest command that was to signal it. It starts as signalled and is never
+//! reset, and a wait means the command that it stood for then. The runtime's events work so anyway.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use protocol::Blame;
 use runtime::{SharedEvents, Times};
 
 use super::{Context, Device, wait_with};
@@ -7,7 +13,10 @@ use crate::abi::*;
 
 const IPC: u32 = 1 << 1;
 
+static HAS_COUNTED: AtomicBool = AtomicBool::new(false);
+
 pub struct EventPool {
+    is_counted: bool,
     context: Handle<Context>,
     flags: u32,
     count: u32,
@@ -20,7 +29,8 @@ object!(EventPool, "event pool");
 
 impl EventPool {
     pub fn opened(context: Handle<Context>, events: SharedEvents) -> EventPool {
-        EventPool { context, flags: events.flags(), count: events.count(), shared: Some(events), is_opened: true }
+        let (flags, count) = (events.flags(), events.count());
+        EventPool { is_counted: false, context, flags, count, shared: Some(events), is_opened: true }
     }
 
     /// Only the pool's owner starts an event anew. Another process finds it as it is.
@@ -36,6 +46,7 @@ impl EventPool {
 
 pub struct Event {
     event: runtime::Event,
+    is_counted: bool,
     pool: Handle<EventPool>,
     signal_scope: u32,
     wait_scope: u32,
@@ -46,6 +57,23 @@ impl Event {
     pub fn of(event: Handle<Event>) -> Result<runtime::Event> {
         Ok(event.get()?.event.clone())
     }
+
+    pub fn is_counted(event: Handle<Event>) -> Result<bool> {
+        Ok(event.get()?.is_counted)
+    }
+
+    /// Fails with that code for a counter-based one, which cannot be so treated.
+    pub fn plain(event: Handle<Event>, code: Code, treated: &str) -> Result<runtime::Event> {
+        if Event::is_counted(event)? {
+            return Err(code.with(Blame::Program.finding(format!("a counter-based event cannot be {treated}"))));
+        }
+        Event::of(event)
+    }
+}
+
+/// Whether this process has made a pool of counter-based events.
+pub fn has_counted() -> bool {
+    HAS_COUNTED.load(Ordering::Relaxed)
 }
 
 pub fn create_pool(
@@ -55,12 +83,15 @@ pub fn create_pool(
     devices: In<Handle<Device>>,
     pool: Out<Handle<EventPool>>,
 ) -> Result {
-    let EventPoolDesc { flags, count, .. } = desc.read()?;
+    let EventPoolDesc { header, flags, count } = desc.read()?;
+    let is_counted = header.extension::<EventPoolCounterBasedExpDesc>().is_some();
     Context::id(context)?;
     devices.to_vec(device_count as usize)?.into_iter().try_for_each(|device| device.index().map(drop))?;
     require!(count > 0, Code::ErrorInvalidSize, "the pool has room for no event");
+    require!(!is_counted || flags & IPC == 0, Code::ErrorInvalidArgument, "counter-based events cannot be shared");
     let shared = (flags & IPC != 0).then(|| ffi::runtime().create_shared_events(count, flags)).transpose()?;
-    pool.write(Handle::new(EventPool { context, flags, count, shared, is_opened: false }))
+    HAS_COUNTED.fetch_or(is_counted, Ordering::Relaxed);
+    pool.write(Handle::new(EventPool { is_counted, context, flags, count, shared, is_opened: false }))
 }
 
 pub fn destroy_pool(pool: Handle<EventPool>) -> Result {
@@ -78,7 +109,11 @@ pub fn pool_flags(pool: Handle<EventPool>, flags: Out<u32>) -> Result {
 pub fn create(pool: Handle<EventPool>, desc: In<EventDesc>, event: Out<Handle<Event>>) -> Result {
     let (EventDesc { index, signal, wait, .. }, count) = (desc.read()?, pool.get()?.count);
     require!(index < count, Code::ErrorInvalidArgument, "the index is {index}, in a pool of {count} events");
-    event.write(Handle::new(Event { event: pool.get()?.event(index), pool, signal_scope: signal, wait_scope: wait }))
+    let (new, is_counted) = (pool.get()?.event(index), pool.get()?.is_counted);
+    if is_counted {
+        ffi::runtime().signal(&new);
+    }
+    event.write(Handle::new(Event { event: new, is_counted, pool, signal_scope: signal, wait_scope: wait }))
 }
 
 pub fn destroy(event: Handle<Event>) -> Result {
@@ -86,12 +121,12 @@ pub fn destroy(event: Handle<Event>) -> Result {
 }
 
 pub fn signal(event: Handle<Event>) -> Result {
-    ffi::runtime().signal(&Event::of(event)?);
+    ffi::runtime().signal(&Event::plain(event, Code::ErrorUnsupportedFeature, "signalled by the host")?);
     Ok(())
 }
 
 pub fn reset(event: Handle<Event>) -> Result {
-    ffi::runtime().reset(&Event::of(event)?);
+    ffi::runtime().reset(&Event::plain(event, Code::ErrorUnsupportedFeature, "reset")?);
     Ok(())
 }
 

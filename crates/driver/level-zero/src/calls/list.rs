@@ -56,6 +56,15 @@ fn wrong_type(message: &str) -> Failure {
 
 impl List {
     pub fn append(&self, command: Command, events: Events) -> Result {
+        let order = match &self.mode {
+            Mode::Immediate(queue) => queue.order,
+            Mode::Regular(order, _) => *order,
+        };
+        require!(
+            order == Order::InOrder || !events.0.optional().map_or(Ok(false), Event::is_counted)?,
+            Code::ErrorInvalidArgument,
+            "only an in-order command list can signal a counter-based event"
+        );
         let entry = Entry { command: Arc::new(command), after: events.after()?, signal: events.signal()? };
         match &self.mode {
             Mode::Immediate(queue) => queue.submit(&entry).and_then(|()| queue.settle()),
@@ -74,7 +83,7 @@ impl List {
 
     /// The commands of some lists, if `queue` may execute them all.
     pub fn all_closed(lists: In<Handle<List>>, count: u32, queue: &Queue) -> Result<Vec<Recorded>> {
-        lists.to_vec(count as usize)?.into_iter().map(|list| list.get()?.closed_for(&queue.queue)).collect()
+        lists.to_vec(count as usize)?.into_iter().map(|list| list.get()?.closed_for(&queue.target())).collect()
     }
 
     fn closed_for(&self, queue: &runtime::Queue) -> Result<Recorded> {
@@ -96,6 +105,27 @@ impl List {
             Mode::Immediate(queue) => Ok(queue),
             Mode::Regular(..) => Err(wrong_type("the command list is not an immediate one")),
         }
+    }
+}
+
+/// Makes in-order lists act as the one queue of the SYCL runtime that they serve from now on.
+pub fn assign(lists: &[u64], is_out_of_order: bool) {
+    let order = if is_out_of_order { Order::OutOfOrder } else { Order::InOrder };
+    let mut shared = None;
+    for list in lists.iter().filter_map(|list| Handle::<List>::from_bits(*list).find()) {
+        if let Mode::Immediate(queue @ Queue { order: Order::InOrder, .. }) = &list.mode {
+            let new = || Arc::new(runtime::Queue::new(list.context, list.device, order));
+            queue.redirect(shared.get_or_insert_with(new).clone());
+        }
+    }
+}
+
+/// Waits for an immediate list or a queue, if the handle is one. A wait that fails has been reported.
+pub fn finish(handle: u64) {
+    if let Some(list) = Handle::<List>::from_bits(handle).find() {
+        _ = list.queue().and_then(|queue| queue.wait(u64::MAX));
+    } else if let Some(queue) = Handle::<Queue>::from_bits(handle).find() {
+        _ = queue.wait(u64::MAX);
     }
 }
 

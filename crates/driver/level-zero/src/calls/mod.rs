@@ -17,6 +17,7 @@ pub mod memory;
 pub mod module;
 pub mod queue;
 pub mod reservation;
+pub mod start;
 mod submission;
 pub mod sysman;
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use parking_lot::RwLock;
 use runtime::{Command, Order, Patience};
 
 use super::{Context, Device, wait_with};
@@ -12,7 +13,10 @@ const SYNCHRONOUS: u32 = 1;
 
 /// Also what an immediate list submits to.
 pub struct Queue {
-    pub queue: runtime::Queue,
+    /// Several lists may share one.
+    target: RwLock<Arc<runtime::Queue>>,
+    /// As it was asked for. An in-order list may still serve an out-of-order queue of the SYCL runtime.
+    pub order: Order,
     is_synchronous: bool,
 }
 object!(Queue, "command queue");
@@ -42,11 +46,28 @@ impl Queue {
         check_group(desc.ordinal)?;
         let order = if desc.flags & IN_ORDER != 0 { Order::InOrder } else { Order::OutOfOrder };
         let queue = runtime::Queue::new(Context::id(context)?, device.index()?, order);
-        Ok(Queue { queue, is_synchronous: desc.mode == SYNCHRONOUS })
+        Ok(Queue { target: RwLock::new(queue.into()), order, is_synchronous: desc.mode == SYNCHRONOUS })
+    }
+
+    pub fn target(&self) -> Arc<runtime::Queue> {
+        self.target.read().clone()
+    }
+
+    /// It has to be idle.
+    pub fn redirect(&self, target: Arc<runtime::Queue>) {
+        *self.target.write() = target;
     }
 
     pub fn submit(&self, entry: &Entry) -> Result {
-        Ok(ffi::runtime().submit(&self.queue, &entry.command, &entry.after, entry.signal.as_ref())?)
+        let target = self.target();
+        let submit = |command, after, signal| ffi::runtime().submit(&target, command, after, signal);
+        if self.order == target.order || entry.signal.is_some() {
+            return Ok(submit(&entry.command, &entry.after, entry.signal.as_ref())?);
+        }
+        // The adapter gives no event to its own steps, such as moving a buffer, and relies on the list's order for them.
+        let (done, gate) = ([runtime::Event::default()], Arc::new(Command::gate()));
+        submit(&entry.command, &entry.after, Some(&done[0]))?;
+        Ok(submit(&gate, &done, None)?)
     }
 
     /// Submits closed lists, one after the other, and then a barrier that signals `done`.
@@ -78,12 +99,12 @@ impl Queue {
     /// Ends a call that has submitted something.
     pub fn settle(&self) -> Result {
         if self.is_synchronous {
-            ffi::runtime().finish(&self.queue, Patience::Endless)?;
+            ffi::runtime().finish(&self.target(), Patience::Endless)?;
         }
         Ok(())
     }
 
     pub fn wait(&self, timeout: u64) -> Result {
-        wait_with(timeout, |patience| ffi::runtime().finish(&self.queue, patience))
+        wait_with(timeout, |patience| ffi::runtime().finish(&self.target(), patience))
     }
 }

@@ -9,9 +9,9 @@ use crate::calls::*;
 
 functions! {
     zeGetGlobalProcAddrTable {
-        0 zeInit(flags: u32) => driver::init;
+        0 zeInit(flags: u32) => start::init;
         10 zeInitDrivers(pCount: Out<u32>, phDrivers: Out<Handle<Driver>>, desc: In<InitDriverTypeDesc>)
-            => driver::init_drivers;
+            => start::init_drivers;
     }
     zeGetDriverProcAddrTable {
         0 zeDriverGet(pCount: Out<u32>, phDrivers: Out<Handle<Driver>>) => driver::get;

@@ -17,6 +17,7 @@ pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Ch
     let inherited = |name| std::env::var_os(name).unwrap_or_default();
     let value = |name, setting| match setting {
         Setting::Fixed(value) => Some(value.into()),
+        Setting::Chosen(value) => value().map(OsString::from),
         Setting::Unset => None,
         Setting::Prefixed(first) => Some(joined(first, inherited(name))),
         Setting::DriverFile => Some(libraries.join(DRIVER).into()),

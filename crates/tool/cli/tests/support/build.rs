@@ -38,7 +38,7 @@ impl Program {
         let text = &files[0].1;
         let uses = |header: &str| files.iter().any(|(_, text)| text.contains(header));
         let name = source.file_name().unwrap().to_str().unwrap();
-        let mut words: Vec<String> = if uses("#include <sycl/") {
+        let mut words: Vec<String> = if is_sycl(source) {
             let libraries = ICPX.parent().unwrap().with_file_name("lib");
             vec![ICPX.display().to_string(), "-fsycl".into(), format!("-Wl,-rpath,{}", libraries.display())]
         } else {
@@ -68,6 +68,12 @@ impl Program {
         }
         Program { directory, path }
     }
+}
+
+pub fn is_sycl(source: &Path) -> bool {
+    let mut files = Vec::new();
+    collect(source, &mut files);
+    files.iter().any(|(_, text)| text.contains("#include <sycl/"))
 }
 
 /// A source and the headers beside it that it includes.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::build::is_sycl;
 use super::{Program, Run, sources_in, stem};
 
 pub struct Case {
@@ -37,10 +38,29 @@ impl Case {
         cases
     }
 
+    /// The fault of each program in `tests/corpus`, and its twin at both levels of optimisation.
+    pub fn of_corpus() -> Vec<Case> {
+        let mut cases = Vec::new();
+        for source in sources_in("tests/corpus") {
+            cases.extend([Case::new(&source, "", &[], true), Case::new(&source, "", &["-O2"], true)]);
+            cases.extend((!stem(&source).starts_with("clean--")).then(|| Case::new(&source, "bug", &[], false)));
+        }
+        cases
+    }
+
+    pub fn is_sycl(&self) -> bool {
+        is_sycl(&self.source)
+    }
+
     pub fn run(&self, more: &[&str]) -> Run {
+        self.run_with(more, &[])
+    }
+
+    /// With those variables in the launcher's environment.
+    pub fn run_with(&self, more: &[&str], variables: &[(&str, &str)]) -> Run {
         let (options, flags): (Vec<&str>, Vec<&str>) =
             self.switches.iter().map(String::as_str).partition(|word| word.starts_with("--"));
         let arguments = Vec::from_iter(self.argument.split_whitespace());
-        Program::build(&self.source, &flags).run(&[&options, more].concat(), &arguments)
+        Program::build(&self.source, &flags).run_with(&[&options, more].concat(), &arguments, variables)
     }
 }

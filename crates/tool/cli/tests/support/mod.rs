@@ -5,6 +5,7 @@
 
 mod build;
 mod case;
+mod gist;
 mod run;
 pub mod transcript;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use build::{ICPX, Program, user_cache};
 pub use case::Case;
+pub use gist::gists;
 pub use run::{Run, gpugrind, masked};
 
 pub fn repository() -> &'static Path {

@@ -26,10 +26,15 @@ pub struct Run {
 impl Program {
     /// A run that hangs ends as a `deadlock`.
     pub fn run(&self, options: &[&str], arguments: &[&str]) -> Run {
+        self.run_with(options, arguments, &[])
+    }
+
+    /// With those variables in the launcher's environment.
+    pub fn run_with(&self, options: &[&str], arguments: &[&str], variables: &[(&str, &str)]) -> Run {
         let json = tempfile::NamedTempFile::new().unwrap();
         let mut command = gpugrind();
         command.arg("--timeout=120").arg("--json").arg(json.path()).args(options).arg("--").arg(&self.path);
-        let run = Run::of(command.args(arguments).current_dir(&self.directory));
+        let run = Run::of(command.args(arguments).envs(variables.iter().copied()).current_dir(&self.directory));
         let lines = std::fs::read_to_string(json.path()).unwrap();
         Run { findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), ..run }
     }
