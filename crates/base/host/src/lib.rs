@@ -54,6 +54,7 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
         dpcpp::allocate::wrap(|address| observer::observer().sycl_allocated(address));
         dpcpp::free::wrap(|call, free| observer::observer().sycl_free(call, free));
         dpcpp::empty_queue::wrap();
+        quirks::libomptarget::maps::wrap(|addresses, item| observer::observer().mapped(addresses, item));
     }
 }
 

@@ -81,6 +81,9 @@ pub trait Observer: Send + Sync {
     /// The SYCL runtime has returned this address to the program, which has to free it.
     fn sycl_allocated(&self, address: u64);
 
+    /// These addresses on a device are the copy of an item of a `map` clause, which has this text.
+    fn mapped(&self, addresses: std::ops::Range<u64>, item: &str);
+
     /// Wraps `sycl::free`, also the calls that never reach a driver. `free` runs the real one and may be left out.
     /// It can throw a C++ exception, so it must not run under `catch_unwind` or with a lock held.
     fn sycl_free(&self, call: SyclFree, free: &mut dyn FnMut());

@@ -2,7 +2,7 @@
 
 use crate::questions::has_habit;
 use crate::row::Habit;
-use crate::table::TABLE;
+use crate::table::{LIBOMP, LIBOMPTARGET, TABLE};
 
 /// The libraries on a stack of this process.
 pub struct Caller {
@@ -19,6 +19,16 @@ impl Caller {
     /// Whether any library on the stack has this habit.
     pub fn has(&self, habit: Habit) -> bool {
         self.frames.iter().any(|(file, _)| has_habit(file, habit))
+    }
+
+    /// Whether the program has called one of OpenMP's routines that allocate on a device.
+    pub fn allocates_by_routine(&self) -> bool {
+        match self.frames.iter().rfind(|(file, _)| LIBOMPTARGET.is_file(file)) {
+            Some((_, Some(function))) => crate::libomptarget::is_allocator(function),
+            // Most of them end in a jump and leave no frame. Otherwise only `nowait` does, which runs as a task.
+            Some((_, None)) => !self.frames.iter().any(|(file, _)| LIBOMP.is_file(file)),
+            None => false,
+        }
     }
 
     /// Whether this is a free that the program asked to follow a queue's commands.

@@ -69,6 +69,10 @@ pub enum Habit {
     NeverRetries,
     /// When its native kernels are refused, it offers SPIR-V, also if it works through one that never retries.
     RetriesWithSpirv,
+    /// It carries out OpenMP's directives, so advice is given in their terms.
+    RunsDirectives,
+    /// It shows the driver all that the program does only if that has [a certain id](crate::libomptarget::DISCRETE_GPU).
+    NeedsDiscreteGpu,
     /// Its exit handler shuts it down, though later handlers still wait for commands that need it.
     ShutsDownEarly,
 }

@@ -13,6 +13,8 @@ pub const TABLE: &[Row] = &[
     OPENCL_LOADER,
     UNIFIED_RUNTIME,
     DPCPP,
+    LIBOMP,
+    LIBOMPTARGET,
     ONEMKL,
     ONEDNN_AND_ONECCL,
     PYTHON,
@@ -122,6 +124,31 @@ pub const DPCPP: Row = Row {
         ("SYCL_DEVICE_FILTER", Unset),
     ],
     driver_errors: &["UR_RESULT_ERROR", "backend failed", "The program was built for", "Enqueue process failed"],
+    ..Row::EMPTY
+};
+
+/// OpenMP's runtime on the host, Intel's or LLVM's.
+pub const LIBOMP: Row =
+    Row { files: &["libiomp5.", "libomp."], sources: &["/opt/compiler/include/"], habits: &[Plumbing], ..Row::EMPTY };
+
+/// Intel's runtime for OpenMP offload. [`crate::libomptarget`] has the conventions of its compiler.
+pub const LIBOMPTARGET: Row = Row {
+    files: &["libomptarget."],
+    built_from: &["/llvm/offload/", "/llvm/openmp/"],
+    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, RunsDirectives, NeedsDiscreteGpu],
+    variables: &[
+        // So each mapped variable is an allocation of its exact size, which is freed when its mapping ends.
+        ("LIBOMPTARGET_LEVEL_ZERO_MEMORY_POOL", Fixed("0")),
+        ("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", Fixed("0")),
+        // Otherwise nothing orders the copy of a struct and the one that attaches its pointer. `nowait` still works.
+        ("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE", Fixed("async_ordered")),
+        // So copies name the program's own memory.
+        ("LIBOMPTARGET_LEVEL_ZERO_STAGING_BUFFER_SIZE", Fixed("0")),
+        // These could hide the device. Without them it follows the SYCL runtime's selector.
+        ("LIBOMPTARGET_PLUGIN", Unset),
+        ("LIBOMPTARGET_DEVICETYPE", Unset),
+    ],
+    faults: include_str!("faults/libomptarget.supp"),
     ..Row::EMPTY
 };
 

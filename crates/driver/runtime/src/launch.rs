@@ -43,6 +43,7 @@ impl Runtime {
     ) -> Result<Command, Error> {
         let (profile, info) = (self.profile(device), kernel.info());
         self.check_group_size(profile, info, geometry.group_size)?;
+        quirks::libomptarget::maps::name_items();
         let stack = HostStack::capture();
         let launch = Launch {
             geometry,

@@ -45,7 +45,7 @@ pub use ledger::Physical;
 pub use maker::tracing_commands;
 pub use memory::Release;
 pub use node::{Node, Seat};
-pub use profile::Profile;
+pub use profile::{Profile, pci_id_for_caller};
 pub use protocol::activity::now;
 pub use region::{Extent, Region};
 pub use reservation::VIRTUAL_PAGE;

@@ -70,6 +70,7 @@ impl Runtime {
             return Err(Error(Cause::OutOfMemory));
         }
         let allocation = self.allocate_in_engine(request)?;
+        quirks::libomptarget::maps::allocating();
         let mut allocations = self.allocations.write();
         if let Some(device) = owner {
             *allocations.used.entry(device).or_default() += size;
@@ -240,7 +241,10 @@ impl Runtime {
     }
 }
 
-/// Whether the program asked for an allocation, rather than the SYCL runtime for a buffer or a pool.
+/// Whether the program asked for an allocation, rather than a runtime for a buffer, a mapping or a pool.
 fn is_the_programs(allocation: &Allocation) -> bool {
-    allocation.handed_on.get().is_some() || !Caller::of(&allocation.request.stack.0).has(Habit::ManagesObjects)
+    allocation.handed_on.get().is_some() || {
+        let caller = Caller::of(&allocation.request.stack.0);
+        !caller.has(Habit::ManagesObjects) || caller.allocates_by_routine()
+    }
 }

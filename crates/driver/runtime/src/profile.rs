@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use protocol::Limits;
+use protocol::{HostStack, Limits};
+use quirks::{Caller, Habit};
 
 /// One device, by the limits that it claims and enforces.
 #[derive(Clone, Debug, Default)]
@@ -26,4 +27,11 @@ impl Deref for Profile {
     fn deref(&self) -> &Limits {
         &self.0
     }
+}
+
+/// The PCI id of a device: none, unless the call in progress comes from a library that needs one.
+pub fn pci_id_for_caller() -> u32 {
+    let habit = Habit::NeedsDiscreteGpu;
+    let is_needed = !quirks::loaded_with(habit).is_empty() && Caller::of(&HostStack::capture_native().0).has(habit);
+    if is_needed { quirks::libomptarget::DISCRETE_GPU } else { 0 }
 }

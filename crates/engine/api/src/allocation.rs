@@ -86,6 +86,8 @@ pub struct Allocation {
     pub freed: OnceLock<HostStack>,
     /// Set if a runtime between the program and the driver has handed it on, rather than kept it for itself.
     pub handed_on: OnceLock<()>,
+    /// The item of OpenMP's `map` clause that it was made for, such as `x[0:n]`, if that is known.
+    pub mapped_as: OnceLock<String>,
     /// Empty unless the program has divided it.
     pub parts: crate::Parts,
 }
@@ -102,10 +104,22 @@ impl Allocation {
         (offset.checked_add(bytes)? <= self.size()).then_some(offset)
     }
 
+    /// What a report writes under the line that has asked for it.
+    pub fn origin(&self, size: &str) -> String {
+        let how = self.mapped_as.get().map_or("allocated here".into(), |item| format!("mapped here as `{item}`"));
+        format!("{size} of {} memory, {how}", self.request.kind.name())
+    }
+
+    /// The variable or the pointer in [`Allocation::mapped_as`], without its section.
+    pub fn mapped_name(&self) -> Option<&str> {
+        let item = self.mapped_as.get()?;
+        Some(item.rsplit_once('[').filter(|(_, rest)| rest.contains(':')).map_or(item, |(name, _)| name))
+    }
+
     /// Adds where this was allocated, and freed, to a finding about it.
     #[must_use]
     pub fn explain(&self, finding: Finding) -> Finding {
-        let label = format!("{} bytes of {} memory, allocated here", self.size(), self.request.kind.name());
+        let label = self.origin(&format!("{} bytes", self.size()));
         let finding = finding.at(Role::Allocation, self.request.stack.clone(), label);
         match self.freed.get() {
             Some(stack) => finding.at(Role::Free, stack.clone(), "freed here"),

@@ -84,5 +84,6 @@ impl Execution<'_> {
         let own = block.and_then(|block| block.name.clone());
         own.or_else(|| access.roots.iter().chain(&self.kernel.roots).filter(leads_there).find_map(name))
             .or_else(captured)
+            .or_else(|| block?.allocation.mapped_name().map(str::to_owned))
     }
 }

@@ -13,6 +13,7 @@
 
 #![forbid(unsafe_code)]
 
+mod built_ins;
 mod clang;
 mod clean;
 mod descriptions;
@@ -26,6 +27,7 @@ mod link;
 mod matrix;
 mod subject;
 mod symbols;
+mod target_region;
 mod translate;
 
 use std::sync::Arc;
@@ -86,7 +88,7 @@ impl Program {
 
     /// Functions and variables that are used, and that neither a module nor the front end supplies.
     pub fn missing_imports(&self) -> Vec<String> {
-        self.linked.missing_imports(translate::supplies)
+        self.linked.missing_imports(|import, name| translate::supplies_import(&self.linked, import, name))
     }
 
     /// Lifts one kernel. This is where the time goes, and it needs a deep stack.
@@ -103,7 +105,13 @@ impl Program {
         let Some(entry) = self.linked.kernel(name) else { return invalid(format!("no kernel is named {name}")) };
         let mut form = translate::kernel(&self.linked, entry, name, for_debugger)?;
         clean::run(&mut form)?;
-        lift::run(&form)
+        if !quirks::libomptarget::is_kernel(name) {
+            return lift::run(&form);
+        }
+        target_region::leave_loads_to_the_storer(&mut form)?;
+        let mut kernel = lift::run(&form)?;
+        target_region::relax_alignment(&mut kernel);
+        Ok(kernel)
     }
 
     /// A variable, by its linkage name or its name for the host, with those that its initial value points to.

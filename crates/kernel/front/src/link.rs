@@ -116,13 +116,14 @@ impl Linked {
         }
     }
 
-    pub fn missing_imports(&self, supplied: fn(&str) -> bool) -> Vec<String> {
+    pub fn missing_imports(&self, supplied: impl Fn(Item, &str) -> bool) -> Vec<String> {
         let mut missing = Vec::new();
-        for Unit { module, .. } in &self.units {
+        for (unit, Unit { module, .. }) in self.units.iter().enumerate() {
             let import = |id: &Id| {
                 let name = module.linkage(*id).filter(|linkage| linkage.imported)?.name;
                 let built_in = module.decoration(*id, Decoration::BuiltIn).is_some();
-                (!built_in && !supplied(&name) && !self.exports.contains_key(&name)).then_some((*id, name))
+                let is_there = built_in || self.exports.contains_key(&name) || supplied(Item { unit, id: *id }, &name);
+                (!is_there).then_some((*id, name))
             };
             missing.extend(module.variables.iter().filter_map(import).map(|(_, name)| name));
             let functions: Vec<_> = module.functions.iter().filter_map(import).collect();

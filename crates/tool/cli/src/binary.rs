@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection, ReadCache};
 use quirks::dpcpp::{BUNDLE_PREFIX, Form};
+use quirks::libomptarget;
 
 pub struct Binary {
     pub targets: Vec<String>,
+    /// Whether it has OpenMP's `target` regions.
+    pub has_regions: bool,
     pub has_debug_information: bool,
     pub is_dynamic: bool,
     pub changes_user: bool,
@@ -24,6 +27,9 @@ impl Binary {
             file.sections().filter_map(|section| Some(section.name().ok()?.strip_prefix(BUNDLE_PREFIX)?.to_owned()));
         Some(Binary {
             targets: targets.collect(),
+            has_regions: file
+                .sections()
+                .any(|it| it.name().is_ok_and(|it| it.starts_with(libomptarget::BUNDLE_PREFIX))),
             has_debug_information: file.has_debug_symbols() || file.gnu_debuglink().is_ok_and(|link| link.is_some()),
             is_dynamic: file.section_by_name(".interp").is_some(),
             changes_user: mode & 0o6000 != 0,

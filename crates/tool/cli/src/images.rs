@@ -8,6 +8,7 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection};
 use quirks::dpcpp::{BUNDLE_PREFIX, Form};
+use quirks::libomptarget;
 use quirks::ocloc::{self, Lack};
 use ruzstd::decoding::StreamingDecoder;
 
@@ -33,6 +34,19 @@ pub fn modules(file: &[u8], form: Form) -> Result<Vec<Vec<u8>>> {
                 let length = spirv_length(rest).or_else(|| ocloc::length(rest)).unwrap_or(rest.len());
                 modules.push(module(&rest[..length])?);
                 rest = &rest[length..];
+            }
+        }
+    }
+    Ok(modules)
+}
+
+/// The modules of OpenMP's `target` regions.
+pub fn region_modules(file: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let mut modules = Vec::new();
+    for section in object::File::parse(file)?.sections() {
+        if section.name().is_ok_and(|name| name.starts_with(libomptarget::BUNDLE_PREFIX)) {
+            for image in libomptarget::images(section.data()?).context("the images of its regions are damaged")? {
+                modules.push(module(image)?);
             }
         }
     }

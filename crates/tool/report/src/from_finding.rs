@@ -3,7 +3,7 @@
 use protocol::{Finding, Trace};
 use quirks::Habit;
 
-use crate::{Frame, Process, Report, Stack, fingerprint, names};
+use crate::{Frame, Process, Report, Stack, fingerprint, names, openmp};
 
 impl Report {
     /// Makes its names readable and gives it its id. `symbolize` gives the frames of a host stack.
@@ -37,6 +37,7 @@ impl Report {
             processes: vec![process],
             id: String::new(),
         };
+        openmp::advise(&mut report);
         report.id = fingerprint::id(&report, finding.discriminator.as_deref());
         report
     }

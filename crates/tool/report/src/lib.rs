@@ -17,6 +17,7 @@ pub mod html;
 pub mod json;
 pub mod memcheck;
 pub mod names;
+mod openmp;
 mod paths;
 mod report;
 pub mod sarif;

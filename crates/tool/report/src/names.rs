@@ -1,12 +1,17 @@
-//! Makes C++ names, and those that SYCL gives to kernels, short enough to read.
+//! Makes C++ names, and those that SYCL and OpenMP give to kernels, short enough to read.
 
 use quirks::dpcpp;
+use quirks::libomptarget::{self, Region};
 
 /// Template arguments longer than this say less than they cost.
 const LONGEST_ARGUMENTS: usize = 48;
 
 /// A symbol as the source spells it, without parameters. Any other name stays as it is.
 pub fn readable(name: &str) -> String {
+    if let Some(Region { function, line }) = Region::of_kernel(name) {
+        return format!("{}::{{target:{line}}}", readable(function));
+    }
+    let name = libomptarget::outlined_from(name).unwrap_or(name);
     let demangled = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok()).flatten();
     let Some(demangled) = demangled else { return name.to_owned() };
     let demangled = dpcpp::without_version(&demangled).replace("(anonymous namespace)::", "");
@@ -105,6 +110,9 @@ mod tests {
             ("_ZNK5ScaleclEi", "Scale::operator()"),
             ("_ZN4sycl3_V14freeEPvRKNS0_5queueE", "sycl::free"),
             ("_ZNSolsEi", "std::ostream::operator<<"),
+            ("__omp_offloading_fe00_99a080__Z5solvePi_l24", "solve::{target:24}"),
+            ("_Z5solvePi.DIR.OMP.TARGET.7.split", "solve"),
+            ("main.extracted", "main"),
             ("_ZdlPv", "operator delete"),
         ] {
             assert_eq!(readable(mangled), expected);

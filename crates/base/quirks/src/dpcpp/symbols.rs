@@ -22,7 +22,7 @@ macro_rules! with_wrapped_symbols {
     ($callback:ident $($name:ident)*) => {
         $crate::with_usm_allocators! {
             $callback $($name)*
-            __cxa_atexit urQueueCreate urQueueFinish
+            __cxa_atexit urQueueCreate urQueueFinish __tgt_target_kernel __tgt_target_data_begin_mapper
             _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
             _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE
             _ZNK4sycl3_V15queue16ext_oneapi_emptyEv _ZNK4sycl3_V15queue9khr_emptyEv

@@ -100,6 +100,7 @@ pub fn describe(device: Handle<Device>, header: Header) -> Result<DeviceProperti
         vendorId: VENDOR,
         flags: seat.parent.map_or(0, |_| SUB_DEVICE),
         subdeviceId: sub_device_id(seat).unwrap_or(0),
+        deviceId: runtime::pci_id_for_caller(),
         coreClockRate: 1000,
         maxMemAllocSize: profile.largest_allocation,
         maxHardwareContexts: 65536,

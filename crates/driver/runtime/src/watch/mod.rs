@@ -71,6 +71,14 @@ impl Observer for Watcher {
         }
     }
 
+    fn mapped(&self, addresses: std::ops::Range<u64>, item: &str) {
+        // An item that ends earlier is a part of what another has mapped.
+        let allocation = self.0.engine.locate(addresses.start);
+        if let Some(allocation) = allocation.filter(|it| it.address + it.size() == addresses.end) {
+            allocation.mapped_as.get_or_init(|| item.to_owned());
+        }
+    }
+
     fn sycl_free(&self, call: SyclFree, free: &mut dyn FnMut()) {
         let context = call.context.map(|handle| ContextId(handle as u64));
         if self.0.contain("sycl::free", || self.0.admit_sycl_free(call.address, context)).unwrap_or(true) {

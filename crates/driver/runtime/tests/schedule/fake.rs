@@ -35,6 +35,7 @@ impl Engine for Log {
             request,
             freed: OnceLock::new(),
             handed_on: OnceLock::new(),
+            mapped_as: OnceLock::new(),
             parts: Default::default(),
         }));
         Ok(allocations.last().unwrap().clone())

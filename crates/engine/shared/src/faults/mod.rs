@@ -7,6 +7,7 @@
 mod access;
 mod case;
 mod control;
+mod openmp;
 mod probe;
 mod race;
 mod tally;

@@ -52,6 +52,10 @@ impl Case<'_> {
         let other_group = self.execution.ids(self.entry.first)[2] != self.execution.ids(partner)[2];
         let distance = if other_group { Scope::Device } else { conflict.distance.min(Scope::WorkGroup) };
         let (reason, help) = self.reason([own, other], distance, conflict.unfenced_barrier, subject);
+        let help = match self.is_in_target_region() {
+            true => self.directive_against_race([own, other], subject, other_group),
+            false => help,
+        };
         let finding = self.explain(finding.note(reason), subject).extent(
             offset as i64,
             own.bytes().max(1).into(),

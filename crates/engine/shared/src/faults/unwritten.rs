@@ -33,11 +33,7 @@ impl Case<'_> {
             Some(Origin::Allocation(allocation)) => {
                 let read_there =
                     matches!(read, Some((_, Subject::Block(block), _)) if block.allocation.id == allocation.id);
-                let label = format!(
-                    "{} of {} memory, allocated here",
-                    plural(allocation.size(), "byte"),
-                    allocation.request.kind.name()
-                );
+                let label = allocation.origin(&plural(allocation.size(), "byte"));
                 let finding = finding.at(Role::Origin, allocation.request.stack.clone(), label);
                 let finding = if read_there {
                     finding

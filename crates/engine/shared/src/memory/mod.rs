@@ -86,6 +86,7 @@ impl Memory {
                 request,
                 freed: OnceLock::new(),
                 handed_on: OnceLock::new(),
+                mapped_as: OnceLock::new(),
                 parts: Default::default(),
             });
             Block { allocation, placement, name, arena, written: Written::default(), attachment: Mutex::default() }

@@ -4,8 +4,8 @@ use llvm::{Attribute, Linkage, Module, Type, Value};
 use rustc_hash::FxHashMap;
 use spirv::OpenClOp;
 
-use super::built_ins;
 use super::linker::Linker;
+use crate::built_ins;
 use crate::error::{Result, invalid};
 use crate::form::{Intrinsic, Meaning};
 

@@ -4,22 +4,17 @@
 //! and none of the promises of well-defined behaviour, and its names of different units are apart.
 //!
 //! `link` decides what each name stands for. `functions` names private variables and marks them as unwritten,
-//! `instructions` copies the code, and `built_ins` gives each of OpenCL's functions a body in terms of the intrinsics
-//! that SPIR-V uses too. The result is kept as bitcode, from which each kernel gets a module of its own.
+//! `instructions` copies the code, and [`crate::built_ins`] gives each of OpenCL's functions a body. The result is kept
+//! as bitcode, from which each kernel gets a module of its own.
 
-mod body;
-mod built_ins;
 mod components;
 mod functions;
-mod images;
 mod instructions;
 mod link;
 mod linker;
-mod mangled;
 mod members;
 mod signature;
 mod source_view;
-mod synchronization;
 mod variables;
 
 use std::borrow::Cow;

@@ -2,7 +2,8 @@
 
 use llvm::Value;
 use quirks::dpcpp::device_code::{LibraryFunction, is_invoke_simd};
-use spirv::{GroupOperation, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
+use quirks::libomptarget::{Critical, is_pause};
+use spirv::{GroupOperation, Id, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
 
 use super::opcodes::has_result;
 use super::types::Kind;
@@ -153,9 +154,11 @@ impl<'p> Writer<'_, 'p> {
             self.value_at(instruction, 2)?
         } else {
             let callee = self.function.with(instruction.word(2)?);
-            let name =
-                self.module.linkage(callee.id).map(|linkage| linkage.name).or_else(|| self.module.name(callee.id));
-            let name = name.unwrap_or_default();
+            let name = self.symbol(callee.id);
+            if result.is_void() && is_pause(&name, || self.symbol(self.function.id)) {
+                return Ok(());
+            }
+            self.order_turns(&name);
             if let Some(replacement) = LibraryFunction::named(&name) {
                 return self.replace_call(instruction, replacement, &arguments);
             }
@@ -163,17 +166,39 @@ impl<'p> Writer<'_, 'p> {
                 let what = (Intrinsic::Esimd(operation), Effects::unless(operation.is_pure()));
                 return self.intrinsic(instruction, what, &arguments);
             }
-            let callee = match linked.resolve(callee) {
+            let (callee, built_in) = match linked.resolve(callee) {
                 Err(_) if supplies(&name) => return unsupported(format!("the intrinsic {name}")),
-                resolved => resolved?,
+                Err(_) if let Some(function) = self.translator.built_in_function(callee, &name) => {
+                    (callee, Some(function))
+                }
+                resolved => (resolved?, None),
             };
             if self.translator.shape(callee)? != shape {
                 return Err(instruction.error(&format!("does not match the type of the function {name}")).into());
             }
-            self.callees.push(callee);
+            self.callees.extend(built_in.is_none().then_some(callee));
             self.translator.function(callee)?
         };
         self.finish_call(instruction, self.b.call_address(target, result, &arguments))
+    }
+
+    fn symbol(&self, function: Id) -> String {
+        let linked = self.module.linkage(function).map(|linkage| linkage.name);
+        linked.or_else(|| self.module.name(function)).unwrap_or_default()
+    }
+
+    /// Says outright what OpenMP's `critical` leaves to lockstep: the work-items that have entered together meet
+    /// before each one's turn, and before the lock is given back.
+    fn order_turns(&mut self, callee: &str) {
+        let has_region = || {
+            let calls = self.module.body(self.function.id).filter(|call| call.is(Op::FunctionCall));
+            calls.filter_map(|call| call.get(2)).any(|it| Critical::named(&self.symbol(it)) == Some(Critical::Enter))
+        };
+        if matches!(Critical::named(callee), Some(Critical::Turn | Critical::Leave)) && has_region() {
+            let meeting = Intrinsic::Group(Op::GroupNonUniformBitwiseOr, GroupOperation::Reduce);
+            let (group, nothing) = (self.b.i32(spirv::Scope::Subgroup as u32), self.b.i32(0));
+            self.intrinsic_call((meeting, Effects::Any), nothing.ty(), &[group, nothing]);
+        }
     }
 
     fn replace_call(

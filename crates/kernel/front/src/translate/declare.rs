@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use spirv::Op;
 
 use super::translator::Translator;
+use crate::built_ins;
 use crate::error::Result;
 use crate::link::Item;
 
@@ -21,6 +22,17 @@ impl<'p> Translator<'p> {
             self.reached_from(function).into_iter().rev().for_each(|item| _ = self.declare(item));
         }
         self.declare(function)
+    }
+
+    /// The function of OpenCL C that an import stands for, if it is one.
+    pub(super) fn built_in_function(&mut self, import: Item, name: &str) -> Option<llvm::Value<'p>> {
+        if let Some(&known) = self.functions.get(&import) {
+            return Some(known);
+        }
+        let shape = self.shape(import).ok().filter(|_| built_ins::may_be_named(name))?;
+        let function = built_ins::supply(&mut self.symbols, name, shape[0], &shape[1..])?;
+        self.functions.insert(import, function);
+        Some(function)
     }
 
     fn declare(&mut self, function: Item) -> Result<llvm::Value<'p>> {

@@ -33,7 +33,6 @@ mod translator;
 mod types;
 mod writer;
 
-pub use calls::supplies;
 use rustc_hash::FxHashSet;
 use translator::Translator;
 
@@ -80,6 +79,12 @@ pub fn global(linked: &Linked, variable: Item) -> Option<(ir::GlobalId, Vec<ir::
     let id = translator.global(linked.resolve(variable).ok()?).ok()?;
     translator.initialize_globals().ok()?;
     Some((id, translator.globals.list))
+}
+
+/// Whether an import that no module defines is the implementation's to provide.
+pub fn supplies_import(linked: &Linked, import: Item, name: &str) -> bool {
+    let is_built_in = || Translator::new(linked, &new_module()).built_in_function(import, name).is_some();
+    calls::supplies(name) || crate::built_ins::may_be_named(name) && is_built_in()
 }
 
 /// Translates every function that is reached, by calls or through pointers.

@@ -48,12 +48,19 @@ fn unmangled(symbol: &str) -> Option<String> {
 }
 
 /// The source's view of each parameter of a kernel. `struct_sizes` has the size of those that are structs.
-pub fn parameters(module: &Module, function: Id, struct_sizes: &[Option<u64>]) -> Vec<Option<debug::Variable>> {
+pub fn parameters(
+    module: &Module,
+    function: Id,
+    struct_sizes: &[Option<u64>],
+    is_region: bool,
+) -> Vec<Option<debug::Variable>> {
     // The parameter that each value is, points to or holds.
     let mut origins: FxHashMap<Id, usize> = FxHashMap::default();
     let mut aliases: FxHashMap<Id, Id> = FxHashMap::default();
     // The function's own parameters in the source, in order, each with its place among those that are left.
     let mut listed: Vec<(debug::Variable, Option<usize>)> = Vec::new();
+    // A `target` region has no parameters in the source, but variables that it shares with the code around it.
+    let mut shared: FxHashMap<usize, debug::Variable> = FxHashMap::default();
     let mut count = 0;
     for instruction in module.body(function) {
         let root = |id: Id| aliases.get(&id).copied().unwrap_or(id);
@@ -70,10 +77,12 @@ pub fn parameters(module: &Module, function: Id, struct_sizes: &[Option<u64>]) -
             }
             _ => {
                 let Some(Note::Variable { variable, value, .. }) = module.note(instruction) else { continue };
-                let Some(variable) = module.variable(variable).filter(|variable| variable.is_parameter) else {
-                    continue;
-                };
-                if listed.first().is_none_or(|(first, _)| first.scope == variable.scope) {
+                let Some(variable) = module.variable(variable) else { continue };
+                if !variable.is_parameter {
+                    if let Some(&parameter) = origins.get(&root(value)).filter(|_| is_region) {
+                        shared.entry(parameter).or_insert(variable);
+                    }
+                } else if listed.first().is_none_or(|(first, _)| first.scope == variable.scope) {
                     listed.push((variable, origins.get(&root(value)).copied()));
                 }
             }
@@ -90,7 +99,8 @@ pub fn parameters(module: &Module, function: Id, struct_sizes: &[Option<u64>]) -
         let peers = |end: usize| (before.0..end).filter(|&other| struct_sizes.get(other) == Some(&Some(size))).count();
         (candidates.len() == peers(after.0)).then(|| candidates.get(peers(index)).copied()).flatten()
     };
-    (0..count).map(|index| anchor(index).or_else(|| by_size(index)).map(|at| listed[at].0.clone())).collect()
+    let own = |index| anchor(index).or_else(|| by_size(index)).map(|at| listed[at].0.clone());
+    (0..count).map(|index| own(index).or_else(|| shared.remove(&index))).collect()
 }
 
 /// The type of a capture. A parameter that holds one may have a made-up type without members, but the lambda's object,

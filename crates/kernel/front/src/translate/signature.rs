@@ -93,7 +93,7 @@ impl<'p> Translator<'p> {
 
 fn name_parameters(module: &Module, entry: Id, struct_sizes: &[Option<u64>], kernel: &mut ir::Kernel) {
     let function = implementation(module, entry);
-    let variables = names::parameters(module, function, struct_sizes);
+    let variables = names::parameters(module, function, struct_sizes, quirks::libomptarget::is_kernel(&kernel.name));
     for ((parameter, variable), (_, id)) in
         kernel.parameters.iter_mut().zip(variables).zip(parameter_ids(module, function))
     {

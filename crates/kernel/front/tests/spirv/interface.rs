@@ -148,3 +148,21 @@ fn plain_lines_give_locations() {
     let kernel = lift(r#"String %path "b.cl"; Name %main "scale""#, "Line %path 12 7; Store %out %n");
     assert_eq!(frames_of_store(&kernel), ["scale b.cl:12:7"]);
 }
+
+#[test]
+fn the_built_ins_of_opencl_c_are_supplied_by_their_symbols() {
+    let calling = |symbol: &str| {
+        let import = format!(
+            r#"Decorate %import 41 "{symbol}" 1; TypeFunction %binary %int %int %int; Function %int %import 0 %binary
+            FunctionParameter %int %a; FunctionParameter %int %b; FunctionEnd"#
+        );
+        let text = source(&import, "FunctionCall %int %value %import %n %3; Store %out %value");
+        Program::from_spirv(vec![module(assemble(&text))]).unwrap()
+    };
+    let [signed, unsigned] = ["_Z3maxii", "_Z3maxjj"].map(calling);
+    assert!(signed.missing_imports().is_empty());
+    assert_ne!(stored(&signed.kernel("main").unwrap()), stored(&unsigned.kernel("main").unwrap()));
+    for users in ["max", "_Z3max5MeterS_", "_Z3maxN2my5MeterES0_", "_Z12convert_unitii", "_Z6largerii"] {
+        assert_eq!(calling(users).missing_imports(), [users]);
+    }
+}

@@ -96,6 +96,12 @@ fn subject(program: &Path) -> Vec<Observation> {
         Binary { changes_user: true, .. } => {
             Problem(format!("{name} is set-user-ID or set-group-ID, and ignores gpugrind"))
         }
+        Binary { targets, has_regions: true, .. } if targets.is_empty() => {
+            match std::fs::read(&path).map_err(Into::into).and_then(|file| images::region_modules(&file)) {
+                Ok(_) => Fine(format!("{name} holds OpenMP target regions, with their SPIR-V")),
+                Err(error) => Problem(format!("{name}: {error:#}")),
+            }
+        }
         Binary { targets, .. } if targets.is_empty() => Note(format!("{name} holds no SYCL kernels of its own")),
         _ if binary.is_for_other_processors() => {
             Problem(format!("{name} holds no SPIR-V; build it with -fsycl-targets=spir64"))

@@ -55,11 +55,12 @@ fn modules_in(path: &Path) -> Result<Vec<Vec<u8>>> {
         return Ok(vec![images::module(&bytes)?]);
     }
     let Some(binary) = Binary::inspect(path) else { bail!("neither SPIR-V nor a whole executable or library") };
-    ensure!(!binary.targets.is_empty(), "it holds no SYCL kernels of its own");
+    ensure!(!binary.targets.is_empty() || binary.has_regions, "it holds no SYCL kernels of its own");
     ensure!(!binary.is_for_other_processors(), "it holds no SPIR-V; build it with -fsycl-targets=spir64");
     // A program with both has the same kernels in each.
     let plain = images::modules(&bytes, Form::Spirv)?;
-    if plain.is_empty() { images::modules(&bytes, Form::IntelGpu) } else { Ok(plain) }
+    let sycl = if plain.is_empty() { images::modules(&bytes, Form::IntelGpu)? } else { plain };
+    Ok([sycl, images::region_modules(&bytes)?].concat())
 }
 
 fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> Vec<(&'static str, String)> {

@@ -67,6 +67,10 @@ pub fn why_no_kernel(
         _ if (has_loaded_driver && !status.success()) || errors.contains(&Kind::HostCrash) => {
             "the program failed before its first launch"
         }
+        Some(binary) if binary.has_regions => {
+            "the program's target regions were not reached, or ran on the host; with OMP_TARGET_OFFLOAD=mandatory the \
+             runtime stops instead of falling back"
+        }
         _ if has_loaded_driver => "the program loaded the driver, but launched no kernel on its GPU",
         Some(binary) if binary.changes_user => "a set-user-ID or set-group-ID program ignores gpugrind's libraries",
         Some(binary) if !binary.is_dynamic => "the program is linked statically, so it cannot load gpugrind's driver",

@@ -38,9 +38,12 @@ impl Program {
         let text = &files[0].1;
         let uses = |header: &str| files.iter().any(|(_, text)| text.contains(header));
         let name = source.file_name().unwrap().to_str().unwrap();
-        let mut words: Vec<String> = if is_sycl(source) {
+        let models = [("#include <sycl/", "-fsycl"), ("#pragma omp target", "-fiopenmp -fopenmp-targets=spir64")];
+        let models = models.iter().filter(|(mark, _)| uses(mark)).flat_map(|(_, flags)| flags.split(' '));
+        let models: Vec<String> = models.map(String::from).collect();
+        let mut words: Vec<String> = if !models.is_empty() {
             let libraries = ICPX.parent().unwrap().with_file_name("lib");
-            vec![ICPX.display().to_string(), "-fsycl".into(), format!("-Wl,-rpath,{}", libraries.display())]
+            [vec![ICPX.display().to_string()], models, vec![format!("-Wl,-rpath,{}", libraries.display())]].concat()
         } else {
             vec![if name.ends_with(".c") { "cc" } else { "c++" }.into(), "-pthread".into()]
         };

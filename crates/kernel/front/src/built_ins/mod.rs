@@ -1,4 +1,11 @@
-//! Bodies for OpenCL C's built-in functions.
+//! Bodies for OpenCL C's built-in functions, in terms of the intrinsics that SPIR-V's instructions become.
+//!
+//! Compiled OpenCL C calls them, and so does SPIR-V whose producer has left them to the driver.
+
+mod body;
+mod images;
+mod mangled;
+mod synchronization;
 
 use std::sync::LazyLock;
 
@@ -6,10 +13,19 @@ use llvm::{IntPredicate, Opcode, RealPredicate, Type, Value};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, FPRoundingMode, Op, OpenClOp};
 
-use super::body::Body;
-use super::mangled::Mangled;
+use self::body::Body;
+use self::mangled::Mangled;
 use crate::form::{Conversion, Intrinsic};
 use crate::symbols::Symbols;
+
+/// Whether a symbol is overloaded on OpenCL C's own types alone, which one of C++ with the same name need not be.
+pub fn may_be_named(symbol: &str) -> bool {
+    let Mangled { name, first, .. } = Mangled::new(symbol);
+    let type_name = first.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let is_own_type =
+        if type_name == first { !first.starts_with(['I', 'N', 'O', 'R', 'S']) } else { type_name.starts_with("ocl_") };
+    name != symbol && is_own_type || symbol.starts_with("__to_")
+}
 
 /// Defines the function for a name and a type, if it is one that we have.
 pub fn supply<'m>(
@@ -43,6 +59,11 @@ fn opencl_op(name: &str) -> Option<OpenClOp> {
     static BY_NAME: LazyLock<FxHashMap<String, OpenClOp>> =
         LazyLock::new(|| (0..256).filter_map(OpenClOp::from_u32).map(|op| (format!("{op:?}"), op)).collect());
     BY_NAME.get(name).copied()
+}
+
+fn starts_with_type(text: &str) -> bool {
+    let name = text.split(|c: char| !c.is_ascii_lowercase()).next().unwrap_or(text).trim_start_matches('u');
+    ["char", "short", "int", "long", "half", "float", "double"].contains(&name)
 }
 
 fn rounding(name: &str) -> Option<FPRoundingMode> {
@@ -123,7 +144,7 @@ impl<'m> Body<'_, 'm> {
             "__to_local" => Intrinsic::CastTo(ir::Space::Local),
             "__to_private" => Intrinsic::CastTo(ir::Space::Private),
             name => Intrinsic::Convert(Conversion {
-                to_signed: !name.strip_prefix("convert_")?.starts_with('u'),
+                to_signed: !name.strip_prefix("convert_").filter(|to| starts_with_type(to))?.starts_with('u'),
                 from_signed: !self.function.is_unsigned(),
                 saturate: name.contains("_sat"),
                 rounding: rounding(name),
