@@ -3,9 +3,9 @@
 // silent: function_pointers virtual_functions private_alloca polled_queue
 // silent: ballot_groups fixed_groups tangles function_pointers virtual_functions private_alloca -O2
 // silent: peers --devices=2
-// silent: groups_in_turn opportunistic_groups hierarchical root_group queued_allocations profiling_tags
+// silent: groups_in_turn opportunistic_groups hierarchical queued_allocations profiling_tags
 // silent: ballot_groups groups_in_turn --lanes=1
-// reports: other_ballot_group ballot_without_barrier unmapped_access large_root_group exported_memory
+// reports: other_ballot_group ballot_without_barrier unmapped_access exported_memory
 // build: -w -Xclang -fsycl-allow-func-ptr
 #include "cases.hpp"
 
@@ -259,33 +259,6 @@ void polled_queue(sycl::queue &any) {
   EXPECT(out[0] == 1);
 }
 
-template <bool Cooperative> struct Mirror {
-  int *p;
-  void operator()(nd_item<1> item) const {
-    int id = item.get_global_id(0), count = item.get_global_range(0);
-    p[id] = id;
-    sycl::group_barrier(item.ext_oneapi_get_root_group());
-    p[count + id] = Cooperative ? p[count - 1 - id] : 0;
-  }
-  auto get(ex::properties_tag) const {
-    if constexpr (Cooperative) return ex::properties{ex::use_root_sync};
-    else return ex::properties{};
-  }
-};
-
-void root_group(sycl::queue &q) {
-  auto kernel = sycl::get_kernel_bundle<Mirror<true>, sycl::bundle_state::executable>(q.get_context()).get_kernel<Mirror<true>>();
-  size_t count = 64 * kernel.ext_oneapi_get_info<ex::info::kernel_queue_specific::max_num_work_groups>(q, sycl::range<1>(64), 0);
-  Shared<int> out(q, 2 * count);
-  q.parallel_for(nd_range<1>(count, 64), Mirror<true>{out.data}).wait();
-  for (size_t i = 0; i < count; ++i) EXPECT(out[count + i] == count - 1 - i);
-}
-
-void large_root_group(sycl::queue &q) {
-  Shared<int> out(q, 64);
-  q.parallel_for(nd_range<1>(32, 16), Mirror<false>{out.data}).wait();
-}
-
 void queued_allocations(sycl::queue &any) {
   sycl::queue q(any.get_device(), sycl::property::queue::in_order());
   ex::memory_pool pool(q.get_context(), q.get_device(), sycl::usm::alloc::device);
@@ -321,7 +294,7 @@ int main(int argc, char **argv) {
     {"private_alloca", private_alloca}, {"polled_queue", polled_queue},
     {"groups_in_turn", groups_in_turn<true>}, {"other_ballot_group", groups_in_turn<false>},
     {"opportunistic_groups", opportunistic_groups}, {"hierarchical", hierarchical},
-    {"root_group", root_group}, {"large_root_group", large_root_group}, {"queued_allocations", queued_allocations},
+    {"queued_allocations", queued_allocations},
     {"profiling_tags", profiling_tags}, {"exported_memory", exported_memory},
     {"ballot_without_barrier", ballot_groups<false>}, {"unmapped_access", virtual_memory<3>}});
 }

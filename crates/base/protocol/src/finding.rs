@@ -111,8 +111,22 @@ pub struct Finding {
     pub discriminator: Option<String>,
     /// For a finding about some bytes of an allocation.
     pub extent: Option<Extent>,
+    /// For a finding about a kernel's use of some memory.
+    pub memory: Option<Memory>,
     /// Whether it is about one invalid access, and that one writes.
     pub is_write: bool,
+}
+
+/// Who shares a piece of memory, in OpenCL's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Memory {
+    /// All work-items: an allocation, or a program's variable.
+    Global,
+    /// A work-group.
+    Local,
+    /// One work-item.
+    Private,
 }
 
 /// Where an access lies in relation to its allocation or array. The HTML report draws it.
@@ -140,6 +154,7 @@ impl Finding {
             help: None,
             discriminator: None,
             extent: None,
+            memory: None,
             is_write: false,
         }
     }

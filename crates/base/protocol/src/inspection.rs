@@ -32,6 +32,8 @@ pub struct Kernel {
     pub local_bytes: u64,
     /// For one work-item.
     pub private_bytes: u64,
+    /// Whether it asks for twice the usual registers.
+    pub large_registers: bool,
     /// Whether it computes with `half`.
     pub fp16: bool,
     /// Whether it computes with `double`.

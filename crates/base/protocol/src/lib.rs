@@ -22,7 +22,7 @@ mod stack;
 
 pub use channel::{Channel, Message};
 pub use error::{Blame, Error};
-pub use finding::{Extent, Finding, Frame, Role, Severity, Stack, Trace};
+pub use finding::{Extent, Finding, Frame, Memory, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
 pub use settings::{Address, Checks, EngineKind, Selection, Settings};

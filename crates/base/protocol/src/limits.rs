@@ -21,7 +21,7 @@ pub struct Limits {
     pub sub_group_sizes: Vec<u32>,
     /// For kernels that do not ask for a size.
     pub default_sub_group_size: u32,
-    /// Only what the program is told: it has no bearing on how kernels run.
+    /// It bounds a cooperative launch, and has no bearing on speed.
     pub compute_units: u32,
     /// How many devices with these limits make one card.
     pub tiles: u32,
@@ -31,6 +31,18 @@ pub struct Limits {
     pub fp16: bool,
     /// Whether kernels may compute with `double`.
     pub fp64: bool,
+    /// Whether it has images and samplers.
+    pub images: bool,
+    /// Whether a kernel's atomics may change host memory.
+    pub host_atomics: bool,
+    /// Whether the host may touch a shared allocation while a kernel writes to it.
+    pub concurrent_access: bool,
+    /// Whether a cooperative launch may have several work-groups.
+    pub root_groups: bool,
+    /// Whether the arguments of a recorded launch can be changed.
+    pub graph_update: bool,
+    /// Whether a kernel that asks for twice the registers gets half the hardware threads.
+    pub large_registers: bool,
     /// Intel's number for the architecture, from which the SYCL runtime and oneMKL tell what else the GPU has.
     pub ip_version: u32,
 }
@@ -42,6 +54,20 @@ impl Limits {
     /// Right for the built-in profiles.
     pub fn has_matrix_units(&self) -> bool {
         self.ip_version != USUAL_IP_VERSION
+    }
+
+    /// Work-items in one work-group of a kernel. With sub-groups of 32, half the threads still hold a full group.
+    pub fn largest_group_for(&self, required_sub_group_size: Option<u32>, has_large_registers: bool) -> u32 {
+        let is_narrow = required_sub_group_size.unwrap_or(self.default_sub_group_size) < 32;
+        let is_halved = self.large_registers && has_large_registers && is_narrow;
+        (self.largest_group >> u32::from(is_halved)).max(1)
+    }
+
+    /// What a kernel may do with some kind of memory, in the bits that both APIs use: plain access, atomics, and each
+    /// of those while another processor has access.
+    pub fn memory_access(&self, is_host_memory: bool) -> u32 {
+        let alone = if is_host_memory && !self.host_atomics { 0b01 } else { 0b11 };
+        if self.concurrent_access { alone | alone << 2 } else { alone }
     }
 }
 
@@ -61,6 +87,12 @@ impl Default for Limits {
             argument_bytes: 2048,
             fp16: true,
             fp64: true,
+            images: true,
+            host_atomics: true,
+            concurrent_access: true,
+            root_groups: true,
+            graph_update: true,
+            large_registers: false,
             ip_version: USUAL_IP_VERSION,
         }
     }

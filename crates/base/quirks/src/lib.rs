@@ -13,6 +13,7 @@ pub mod dpcpp;
 pub mod exception;
 pub mod exit;
 pub mod interpreter;
+pub mod kokkos;
 pub mod libomptarget;
 pub mod ocloc;
 mod questions;

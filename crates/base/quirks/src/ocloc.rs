@@ -24,6 +24,24 @@ const CONSTANT_VALUES: [&str; 2] = ["SPIRV Specialization Constants Values", ".m
 /// How to get a binary that has its SPIR-V.
 pub const REBUILD: &str = "build without ocloc's `-exclude_ir`, or with `-fsycl-targets=spir64` as the only target";
 
+/// The registers of a thread in the large mode of Intel's compiler.
+pub const LARGE_REGISTERS: u32 = 256;
+/// How a kernel asks for that mode.
+pub const LARGE_REGISTERS_ANNOTATION: &str = "num-thread-per-eu 4";
+
+/// Whether the options of a build ask for that mode for all its kernels.
+pub fn asks_for_large_registers(options: &str) -> bool {
+    const SPELLINGS: [&str; 3] =
+        ["-ze-opt-large-register-file", "-cl-intel-256-GRF-per-thread", "-ze-exp-register-file-size=256"];
+    options.split_whitespace().any(|option| SPELLINGS.contains(&option))
+}
+
+/// Whether an import has a name that is reserved for the compiler, so that no program has to define it.
+pub fn is_built_in(symbol: &str) -> bool {
+    let name = symbol.strip_prefix("_Z").map_or(symbol, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    symbol.contains("__spirv_") || ["__", "llvm.", "intel_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
 /// What a binary was compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Embedded<'a> {

@@ -73,6 +73,8 @@ pub enum Habit {
     RunsDirectives,
     /// It shows the driver all that the program does only if that has [a certain id](crate::libomptarget::DISCRETE_GPU).
     NeedsDiscreteGpu,
+    /// In a copy of rows, it gives the pitch as the width of the side that has gaps.
+    GivesPitchAsWidth,
     /// Its exit handler shuts it down, though later handlers still wait for commands that need it.
     ShutsDownEarly,
 }
@@ -90,6 +92,8 @@ pub enum Setting {
     Prefixed(&'static str),
     /// Sets it to the path of gpugrind's driver.
     DriverFile,
+    /// The same, unless the user has set it or this other one.
+    DriverFileUnless(&'static str),
     /// Sets it to the directory that holds the driver and its ICD file.
     DriverDirectory,
 }

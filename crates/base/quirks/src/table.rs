@@ -15,6 +15,8 @@ pub const TABLE: &[Row] = &[
     DPCPP,
     LIBOMP,
     LIBOMPTARGET,
+    KOKKOS,
+    ONEDPL,
     ONEMKL,
     ONEDNN_AND_ONECCL,
     PYTHON,
@@ -88,7 +90,7 @@ fn wants_new_adapter() -> bool {
 /// The layer between DPC++ and the drivers, with its memory pools.
 pub const UNIFIED_RUNTIME: Row = Row {
     files: &["libur_", "libumf."],
-    habits: &[Plumbing, FreesOnlyItsOwn],
+    habits: &[Plumbing, FreesOnlyItsOwn, GivesPitchAsWidth],
     // With these the driver sees the program's own dependencies, and each allocation at its exact size.
     variables: &[
         (CHOICE[0], Chosen(|| Some(if wants_new_adapter() { "1" } else { "0" }))),
@@ -151,6 +153,15 @@ pub const LIBOMPTARGET: Row = Row {
     faults: include_str!("faults/libomptarget.supp"),
     ..Row::EMPTY
 };
+
+/// [`crate::kokkos`] has what it tells a tool.
+const KOKKOS: Row = Row {
+    variables: &[("KOKKOS_TOOLS_LIBS", DriverFileUnless("KOKKOS_PROFILE_LIBRARY"))],
+    faults: include_str!("faults/kokkos.supp"),
+    ..Row::EMPTY
+};
+
+const ONEDPL: Row = Row { faults: include_str!("faults/onedpl.supp"), ..Row::EMPTY };
 
 const ONEMKL: Row = Row {
     files: &["libmkl_"],

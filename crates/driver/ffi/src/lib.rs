@@ -28,5 +28,5 @@ pub use failure::{Failure, Status};
 pub use handle::{Handle, Named, Object, Permanent, Ref};
 pub use line::{Fields, Line, Logged, Slot};
 pub use pointer::{Address, In, Out};
-pub use process::{channel, contain, finish, install, refuse_to_start, runtime, setup};
+pub use process::{channel, contain, finish, install, refuse_to_start, runtime, setup, started_runtime};
 pub use table::Table;

@@ -54,6 +54,11 @@ pub fn runtime() -> &'static Runtime {
     RUNTIME.get_or_init(start).0
 }
 
+/// The runtime, if a call has needed one yet.
+pub fn started_runtime() -> Option<&'static Runtime> {
+    RUNTIME.get().map(|(runtime, _)| *runtime)
+}
+
 /// Turns a panic into an `internal-error` of this process. `place` is what the finding says has failed.
 pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
     runtime::contain(setup().sink, place, work)

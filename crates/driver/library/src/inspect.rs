@@ -59,6 +59,7 @@ fn describe(kernel: &KernelInfo) -> Kernel {
         required_sub_group_size: kernel.required_sub_group_size,
         local_bytes: kernel.local_bytes(),
         private_bytes: kernel.private_bytes,
+        large_registers: kernel.features.large_registers,
         fp16: kernel.features.fp16,
         fp64: kernel.features.fp64,
         features: kernel.features.names().into_iter().map(String::from).collect(),

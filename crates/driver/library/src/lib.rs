@@ -6,6 +6,7 @@
 
 mod engines;
 mod inspect;
+mod kokkos;
 mod pool;
 
 use std::ffi::{c_int, c_void};

@@ -1,9 +1,12 @@
 //! Images, which lie row by row in device memory.
 
-use engine::Argument;
-use ir::image::{Format, Word};
+use std::sync::Arc;
 
-use crate::{Extent, Region};
+use engine::{Allocation, Argument, MemoryKind, Place, Request};
+use ir::image::{Format, SAMPLER_WORD, Word};
+use protocol::HostStack;
+
+use crate::{Error, Extent, Region, Runtime};
 
 /// The most texels along an axis of an image of one or two dimensions.
 pub const LARGEST_2D: u64 = 16384;
@@ -65,9 +68,18 @@ impl Image {
 
     /// What a kernel gets for the image at `address`.
     pub fn argument(&self, address: u64) -> Argument {
-        let (region, format) = (self.region(address, [0; 3]), self.format);
+        self.argument_at(self.region(address, [0; 3]))
+    }
+
+    /// The same for one whose rows lie elsewhere.
+    pub fn argument_at(&self, region: Region) -> Argument {
+        Argument::Value(self.description(region))
+    }
+
+    fn description(&self, region: Region) -> Vec<u8> {
+        let format = self.format;
         let value = |word| match word {
-            Word::Data => address,
+            Word::Data => region.address,
             Word::Width => self.size[0],
             Word::Height => self.size[1],
             Word::Depth => self.size[2],
@@ -79,6 +91,29 @@ impl Image {
             Word::DataType => format.data_type.into(),
             Word::Channels => format.channels.iter().map(|channel| 1 << channel).sum(),
         };
-        Argument::Value(Word::ALL.map(value).map(u64::to_ne_bytes).concat())
+        Word::ALL.map(value).map(u64::to_ne_bytes).concat()
+    }
+}
+
+impl Runtime {
+    /// Puts the description of an image that lies in `texels` where kernels can read it. Its address is the handle of a
+    /// bindless image, and freeing it ends that.
+    pub fn describe_image(
+        &self,
+        image: &Image,
+        (texels, region): (&Allocation, Region),
+        sampler: u64,
+    ) -> Result<Arc<Allocation>, Error> {
+        let mut bytes = image.description(region);
+        bytes.splice(8 * SAMPLER_WORD.., sampler.to_ne_bytes());
+        // A fill's pattern has such a length.
+        bytes.resize(bytes.len().next_power_of_two(), 0);
+        let size = bytes.len() as u64;
+        let (kind, stack) = (MemoryKind::Device, HostStack::capture());
+        let handle =
+            self.allocate_for_object(Request { kind, size, align: size, read_only: true, stack, ..texels.request })?;
+        handle.purpose.get_or_init(|| "the handle of an image");
+        self.engine.fill(Place::Allocation(&handle, 0), &bytes, size);
+        Ok(handle)
     }
 }

@@ -11,15 +11,50 @@ use crate::{Cause, Command, Error, Profile, Runtime};
 /// Large enough to keep vectors full, and small enough to leave groups for every core.
 const SUGGESTED_GROUP: u32 = 256;
 
+/// A work-group stays in one sub-slice, which has this many compute units, threads and barriers.
+pub const UNITS_IN_SUB_SLICE: u32 = 8;
+const THREADS_IN_SUB_SLICE: u32 = 8 * UNITS_IN_SUB_SLICE;
+const BARRIERS_IN_SUB_SLICE: u32 = 32;
+
+/// How the work-groups of a launch are started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    /// In any order, as there is room.
+    Plain,
+    /// The same, and their numbers are read from this address when the command runs.
+    Indirect(u64),
+    /// All at once, so that they can wait for each other.
+    Cooperative,
+}
+
+fn largest_group(limits: &Limits, kernel: &KernelInfo) -> u32 {
+    limits.largest_group_for(kernel.required_sub_group_size, kernel.features.large_registers)
+}
+
+/// How many work-groups of that many work-items and bytes of local memory a device runs at once.
+fn resident_groups(limits: &Limits, kernel: &KernelInfo, items: u32, local_bytes: u64) -> u32 {
+    let threads = THREADS_IN_SUB_SLICE >> u32::from(limits.large_registers && kernel.features.large_registers);
+    let sub_group_size = kernel.required_sub_group_size.unwrap_or(limits.default_sub_group_size);
+    let by_threads = threads / items.div_ceil(sub_group_size.max(1)).max(1);
+    let by_memory = limits.local_memory.checked_div(local_bytes).unwrap_or(u64::MAX);
+    let in_each = u64::from(by_threads.min(BARRIERS_IN_SUB_SLICE)).min(by_memory).max(1) as u32;
+    if limits.root_groups { in_each * limits.compute_units.div_ceil(UNITS_IN_SUB_SLICE) } else { 1 }
+}
+
 impl Profile {
     /// The one that a kernel requires, or else the device's usual one.
     pub fn sub_group_size(&self, kernel: &KernelInfo) -> u32 {
         kernel.required_sub_group_size.unwrap_or(self.default_sub_group_size)
     }
 
+    /// Work-items in one of its work-groups.
+    pub fn largest_group_of(&self, kernel: &KernelInfo) -> u32 {
+        largest_group(self, kernel)
+    }
+
     /// A group size that divides a range, with as much as possible along the first axis.
     pub fn suggest_group_size(&self, kernel: &KernelInfo, global: [u64; 3]) -> [u32; 3] {
-        let mut room = SUGGESTED_GROUP.min(self.largest_group);
+        let mut room = SUGGESTED_GROUP.min(self.largest_group_of(kernel));
         let divide = |length: u64| {
             let divisors = || (1..=room).rev().filter(|size| length.is_multiple_of(u64::from(*size)));
             let whole_sub_groups = divisors().find(|size| size.is_multiple_of(self.sub_group_size(kernel)));
@@ -32,14 +67,14 @@ impl Profile {
 }
 
 impl Runtime {
-    /// A command that runs a kernel. `counts` is where the numbers of groups are to be read from, if not known yet.
+    /// A command that runs a kernel.
     pub fn launch(
         &self,
         (context, device): (ContextId, u32),
         kernel: Arc<dyn Kernel>,
         geometry: Geometry,
         arguments: Vec<Argument>,
-        counts: Option<u64>,
+        dispatch: Dispatch,
     ) -> Result<Command, Error> {
         let (profile, info) = (self.profile(device), kernel.info());
         self.check_group_size(profile, info, geometry.group_size)?;
@@ -55,18 +90,26 @@ impl Runtime {
             sub_buffers: Vec::new(),
             forbidden: Vec::new(),
         };
-        if let Some(finding) = launch_fault(profile, info, &launch).or_else(|| local_fault(profile, info, &launch)) {
-            let finding = self.with_fitting_profiles(finding, |other| fits(other, info, &launch));
+        let beyond_limits =
+            launch_fault(profile, info, &launch, dispatch).or_else(|| local_fault(profile, info, &launch));
+        let explain = |finding| self.with_fitting_profiles(finding, |other| fits(other, info, &launch, dispatch));
+        if let Some(finding) = beyond_limits.map(explain).or_else(|| lone_root_fault(info, &launch, dispatch)) {
             self.report(Finding { kernel: Some(info.name.clone()), ..finding });
             return Err(Error(Cause::OutOfResources));
         }
+        let counts = if let Dispatch::Indirect(counts) = dispatch { Some(counts) } else { None };
         Ok(Command::new(Action::Launch { kernel, launch, counts, condition: None }, stack))
+    }
+
+    /// How many work-groups a program is told that a cooperative launch may have.
+    pub fn cooperative_groups(&self, profile: &Profile, kernel: &KernelInfo, items: u32, local_bytes: u64) -> u32 {
+        if self.engine.has_root_groups() { resident_groups(profile, kernel, items, local_bytes) } else { 1 }
     }
 
     /// Reports a size that is empty, too large for the device, or not the one that the kernel requires.
     pub fn check_group_size(&self, profile: &Profile, kernel: &KernelInfo, size: [u32; 3]) -> Result<(), Error> {
         let items = size.iter().fold(1u64, |items, size| items.saturating_mul(u64::from(*size)));
-        let most = profile.largest_group;
+        let most = profile.largest_group_of(kernel);
         let (kind, message) = if items == 0 {
             (Kind::ApiMisuse, format!("a work-group of size {size:?} has no work-items"))
         } else if items > u64::from(most) {
@@ -78,26 +121,41 @@ impl Runtime {
         };
         let mut finding = Finding::error(kind, message).at(Role::Launch, HostStack::capture(), "asked for here");
         if kind == Kind::ResourceLimit {
-            finding = self.with_fitting_profiles(finding, |other| items <= other.largest_group.into());
+            finding = self.with_fitting_profiles(finding, |other| items <= largest_group(other, kernel).into());
+            if items <= profile.largest_group.into() {
+                finding = finding
+                    .note("the kernel asks for large registers, which leave it half the hardware threads")
+                    .help("use smaller work-groups, sub-groups of 32, or the usual registers");
+            }
         }
         self.report(Finding { kernel: Some(kernel.name.clone()), ..finding });
         Err(Error(Cause::InvalidGroupSize))
     }
 }
 
-fn fits(limits: &Limits, kernel: &KernelInfo, launch: &Launch) -> bool {
-    launch.geometry.items_in_group() <= limits.largest_group
+fn fits(limits: &Limits, kernel: &KernelInfo, launch: &Launch, dispatch: Dispatch) -> bool {
+    launch.geometry.items_in_group() <= largest_group(limits, kernel)
         && local_bytes(kernel, launch) <= limits.local_memory
-        && launch_fault(limits, kernel, launch).is_none()
+        && launch_fault(limits, kernel, launch, dispatch).is_none()
 }
 
 /// The local memory of one work-group.
 pub(crate) fn local_bytes(kernel: &KernelInfo, launch: &Launch) -> u64 {
-    let passed = launch.arguments.iter().map(|argument| if let Argument::Local(bytes) = argument { *bytes } else { 0 });
-    passed.fold(kernel.local_bytes(), u64::saturating_add)
+    kernel.local_bytes_with(&launch.arguments)
 }
 
-fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch) -> Option<Finding> {
+/// Only a cooperative launch keeps all work-groups running, so at a root barrier any other may wait for ever.
+fn lone_root_fault(kernel: &KernelInfo, launch: &Launch, dispatch: Dispatch) -> Option<Finding> {
+    let is_alone = dispatch == Dispatch::Plain && launch.geometry.groups() <= 1;
+    (kernel.features.root_barriers && dispatch != Dispatch::Cooperative && !is_alone).then(|| {
+        let message = "the kernel has a barrier for its root group, but its work-groups need not all run at once";
+        Finding::error(Kind::ResourceLimit, message)
+            .at(Role::Launch, launch.stack.clone(), "this launch is not cooperative")
+            .help("give the kernel the property `use_root_sync`, which needs Level Zero")
+    })
+}
+
+fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch, dispatch: Dispatch) -> Option<Finding> {
     let group_count = launch.geometry.group_count;
     let sub_group_size = kernel.required_sub_group_size.unwrap_or(profile.default_sub_group_size);
     let items = u64::from(launch.geometry.items_in_group());
@@ -110,6 +168,12 @@ fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch) -> Optio
         "the kernel computes with `half`, but the device has no fp16".to_owned()
     } else if group_count.iter().try_fold(items, |all, count| all.checked_mul(*count)).is_none() {
         format!("a launch of {group_count:?} work-groups has more work-items than 64 bits can count")
+    } else if dispatch == Dispatch::Cooperative
+        && let most = resident_groups(profile, kernel, items as u32, local_bytes(kernel, launch))
+        && let asked = launch.geometry.groups()
+        && asked > most.into()
+    {
+        format!("{asked} work-groups are to run at once, but the device has room for {most} of this kernel's")
     } else {
         return None;
     };

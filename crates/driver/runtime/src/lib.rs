@@ -41,6 +41,7 @@ mod words;
 
 pub use command::{Command, Restriction};
 pub use error::{Cause, Error, contain};
+pub use launch::{Dispatch, UNITS_IN_SUB_SLICE};
 pub use ledger::Physical;
 pub use maker::tracing_commands;
 pub use memory::Release;

@@ -28,6 +28,13 @@ pub struct Seat {
     pub children: Vec<u32>,
 }
 
+impl Seat {
+    /// Each card has a PCI bus to itself.
+    pub fn bus(&self) -> u32 {
+        self.card + 1
+    }
+}
+
 /// The devices of a process. Each is known by its position.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {

@@ -1,11 +1,22 @@
-//! The blocks that a program's own pool declares.
+//! What a program or a library declares of its allocations: a pool's blocks, or an array behind a header.
 
-use engine::{Division, Part};
+use engine::{Division, HeadedArray, Part};
 use protocol::{Finding, HostStack, Kind, Role};
 
 use crate::{Cause, Runtime};
 
 impl Runtime {
+    /// The allocation at `address` holds an array of that many bytes behind its header. Anything else is ignored.
+    pub fn declare_array(&self, address: u64, bytes: u64, array: HeadedArray) {
+        if let Some(allocation) = self.engine.locate(address).filter(|_| self.checks.memory)
+            && allocation.address == address
+            && allocation.size().checked_sub(bytes) == Some(array.header)
+            && allocation.freed.get().is_none()
+        {
+            allocation.array.get_or_init(|| array);
+        }
+    }
+
     /// A pool has handed out these bytes of an allocation. They count as unwritten, and bound the pointers into them.
     pub fn declare_block(&self, address: u64, bytes: u64) {
         if bytes == 0 || !self.checks.memory {

@@ -2,12 +2,32 @@
 
 use std::sync::Arc;
 
-use engine::{BuildError, ContextId, Kernel, Program, Source, SpirvModule};
+use engine::{BuildError, ContextId, Kernel, KernelInfo, Launch, Outcome, Program, Reach, Source, SpirvModule};
 use protocol::{Blame, Finding, HostStack, Role};
 use quirks::ocloc::{self, Embedded, Lack};
 use quirks::{Caller, Habit};
 
 use crate::Runtime;
+
+/// A kernel whose build has changed what it needs of a device, and not what it does.
+struct WithOptions {
+    kernel: Arc<dyn Kernel>,
+    info: KernelInfo,
+}
+
+impl Kernel for WithOptions {
+    fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    fn reach(&self, launch: &Launch) -> Reach {
+        self.kernel.reach(launch)
+    }
+
+    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
+        self.kernel.run(launch, tracked)
+    }
+}
 
 impl Runtime {
     /// Reads and links modules. A failure is reported by its blame, and returned for the build log.
@@ -17,12 +37,32 @@ impl Runtime {
         built.inspect_err(|error| self.report(build_failure("a module", error)))
     }
 
-    /// The same for one kernel of a program, which is translated only now.
-    pub fn kernel(&self, program: &dyn Program, name: &str) -> Result<Arc<dyn Kernel>, BuildError> {
+    /// The same for one kernel of a program, which is translated only now. `options` are those of the build.
+    pub fn kernel(&self, program: &dyn Program, name: &str, options: &str) -> Result<Arc<dyn Kernel>, BuildError> {
         let report = |error: &BuildError| {
             self.report(Finding { kernel: Some(name.into()), ..build_failure("a kernel", error) });
         };
-        program.kernel(name).inspect_err(report)
+        let kernel = program.kernel(name).inspect_err(report)?;
+        if !ocloc::asks_for_large_registers(options) {
+            return Ok(kernel);
+        }
+        let mut info = kernel.info().clone();
+        info.features.large_registers = true;
+        Ok(Arc::new(WithOptions { kernel, info }))
+    }
+
+    /// Ends the linking of SPIR-V. An import that stays open fails the build if a kernel needs it, as with Intel's
+    /// compiler. One that is a gap of gpugrind's fails only that kernel, when it is asked for.
+    pub fn check_imports(&self, program: &dyn Program) -> Result<(), BuildError> {
+        if program.missing_imports().iter().all(|name| ocloc::is_built_in(name)) {
+            return Ok(());
+        }
+        let is_at_fault = |name: &String| program.kernel(name).is_err_and(|error| error.blame == Blame::Program);
+        program
+            .kernel_names()
+            .into_iter()
+            .find(is_at_fault)
+            .map_or(Ok(()), |name| self.kernel(program, &name, "").map(drop))
     }
 
     /// What a binary for a real GPU was compiled from, or else its build log. A refusal is no finding if SPIR-V

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use engine::Engine;
 use parking_lot::{Condvar, Mutex, RwLock};
-use protocol::{Blame, Checks, Finding, HostStack, Limits, Role, Setup};
+use protocol::{Blame, Checks, Finding, HostStack, Kind, Limits, Role, Setup};
 
 use crate::error::{Cause, Error, contain};
 use crate::ledger::{Allocations, Mappings};
@@ -87,6 +87,12 @@ impl Runtime {
     pub(crate) fn with_fitting_profiles(&self, mut finding: Finding, fits: impl Fn(&Limits) -> bool) -> Finding {
         finding.notes.extend(protocol::fitting_profiles(&self.setup.settings.profiles, fits));
         finding
+    }
+
+    /// The finding for a call that needs what the device lacks, if it does.
+    pub fn missing_feature(&self, device: u32, what: &str, has: fn(&Limits) -> bool) -> Option<Finding> {
+        let finding = || Finding::error(Kind::ResourceLimit, format!("the device has no {what}"));
+        (!has(self.profile(device))).then(|| self.with_fitting_profiles(finding(), has))
     }
 
     pub(crate) fn report(&self, finding: Finding) {

@@ -1,5 +1,6 @@
 //! Memory that kernels can reach.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use protocol::{Finding, HostStack, Role};
@@ -73,6 +74,17 @@ pub struct Request {
 #[error("no room for {0} bytes")]
 pub struct OutOfMemory(pub u64);
 
+/// A library's array that fills an allocation but for a header in front, which kernels have to stay out of.
+#[derive(Debug)]
+pub struct HeadedArray {
+    /// In bytes.
+    pub header: u64,
+    /// What the library calls such arrays.
+    pub noun: &'static str,
+    /// What the program calls this one.
+    pub label: String,
+}
+
 /// What is known of a block of memory. It outlives its bytes, so that a stale pointer can be explained.
 #[derive(Debug)]
 pub struct Allocation {
@@ -88,6 +100,10 @@ pub struct Allocation {
     pub handed_on: OnceLock<()>,
     /// The item of OpenMP's `map` clause that it was made for, such as `x[0:n]`, if that is known.
     pub mapped_as: OnceLock<String>,
+    /// What the program knows it as, if it is the driver's memory for something else.
+    pub purpose: OnceLock<&'static str>,
+    /// Set if a library has said that it holds one.
+    pub array: OnceLock<HeadedArray>,
     /// Empty unless the program has divided it.
     pub parts: crate::Parts,
 }
@@ -98,6 +114,11 @@ impl Allocation {
         self.request.size
     }
 
+    /// The offsets that a kernel may touch.
+    pub fn payload(&self) -> Range<u64> {
+        self.array.get().map_or(0, |array| array.header)..self.size()
+    }
+
     /// The offset of a range that lies wholly inside.
     pub fn offset_of(&self, address: u64, bytes: u64) -> Option<u64> {
         let offset = address.checked_sub(self.address)?;
@@ -105,9 +126,17 @@ impl Allocation {
     }
 
     /// What a report writes under the line that has asked for it.
-    pub fn origin(&self, size: &str) -> String {
-        let how = self.mapped_as.get().map_or("allocated here".into(), |item| format!("mapped here as `{item}`"));
-        format!("{size} of {} memory, {how}", self.request.kind.name())
+    pub fn origin(&self) -> String {
+        if let Some(purpose) = self.purpose.get() {
+            return format!("{purpose}, created here");
+        }
+        let how = match (self.mapped_as.get(), self.array.get()) {
+            (Some(item), _) => format!("mapped here as `{item}`"),
+            (_, Some(array)) => format!("allocated here as the {} `{}`", array.noun, array.label),
+            _ => "allocated here".into(),
+        };
+        let size = self.size() - self.payload().start;
+        format!("{size} {} of {} memory, {how}", if size == 1 { "byte" } else { "bytes" }, self.request.kind.name())
     }
 
     /// The variable or the pointer in [`Allocation::mapped_as`], without its section.
@@ -119,8 +148,7 @@ impl Allocation {
     /// Adds where this was allocated, and freed, to a finding about it.
     #[must_use]
     pub fn explain(&self, finding: Finding) -> Finding {
-        let label = self.origin(&format!("{} bytes", self.size()));
-        let finding = finding.at(Role::Allocation, self.request.stack.clone(), label);
+        let finding = finding.at(Role::Allocation, self.request.stack.clone(), self.origin());
         match self.freed.get() {
             Some(stack) => finding.at(Role::Free, stack.clone(), "freed here"),
             None => finding,

@@ -20,7 +20,7 @@ mod program;
 
 use std::sync::Arc;
 
-pub use allocation::{Allocation, ContextId, HostAccess, MemoryKind, OutOfMemory, Request};
+pub use allocation::{Allocation, ContextId, HeadedArray, HostAccess, MemoryKind, OutOfMemory, Request};
 pub use footprint::{Footprint, Offender, RangeSet, Touch, TouchKind};
 pub use ir::Geometry;
 pub use launch::{Argument, Ending, Forbidden, Launch, Outcome, Reach, Reached, SubBuffer};
@@ -56,6 +56,11 @@ pub trait Engine: Send + Sync {
 
     /// Makes a range inside a live allocation count as never written, if the engine keeps track of that.
     fn mark_unwritten(&self, _allocation: &Allocation, _offset: u64, _bytes: u64) {}
+
+    /// Whether a kernel with root barriers may have several work-groups.
+    fn has_root_groups(&self) -> bool {
+        false
+    }
 
     /// Whether it has [`Engine::share`].
     fn can_share(&self) -> bool {

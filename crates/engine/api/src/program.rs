@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use protocol::Frame;
 
-use crate::{Allocation, Launch, Outcome, Reach};
+use crate::{Allocation, Argument, Launch, Outcome, Reach};
 
 /// What a program is built from.
 #[derive(Clone, Debug)]
@@ -138,5 +138,12 @@ impl KernelInfo {
     /// Without what a launch's arguments add.
     pub fn local_bytes(&self) -> u64 {
         self.local_arrays.iter().map(|array| array.size).fold(0, u64::saturating_add)
+    }
+
+    /// The local memory of one work-group.
+    pub fn local_bytes_with<'a>(&self, arguments: impl IntoIterator<Item = &'a Argument>) -> u64 {
+        let passed =
+            arguments.into_iter().map(|argument| if let Argument::Local(bytes) = argument { *bytes } else { 0 });
+        passed.fold(self.local_bytes(), u64::saturating_add)
     }
 }

@@ -88,6 +88,10 @@ impl Engine for CpuEngine {
         self.memory.mark_unwritten(allocation, offset as usize, bytes as usize);
     }
 
+    fn has_root_groups(&self) -> bool {
+        true
+    }
+
     fn can_share(&self) -> bool {
         true
     }

@@ -6,7 +6,7 @@
 //! interrupt is a static, which compiled loops poll.
 //!
 //! The shortcuts cost time and never a finding: where proving an access free of races is not worth it, the access is
-//! watched. A launch runs on one thread if releases and acquires have to be followed, or if it is small and its global
+//! watched. A launch runs on one thread if releases and acquires have to be followed, if its groups meet, or if it is small and its global
 //! memory is watched, so that its report is the same each time. In a larger one, which two work-items a race names can
 //! vary.
 //!
@@ -117,7 +117,8 @@ impl<'a> Run<'a> {
             };
             first_tick = arena.begin(tiling.groups() << group_shift);
         }
-        let in_order = synchronises || watches.any_global() && items <= MOST_ITEMS_IN_ORDER;
+        let in_order =
+            synchronises || kernel.info.features.root_barriers || watches.any_global() && items <= MOST_ITEMS_IN_ORDER;
         Ok(Run {
             timeline: Timeline {
                 first_tick,

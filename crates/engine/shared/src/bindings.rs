@@ -156,11 +156,11 @@ impl Bindings {
 
     /// By access: the offsets in an allocation that it may touch. Empty if each may touch all of them.
     pub fn bounds_in(&self, kernel: &CoreKernel, block: &Block) -> Vec<Range<u64>> {
-        if self.sub_buffers.is_empty() {
+        let (whole, payload) = (0..block.allocation.size(), block.allocation.payload());
+        if self.sub_buffers.is_empty() && payload == whole {
             return Vec::new();
         }
-        let whole = 0..block.allocation.size();
-        let of = |access| self.sub_buffer_of(kernel, access, block).map_or(&whole, |narrow| &narrow.bytes).clone();
+        let of = |access| self.sub_buffer_of(kernel, access, block).map_or(&payload, |narrow| &narrow.bytes).clone();
         let bounds: Vec<Range<u64>> = kernel.prepared.accesses.iter().map(of).collect();
         if bounds.iter().all(|own| *own == whole) { Vec::new() } else { bounds }
     }

@@ -81,7 +81,8 @@ impl Execution<'_> {
             let roots: Vec<_> = kernel.pointer_names.iter().map(|(offset, _)| Root::Argument(*offset)).collect();
             roots.iter().filter(leads_there).find_map(name)
         };
-        let own = block.and_then(|block| block.name.clone());
+        let label = |block: &Block| block.allocation.array.get().map(|array| array.label.clone());
+        let own = block.and_then(|block| block.name.clone().or_else(|| label(block)));
         own.or_else(|| access.roots.iter().chain(&self.kernel.roots).filter(leads_there).find_map(name))
             .or_else(captured)
             .or_else(|| block?.allocation.mapped_name().map(str::to_owned))

@@ -15,6 +15,7 @@ mod context;
 mod placing;
 mod ranges;
 mod rule;
+mod subscripts;
 pub mod unwritten;
 mod uses;
 
@@ -27,3 +28,4 @@ pub use context::Context;
 pub use placing::{place, place_rules, rule_of};
 pub use ranges::Range;
 pub use rule::{Hit, Operand, Placement, Question, Rule, Wording};
+pub use subscripts::{Row, Subscripts};

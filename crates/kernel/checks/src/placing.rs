@@ -1,6 +1,6 @@
 //! Shows each instruction to each rule, and finds a probe's rule again.
 
-use ir::{Binary, BlockId, Builder, Function, Instruction, LocationId, Phi, Probe, Value};
+use ir::{Binary, BlockId, Builder, Function, Instruction, Kernel, LocationId, Phi, Probe, Value};
 use rustc_hash::FxHashMap;
 
 use crate::context::Context;
@@ -18,13 +18,19 @@ pub fn rule_of(probe: &Probe) -> Option<&'static Rule> {
 }
 
 /// Adds the probes of all rules that look at instructions. Needs ordered blocks.
-pub fn place(function: &mut Function) {
-    place_rules(function, &Vec::from_iter(all_rules()));
+pub fn place(kernel: &mut Kernel) {
+    place_rules(kernel, &Vec::from_iter(all_rules()));
 }
 
 /// As [`place`], for just those rules.
-pub fn place_rules(function: &mut Function, rules: &[&Rule]) {
-    let context = &Context::of(function);
+pub fn place_rules(kernel: &mut Kernel, rules: &[&Rule]) {
+    for number in 0..kernel.functions.len() {
+        let context = Context::of(kernel, &kernel.functions[number]);
+        place_in(&mut kernel.functions[number], &context, rules);
+    }
+}
+
+fn place_in(function: &mut Function, context: &Context, rules: &[&Rule]) {
     let mut placer = Placer { function, context, location: None, code: FxHashMap::default(), phis: Vec::new() };
     for block in placer.function.block_ids() {
         for number in 0..placer.function[block].instructions.len() {

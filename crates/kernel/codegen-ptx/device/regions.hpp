@@ -83,11 +83,17 @@ INLINE u64 judge_parts(const Region& region, u64 origin, u64 start, u64 end, boo
   return u64(own - parts) << 32 | (own->freed ? FREED_BLOCK : OUTSIDE_BLOCK);
 }
 
-// Whether an access that is inside a region also stays in the sub-buffer that it goes through, if any.
+// Whether an access that is inside a region also keeps to its sub-buffer, and out of any header.
 INLINE bool admits(const Region& region, Use use, u64 offset, u64 bytes) {
   if (!region.bounds) return true;
   const u64* own = in_global<const u64>(region.bounds) + 2 * use.access();
   return own[0] <= offset && offset + bytes <= own[1];
+}
+
+// What keeps this access from a region, if anything.
+INLINE u32 refusal_of(const Region& region, Use use) {
+  if (region.refusal == READ_ONLY && !writes(use.kind())) return 0;
+  return region.refusal == HOST_ATOMIC && use.kind() != ATOMIC_WRITE ? 0 : region.refusal;
 }
 
 // A pointer whose origin is in no memory is judged by its address.
@@ -100,7 +106,7 @@ COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
     view = view_of(*variable, pointer, address), size = variable->size;
   } else if (region || (region = find(address))) {
     view = view_of(*region, address), size = region->size;
-    if (region->refusal != READ_ONLY || writes(use.kind())) problem = region->refusal;
+    problem = refusal_of(*region, use);
     if (!problem && region->division)
       problem = judge_parts(*region, origin, address, address + least(bytes, ~address), writes(use.kind()));
   } else if (address < NULL_PAGES || origin < NULL_PAGES / 64) {
@@ -110,7 +116,7 @@ COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
   }
   if (!problem && !is_inside(view.offset, bytes, size)) problem = OUTSIDE;
   if (!problem && use.misalignment(address)) problem = MISALIGNED;
-  if (!problem && region && !admits(*region, use, view.offset, bytes)) problem = OUTSIDE_SUB_BUFFER;
+  if (!problem && region && !admits(*region, use, view.offset, bytes)) problem = EXCLUDED;
   if (!problem) return view;
   refuse(context, use, problem, view.subject | problem >> 32 << 32, address, view.offset, bytes);
   return {};
@@ -119,8 +125,7 @@ COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
 ENTRY void gg_look_up(Thread& thread, View* view, u64 use, u64 origin, u64 address, u64 bytes) {
   const Region* found = find(origin);
   const Region& region = *in_global<const Region>(u64(found));
-  bool is_plain = found && !region.division &&
-                  (!region.refusal || (region.refusal == READ_ONLY && !writes(Use(use).kind()))) &&
+  bool is_plain = found && !region.division && !refusal_of(region, use) &&
                   is_inside(address - region.start, bytes, region.size) && !Use(use).misalignment(address) &&
                   admits(region, use, address - region.start, bytes);
   *view = UNLIKELY(!is_plain) ? judge(thread.context(), use, origin, address, bytes) : view_of(region, address);

@@ -16,7 +16,7 @@ fn ordered(seed: u64) -> Kernel {
 /// Gives the work-items that hit a probe, by their linear ids, and the output.
 fn run(seed: u64, mut kernel: Kernel, placement: Placement) -> (BTreeSet<usize>, Vec<u8>) {
     let rule = Rule { placement, ..Rule::new("test", |_| unreachable!()) };
-    checks::place_rules(&mut kernel.functions[0], &[&rule]);
+    checks::place_rules(&mut kernel, &[&rule]);
     assert!(ir::verify(&kernel).is_ok(), "seed {seed}");
     let mut launch = random::launch(seed);
     let records = interpret::run(&kernel, launch.geometry, &mut launch.arguments).unwrap();

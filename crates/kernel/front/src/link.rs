@@ -107,8 +107,7 @@ impl Linked {
         let is_variable = !module.definition(item.id)?.is(Op::Function);
         match self.exports.get(&linkage.name) {
             Some(&export) if linkage.imported || is_variable => Ok(export),
-            // Such names are reserved for the implementation.
-            None if linkage.imported && (linkage.name.starts_with("__") || linkage.name.contains("__spirv_")) => {
+            None if linkage.imported && quirks::ocloc::is_built_in(&linkage.name) => {
                 unsupported(format!("the built-in `{}`", linkage.name))
             }
             None if linkage.imported => invalid(format!("{} is imported, but no module defines it", linkage.name)),

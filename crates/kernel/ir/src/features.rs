@@ -19,6 +19,10 @@ pub struct Features {
     pub float_atomics: bool,
     /// Those of a work-group.
     pub barriers: bool,
+    /// Barriers for all work-items of a launch.
+    pub root_barriers: bool,
+    /// It asks for twice the usual registers.
+    pub large_registers: bool,
     /// Group algorithms of a work-group.
     pub work_group_functions: bool,
     /// Barriers or group algorithms of a sub-group.
@@ -41,6 +45,8 @@ impl Features {
             (self.atomic64, "atomic64"),
             (self.float_atomics, "float atomics"),
             (self.barriers, "barriers"),
+            (self.root_barriers, "root-group barriers"),
+            (self.large_registers, "large registers"),
             (self.work_group_functions, "work-group functions"),
             (self.sub_groups, "sub-groups"),
             (self.printf, "printf"),
@@ -54,7 +60,7 @@ impl Features {
 impl Kernel {
     /// Only right before its effects have become sites.
     pub fn features(&self) -> Features {
-        let mut features = Features::default();
+        let mut features = Features { large_registers: self.large_registers, ..Features::default() };
         for function in &self.functions {
             for instruction in function.instructions() {
                 let has = |ty| instruction.op.operands().iter().any(|operand| function.type_of(*operand) == ty);
@@ -71,6 +77,7 @@ impl Kernel {
                         features.float_atomics |= ty.is_float() && matches!(atomic.kind, AtomicKind::Update(_));
                     }
                     Op::Barrier { group: Scope::SubGroup, .. } => features.sub_groups = true,
+                    Op::Barrier { group: Scope::Device, .. } => features.root_barriers = true,
                     Op::Barrier { .. } => features.barriers = true,
                     Op::Collective(collective) if collective.group == Scope::SubGroup => features.sub_groups = true,
                     Op::Collective(_) => features.work_group_functions = true,

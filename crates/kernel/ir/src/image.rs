@@ -27,6 +27,8 @@ pub enum Word {
 
 /// The length of a description.
 pub const WORDS: usize = Word::ALL.len();
+/// The description of a bindless image lies in device memory, and has the bits of its sampler here.
+pub const SAMPLER_WORD: usize = WORDS;
 
 impl Word {
     /// In the order of a description.

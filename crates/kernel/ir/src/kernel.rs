@@ -16,6 +16,8 @@ pub struct Kernel {
     pub argument_bytes: u32,
     /// The source names of pointers in the argument block, by offset: `out`, or `view.data` inside a struct.
     pub pointer_names: Vec<(u32, String)>,
+    /// A library's arrays of several dimensions in the argument block.
+    pub strided_arrays: Vec<StridedArray>,
     /// The first is the entry. It has no parameters, and loads its arguments through [`crate::Symbol::Arguments`].
     pub functions: Vec<Function>,
     /// The private and local ones of all its functions.
@@ -34,6 +36,8 @@ pub struct Kernel {
     pub required_group_size: Option<[u32; 3]>,
     /// The only sub-group size that it may be launched with.
     pub required_sub_group_size: Option<u32>,
+    /// It asks for twice the usual registers, which only bears on the limits of a device.
+    pub large_registers: bool,
     /// Only in a kernel that was made for a debugger.
     pub source_view: Option<crate::SourceView>,
 }
@@ -65,6 +69,18 @@ pub enum ParameterKind {
     Image,
     /// Passed as its 64 bits.
     Sampler,
+}
+
+/// An array whose index is `i + stride * j`, where `i` has to be below the stride. Its words are given by their offsets
+/// in the argument block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StridedArray {
+    /// To its first element.
+    pub pointer: u32,
+    /// In elements, as a number of 64 bits.
+    pub stride: u32,
+    /// The other words between the pointer and this offset are its extents.
+    pub end: u32,
 }
 
 /// A private or local variable. A private one that lives in registers is listed only to name it in reports.

@@ -45,7 +45,7 @@ pub use function::{Block, Function, Instruction, Phi, Position, Terminator};
 pub use geometry::Geometry;
 pub use identity::identity;
 pub use ids::{AccessId, BlockId, FunctionId, GlobalId, LocationId, SourceTypeId, Value, VariableId};
-pub use kernel::{Global, Kernel, Location, Parameter, ParameterKind, Relocation, Variable};
+pub use kernel::{Global, Kernel, Location, Parameter, ParameterKind, Relocation, StridedArray, Variable};
 pub use math::Math;
 pub use op::{
     Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Op, Order,

@@ -48,7 +48,7 @@ pub enum Op {
     Atomic(Atomic),
     /// No result.
     Fence(Fence),
-    /// Waits for the work-group or the sub-group. Orders the memory that `fence` names. No result.
+    /// Waits for the sub-group, the work-group or the whole launch. Orders the memory that `fence` names. No result.
     Barrier { group: Scope, fence: Fence },
     /// A group algorithm.
     Collective(Collective),

@@ -205,11 +205,11 @@ impl SiteKind {
         first.into_iter().chain(second)
     }
 
-    /// The group that has to get here together.
+    /// The group that has to get here together. At a root barrier each work-group does, and then waits for the others.
     #[inline]
     pub fn gathers(&self) -> Option<Scope> {
         match self {
-            SiteKind::Barrier { group, .. } | SiteKind::Collective { group, .. } => Some(*group),
+            SiteKind::Barrier { group, .. } | SiteKind::Collective { group, .. } => Some(Scope::WorkGroup.min(*group)),
             _ => None,
         }
     }

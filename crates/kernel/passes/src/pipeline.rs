@@ -33,7 +33,7 @@ pub const FOR_KERNEL: &[Pass] = &[
     Pass::new("library-barriers", |it, _| library::widen_barriers(&mut it.kernel)),
     Pass::new("direct-calls", |it, _| calls::make_direct(&mut it.kernel.functions)),
     Pass::new("order-blocks", |it, _| each(it, flow::order_blocks)),
-    Pass::new("checks", |it, _| each(it, checks::place)).after("order-blocks"),
+    Pass::new("checks", |it, _| checks::place(&mut it.kernel)).after("order-blocks"),
     Pass::new("frames", |it, _| it.frames = it.functions.iter().map(|f| frames::lay_out(f, &it.variables)).collect())
         .after("order-blocks"),
     Pass::new("expand-copies", |it, _| with_frames(it, copies::expand)).after("frames"),

@@ -16,8 +16,8 @@ mod records;
 
 pub use error::{Error, Result};
 pub use grammar::{
-    BuiltIn, Decoration, ExecutionMode, FPRoundingMode, FunctionParameterAttribute, GroupOperation, LinkageType,
-    MemorySemantics, Op, OpenclStd100Op as OpenClOp, Scope, StorageClass,
+    BuiltIn, Decoration, ExecutionMode, FPRoundingMode, FunctionParameterAttribute, GroupOperation, ImageOperands,
+    LinkageType, MemorySemantics, Op, OpenclStd100Op as OpenClOp, Scope, StorageClass,
 };
 pub use instruction::{Instruction, Instructions};
 pub use module::{EntryPoint, InstructionSet, Linkage, Module};

@@ -248,6 +248,11 @@ impl Module {
         Some(Linkage { name, imported: decoration.get(next) == Some(LinkageType::Import as u32) })
     }
 
+    /// The texts that the source has attached to an id.
+    pub fn annotations(&self, id: Id) -> impl Iterator<Item = String> {
+        self.decorations_numbered(id, Decoration::UserSemantic as u32).map(|decoration| decoration.string(2).0)
+    }
+
     /// The name by which the host reads and writes a variable.
     pub fn host_name(&self, id: Id) -> Option<String> {
         let kinds = [DRAFT_HOST_ACCESS, Decoration::HostAccessINTEL as u32];

@@ -38,6 +38,12 @@ struct File {
     max_parameter_size: Option<Spanned<Value>>,
     fp16: Option<bool>,
     fp64: Option<bool>,
+    images: Option<bool>,
+    host_memory_atomics: Option<bool>,
+    concurrent_usm_access: Option<bool>,
+    root_groups: Option<bool>,
+    graph_update: Option<bool>,
+    large_registers: Option<bool>,
     ip_version: Option<Spanned<String>>,
 }
 
@@ -107,6 +113,12 @@ impl File {
             argument_bytes: amount(self.max_parameter_size, 1..=1 << 20, usual.argument_bytes.into())? as u32,
             fp16: self.fp16.unwrap_or(usual.fp16),
             fp64: self.fp64.unwrap_or(usual.fp64),
+            images: self.images.unwrap_or(usual.images),
+            host_atomics: self.host_memory_atomics.unwrap_or(usual.host_atomics),
+            concurrent_access: self.concurrent_usm_access.unwrap_or(usual.concurrent_access),
+            root_groups: self.root_groups.unwrap_or(usual.root_groups),
+            graph_update: self.graph_update.unwrap_or(usual.graph_update),
+            large_registers: self.large_registers.unwrap_or(usual.large_registers),
             ip_version: self.ip_version.map_or(Ok(usual.ip_version), ip_version)?,
         })
     }

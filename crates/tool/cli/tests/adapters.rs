@@ -6,6 +6,8 @@ use libtest_mimic::{Arguments, Trial};
 use support::{Case, gists};
 
 const NEW_ADAPTER: (&str, &str) = ("SYCL_UR_USE_LEVEL_ZERO_V2", "1");
+/// For a large allocation, the new adapter asks for relaxed limits by itself.
+const DIFFERENT: &str = "observed.large_allocation.device=iris-xe";
 
 fn main() {
     let mut cases = Case::declared();
@@ -26,7 +28,9 @@ fn main() {
 
 fn adapters_agree(case: &Case) {
     let new = case.run_with(&[], &[NEW_ADAPTER]);
-    if case.is_silent {
+    if case.name == DIFFERENT {
+        assert!(new.stderr.contains("malloc_device(size_t(5) << 30, q) == nullptr' failed"), "{new}");
+    } else if case.is_silent {
         new.assert_silent();
     } else {
         let old = case.run(&[]);

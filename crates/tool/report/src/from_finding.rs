@@ -33,6 +33,7 @@ impl Report {
             notes: finding.notes.iter().map(|note| names::readable_within(note)).collect(),
             help: finding.help,
             extent: finding.extent,
+            memory: finding.memory,
             is_write: finding.is_write,
             processes: vec![process],
             id: String::new(),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use protocol::{Extent, Kind, Role, Severity};
+use protocol::{Extent, Kind, Memory, Role, Severity};
 use quirks::Habit;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,9 @@ pub struct Report {
     /// For a finding about some bytes of an allocation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extent: Option<Extent>,
+    /// For a finding about a kernel's use of some memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Memory>,
     /// Whether it is about one invalid access, and that one writes. It is not saved: only the lines for CTest need it,
     /// and those are never made from a file.
     #[serde(skip)]

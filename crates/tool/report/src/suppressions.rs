@@ -1,6 +1,6 @@
 //! Entries in Valgrind's form that silence known findings.
 
-use protocol::{Kind, Role};
+use protocol::{Kind, Memory, Role};
 use wildmatch::WildMatch;
 
 use crate::{Frame, Report, paths};
@@ -32,6 +32,7 @@ struct Entry {
     origin: String,
     kinds: Vec<Kind>,
     kernels: Vec<WildMatch>,
+    memory: Option<Memory>,
     frames: Vec<Pattern>,
     used: bool,
 }
@@ -101,14 +102,14 @@ impl Entry {
         let Some((tools, kinds)) = kinds.split_once(':') else {
             return Err((format!("expected `{TOOL}:KIND`, found {}", quoted(kinds)), *kinds_line));
         };
-        if ["fun", "obj", "src", "kernel"].contains(&tools.trim()) {
+        if ["fun", "obj", "src", "kernel", "memory"].contains(&tools.trim()) {
             return Err((format!("an entry needs a name and a `{TOOL}:KIND` line before its frames"), *name_line));
         }
         if !is_for_us(tools) {
             return Ok(None);
         }
         let (name, kernels, frames) = ((*name).to_owned(), Vec::new(), Vec::new());
-        let mut entry = Entry { name, origin, kinds: Vec::new(), kernels, frames, used: false };
+        let mut entry = Entry { name, origin, kinds: Vec::new(), kernels, memory: None, frames, used: false };
         for wanted in kinds.split(',').map(str::trim) {
             let pattern = WildMatch::new_case_insensitive(wanted);
             if !Kind::ALL.iter().any(|kind| pattern.matches(kind.name())) {
@@ -124,6 +125,9 @@ impl Entry {
             match parts.filter(|(_, value)| !value.is_empty()) {
                 _ if *text == "..." => entry.frames.push(Pattern::AnyFrames),
                 Some(("kernel", name)) => entry.kernels.push(WildMatch::new(name)),
+                Some(("memory", "global")) => entry.memory = Some(Memory::Global),
+                Some(("memory", "local")) => entry.memory = Some(Memory::Local),
+                Some(("memory", "private")) => entry.memory = Some(Memory::Private),
                 Some(("fun", name)) => entry.frames.push(Pattern::Function(WildMatch::new(name))),
                 Some(("obj", path)) => entry.frames.push(Pattern::Object(WildMatch::new(path))),
                 Some(("src", place)) => entry.frames.push(match place.rsplit_once(':') {
@@ -136,7 +140,7 @@ impl Entry {
                     }
                 }),
                 _ => {
-                    let expected = "`fun:NAME`, `obj:LIBRARY`, `src:FILE[:LINE]`, `kernel:NAME` or `...`";
+                    let expected = "`fun:NAME`, `obj:LIBRARY`, `src:FILE[:LINE]`, `kernel:NAME`, `memory:global|local|private` or `...`";
                     return Err((format!("expected {expected}, found {}", quoted(text)), *line));
                 }
             }
@@ -147,7 +151,8 @@ impl Entry {
     fn matches(&self, report: &Report) -> bool {
         let names = [&report.kernel, &report.kernel_symbol];
         let is_kernel = |pattern: &WildMatch| names.into_iter().flatten().any(|name| pattern.matches(name));
-        if !self.kinds.contains(&report.kind) || !self.kernels.iter().all(is_kernel) {
+        let is_elsewhere = self.memory.is_some() && self.memory != report.memory;
+        if !self.kinds.contains(&report.kind) || is_elsewhere || !self.kernels.iter().all(is_kernel) {
             return false;
         }
         // Either side of a race may be the one that is seen first.

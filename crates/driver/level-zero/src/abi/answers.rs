@@ -65,19 +65,24 @@ impl Header {
         self.stype
     }
 
-    /// The structure of that type in the chain that follows.
+    /// The first structure of that type in the chain that follows.
     pub fn extension<T: Extensible>(self) -> Option<Out<T>> {
+        self.extensions().next()
+    }
+
+    /// All of them.
+    pub fn extensions<T: Extensible>(self) -> impl Iterator<Item = Out<T>> {
         // SAFETY: the link says that it is of this type.
-        self.link(T::TYPE).map(|link| unsafe { link.assume() })
+        self.links(T::TYPE).map(|link| unsafe { link.assume() })
     }
 
     pub fn is_followed_by(self, stype: u32) -> bool {
-        self.link(stype).is_some()
+        self.links(stype).next().is_some()
     }
 
-    fn link(self, stype: u32) -> Option<Out<Header>> {
-        let mut chain = std::iter::successors(Some(self.next), |link| link.get(0).map(|header| header.next));
-        chain.find(|link| link.get(0).is_some_and(|header| header.stype == stype))
+    fn links(self, stype: u32) -> impl Iterator<Item = Out<Header>> {
+        let chain = std::iter::successors(Some(self.next), |link| link.get(0).map(|header| header.next));
+        chain.filter(move |link| link.get(0).is_some_and(|header| header.stype == stype))
     }
 }
 

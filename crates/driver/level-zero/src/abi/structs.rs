@@ -87,6 +87,12 @@ impl<const BYTES: usize> From<&str> for Name<BYTES> {
     }
 }
 
+impl From<GroupCount> for [u32; 3] {
+    fn from(count: GroupCount) -> [u32; 3] {
+        [count.groupCountX, count.groupCountY, count.groupCountZ]
+    }
+}
+
 structs! {
     DriverProperties "ze_driver_properties_t" = 0x1 { uuid: [u8; 16], driverVersion: u32 }
     DriverExtensionProperties "ze_driver_extension_properties_t" { name: Name, version: u32 }
@@ -152,6 +158,25 @@ structs! {
     ModuleProgramExpDesc "ze_module_program_exp_desc_t" = 0x20002 { count: u32, inputSizes: In<usize>,
         pInputModules: In<In<u8>>, pBuildFlags: In<In<u8>>, pConstants: In<In<ModuleConstants>> }
     EventPoolCounterBasedExpDesc "ze_event_pool_counter_based_exp_desc_t" = 0x20014 { flags: u32 }
+    MutableCommandListExpProperties "ze_mutable_command_list_exp_properties_t" = 0x20015 {
+        mutableCommandListFlags: u32, mutableCommandFlags: u32 }
+    MutableCommandListExpDesc "ze_mutable_command_list_exp_desc_t" = 0x20016 { flags: u32 }
+    MutableCommandIdExpDesc "ze_mutable_command_id_exp_desc_t" = 0x20017 { flags: u32 }
+    MutableCommandsExpDesc "ze_mutable_commands_exp_desc_t" = 0x20018 { flags: u32 }
+    MutableKernelArgumentExpDesc "ze_mutable_kernel_argument_exp_desc_t" = 0x20019 { commandId: u64, argIndex: u32,
+        argSize: usize, pArgValue: In<u8> }
+    MutableGroupCountExpDesc "ze_mutable_group_count_exp_desc_t" = 0x2001a { commandId: u64,
+        pGroupCount: In<GroupCount> }
+    MutableGroupSizeExpDesc "ze_mutable_group_size_exp_desc_t" = 0x2001b { commandId: u64, groupSizeX: u32,
+        groupSizeY: u32, groupSizeZ: u32 }
+    MutableGlobalOffsetExpDesc "ze_mutable_global_offset_exp_desc_t" = 0x2001c { commandId: u64, offsetX: u32,
+        offsetY: u32, offsetZ: u32 }
+    DevicePitchedAllocExpProperties "ze_device_pitched_alloc_exp_properties_t" = 0x2001d { maxImageLinearWidth: usize,
+        maxImageLinearHeight: usize }
+    LinearPitchExpInfo "ze_pitched_alloc_2dimage_linear_pitch_exp_info_t" = 0x20038 { pitchAlign: usize,
+        maxSupportedPitch: usize }
+    ImagePitchedExpDesc "ze_image_pitched_exp_desc_t" = 0x2001f { ptr: u64 }
+    CustomPitchExpDesc "ze_custom_pitch_exp_desc_t" = 0x20042 { rowPitch: usize, slicePitch: usize }
     ModuleProperties "ze_module_properties_t" = 0x1c { flags: u32 }
     KernelDesc "ze_kernel_desc_t" = 0x1d { flags: u32, pKernelName: In<u8> }
     KernelProperties "ze_kernel_properties_t" = 0x1e { numKernelArgs: u32, requiredGroupSizeX: u32,

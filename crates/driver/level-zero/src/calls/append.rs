@@ -1,10 +1,11 @@
 //! The commands that a list takes.
 
-use runtime::{Command, Extent, Region};
+use protocol::HostStack;
+use quirks::{Caller, Habit};
+use runtime::{Command, Dispatch, Extent, Region};
 
 use super::device::LARGEST_FILL_PATTERN;
 use super::event::encode_timestamps;
-use super::kernel::COOPERATIVE_GROUPS;
 use super::list::Events;
 use super::{Context, Device, Event, Kernel, List};
 use crate::abi::*;
@@ -111,7 +112,10 @@ pub fn copy_region(
 ) -> Result {
     let (target, source) = (to_region.read()?, from_region.read()?);
     // A depth of zero means two dimensions.
-    let [to_size, from_size] = [target, source].map(|region| [region.width, region.height, region.depth.max(1)]);
+    let is_pitch =
+        target.width != source.width && Caller::of(&HostStack::capture_native().0).has(Habit::GivesPitchAsWidth);
+    let width = |region: CopyRegion| if is_pitch { target.width.min(source.width) } else { region.width };
+    let [to_size, from_size] = [target, source].map(|region| [width(region), region.height, region.depth.max(1)]);
     require!(
         to_size == from_size,
         Code::ErrorInvalidArgument,
@@ -165,9 +169,7 @@ pub fn launch(
     count: u32,
     waits: Waits,
 ) -> Result {
-    let (list, groups) = (list.get()?, groups.read()?);
-    let groups = [groups.groupCountX, groups.groupCountY, groups.groupCountZ];
-    list.append(kernel.get()?.launch(&list, groups, None)?, Events(signal, count, waits))
+    list.get()?.launch(kernel.get()?.launch(groups.read()?.into(), Dispatch::Plain), Events(signal, count, waits))
 }
 
 pub fn launch_cooperative(
@@ -178,14 +180,7 @@ pub fn launch_cooperative(
     count: u32,
     waits: Waits,
 ) -> Result {
-    let asked = groups.read()?;
-    let asked = [asked.groupCountX, asked.groupCountY, asked.groupCountZ].into_iter().fold(1, u32::saturating_mul);
-    require!(
-        asked <= COOPERATIVE_GROUPS,
-        Code::ErrorInvalidArgument,
-        "{asked} work-groups are to run at once, but the device promises {COOPERATIVE_GROUPS}"
-    );
-    launch(list, kernel, groups, signal, count, waits)
+    list.get()?.launch(kernel.get()?.launch(groups.read()?.into(), Dispatch::Cooperative), Events(signal, count, waits))
 }
 
 pub fn launch_indirect(
@@ -196,8 +191,7 @@ pub fn launch_indirect(
     count: u32,
     waits: Waits,
 ) -> Result {
-    let list = list.get()?;
-    list.append(kernel.get()?.launch(&list, [1; 3], Some(groups))?, Events(signal, count, waits))
+    list.get()?.launch(kernel.get()?.launch([1; 3], Dispatch::Indirect(groups)), Events(signal, count, waits))
 }
 
 /// How many of the kernels run is only read when they are due.
@@ -214,8 +208,8 @@ pub fn launch_several_indirect(
     let list = list.get()?;
     for (kernel, position) in kernels.to_vec(kernel_count as usize)?.into_iter().zip(0..) {
         let groups = groups.saturating_add(u64::from(position) * size_of::<GroupCount>() as u64);
-        let command = kernel.get()?.launch(&list, [1; 3], Some(groups))?.if_counted(wanted, position);
-        list.append(command, Events(Handle::NULL, count, waits))?;
+        let command = kernel.get()?.launch([1; 3], Dispatch::Indirect(groups)).command(list.place())?;
+        list.append(command.if_counted(wanted, position), Events(Handle::NULL, count, waits))?;
     }
     list.append(Command::marker(), Events(signal, count, waits))
 }

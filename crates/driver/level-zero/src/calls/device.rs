@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ffi::Permanent;
-use runtime::{Profile, Seat};
+use runtime::{Profile, Seat, UNITS_IN_SUB_SLICE};
 
 use super::Driver;
 use crate::abi::*;
@@ -17,7 +17,8 @@ const HANDLE_STEP: u64 = 16;
 const VENDOR: u32 = 0x8086;
 const DEVICE_PROPERTIES_1_2: u32 = 0x2_0006;
 const TIMESTAMP_BITS: u32 = 63;
-const UNITS_IN_SUB_SLICE: u32 = 8;
+/// Arguments, group count, group size, offset, the event to signal, those to wait for, and the kernel.
+pub const ALL_MUTATIONS: u32 = 0x7f;
 pub const LARGEST_FILL_PATTERN: usize = 128;
 
 impl Permanent for Device {
@@ -30,8 +31,15 @@ impl Permanent for Device {
     }
 }
 
-fn profile(device: Handle<Device>) -> Result<&'static Profile> {
+pub fn profile(device: Handle<Device>) -> Result<&'static Profile> {
     Ok(ffi::runtime().profile(device.index()?))
+}
+
+/// Fails if the device lacks what the call needs.
+pub fn require(device: u32, what: &str, has: fn(&protocol::Limits) -> bool) -> Result {
+    ffi::runtime()
+        .missing_feature(device, what, has)
+        .map_or(Ok(()), |finding| Err(Code::ErrorUnsupportedFeature.with(finding)))
 }
 
 pub fn seat(device: Handle<Device>) -> Result<&'static Seat> {
@@ -85,6 +93,10 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
     if let Some(extension) = header.extension() {
         extension.answer(DeviceIpVersionExt { ipVersion: profile.ip_version, ..Default::default() })?;
     }
+    if let Some(extension) = header.extension() {
+        let flags = if profile.graph_update { ALL_MUTATIONS } else { 0 };
+        extension.answer(MutableCommandListExpProperties { mutableCommandFlags: flags, ..Default::default() })?;
+    }
     properties.answer(describe(device, header)?)
 }
 
@@ -120,10 +132,10 @@ pub fn describe(device: Handle<Device>, header: Header) -> Result<DeviceProperti
     })
 }
 
-/// Each card has a bus to itself, with 16 lanes of the fourth generation.
+/// Each card has 16 lanes of the fourth generation.
 pub fn pci(seat: &Seat) -> (PciAddress, PciSpeed) {
     let speed = PciSpeed { genVersion: 4, width: 16, maxBandwidth: 31_507_692_307 };
-    (PciAddress { bus: seat.card + 1, ..Default::default() }, speed)
+    (PciAddress { bus: seat.bus(), ..Default::default() }, speed)
 }
 
 pub fn pci_properties(device: Handle<Device>, properties: Out<PciExtProperties>) -> Result {
@@ -199,14 +211,12 @@ pub fn memories(device: Handle<Device>, count: Out<u32>, memories: Out<DeviceMem
 }
 
 pub fn memory_access(device: Handle<Device>, properties: Out<DeviceMemoryAccessProperties>) -> Result {
-    /// Plain and atomic, and both while another processor has access.
-    const CONCURRENT: u32 = 0b1111;
-    device.index()?;
+    let profile = profile(device)?;
     properties.answer(DeviceMemoryAccessProperties {
-        hostAllocCapabilities: CONCURRENT,
-        deviceAllocCapabilities: CONCURRENT,
-        sharedSingleDeviceAllocCapabilities: CONCURRENT,
-        sharedCrossDeviceAllocCapabilities: CONCURRENT,
+        hostAllocCapabilities: profile.memory_access(true),
+        deviceAllocCapabilities: profile.memory_access(false),
+        sharedSingleDeviceAllocCapabilities: profile.memory_access(false),
+        sharedCrossDeviceAllocCapabilities: profile.memory_access(false),
         ..Default::default()
     })
 }

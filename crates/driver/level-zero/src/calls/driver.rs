@@ -8,16 +8,21 @@ object!(Driver, "driver");
 pub const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
 /// Major, minor and build number. The SYCL runtime switches features on by it.
 pub const DRIVER_VERSION: u32 = 1 << 24 | 6 << 16 | 32768;
-const EXTENSIONS: [&str; 9] = [
-    "ZE_experimental_event_pool_counter_based",
-    "ZE_experimental_immediate_command_list_append",
-    "ZE_experimental_module_program",
-    "ZE_experimental_global_offset",
-    "ZE_experimental_relaxed_allocation_limits",
-    "ZE_extension_device_ip_version",
-    "ZE_extension_float_atomics",
-    "ZE_extension_memory_free_policies",
-    "ZE_extension_pci_properties",
+/// Each with its minor version.
+const EXTENSIONS: [(&str, u32); 13] = [
+    ("ZE_experimental_bindless_image", 0),
+    ("ZE_experimental_event_pool_counter_based", 0),
+    ("ZE_experimental_immediate_command_list_append", 0),
+    ("ZE_experimental_module_program", 0),
+    ("ZE_experimental_global_offset", 0),
+    ("ZE_experimental_mutable_command_list", 1),
+    ("ZE_experimental_relaxed_allocation_limits", 0),
+    ("ZE_extension_device_ip_version", 0),
+    ("ZE_extension_float_atomics", 0),
+    ("ZE_extension_image_copy", 0),
+    ("ZE_extension_image_view", 0),
+    ("ZE_extension_memory_free_policies", 0),
+    ("ZE_extension_pci_properties", 0),
 ];
 
 impl ffi::Permanent for Driver {
@@ -58,15 +63,9 @@ pub fn ipc_properties(driver: Handle<Driver>, properties: Out<DriverIpcPropertie
 
 pub fn extensions(driver: Handle<Driver>, count: Out<u32>, list: Out<DriverExtensionProperties>) -> Result {
     driver.index()?;
-    list.write_list(count, &EXTENSIONS.map(|name| DriverExtensionProperties { name: name.into(), version: version(0) }))
-}
-
-/// The extensions above have their functions in the tables.
-pub fn extension_function(driver: Handle<Driver>, name: In<u8>, function: Out<Address>) -> Result {
-    driver.index()?;
-    name.check()?;
-    function.write(0)?;
-    Err(Code::ErrorInvalidArgument.into())
+    let describe =
+        |(name, minor): (&str, u32)| DriverExtensionProperties { name: name.into(), version: version(minor) };
+    list.write_list(count, &EXTENSIONS.map(describe))
 }
 
 pub fn last_error(driver: Handle<Driver>, text: Out<Address>) -> Result {

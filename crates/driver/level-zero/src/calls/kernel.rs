@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use engine::{Argument, Geometry};
+use engine::{Argument, ContextId, Geometry, KernelInfo};
 use ir::ParameterKind;
 use parking_lot::Mutex;
-use runtime::{Command, Profile};
+use runtime::{Command, Dispatch, Profile};
 
-use super::{Image, List, Module, Sampler};
+use super::{Image, Module, Sampler};
 use crate::abi::*;
-
-/// How many work-groups are sure to run at the same time.
-pub const COOPERATIVE_GROUPS: u32 = 1;
 
 pub struct Kernel {
     kernel: Arc<dyn engine::Kernel>,
@@ -26,41 +23,69 @@ object!(
     }
 );
 
-struct Settings {
-    arguments: Vec<Option<Argument>>,
-    group_size: [u32; 3],
-    offset: [u32; 3],
+#[derive(Clone)]
+pub struct Settings {
+    pub arguments: Vec<Option<Argument>>,
+    pub group_size: [u32; 3],
+    pub offset: [u32; 3],
     indirect_access: u32,
 }
 
+/// All that makes a command of a kernel.
+#[derive(Clone)]
+pub struct Launch {
+    kernel: Arc<dyn engine::Kernel>,
+    pub settings: Settings,
+    pub groups: [u32; 3],
+    dispatch: Dispatch,
+}
+
 impl Kernel {
-    /// With `counts`, the numbers of groups are read from there when the command runs.
-    pub fn launch(&self, list: &List, groups: [u32; 3], counts: Option<Address>) -> Result<Command> {
-        let settings = self.settings.lock();
+    /// With what is set now.
+    pub fn launch(&self, groups: [u32; 3], dispatch: Dispatch) -> Launch {
+        Launch { kernel: self.kernel.clone(), settings: self.settings.lock().clone(), groups, dispatch }
+    }
+}
+
+impl Launch {
+    /// Its arguments then have to be set again.
+    pub fn set_kernel(&mut self, kernel: &Kernel) {
+        self.kernel = kernel.kernel.clone();
+        self.settings.arguments = vec![None; self.kernel.info().parameters.len()];
+    }
+
+    pub fn set_argument(&mut self, index: u32, size: usize, value: In<u8>) -> Result {
+        let argument = read_argument(self.kernel.info(), index as usize, size, value)?;
+        self.settings.arguments[index as usize] = Some(argument);
+        Ok(())
+    }
+
+    pub fn command(self, (context, device): (ContextId, u32)) -> Result<Command> {
+        let Launch { kernel, settings: Settings { arguments, group_size, offset, .. }, groups, dispatch } = self;
         let unset = |index| {
-            Code::ErrorInvalidArgument.because(format!("{} has not been set", self.kernel.info().argument_name(index)))
+            Code::ErrorInvalidArgument.because(format!("{} has not been set", kernel.info().argument_name(index)))
         };
-        let arguments =
-            settings.arguments.iter().enumerate().map(|(index, set)| set.clone().ok_or_else(|| unset(index)));
-        let is_used =
-            |axis: &usize| groups[*axis] != 1 || settings.group_size[*axis] != 1 || settings.offset[*axis] != 0;
+        let arguments = arguments.into_iter().enumerate().map(|(index, set)| set.ok_or_else(|| unset(index)));
+        let is_indirect = matches!(dispatch, Dispatch::Indirect(_));
+        let is_used = |axis: &usize| is_indirect || groups[*axis] != 1 || group_size[*axis] != 1 || offset[*axis] != 0;
         let geometry = Geometry {
-            dimensions: if counts.is_some() { 3 } else { (0..3).rfind(is_used).map_or(1, |axis| axis as u32 + 1) },
+            dimensions: (0..3).rfind(is_used).map_or(1, |axis| axis as u32 + 1),
             group_count: groups.map(u64::from),
-            group_size: settings.group_size,
+            group_size,
             missing: [0; 3],
-            offset: settings.offset.map(u64::from),
-            sub_group_size: self.profile.sub_group_size(self.kernel.info()),
+            offset: offset.map(u64::from),
+            sub_group_size: ffi::runtime().profile(device).sub_group_size(kernel.info()),
         };
         let arguments = arguments.collect::<Result<_>>()?;
-        Ok(ffi::runtime().launch((list.context, list.device), self.kernel.clone(), geometry, arguments, counts)?)
+        Ok(ffi::runtime().launch((context, device), kernel, geometry, arguments, dispatch)?)
     }
 }
 
 pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<Kernel>>) -> Result {
     let (module, name) = (module.get()?, desc.read()?.pKernelName.text()?);
     require!(module.has_kernel(&name), Code::ErrorInvalidKernelName, "the module has no kernel `{name}`");
-    let kernel = ffi::runtime().kernel(&*module.program(), &name).map_err(|_| Code::ErrorModuleBuildFailure)?;
+    let kernel =
+        ffi::runtime().kernel(&*module.program(), &name, &module.options).map_err(|_| Code::ErrorModuleBuildFailure)?;
     let settings = Settings {
         arguments: vec![None; kernel.info().parameters.len()],
         group_size: kernel.info().required_group_size.unwrap_or([1; 3]),
@@ -78,10 +103,16 @@ pub fn destroy(kernel: Handle<Kernel>) -> Result {
     kernel.release()
 }
 
-/// A null value is zero, a null pointer, or that much local memory.
 pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result {
     let (kernel, index) = (kernel.get()?, index as usize);
-    let parameters = &kernel.kernel.info().parameters;
+    let argument = read_argument(kernel.kernel.info(), index, size, value)?;
+    kernel.settings.lock().arguments[index] = Some(argument);
+    Ok(())
+}
+
+/// A null value is zero, a null pointer, or that much local memory.
+fn read_argument(kernel: &KernelInfo, index: usize, size: usize, value: In<u8>) -> Result<Argument> {
+    let parameters = &kernel.parameters;
     require!(
         index < parameters.len(),
         Code::ErrorInvalidKernelArgumentIndex,
@@ -92,7 +123,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
     let bytes = || {
         let needed = parameter.size as usize;
         let wrong_size = || {
-            let message = format!("{} takes {needed} bytes, not {size}", kernel.kernel.info().argument_name(index));
+            let message = format!("{} takes {needed} bytes, not {size}", kernel.argument_name(index));
             Code::ErrorInvalidKernelArgumentSize.because(message)
         };
         if size != needed && !(needed < size && size <= size_of::<u64>()) {
@@ -105,7 +136,7 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
         if [0, sign].iter().any(|fill| rest.iter().all(|byte| byte == fill)) { Ok(bytes) } else { Err(wrong_size()) }
     };
     let handle = || value.bytes(size).map(|bytes| runtime::binary::little_endian(&bytes));
-    let argument = match parameter.kind {
+    Ok(match parameter.kind {
         ParameterKind::Value => Argument::Value(bytes()?),
         ParameterKind::Pointer if value.is_null() => Argument::Pointer(0),
         ParameterKind::Pointer => Argument::Pointer(runtime::binary::little_endian(&bytes()?)),
@@ -118,13 +149,11 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
                 value.is_null(),
                 Code::ErrorInvalidArgument,
                 "{} is local memory, which takes a size and a null value",
-                kernel.kernel.info().argument_name(index)
+                kernel.argument_name(index)
             );
             Argument::Local(size as u64)
         }
-    };
-    kernel.settings.lock().arguments[index] = Some(argument);
-    Ok(())
+    })
 }
 
 pub fn set_group_size(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
@@ -155,8 +184,15 @@ pub fn suggest_group_size(
 }
 
 pub fn cooperative_groups(kernel: Handle<Kernel>, count: Out<u32>) -> Result {
-    kernel.get()?;
-    count.write(COOPERATIVE_GROUPS)
+    let kernel = kernel.get()?;
+    let (info, settings) = (kernel.kernel.info(), kernel.settings.lock());
+    let local_bytes = info.local_bytes_with(settings.arguments.iter().flatten());
+    count.write(ffi::runtime().cooperative_groups(
+        kernel.profile,
+        info,
+        settings.group_size.iter().product(),
+        local_bytes,
+    ))
 }
 
 pub fn set_offset(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
@@ -193,8 +229,10 @@ pub fn properties(kernel: Handle<Kernel>, properties: Out<KernelProperties>) -> 
             .answer(KernelPreferredGroupSizeProperties { preferredMultiple: sub_group_size, ..Default::default() })?;
     }
     if let Some(extension) = header.extension() {
-        extension
-            .answer(KernelMaxGroupSizePropertiesExt { maxGroupSize: profile.largest_group, ..Default::default() })?;
+        extension.answer(KernelMaxGroupSizePropertiesExt {
+            maxGroupSize: profile.largest_group_of(info),
+            ..Default::default()
+        })?;
     }
     let narrow = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
     let [x, y, z] = info.required_group_size.unwrap_or_default();
@@ -205,7 +243,7 @@ pub fn properties(kernel: Handle<Kernel>, properties: Out<KernelProperties>) -> 
         requiredGroupSizeZ: z,
         requiredSubgroupSize: info.required_sub_group_size.unwrap_or(0),
         maxSubgroupSize: sub_group_size,
-        maxNumSubgroups: profile.largest_group / sub_group_size,
+        maxNumSubgroups: profile.largest_group_of(info) / sub_group_size,
         localMemSize: narrow(info.local_bytes()),
         privateMemSize: narrow(info.private_bytes),
         ..Default::default()

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use engine::ContextId;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use runtime::{Command, Order};
 
+use super::kernel::Launch;
+use super::recording::Recording;
 use super::submission::{Entry, Recorded, check_group};
 use super::{Context, Device, Event, Queue};
 use crate::abi::*;
@@ -16,18 +18,13 @@ pub struct List {
     pub context: ContextId,
     pub device: u32,
     mode: Mode,
+    is_mutable: bool,
 }
 object!(List, "command list");
 
 enum Mode {
     Immediate(Queue),
     Regular(Order, Mutex<Recording>),
-}
-
-#[derive(Default)]
-struct Recording {
-    entries: Arc<Vec<Entry>>,
-    is_closed: bool,
 }
 
 /// The last three parameters of most commands: the event to signal, and how many and which to wait for.
@@ -55,7 +52,28 @@ fn wrong_type(message: &str) -> Failure {
 }
 
 impl List {
+    pub fn place(&self) -> (ContextId, u32) {
+        (self.context, self.device)
+    }
+
     pub fn append(&self, command: Command, events: Events) -> Result {
+        self.append_with(command, events, None)
+    }
+
+    pub fn launch(&self, launch: Launch, events: Events) -> Result {
+        let kept = self.is_mutable.then(|| launch.clone());
+        self.append_with(launch.command(self.place())?, events, kept)
+    }
+
+    /// Its commands, if they may be changed.
+    pub fn mutable(&self) -> Result<MutexGuard<'_, Recording>> {
+        match &self.mode {
+            Mode::Regular(_, recording) if self.is_mutable => Ok(recording.lock()),
+            _ => Err(Code::ErrorInvalidArgument.because("the command list was not created as a mutable one")),
+        }
+    }
+
+    fn append_with(&self, command: Command, events: Events, launch: Option<Launch>) -> Result {
         let order = match &self.mode {
             Mode::Immediate(queue) => queue.order,
             Mode::Regular(order, _) => *order,
@@ -68,16 +86,7 @@ impl List {
         let entry = Entry { command: Arc::new(command), after: events.after()?, signal: events.signal()? };
         match &self.mode {
             Mode::Immediate(queue) => queue.submit(&entry).and_then(|()| queue.settle()),
-            Mode::Regular(_, recording) => {
-                let mut recording = recording.lock();
-                require!(
-                    !recording.is_closed,
-                    Code::ErrorInvalidArgument,
-                    "the command list is closed; reset it before appending"
-                );
-                Arc::make_mut(&mut recording.entries).push(entry);
-                Ok(())
-            }
+            Mode::Regular(_, recording) => recording.lock().push(entry, launch),
         }
     }
 
@@ -90,14 +99,13 @@ impl List {
         let Mode::Regular(order, recording) = &self.mode else {
             return Err(wrong_type("an immediate command list runs its commands itself, and cannot be executed"));
         };
-        let recording = recording.lock();
-        require!(recording.is_closed, Code::ErrorInvalidArgument, "the command list has not been closed");
+        let entries = recording.lock().entries()?;
         require!(
             (self.context, self.device) == (queue.context, queue.device),
             Code::ErrorInvalidArgument,
             "the command list was made for another context or device than the queue"
         );
-        Ok((recording.entries.clone(), *order))
+        Ok((entries, *order))
     }
 
     fn queue(&self) -> Result<&Queue> {
@@ -139,7 +147,8 @@ pub fn create(
     check_group(desc.commandQueueGroupOrdinal)?;
     let order = if desc.flags & IN_ORDER != 0 { Order::InOrder } else { Order::OutOfOrder };
     let mode = Mode::Regular(order, Mutex::default());
-    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode }))
+    let is_mutable = desc.header.extension::<MutableCommandListExpDesc>().is_some();
+    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode, is_mutable }))
 }
 
 pub fn create_immediate(
@@ -149,7 +158,7 @@ pub fn create_immediate(
     list: Out<Handle<List>>,
 ) -> Result {
     let mode = Mode::Immediate(Queue::new(context, device, desc.read()?)?);
-    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode }))
+    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode, is_mutable: false }))
 }
 
 pub fn destroy(list: Handle<List>) -> Result {
@@ -157,8 +166,9 @@ pub fn destroy(list: Handle<List>) -> Result {
 }
 
 pub fn close(list: Handle<List>) -> Result {
-    if let Mode::Regular(_, recording) = &list.get()?.mode {
-        recording.lock().is_closed = true;
+    let list = list.get()?;
+    if let Mode::Regular(_, recording) = &list.mode {
+        recording.lock().close(list.place())?;
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ pub struct Module {
     context: ContextId,
     pub device: u32,
     source: Source,
+    pub options: String,
     kernel_names: Vec<CString>,
     /// Modules that are linked come to share one program.
     program: RwLock<Arc<dyn Program>>,
@@ -79,6 +80,13 @@ fn read_inputs(desc: ModuleDesc) -> Result<Vec<SpirvModule>> {
     (0..program.count as usize).map(input).collect()
 }
 
+fn read_options(desc: ModuleDesc) -> String {
+    let program = desc.header.extension::<ModuleProgramExpDesc>().and_then(|program| program.get(0));
+    let own =
+        program.into_iter().flat_map(|it| (0..it.count as usize).filter_map(move |index| it.pBuildFlags.get(index)));
+    own.chain([desc.pBuildFlags]).filter_map(|flags| flags.text().ok()).collect::<Vec<_>>().join(" ")
+}
+
 /// One of ours, or a real GPU's. Those that our OpenCL driver has made end in one more byte.
 fn from_native(inputs: &[SpirvModule]) -> std::result::Result<Source, (Failure, String)> {
     let source = |SpirvModule { bytes, .. }: &SpirvModule| {
@@ -119,7 +127,7 @@ pub fn create(
         let program = ffi::runtime().build(source.clone(), context, device);
         let program = program.map_err(|error| (Code::ErrorModuleBuildFailure.into(), error.to_string()))?;
         let kernel_names = program.kernel_names().into_iter().filter_map(|name| CString::new(name).ok()).collect();
-        Ok(Module { context, device, source, kernel_names, program: RwLock::new(program) })
+        Ok(Module { context, device, source, options: read_options(desc), kernel_names, program: RwLock::new(program) })
     };
     module.write(Handle::new(logged(log, build())?))
 }
@@ -128,7 +136,6 @@ pub fn destroy(module: Handle<Module>) -> Result {
     module.release()
 }
 
-/// An import that stays open fails only the kernels that need it, unless that is all of them.
 pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>) -> Result {
     let modules = modules.to_vec(count as usize)?.into_iter().map(Handle::get).collect::<Result<Vec<_>>>()?;
     let first = modules.first().ok_or_else(|| Code::ErrorInvalidSize.because("no module is given"))?;
@@ -144,13 +151,7 @@ pub fn link(count: u32, modules: In<Handle<Module>>, log: Out<Handle<BuildLog>>)
             1 => first.program(),
             _ => ffi::runtime().build(source, first.context, first.device).map_err(failed)?,
         };
-        let names = program.kernel_names();
-        if !program.missing_imports().is_empty()
-            && names.iter().all(|name| program.kernel(name).is_err())
-            && let Some(name) = names.first()
-        {
-            ffi::runtime().kernel(&*program, name).map_err(failed)?;
-        }
+        ffi::runtime().check_imports(&*program).map_err(failed)?;
         modules.iter().for_each(|module| *module.program.write() = program.clone());
         Ok(())
     };

@@ -20,7 +20,11 @@ fn start() {
 
 pub fn init(flags: u32) -> Result {
     start();
-    if !present().is_empty() && (flags == 0 || flags & GPU != 0) { Ok(()) } else { Err(Code::ErrorUninitialized.into()) }
+    if !present().is_empty() && (flags == 0 || flags & GPU != 0) {
+        Ok(())
+    } else {
+        Err(Code::ErrorUninitialized.into())
+    }
 }
 
 pub fn init_drivers(count: Out<u32>, drivers: Out<Handle<Driver>>, desc: In<InitDriverTypeDesc>) -> Result {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use ffi::Permanent;
 
 use super::device::{self, seat, sub_device_id, uuid};
-use super::{Device, Driver, driver};
+use super::{Device, Driver, driver, start};
 use crate::abi::*;
 
 /// The memory of a tile. It has the number of its device.
@@ -25,7 +25,7 @@ impl Permanent for MemoryModule {
 }
 
 pub fn init(_flags: u32) -> Result {
-    driver::init(0)
+    start::init(0)
 }
 
 pub fn extensions(driver: Handle<Driver>, count: Out<u32>, list: Out<DriverExtensionProperties>) -> Result {

@@ -23,7 +23,7 @@ functions! {
         0 zeDriverGetExtensionProperties(hDriver: Handle<Driver>, pCount: Out<u32>,
             pExtensionProperties: Out<DriverExtensionProperties>) => driver::extensions;
         1 zeDriverGetExtensionFunctionAddress(hDriver: Handle<Driver>, name: In<u8>, ppFunctionAddress: Out<Address>)
-            => driver::extension_function;
+            => extension_function;
         6 zeDriverGetLastErrorDescription(hDriver: Handle<Driver>, ppString: Out<Address>) => driver::last_error;
         13 zeDriverRTASFormatCompatibilityCheckExt(hDriver: Handle<Driver>, rtasFormatA: u32, rtasFormatB: u32);
     }
@@ -131,16 +131,16 @@ functions! {
             hContextSrc: Handle<Context>, srcptr: Address, size: usize, hSignalEvent: Handle<Event>, numWaitEvents: u32,
             phWaitEvents: In<Handle<Event>>) => append::copy_from_context;
         0 zeCommandListAppendImageCopy(hCommandList: Handle<List>, hDstImage: Handle<Image>, hSrcImage: Handle<Image>,
-            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::copy;
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image_copy::copy;
         0 zeCommandListAppendImageCopyRegion(hCommandList: Handle<List>, hDstImage: Handle<Image>,
             hSrcImage: Handle<Image>, pDstRegion: In<ImageRegion>, pSrcRegion: In<ImageRegion>,
-            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::copy_region;
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image_copy::copy_region;
         0 zeCommandListAppendImageCopyToMemory(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Handle<Image>,
             pSrcRegion: In<ImageRegion>, hSignalEvent: Handle<Event>, numWaitEvents: u32,
-            phWaitEvents: In<Handle<Event>>) => image::read;
+            phWaitEvents: In<Handle<Event>>) => image_copy::read;
         0 zeCommandListAppendImageCopyFromMemory(hCommandList: Handle<List>, hDstImage: Handle<Image>, srcptr: Address,
             pDstRegion: In<ImageRegion>, hSignalEvent: Handle<Event>, numWaitEvents: u32,
-            phWaitEvents: In<Handle<Event>>) => image::write;
+            phWaitEvents: In<Handle<Event>>) => image_copy::write;
         0 zeCommandListAppendMemoryPrefetch(hCommandList: Handle<List>, ptr: Address, size: usize) => append::prefetch;
         0 zeCommandListAppendMemAdvise(hCommandList: Handle<List>, hDevice: Handle<Device>, ptr: Address, size: usize,
             advice: u32) => append::advise;
@@ -166,10 +166,10 @@ functions! {
             => append::launch_several_indirect;
         3 zeCommandListAppendImageCopyToMemoryExt(hCommandList: Handle<List>, dstptr: Address, hSrcImage: Handle<Image>,
             pSrcRegion: In<ImageRegion>, destRowPitch: u32, destSlicePitch: u32, hSignalEvent: Handle<Event>,
-            numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::read_pitched;
+            numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image_copy::read_pitched;
         3 zeCommandListAppendImageCopyFromMemoryExt(hCommandList: Handle<List>, hDstImage: Handle<Image>,
             srcptr: Address, pDstRegion: In<ImageRegion>, srcRowPitch: u32, srcSlicePitch: u32,
-            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image::write_pitched;
+            hSignalEvent: Handle<Event>, numWaitEvents: u32, phWaitEvents: In<Handle<Event>>) => image_copy::write_pitched;
         6 zeCommandListHostSynchronize(hCommandList: Handle<List>, timeout: u64) => list::synchronize;
         9 zeCommandListGetDeviceHandle(hCommandList: Handle<List>, phDevice: Out<Handle<Device>>) => list::device;
         9 zeCommandListGetContextHandle(hCommandList: Handle<List>, phContext: Out<Handle<Context>>) => list::context;
@@ -216,16 +216,18 @@ functions! {
         9 zeCommandListImmediateAppendCommandListsExp(hCommandListImmediate: Handle<List>, numCommandLists: u32,
             phCommandLists: In<Handle<List>>, hSignalEvent: Handle<Event>, numWaitEvents: u32,
             phWaitEvents: In<Handle<Event>>) => list::append_lists;
-        9 zeCommandListGetNextCommandIdExp(hCommandList: Handle<List>, desc: In<Opaque>, pCommandId: Out<u64>);
-        9 zeCommandListUpdateMutableCommandsExp(hCommandList: Handle<List>, desc: In<Opaque>);
+        9 zeCommandListGetNextCommandIdExp(hCommandList: Handle<List>, desc: In<MutableCommandIdExpDesc>,
+            pCommandId: Out<u64>) => mutable::next_id;
+        9 zeCommandListUpdateMutableCommandsExp(hCommandList: Handle<List>, desc: In<MutableCommandsExpDesc>)
+            => mutable::update;
         9 zeCommandListUpdateMutableCommandSignalEventExp(hCommandList: Handle<List>, commandId: u64,
-            hSignalEvent: Handle<Event>);
+            hSignalEvent: Handle<Event>) => mutable::update_signal;
         9 zeCommandListUpdateMutableCommandWaitEventsExp(hCommandList: Handle<List>, commandId: u64, numWaitEvents: u32,
-            phWaitEvents: In<Handle<Event>>);
-        10 zeCommandListGetNextCommandIdWithKernelsExp(hCommandList: Handle<List>, desc: Out<Opaque>, numKernels: u32,
-            phKernels: In<Handle<Kernel>>, pCommandId: Out<u64>);
+            phWaitEvents: In<Handle<Event>>) => mutable::update_waits;
+        10 zeCommandListGetNextCommandIdWithKernelsExp(hCommandList: Handle<List>, desc: In<MutableCommandIdExpDesc>,
+            numKernels: u32, phKernels: In<Handle<Kernel>>, pCommandId: Out<u64>) => mutable::next_id_with_kernels;
         10 zeCommandListUpdateMutableCommandKernelsExp(hCommandList: Handle<List>, numKernels: u32, pCommandId: In<u64>,
-            phKernels: In<Handle<Kernel>>);
+            phKernels: In<Handle<Kernel>>) => mutable::update_kernels;
         17 zeCommandListIsMutableExp(hCommandList: Handle<List>, pIsMutable: Out<u8>);
     }
     zeGetMemProcAddrTable {
@@ -249,7 +251,7 @@ functions! {
             => memory::free_with_policy;
         6 zeMemPutIpcHandle(hContext: Handle<Context>, handle: IpcHandle) => ipc::put;
         9 zeMemGetPitchFor2dImage(hContext: Handle<Context>, hDevice: Handle<Device>, imageWidth: usize,
-            imageHeight: usize, elementSizeInBytes: u32, rowPitch: Out<usize>);
+            imageHeight: usize, elementSizeInBytes: u32, rowPitch: Out<usize>) => image::pitch;
         15 zeMemGetIpcHandleWithProperties(hContext: Handle<Context>, ptr: Address, pNext: Address,
             pIpcHandle: Out<IpcHandle>);
     }
@@ -396,14 +398,14 @@ functions! {
             phImage: Out<Handle<Image>>) => image::create;
         0 zeImageDestroy(hImage: Handle<Image>) => image::destroy;
         3 zeImageGetAllocPropertiesExt(hContext: Handle<Context>, hImage: Address, pImageAllocProperties: Out<Opaque>);
-        5 zeImageViewCreateExt(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<Opaque>, hImage: Address,
-            phImageView: Out<Address>);
+        5 zeImageViewCreateExt(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<ImageDesc>,
+            hImage: Handle<Image>, phImageView: Out<Handle<Image>>) => image::create_view;
     }
     zeGetImageExpProcAddrTable {
         2 zeImageGetMemoryPropertiesExp(hImage: Address, pMemoryProperties: Out<Opaque>);
-        2 zeImageViewCreateExp(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<Opaque>, hImage: Address,
-            phImageView: Out<Address>);
-        9 zeImageGetDeviceOffsetExp(hImage: Address, pDeviceOffset: Out<u64>);
+        2 zeImageViewCreateExp(hContext: Handle<Context>, hDevice: Handle<Device>, desc: In<ImageDesc>,
+            hImage: Handle<Image>, phImageView: Out<Handle<Image>>) => image::create_view;
+        9 zeImageGetDeviceOffsetExp(hImage: Handle<Image>, pDeviceOffset: Out<u64>) => image::bindless_handle;
     }
     zeGetMemExpProcAddrTable {
         6 zeMemGetIpcHandleFromFileDescriptorExp(hContext: Handle<Context>, handle: u64, pIpcHandle: Out<IpcHandle>)
@@ -469,4 +471,16 @@ functions! {
         17 zeExecutableGraphGetSourceGraphExt(hGraph: Address, phSourceGraph: Out<Address>);
         17 zeExecutableGraphDestroyExt(hGraph: Address);
     }
+}
+
+/// Runtimes ask for those of bindless images by name. The other extensions have their functions in the tables.
+fn extension_function(driver: Handle<Driver>, name: In<u8>, function: Out<Address>) -> Result {
+    driver.index()?;
+    let address = match name.text()?.as_str() {
+        "zeImageGetDeviceOffsetExp" => zeImageGetDeviceOffsetExp as *const (),
+        "zeMemGetPitchFor2dImage" => zeMemGetPitchFor2dImage as *const (),
+        _ => std::ptr::null(),
+    };
+    function.write(address as Address)?;
+    if address.is_null() { Err(Code::ErrorInvalidArgument.into()) } else { Ok(()) }
 }

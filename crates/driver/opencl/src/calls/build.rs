@@ -89,13 +89,15 @@ fn translate(
 
 fn make_executable(program: &Program, source: Source, failure: Code) -> Result {
     let build = |device: &Handle<Device>| {
-        let built = ffi::runtime().build(source.clone(), program.context.id, device.index()?);
-        let built = built.map_err(|error: BuildError| {
+        let logged = |error: BuildError| {
             program.state.lock().log += &error.to_string();
             failure
-        })?;
-        // An open import of SPIR-V fails only the kernels that need it.
-        let missing = if matches!(source, Source::Llvm(_)) { built.missing_imports() } else { Vec::new() };
+        };
+        let built = ffi::runtime().build(source.clone(), program.context.id, device.index()?).map_err(logged)?;
+        let missing = match source {
+            Source::Llvm(_) => built.missing_imports(),
+            Source::Spirv(_) => ffi::runtime().check_imports(&*built).map(|()| Vec::new()).map_err(logged)?,
+        };
         match missing.first() {
             Some(name) => Err(failed(program, failure, &format!("error: `{name}` is used, but not defined\n"))),
             None => Ok(built),

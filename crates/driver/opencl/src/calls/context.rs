@@ -28,6 +28,13 @@ impl Context {
         Ok(index)
     }
 
+    /// Fails with that code if its devices lack what the call needs. They all have one profile.
+    pub fn require(&self, code: Code, what: &str, has: fn(&protocol::Limits) -> bool) -> Result {
+        ffi::runtime()
+            .missing_feature(self.devices[0].index()?, what, has)
+            .map_or(Ok(()), |finding| Err(code.with(finding)))
+    }
+
     /// Checks that the context of another object is this one.
     pub fn owns(&self, noun: &str, context: &Ref<Context>) -> Result {
         if self.id == context.id {

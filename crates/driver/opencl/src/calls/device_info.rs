@@ -8,7 +8,10 @@ use super::prelude::*;
 use super::{Device, Platform, queue};
 
 pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
-    let profile = ffi::runtime().profile(device.index()?);
+    let (profile, seat) = (ffi::runtime().profile(device.index()?), ffi::runtime().node().seat(device.index()?));
+    if name == CL_DEVICE_PCI_BUS_INFO_KHR {
+        return Ok(Info::list([0, seat.bus(), 0, 0]));
+    }
     let answer = identity(profile, name).or_else(|| limit(profile, name)).or_else(|| capability(profile, name));
     answer.map_or_else(Info::unknown, Ok)
 }
@@ -47,7 +50,7 @@ fn identity(profile: &Profile, name: u32) -> Option<Info> {
 }
 
 fn limit(profile: &Profile, name: u32) -> Option<Info> {
-    let group = profile.largest_group as usize;
+    let (group, images) = (profile.largest_group as usize, u64::from(profile.images));
     Some(match name {
         CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL => profile.compute_units.into(),
         CL_DEVICE_NUM_SLICES_INTEL | CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL | CL_DEVICE_NUM_THREADS_PER_EU_INTEL => {
@@ -77,14 +80,14 @@ fn limit(profile: &Profile, name: u32) -> Option<Info> {
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * ALIGNMENT as u32).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (ALIGNMENT as u32).into(),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => image::LARGEST_2D.into(),
-        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => image::LARGEST_3D.into(),
-        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => image::LARGEST_IN_BUFFER.into(),
-        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => image::MOST_LAYERS.into(),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => (images * image::LARGEST_2D).into(),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => (images * image::LARGEST_3D).into(),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => (images * image::LARGEST_IN_BUFFER).into(),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => (images * image::MOST_LAYERS).into(),
         CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS => image::MOST_ARGUMENTS.into(),
+        | CL_DEVICE_MAX_SAMPLERS => (images as u32 * image::MOST_ARGUMENTS).into(),
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT
         | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
@@ -107,22 +110,23 @@ fn capability(profile: &Profile, name: u32) -> Option<Info> {
         CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => queue::PROPERTIES.into(),
         CL_DEVICE_SVM_CAPABILITIES => {
-            (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS).into()
+            let fine = CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS;
+            (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | if profile.concurrent_access { fine } else { 0 }).into()
         }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES | CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             all_up_to(CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES).into()
         }
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
-            all_up_to(CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL).into()
+            u64::from(profile.memory_access(name == CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL)).into()
         }
         CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_FEATURE_CAPABILITIES_INTEL
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
+        CL_DEVICE_IMAGE_SUPPORT => profile.images.into(),
         CL_DEVICE_ENDIAN_LITTLE
         | CL_DEVICE_AVAILABLE
-        | CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_COMPILER_AVAILABLE
         | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT

@@ -21,14 +21,14 @@ pub fn formats(
     list: Out<ImageFormat>,
     count: Out<u32>,
 ) -> Result {
-    context.get()?;
+    let has_images = ffi::runtime().profile(context.get()?.devices[0].index()?).images;
     memory::check_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     require!(
         (CL_MEM_OBJECT_IMAGE2D..=CL_MEM_OBJECT_IMAGE1D_BUFFER).contains(&kind),
         CL_INVALID_VALUE,
         "{kind:#x} is not a type of image"
     );
-    list.write_list(room, count, &Format::all().map(spelled).collect::<Vec<_>>())
+    list.write_list(room, count, &Format::all().filter(|_| has_images).map(spelled).collect::<Vec<_>>())
 }
 
 fn describe(format: In<ImageFormat>, desc: ImageDesc) -> Result<Image> {
@@ -74,6 +74,7 @@ fn new(
     host_pointer: Address,
 ) -> Result<Handle<Memory>> {
     let (context, properties) = (context.get()?, memory::check_properties(properties)?);
+    context.require(CL_INVALID_OPERATION, "images", |limits| limits.images)?;
     memory::check_flags(flags)?;
     let mut image = describe(format, desc)?;
     memory::check_host_pointer(flags, host_pointer)?;

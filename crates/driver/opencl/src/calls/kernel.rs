@@ -58,7 +58,8 @@ impl Kernel {
 
 fn new(program: &Ref<Program>, name: &str) -> Result<Kernel> {
     let executables = program.executables()?;
-    let code = executables.iter().map(|executable| ffi::runtime().kernel(&**executable, name));
+    let options = program.state.lock().options.clone();
+    let code = executables.iter().map(|executable| ffi::runtime().kernel(&**executable, name, &options));
     let code = code.collect::<std::result::Result<Vec<_>, _>>().map_err(|_| CL_INVALID_PROGRAM_EXECUTABLE)?;
     let arguments = Mutex::new(vec![None; code[0].info().parameters.len()]);
     let (declaration, attached) = (executables[0].declaration(name), program.attached.clone());
@@ -154,7 +155,7 @@ pub fn work_group_info(kernel: Handle<Kernel>, device: Handle<Device>, name: u32
     let (profile, info) = (kernel.profile(device)?, kernel.info());
     let local = |setting: &Setting| if let Setting::Plain(Argument::Local(bytes)) = setting { *bytes } else { 0 };
     Ok(match name {
-        CL_KERNEL_WORK_GROUP_SIZE => (profile.largest_group as usize).into(),
+        CL_KERNEL_WORK_GROUP_SIZE => (profile.largest_group_of(info) as usize).into(),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::list(info.required_group_size.unwrap_or_default().map(u64::from)),
         CL_KERNEL_LOCAL_MEM_SIZE => {
             let declared = info.local_arrays.iter().map(|array| array.size);
@@ -176,7 +177,8 @@ pub fn sub_group_info(
 ) -> Result<Info> {
     let kernel = kernel.get()?;
     let profile = kernel.profile(device)?;
-    let (size, largest) = (u64::from(profile.sub_group_size(kernel.info()).max(1)), u64::from(profile.largest_group));
+    let (size, largest) =
+        (u64::from(profile.sub_group_size(kernel.info()).max(1)), u64::from(profile.largest_group_of(kernel.info())));
     let product = || {
         require!(
             [8, 16, 24].contains(&input_size),

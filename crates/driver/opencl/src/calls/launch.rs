@@ -250,7 +250,13 @@ fn launch(
         });
     }
     let code = kernel.code[position].clone();
-    let command = ffi::runtime().launch((queue.context.id, device), code, shape(&kernel, device)?, arguments, None)?;
+    let command = ffi::runtime().launch(
+        (queue.context.id, device),
+        code,
+        shape(&kernel, device)?,
+        arguments,
+        runtime::Dispatch::Plain,
+    )?;
     submission.submit(command.within(sub_buffers).restricted(rules))
 }
 

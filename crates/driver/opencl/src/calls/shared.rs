@@ -64,6 +64,9 @@ pub fn svm_alloc(context: Handle<Context>, flags: u64, size: usize, align: u32) 
     let is_valid = [0, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY].contains(&access)
         && flags != access | CL_MEM_SVM_ATOMICS;
     require!(is_valid, CL_INVALID_VALUE, "{flags:#x} are not valid flags for shared virtual memory");
+    if flags != access {
+        context.get()?.require(CL_INVALID_VALUE, "fine-grained shared virtual memory", |it| it.concurrent_access)?;
+    }
     allocate(MemoryKind::Shared, context, None, size, align, access == CL_MEM_READ_ONLY)
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use engine::{Allocation, HostAccess};
+use engine::{Allocation, HostAccess, MemoryKind, TouchKind};
 use host::{HostFault, Verdict};
 use protocol::{Finding, Kind, Role};
 use sys::memory::pages_of;
@@ -102,7 +102,8 @@ impl Runtime {
         let mut free = 0..allocation.size();
         let mut heard_from = IdSet::default();
         for trace in users.traces.iter().filter(|trace| schedule.unfinished.contains(trace.id)) {
-            if let Some(finding) = race(trace, allocation, access) {
+            if let Some(finding) = race(trace, allocation, access).or_else(|| self.too_early(trace, allocation, access))
+            {
                 self.report_race(finding);
                 return Judgement::Settled;
             }
@@ -122,6 +123,20 @@ impl Runtime {
         Judgement::Free(free)
     }
 
+    /// A device without concurrent access moves a shared allocation to the host as a whole, and what a kernel writes
+    /// after that is lost. So it does not matter which bytes the two touch.
+    fn too_early(&self, trace: &Trace, allocation: &Allocation, access: &HostFault) -> Option<Finding> {
+        if self.setup.settings.limits.concurrent_access || allocation.request.kind != MemoryKind::Shared {
+            return None;
+        }
+        trace.command.kernel_name()?;
+        let touch = trace.touches.iter().find(|touch| touch.kind == TouchKind::Write)?;
+        let finding = allocation
+            .explain(host_race(access, &trace.command, touch))
+            .note("the device has no concurrent access to shared memory, so this holds for the whole allocation");
+        Some(self.with_fitting_profiles(finding, |other| other.concurrent_access))
+    }
+
     /// Judges the accesses that did not wait for a command that has now run.
     pub(crate) fn judge_late_accesses(&self, schedule: &mut Schedule, id: Id) {
         for (_, key, access) in schedule.host.late.extract_if(.., |(command, ..)| *command == id) {
@@ -129,9 +144,11 @@ impl Runtime {
             let traces = schedule.users.values().flat_map(|users| users.traces.last()).filter(|trace| trace.id == id);
             let talks_to_host =
                 traces.flat_map(|trace| &trace.touches).any(|touch| touch.atomic == Some(ir::Scope::System));
-            let trace = users.traces.last().filter(|trace| trace.id == id && !talks_to_host);
-            if let Some(finding) = trace.zip(users.allocation.as_ref()).and_then(|(trace, of)| race(trace, of, &access))
-            {
+            let trace = users.traces.last().filter(|trace| trace.id == id).zip(users.allocation.as_ref());
+            let judge = |(trace, of): (&Trace, &Arc<Allocation>)| {
+                race(trace, of, &access).filter(|_| !talks_to_host).or_else(|| self.too_early(trace, of, &access))
+            };
+            if let Some(finding) = trace.and_then(judge) {
                 self.report_race(finding);
             }
         }

@@ -36,6 +36,8 @@ impl Engine for Log {
             freed: OnceLock::new(),
             handed_on: OnceLock::new(),
             mapped_as: OnceLock::new(),
+            purpose: OnceLock::new(),
+            array: OnceLock::new(),
             parts: Default::default(),
         }));
         Ok(allocations.last().unwrap().clone())
@@ -173,7 +175,7 @@ impl Bench {
             offset: [0; 3],
             sub_group_size: 16,
         };
-        self.runtime.launch((CONTEXT, 0), kernel, geometry, Vec::new(), None).unwrap()
+        self.runtime.launch((CONTEXT, 0), kernel, geometry, Vec::new(), gpugrind_runtime::Dispatch::Plain).unwrap()
     }
 
     pub fn submit(&self, queue: &Queue, command: Command, after: &[Event], signal: Option<&Event>) {

@@ -2,6 +2,7 @@
 //!
 //! They get the launches of the file tests, generated kernels, and every operation on the values at the edges of its
 //! type. The CPU engine takes each at several widths. Without an NVIDIA GPU, the CUDA engine's tests are ignored.
+//! That engine has no root groups.
 //!
 //! The interpreter sees no race and has no images, so those are left to each engine's own tests and to the programs.
 
@@ -60,6 +61,9 @@ fn main() {
         for file in all_files().unwrap() {
             for (number, launch) in (1..).zip(file.launches().unwrap()) {
                 let kernel = file.parsed().unwrap().kernel;
+                if subject == Subject::Cuda && kernel.features().root_barriers {
+                    continue;
+                }
                 add(format!("{}::{number}", file.name), Box::new(move || agrees(subject, &kernel, &launch)));
             }
         }

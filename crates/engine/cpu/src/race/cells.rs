@@ -90,6 +90,7 @@ impl<'a> Detector<'a> {
         let newest = planes.get(1, cell);
         newest & CLOSED != 0
             && newest & !TAGS >= self.clock.oldest(memory)
+            && !self.clock.passed_root_barrier(Stamp(newest & !TAGS))
             && self.classes[Stamp(newest).access() as usize] == self.classes[access as usize]
     }
 

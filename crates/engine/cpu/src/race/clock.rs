@@ -2,8 +2,8 @@
 //!
 //! Each group has a run of ticks to itself, so a stamp's tick gives both its group and its time there. Time passes only
 //! at barriers and releases. For local and for global memory, the group keeps the time of the last barrier that fenced
-//! it, and so does each sub-group: an access from before that time is ordered before all that the members do now. No
-//! barrier orders accesses of different groups.
+//! it, and so does each sub-group: an access from before that time is ordered before all that the members do now. Only
+//! a root barrier orders accesses of different groups: there all groups jump to one time, which ends all their pasts.
 
 use std::ops::Range;
 
@@ -74,6 +74,8 @@ pub struct Clock {
     pub(super) group: u64,
     /// As for a sub-group. No sub-group's time is before `floor`.
     pub(super) ordered: [u64; 2],
+    /// What any group did in global memory before this time is ordered before what this one does now.
+    root_ordered: u64,
     floor: u64,
     latest: u64,
     pub(super) sub_groups: Vec<SubGroup>,
@@ -92,6 +94,7 @@ impl Clock {
             timeline,
             group: 0,
             ordered: [0; 2],
+            root_ordered: 0,
             floor: 0,
             latest: 0,
             sub_groups: vec![SubGroup::default(); items.div_ceil(1 << timeline.sub_group_shift)],
@@ -107,6 +110,7 @@ impl Clock {
         }
         self.items.fill(Item::default());
         self.met.clear();
+        self.root_ordered = 0;
         (self.group, self.ordered, self.floor, self.latest, self.exhausted) = (group, [0; 2], 0, 0, false);
     }
 
@@ -171,6 +175,24 @@ impl Clock {
         }
     }
 
+    /// The latest time of any of its work-items.
+    pub fn latest(&self) -> u64 {
+        self.latest
+    }
+
+    /// Ends a root barrier, which each group has passed as a barrier of its own. `time` is the latest of them all.
+    pub fn root_barrier(&mut self, time: u64) {
+        (self.floor, self.latest, self.ordered[Memory::Global as usize]) = (time, time, time);
+        self.exhausted |= time == (1 << self.timeline.group_shift) - 1;
+        self.root_ordered = if self.exhausted { u64::MAX } else { time };
+    }
+
+    /// Whether a root barrier stands between `earlier` and now.
+    #[inline(always)]
+    pub(super) fn passed_root_barrier(&self, earlier: Stamp) -> bool {
+        self.root_ordered > 0 && self.timeline.time_of(earlier) < self.root_ordered
+    }
+
     /// A barrier for some of the sub-group that starts at `first`, with a bit in `members` for each.
     pub fn meeting(&mut self, first: u32, members: u32) {
         let items = (0..u32::BITS).filter(move |lane| members >> lane & 1 == 1).map(move |lane| first + lane);
@@ -201,7 +223,9 @@ impl Clock {
                     && (time < self.sub_groups[sub_group].ordered[memory as usize]
                         || self.has_met_since(item, earlier.item(), time))
                 || self.exhausted);
-        by_barrier || self.timeline.synchronises && self.knows_of(earlier, item, memory)
+        by_barrier
+            || memory == Memory::Global && self.passed_root_barrier(earlier)
+            || self.timeline.synchronises && self.knows_of(earlier, item, memory)
     }
 
     /// Whether a barrier that did not order this memory stands between `earlier` and now.

@@ -126,7 +126,7 @@ impl<'a> Worker<'a> {
         let region = &self.regions.all[number];
         let offset = first.checked_sub(region.start)? as usize;
         let allowed = offset.checked_add(lanes * size)? <= region.data.len()
-            && region.refuses(access.writes()).is_none()
+            && region.refuses(access).is_none()
             && region.admits(id, offset as u64, (lanes * size) as u64);
         allowed.then_some(Dense { region: number, first_lane, lanes, offset, size })
     }

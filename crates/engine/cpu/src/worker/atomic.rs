@@ -29,13 +29,15 @@ impl Worker<'_> {
         let open = self.windows[id as usize].limit > 0 && self.access(id).fixed_root().is_some();
         let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return call.mask };
         let region = &self.regions.all[region];
-        if region.is_special() {
+        let bounds = region.bounds_of(id);
+        if region.tracked || !bounds.start.is_multiple_of(operation.ty.bytes().into()) {
             return call.mask;
         }
+        let within = |bytes: Bytes| bytes.slice(bounds.start as usize, (bounds.end - bounds.start) as usize);
         let target = Target {
-            start: region.start,
-            data: region.data,
-            shadow: region.shadow(),
+            start: region.start + bounds.start,
+            data: within(region.data),
+            shadow: region.shadow().map(within),
             shared: region.block().is_some(),
         };
         // The commonest operations get loops of their own, in which all that they do is known.

@@ -12,6 +12,7 @@ use codegen_cpu::abi::Window;
 use engine_shared::faults::{Detail, Problem, Subject, What};
 use ir::{AccessId, Root, address};
 
+use super::regions::Region;
 use super::view::{Owner, View};
 use super::{SiteCall, Worker};
 
@@ -37,12 +38,12 @@ impl Worker<'_> {
             bytes.gap_around(counted_from.wrapping_sub(region.start), region.data.len() as u64)
         };
         let allowed = self.forbidden(id).filter(|(_, suffices)| *suffices).map(|(bytes, _)| gap_in(bytes));
-        let closed = region.refuses(access.writes()).is_some()
+        let closed = region.refuses(access).is_some()
             || region.tracked && allowed.is_none()
             || region.cells.is_some() && self.watched[id as usize]
             || if access.atomic_scope().is_some() { self.run.timeline.synchronises } else { access.may_spin }
             || !counted_from.is_multiple_of(access.align.into());
-        let bounds = region.bounds.get(id as usize).cloned().unwrap_or(0..region.data.len() as u64);
+        let bounds = region.bounds_of(id);
         let allowed = allowed.unwrap_or(bounds.clone());
         let end = allowed.end.min(bounds.end);
         let start = allowed.start.max(bounds.start).next_multiple_of(WIDEST_ALIGNMENT).min(end);
@@ -78,7 +79,7 @@ impl Worker<'_> {
     pub(super) fn view(&mut self, call: &SiteCall, id: AccessId, slot: usize, lane: usize, bytes: u64) -> Option<View> {
         let (access, address) = (&self.run.kernel.prepared.accesses[id as usize], call.slots.address(slot + 1, lane));
         let (start, view, refusal) = match self.region_of(call, id, slot, lane) {
-            Some(region) => self.region_view(region, access.writes()),
+            Some(region) => self.region_view(region, access),
             None => self.view_without_region(call, id, slot, lane)?,
         };
         let refusal = match (refusal, view.owner) {
@@ -98,9 +99,7 @@ impl Worker<'_> {
             (Some(problem), _) => problem,
             _ if !inside => Problem::Outside,
             _ if misaligned => Problem::Misaligned,
-            (_, Owner::Region(region)) if !self.regions.all[region].admits(id, offset, bytes) => {
-                Problem::OutsideSubBuffer
-            }
+            (_, Owner::Region(region)) if !self.regions.all[region].admits(id, offset, bytes) => Problem::Excluded,
             _ => return Some(View { offset: offset as usize, size: bytes as usize, ..view }),
         };
         let subject = self.subject_of(view.owner);
@@ -109,15 +108,16 @@ impl Worker<'_> {
     }
 
     #[inline]
-    fn region_view(&self, number: usize, writes: bool) -> (u64, View, Option<Problem>) {
+    fn region_view(&self, number: usize, access: &ir::Access) -> (u64, View, Option<Problem>) {
         let region = &self.regions.all[number];
-        (region.start, View::flat(Owner::Region(number), region.data, region.shadow()), region.refuses(writes))
+        (region.start, View::flat(Owner::Region(number), region.data, region.shadow()), region.refuses(access))
     }
 
     pub(super) fn readable_view(&mut self, pointer: u64) -> Option<(u64, View)> {
         let region = self.regions.at(self.run, pointer)?;
-        let (start, view, refusal) = self.region_view(region, false);
-        refusal.is_none_or(|problem| problem == Problem::Divided).then_some((start, view))
+        let Region { start, data, refusal, .. } = self.regions.all[region];
+        let view = View::flat(Owner::Region(region), data, self.regions.all[region].shadow());
+        (!matches!(refusal, Some(Problem::Freed | Problem::OtherContext))).then_some((start, view))
     }
 
     /// Private memory, or a pointer whose origin is in no allocation, which is then judged by its address.
@@ -140,7 +140,7 @@ impl Worker<'_> {
             }
         }
         if let Some(region) = self.regions.at(self.run, address) {
-            return Some(self.region_view(region, access.writes()));
+            return Some(self.region_view(region, access));
         }
         let problem = match address::split(origin).0 {
             _ if address < address::NULL_PAGES || origin < address::NULL_PAGES / 64 => Problem::Null,

@@ -34,7 +34,10 @@ impl Worker<'_> {
                 }
                 (!partial || group == Scope::SubGroup).then(|| implied_fence(group))
             }
-            SiteKind::Barrier { fence, .. } => Some(fence),
+            SiteKind::Barrier { fence, group } => {
+                self.at_root_barrier = (group == Scope::Device).then_some(call.gang);
+                Some(fence)
+            }
             _ => return,
         };
         if diverged {

@@ -23,6 +23,7 @@ mod exchange;
 mod gang;
 mod origins;
 mod regions;
+mod root;
 mod scattered;
 mod schedule;
 mod services;
@@ -77,6 +78,8 @@ pub struct Worker<'a> {
     faulty_calls: u64,
     /// Barriers that a finding shows already, as where the others wait.
     shown_waiting: Vec<u32>,
+    /// A gang that has come to a root barrier with its group, which now waits for the others.
+    at_root_barrier: Option<usize>,
     output: Vec<u8>,
 }
 
@@ -112,6 +115,7 @@ impl<'a> Worker<'a> {
             results: Results::default(),
             faulty_calls: 0,
             shown_waiting: Vec::new(),
+            at_root_barrier: None,
             output: Vec::new(),
             group,
             storage,

@@ -21,12 +21,12 @@ pub struct Region {
     pub subject: Subject,
     /// Local memory's. An allocation's comes and goes, so its block is asked.
     local_shadow: Option<Bytes>,
-    /// What is wrong with any access to it, or with any write.
-    refusal: Option<Problem>,
+    /// What is wrong with all accesses to it, or with some.
+    pub refusal: Option<Problem>,
     pub cells: Option<Planes>,
     /// The runtime wants its footprint.
     pub tracked: bool,
-    /// By access: the offsets that it may touch. Empty unless a sub-buffer lies in it.
+    /// By access: the offsets that it may touch. Empty unless a sub-buffer or a header lies in it.
     pub bounds: Vec<Range<u64>>,
 }
 
@@ -44,21 +44,21 @@ impl Region {
         self.block().map_or(self.local_shadow, |block| block.shadow())
     }
 
-    /// Whether an access that is inside also stays in the sub-buffer that it goes through, if any.
+    /// Whether an access that is inside also keeps to its own bounds.
     #[inline]
     pub fn admits(&self, id: AccessId, offset: u64, bytes: u64) -> bool {
         self.bounds.get(id as usize).is_none_or(|own| own.start <= offset && offset + bytes <= own.end)
     }
 
-    /// Whether an access needs more than a test against its size, and a look at shadows and cells.
+    /// The offsets that an access may touch.
     #[inline]
-    pub fn is_special(&self) -> bool {
-        self.tracked || !self.bounds.is_empty()
+    pub fn bounds_of(&self, id: AccessId) -> Range<u64> {
+        self.bounds.get(id as usize).cloned().unwrap_or(0..self.data.len() as u64)
     }
 
     #[inline]
-    pub fn refuses(&self, writes: bool) -> Option<Problem> {
-        self.refusal.filter(|problem| writes || *problem != Problem::ReadOnly)
+    pub fn refuses(&self, access: &ir::Access) -> Option<Problem> {
+        self.refusal.filter(|problem| problem.applies_to(access))
     }
 }
 
@@ -132,7 +132,7 @@ impl Regions {
     fn of_block(&mut self, run: &Run, block: &Arc<Block>) -> usize {
         *self.by_allocation.entry(block.allocation.id).or_insert_with(|| {
             let (allocation, launch) = (&block.allocation, run.launch);
-            let refusal = Problem::of_allocation(allocation, launch);
+            let refusal = Problem::of_allocation(allocation, launch, &run.kernel.setup().settings.limits);
             self.all.push(Region {
                 start: allocation.address,
                 claim: block.placement.claim.clone(),

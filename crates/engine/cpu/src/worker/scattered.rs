@@ -26,7 +26,7 @@ impl Worker<'_> {
             && access.count == 1
             && 1 << planes.shift == SIZE
             && access.align as usize == SIZE;
-        if !suits || region.is_special() || region.refuses(writes).is_some() {
+        if !suits || region.tracked || region.refuses(access).is_some() {
             return None;
         }
         let (memory, last) = (region.memory(), call.mask.ilog2() as usize);
@@ -40,7 +40,10 @@ impl Worker<'_> {
                 data.prefetch(offset);
             }
         }
-        let lanes = Lanes { call, start: region.start, data, shadow, planes, fast_path };
+        let bounds = region.bounds_of(id);
+        let first_cell = (bounds.start as usize).div_ceil(SIZE);
+        let cells = (bounds.end as usize / SIZE).checked_sub(first_cell)?;
+        let lanes = Lanes { call, start: region.start, first_cell, cells, data, shadow, planes, fast_path };
         let is_closed = |cell: usize| self.detector.is_closed(&planes, memory, cell, id);
         Some(match (writes, planes.shared) {
             (true, true) => lanes.serve::<SIZE, true, true>(is_closed),
@@ -55,6 +58,9 @@ impl Worker<'_> {
 struct Lanes<'a> {
     call: &'a SiteCall<'a>,
     start: u64,
+    /// With `cells`, those that the access may touch.
+    first_cell: usize,
+    cells: usize,
     data: Bytes,
     shadow: Option<Bytes>,
     planes: Planes,
@@ -67,15 +73,15 @@ impl Lanes<'_> {
         self,
         is_closed: impl Fn(usize) -> bool,
     ) -> u32 {
-        let Lanes { call: &call, start, data, shadow, planes, fast_path } = self;
-        let (addresses, values, cells) = (call.slots.slot(1), call.slots.slot(2), data.len() / SIZE);
+        let Lanes { call: &call, start, first_cell, cells, data, shadow, planes, fast_path } = self;
+        let (addresses, values) = (call.slots.slot(1), call.slots.slot(2));
         let mut left = call.mask;
         while left != 0 {
             let lane = left.trailing_zeros() as usize;
             let offset = addresses.read::<u64>(8 * lane).wrapping_sub(start) as usize;
             // A misaligned offset comes out too large.
             let cell = offset.rotate_right(SIZE.ilog2());
-            if cell >= cells
+            if cell.wrapping_sub(first_cell) >= cells
                 || !WRITES && shadow.is_some_and(|shadow| shadow.read::<[u8; SIZE]>(offset) != [u8::MAX; SIZE])
             {
                 break;

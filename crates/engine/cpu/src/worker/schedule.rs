@@ -6,10 +6,11 @@
 //!
 //! Groups start in order and normally run to their end. One whose work-items keep polling stays resident while the
 //! thread starts another, so a group may also wait for a later one. With more than [`MOST_RESIDENT_GROUPS`] waiting on
-//! each thread, the launch spins until it is interrupted.
+//! each thread, the launch spins until it is interrupted. With root barriers, all groups are resident from the start.
 //!
 //! This is one schedule of many, but the race detector judges by what orders accesses and not by which came first.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use codegen_cpu::abi::{self, Plan};
@@ -18,7 +19,7 @@ use ir::{Scope, SiteKind};
 use protocol::{Finding, Kind};
 
 use super::gang::Status;
-use super::{Next, Worker};
+use super::{Next, Worker, root};
 use crate::race::Releases;
 use crate::run::Run;
 
@@ -32,13 +33,16 @@ const MOST_RESIDENT_GROUPS: usize = 256;
 enum Turn {
     Finished,
     Stalled,
+    AtRootBarrier,
     EndLaunch,
 }
 
 /// Runs groups until there are no more, or `goes_on` says to leave the rest.
 pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
     let mut scheduler = Scheduler { run, goes_on, groups: 0..0, workers: Vec::new(), releases: Releases::default() };
-    if let Err(error) = sys::x86::with_default_arithmetic(|| scheduler.run_groups()) {
+    let meets = run.kernel.info.features.root_barriers;
+    let all = || if meets { scheduler.run_root_group() } else { scheduler.run_groups() };
+    if let Err(error) = sys::x86::with_default_arithmetic(all) {
         run.end(Ending::Abandoned);
         let finding = Finding::error(Kind::Unsupported, format!("no memory for the work-items' stacks: {error}"));
         run.kernel.setup().sink.emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));
@@ -98,7 +102,7 @@ impl<'a> Scheduler<'a> {
                         None => self.workers.remove(current).finish(),
                     }
                 }
-                Turn::Stalled => {
+                Turn::Stalled | Turn::AtRootBarrier => {
                     (current, stalled_turns) = (current + 1, stalled_turns + 1);
                     if stalled_turns % TURNS_BEFORE_ADMISSION == 0 && self.workers.len() < MOST_RESIDENT_GROUPS {
                         self.admit()?;
@@ -107,6 +111,25 @@ impl<'a> Scheduler<'a> {
             }
             if current >= self.workers.len() {
                 current = 0;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs all groups of the launch, each from one root barrier to the next.
+    fn run_root_group(&mut self) -> std::io::Result<()> {
+        while let Some(group) = self.next_group() {
+            self.workers.push(self.worker_for(group)?);
+        }
+        let mut running = VecDeque::from_iter(0..self.workers.len());
+        while let Some(current) = running.pop_front() {
+            match self.workers[current].take_turn(&mut self.releases) {
+                Turn::EndLaunch => break,
+                Turn::Stalled => running.push_back(current),
+                Turn::Finished | Turn::AtRootBarrier => self.workers[current].flush_output(),
+            }
+            if running.is_empty() {
+                running.extend(root::meet(&mut self.workers));
             }
         }
         Ok(())
@@ -177,6 +200,8 @@ impl Worker<'_> {
                 }
             } else if !self.release(Scope::WorkGroup, 0..self.gangs.len()) {
                 return Turn::Finished;
+            } else if self.at_root_barrier.is_some() {
+                return Turn::AtRootBarrier;
             }
         }
     }
@@ -221,6 +246,9 @@ impl Worker<'_> {
     fn pass_together(&mut self) -> bool {
         let (site, full) = (self.fibers.gang(0).site, self.plans()[0].mask);
         let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
+        if matches!(kind, SiteKind::Barrier { group: Scope::Device, .. }) {
+            return false;
+        }
         let gangs = 0..self.gangs.len();
         if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {
             return false;

@@ -73,7 +73,7 @@ impl Memory {
     fn of_block(run: Run, block: Arc<Block>, bound: Option<Bound>) -> Result<Memory> {
         let (allocation, prepared) = (&block.allocation, &run.kernel.prepared);
         let mut memory = Memory::new(Subject::Block(block.clone()), bound, allocation.address, allocation.size());
-        memory.problem = Problem::of_allocation(allocation, run.launch);
+        memory.problem = Problem::of_allocation(allocation, run.launch, &run.kernel.setup().settings.limits);
         if matches!(memory.problem, Some(Problem::Freed | Problem::OtherContext)) {
             return Ok(memory);
         }

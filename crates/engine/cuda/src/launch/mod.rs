@@ -51,6 +51,11 @@ impl Kernel for CudaKernel {
 
 fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
     let (mut workspace, core) = (WORKSPACE.lock(), &kernel.core);
+    if core.info.features.root_barriers && launch.geometry.groups() > 1 {
+        let finding = Finding::error(Kind::Unsupported, "the CUDA engine has no root groups of several work-groups");
+        core.setup().sink.emit(faults::of_launch(core, launch, finding.help(OTHER_ENGINE)));
+        return Outcome { ending: Ending::NotRun, footprints: Vec::new() };
+    }
     let outcome = Gpu::get().and_then(|gpu| {
         let workspace = match &mut *workspace {
             Some(workspace) => workspace,

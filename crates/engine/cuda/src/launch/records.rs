@@ -257,11 +257,12 @@ fn problem_of(code: u32, subject: &Subject, part: u64) -> Option<Problem> {
     };
     Some(match code {
         abi::OUTSIDE => Problem::Outside,
-        abi::OUTSIDE_SUB_BUFFER => Problem::OutsideSubBuffer,
+        abi::EXCLUDED => Problem::Excluded,
         abi::MISALIGNED => Problem::Misaligned,
         abi::FREED => Problem::Freed,
         abi::OTHER_CONTEXT => Problem::OtherContext,
         abi::READ_ONLY => Problem::ReadOnly,
+        abi::HOST_ATOMIC => Problem::HostAtomic,
         abi::NULL_POINTER => Problem::Null,
         abi::RETURNED => Problem::Returned,
         abi::OUTSIDE_BLOCK => Problem::Part(PartFault::OutsideBlock(block()?)),

@@ -187,6 +187,7 @@ fn region(run: Run, code: &Code, memory: &Memory, number: u32, shared: &Shared, 
             Some(Problem::Freed) => abi::FREED,
             Some(Problem::OtherContext) => abi::OTHER_CONTEXT,
             Some(Problem::ReadOnly) => abi::READ_ONLY,
+            Some(Problem::HostAtomic) => abi::HOST_ATOMIC,
             _ => 0,
         },
         ..Region::default()

@@ -1,7 +1,7 @@
 //! Chooses what the code for a launch may assume.
 
 use codegen_ptx::{Bounds, Treatment, Variant, abi};
-use engine_shared::faults::{Problem, Subject};
+use engine_shared::faults::Subject;
 use engine_shared::watch::Watch;
 use ir::{Access, Root};
 use protocol::Checks;
@@ -99,6 +99,6 @@ fn is_plain(run: Run, memories: &Memories, id: usize, access: &Access) -> bool {
     };
     is_expected
         && memory.bounds.get(id).is_none_or(|own| *own == (0..memory.size))
-        && memory.problem.is_none_or(|problem| problem == Problem::ReadOnly && !access.writes())
+        && memory.problem.is_none_or(|problem| !problem.applies_to(access))
         && run.bindings.pointer(root).is_some_and(|pointer| pointer.is_multiple_of(access.align.into()))
 }

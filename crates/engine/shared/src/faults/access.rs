@@ -23,15 +23,16 @@ impl Case<'_> {
             let finding = self.finding(kind, format!("{what} through {target}{words}"), "");
             return parts.explain(finding, fault, &bytes);
         }
-        if let (Problem::OutsideSubBuffer, Subject::Block(block)) = (problem, subject)
+        if let (Problem::Excluded, Subject::Block(block)) = (problem, subject)
             && let Some(sub_buffer) = self.execution.bindings.sub_buffer_of(self.execution.kernel, access, block)
         {
             return self.outside_sub_buffer(access, subject, sub_buffer, offset as u64..offset as u64 + bytes);
         }
+        let from_start = self.in_payload(subject, offset);
         let named = self.name(access, subject).is_some() || access.fixed_root().is_some();
         let through = if named { format!(" through {target}") } else { String::new() };
         let (kind, message, help) = match problem {
-            Problem::Outside => (Kind::OutOfBounds, format!("{what}, {} of {target}", outside(offset, bytes, size)), self.bounds_help(subject, offset, bytes, &target)),
+            Problem::Outside | Problem::Excluded => (Kind::OutOfBounds, format!("{what}, {} of {target}", outside(from_start, bytes, size)), self.bounds_help(subject, from_start, bytes, &target)),
             Problem::Misaligned => (
                 Kind::Misaligned,
                 format!("{what} in {target}, at an address that is not a multiple of {}", access.align),
@@ -48,6 +49,11 @@ impl Case<'_> {
                 Some("USM is valid only in its own context; allocate it with this kernel's queue, or build both queues on one context".into()),
             ),
             Problem::ReadOnly => (Kind::ReadOnlyWrite, format!("{what} in {target}, which is read-only"), None),
+            Problem::HostAtomic => (
+                Kind::ResourceLimit,
+                format!("{what} in {target}, but the device has no atomics on host memory"),
+                Some("keep it in device or shared memory".into()),
+            ),
             Problem::Null if named => (
                 Kind::NullPointer,
                 format!("{what}{through}, which is null"),
@@ -59,7 +65,7 @@ impl Case<'_> {
                 format!("{what}{through} in memory that the device cannot reach"),
                 Some("kernels cannot use memory from new, malloc, std::vector or the host's stack; use sycl::malloc_shared, or copy it to the device".into()),
             ),
-            Problem::Divided | Problem::Part(_) | Problem::OutsideSubBuffer => unreachable!("only allocations have parts"),
+            Problem::Divided | Problem::Part(_) => unreachable!("only allocations have parts"),
             Problem::Returned => (Kind::UseAfterFree, format!("{what} in a variable of a function that has returned"), None),
         };
         let label = match (problem, self.name(access, subject)) {
@@ -67,8 +73,12 @@ impl Case<'_> {
             _ => self.position(access, subject, offset),
         };
         let mut finding = self.explain(Finding { help, ..self.finding(kind, message, &label) }, subject);
+        if problem == Problem::HostAtomic {
+            let profiles = &self.execution.kernel.setup().settings.profiles;
+            finding.notes.extend(protocol::fitting_profiles(profiles, |other| other.host_atomics));
+        }
         if size > 0 {
-            finding = finding.extent(offset, bytes, size);
+            finding = finding.extent(from_start, bytes, size);
         }
         if let Some(other) = self.execution.kernel.memory.find(address).filter(|_| problem == Problem::Outside)
             && other.allocation.offset_of(address, 1).is_some()

@@ -1,7 +1,7 @@
 //! The words that all findings about a launch share: who, where, and in which memory.
 
 use ir::{Access, LocationId, Root};
-use protocol::{Finding, Frame, Kind, Role, Trace};
+use protocol::{Finding, Frame, Kind, Memory, Role, Trace};
 
 use super::tally::{Entry, Item, Key, Subject, What};
 use crate::Execution;
@@ -131,8 +131,15 @@ impl Case<'_> {
         }
     }
 
+    /// An offset as the program counts it, which is from the end of any header.
+    pub fn in_payload(&self, subject: &Subject, offset: i64) -> i64 {
+        let header = if let Subject::Block(block) = subject { block.allocation.payload().start } else { 0 };
+        offset.wrapping_sub(header as i64)
+    }
+
     /// As in "out + 4000 bytes".
     pub fn position(&self, access: &Access, subject: &Subject, offset: i64) -> String {
+        let offset = self.in_payload(subject, offset);
         match self.name(access, subject) {
             Some(name) => {
                 format!("{name} {} {}", if offset < 0 { '-' } else { '+' }, plural(offset.unsigned_abs(), "byte"))
@@ -143,7 +150,7 @@ impl Case<'_> {
 
     pub fn size_of(&self, subject: &Subject) -> u64 {
         match subject {
-            Subject::Block(block) => block.allocation.size(),
+            Subject::Block(block) => block.allocation.size() - block.allocation.payload().start,
             Subject::Local(local) => self.execution.bindings.locals[*local].size as u64,
             Subject::Private(variable) => self.execution.kernel.prepared.kernel.variables[variable.index()].size,
             Subject::Arguments => self.execution.bindings.arguments.len() as u64,
@@ -154,6 +161,7 @@ impl Case<'_> {
     /// Adds where the memory was allocated or declared.
     pub fn explain(&self, finding: Finding, subject: &Subject) -> Finding {
         let (kernel, size) = (self.execution.kernel, plural(self.size_of(subject), "byte"));
+        let finding = Finding { memory: memory_of(subject), ..finding };
         let declared = |variable: ir::VariableId| kernel.prepared.kernel.variables[variable.index()].declared;
         let (memory, location) = match subject {
             Subject::Block(block) if let Some(global) = kernel.global_of(block) => {
@@ -172,6 +180,15 @@ impl Case<'_> {
             ),
             None => finding.note(format!("it has {size} of {memory} memory")),
         }
+    }
+}
+
+fn memory_of(subject: &Subject) -> Option<Memory> {
+    match subject {
+        Subject::Block(_) => Some(Memory::Global),
+        Subject::Local(_) => Some(Memory::Local),
+        Subject::Private(_) => Some(Memory::Private),
+        Subject::Arguments | Subject::Nothing => None,
     }
 }
 

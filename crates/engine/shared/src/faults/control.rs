@@ -17,31 +17,27 @@ impl Case<'_> {
             unreachable!()
         };
         let is_barrier = matches!(self.execution.sites[self.key.site as usize].kind, SiteKind::Barrier { .. });
-        let (what, group) = (
-            if is_barrier { "barrier" } else { "group operation" },
-            if group == Scope::SubGroup { "sub-group" } else { "work-group" },
-        );
-        let message = format!("only {} of {} work-items of a {group} reach this {what}", arrived.len(), expected.len());
-        let label = format!(
-            "local ids {} of group {} arrived",
-            runs(arrived.iter().copied()),
-            list(self.execution.ids(self.entry.first)[2])
-        );
+        let what = if is_barrier { "barrier" } else { "group operation" };
+        let (members, ids, whole) = match group {
+            Scope::SubGroup => ("work-items", "local ids", "sub-group"),
+            Scope::Device => ("work-groups", "group ids", "root group"),
+            _ => ("work-items", "local ids", "work-group"),
+        };
+        let message = format!("only {} of {} {members} of a {whole} reach this {what}", arrived.len(), expected.len());
+        let within = format!(" of group {}", list(self.execution.ids(self.entry.first)[2]));
+        let within = if group == Scope::Device { "" } else { &within };
+        let label = format!("{ids} {}{within} arrived", runs(arrived.iter().copied()));
         let finding = Finding::error(Kind::BarrierDivergence, message).at(Role::Access, self.trace(), label);
         let absent = runs(expected.clone().filter(|item| !arrived.contains(item)));
         let finding = match elsewhere {
-            Elsewhere::Finished => finding.note(format!("local ids {absent} returned from the kernel without it")),
-            Elsewhere::Branch => {
-                finding.note(format!("local ids {absent} took a branch around it, or returned before it"))
-            }
+            Elsewhere::Finished => finding.note(format!("{ids} {absent} returned from the kernel without it")),
+            Elsewhere::Branch => finding.note(format!("{ids} {absent} took a branch around it, or returned before it")),
             Elsewhere::Waiting(site) => {
                 let trace = Trace::Source(self.execution.kernel.frames(self.execution.sites[site as usize].location));
-                finding
-                    .at(Role::OtherAccess, trace, "others wait here")
-                    .note(format!("local ids {absent} did not come"))
+                finding.at(Role::OtherAccess, trace, "others wait here").note(format!("{ids} {absent} did not come"))
             }
         };
-        finding.help(format!("all work-items of the {group} have to reach it; move it out of the condition, and guard the accesses instead"))
+        finding.help(format!("all work-items of the {whole} have to reach it; move it out of the condition, and guard the accesses instead"))
     }
 
     pub(super) fn stack_overflow(&self) -> Finding {

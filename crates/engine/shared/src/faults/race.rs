@@ -57,7 +57,7 @@ impl Case<'_> {
             false => help,
         };
         let finding = self.explain(finding.note(reason), subject).extent(
-            offset as i64,
+            self.in_payload(subject, offset as i64),
             own.bytes().max(1).into(),
             self.size_of(subject),
         );
@@ -95,6 +95,10 @@ impl Case<'_> {
         let prepared = &self.execution.kernel.prepared;
         let has_flag = prepared.accesses.iter().any(|access| access.atomic_scope().is_some() && access.writes());
         let (reason, help) = match distance {
+            Scope::Device | Scope::System if self.execution.kernel.info.features.root_barriers => (
+                "different work-groups, with no barrier of the root group between them".into(),
+                "put a group_barrier of the root group between them, or use atomic_ref",
+            ),
             Scope::Device | Scope::System => (
                 "different work-groups: a barrier cannot order these".into(),
                 "split the kernel in two, give each work-item its own element, or use atomic_ref",

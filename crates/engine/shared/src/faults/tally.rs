@@ -12,6 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ir::{AccessId, Scope, Use, VariableId};
+use protocol::Limits;
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Block, Origin};
@@ -66,8 +67,8 @@ pub enum What {
 pub enum Problem {
     /// It leaves the memory that its pointer came from.
     Outside,
-    /// Inside the allocation, but not in the [`engine::SubBuffer`] that it goes through.
-    OutsideSubBuffer,
+    /// Inside the allocation, but in its header, or not in the [`engine::SubBuffer`] that it goes through.
+    Excluded,
     /// Its address is not a multiple of the alignment that its instruction claims.
     Misaligned,
     /// Its allocation has been freed.
@@ -76,6 +77,8 @@ pub enum Problem {
     OtherContext,
     /// It writes to constant memory, or to the argument block.
     ReadOnly,
+    /// An atomic changes host memory, which the device's profile does not allow.
+    HostAtomic,
     /// Its pointer is null, or its address in the first pages.
     Null,
     /// In no memory that the device knows.
@@ -89,8 +92,8 @@ pub enum Problem {
 }
 
 impl Problem {
-    /// What is wrong with any access to an allocation, or with any write.
-    pub fn of_allocation(allocation: &engine::Allocation, launch: &engine::Launch) -> Option<Problem> {
+    /// What is wrong with any access to an allocation, or with those that it [applies to](Problem::applies_to).
+    pub fn of_allocation(allocation: &engine::Allocation, launch: &engine::Launch, limits: &Limits) -> Option<Problem> {
         let is_variable = allocation.request.kind == engine::MemoryKind::Variable;
         match () {
             _ if allocation.freed.get().is_some() => Some(Problem::Freed),
@@ -98,7 +101,19 @@ impl Problem {
                 Some(Problem::OtherContext)
             }
             _ if allocation.parts.division.get().is_some() => Some(Problem::Divided),
-            _ => allocation.request.read_only.then_some(Problem::ReadOnly),
+            _ if allocation.request.read_only => Some(Problem::ReadOnly),
+            _ => (allocation.request.kind == engine::MemoryKind::Host && !limits.host_atomics && launch.checks.memory)
+                .then_some(Problem::HostAtomic),
+        }
+    }
+
+    /// Whether an allocation's problem keeps an access from it.
+    #[inline]
+    pub fn applies_to(self, access: &ir::Access) -> bool {
+        match self {
+            Problem::ReadOnly => access.writes(),
+            Problem::HostAtomic => access.writes() && access.atomic_scope().is_some(),
+            _ => true,
         }
     }
 }

@@ -3,7 +3,7 @@
 use ir::Use;
 use protocol::{Finding, Kind, Role, Trace};
 
-use super::{Case, Detail, Subject, plural};
+use super::{Case, Detail, Subject};
 use crate::memory::Origin;
 
 impl Case<'_> {
@@ -33,7 +33,7 @@ impl Case<'_> {
             Some(Origin::Allocation(allocation)) => {
                 let read_there =
                     matches!(read, Some((_, Subject::Block(block), _)) if block.allocation.id == allocation.id);
-                let label = allocation.origin(&plural(allocation.size(), "byte"));
+                let label = allocation.origin();
                 let finding = finding.at(Role::Origin, allocation.request.stack.clone(), label);
                 let finding = if read_there {
                     finding

@@ -87,6 +87,8 @@ impl Memory {
                 freed: OnceLock::new(),
                 handed_on: OnceLock::new(),
                 mapped_as: OnceLock::new(),
+                purpose: OnceLock::new(),
+                array: OnceLock::new(),
                 parts: Default::default(),
             });
             Block { allocation, placement, name, arena, written: Written::default(), attachment: Mutex::default() }

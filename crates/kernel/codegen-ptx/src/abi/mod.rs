@@ -398,7 +398,9 @@ shared! {
     /// It writes to a mapping that is read-only.
     pub const MAPPED_READ_ONLY: u32 = 12;
     /// Inside the region, but not within [`Region::bounds`].
-    pub const OUTSIDE_SUB_BUFFER: u32 = 13;
+    pub const EXCLUDED: u32 = 13;
+    /// An atomic changes host memory, on a device that does not allow it.
+    pub const HOST_ATOMIC: u32 = 14;
 
     /// A bit of a race's code: both wrote one value.
     pub const SAME_VALUE: u32 = 1;

@@ -206,7 +206,10 @@ impl<'a> Emitter<'a> {
         let (b, results) = (self.b, &instruction.results[..]);
         match instruction.op {
             Op::Site(site, ref operands) => match self.unit.sites[site as usize].kind {
-                SiteKind::Barrier { group, fence } => self.barrier(site, group, fence, participants),
+                // A kernel with a root barrier is only launched with one work-group.
+                SiteKind::Barrier { group, fence } => {
+                    self.barrier(site, group.min(ir::Scope::WorkGroup), fence, participants);
+                }
                 _ => self.collective(site, operands, results, participants),
             },
             Op::Call(Callee::Direct(callee), ref operands) => {

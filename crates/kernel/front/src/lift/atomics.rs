@@ -1,6 +1,6 @@
 //! Atomic operations, fences and barriers.
 
-use ir::{Atomic, AtomicKind, Builtin, Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Type};
+use ir::{Atomic, AtomicKind, Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Type};
 use smallvec::smallvec;
 use spirv::{MemorySemantics as Semantics, Op};
 
@@ -65,13 +65,8 @@ impl Lifter<'_, '_> {
             Op::ControlBarrierWaitINTEL => {
                 ir::Op::Barrier { group: group(call)?, fence: Fence { order: Order::AcquireRelease, ..fence(call, 1) } }
             }
-            // The device promises to run one work-group at a time, so that has to be all of a root group.
             Op::ControlBarrier if call.constant(0) == Some(spirv::Scope::Device as i64) => {
-                let counts = [0, 1, 2].map(|dimension| self.b.built_in(Builtin::GroupCount(dimension)));
-                let any = counts[1..].iter().fold(counts[0], |all, &count| self.b.or(all, count));
-                let is_several = self.b.compare_with(Compare::Ne, any, 1);
-                self.report_if(is_several, checks::rules::root_group::TOO_LARGE, &[]);
-                ir::Op::Barrier { group: Scope::WorkGroup, fence: fence(call, 1) }
+                ir::Op::Barrier { group: Scope::Device, fence: fence(call, 1) }
             }
             Op::ControlBarrier => ir::Op::Barrier { group: group(call)?, fence: fence(call, 1) },
             _ => return self.atomic(op, call),

@@ -1,7 +1,9 @@
 //! The instructions of images and samplers.
 
-use ir::image::{Word, sampler};
-use spirv::{Instruction, Op};
+use ir::Type;
+use ir::image::{SAMPLER_WORD, Word, sampler};
+use llvm::Opcode;
+use spirv::{ImageOperands, Instruction, Op};
 
 use super::writer::Writer;
 use crate::error::Result;
@@ -18,6 +20,9 @@ impl Writer<'_, '_> {
     /// Returns whether the instruction is one of these.
     pub fn image(&mut self, op: Op, instruction: Instruction) -> Result<bool> {
         use Op::*;
+        if matches!(op, ConvertHandleToImageINTEL | ConvertHandleToSamplerINTEL | ConvertHandleToSampledImageINTEL) {
+            return self.bindless_image(op, instruction).map(|()| true);
+        }
         let is_query = matches!(op, ImageQuerySize | ImageQuerySizeLod | ImageQueryFormat | ImageQueryOrder);
         if !is_query && !matches!(op, SampledImage | Image | ImageSampleExplicitLod | ImageRead | ImageWrite) {
             return Ok(false);
@@ -26,6 +31,8 @@ impl Writer<'_, '_> {
         let mut operand = |index| self.value_at(instruction, index);
         if op == ImageWrite {
             let (image, at, colour) = (operand(0)?, operand(1)?, operand(2)?);
+            let is_unsigned = instruction.get(3).is_some_and(|mask| mask & ImageOperands::ZERO_EXTEND.bits() != 0);
+            let colour = if is_unsigned && !colour.ty().is_float() { b.resize(colour, Type::I32) } else { colour };
             images::write((b, &mut self.translator.symbols), image, at, colour);
             return Ok(true);
         }
@@ -46,5 +53,18 @@ impl Writer<'_, '_> {
                 .fold(ty.zero(), |sizes, axis| b.with_lane(sizes, axis, word(Word::Width as usize + axis))),
         };
         self.define(instruction, value).map(|()| true)
+    }
+
+    /// A handle is the address of a description, so a stale or a wrong one is found as any bad pointer is.
+    fn bindless_image(&mut self, op: Op, instruction: Instruction) -> Result<()> {
+        let (b, ty) = (self.b, self.ty(instruction.word(0)?)?);
+        let image = b.cast(Opcode::LLVMIntToPtr, self.value_at(instruction, 2)?, b.pointer());
+        let sampler = || images::word(b, image, SAMPLER_WORD, b.number(Type::I64));
+        let value = match op {
+            Op::ConvertHandleToImageINTEL => image,
+            Op::ConvertHandleToSamplerINTEL => sampler(),
+            _ => b.with_member(b.with_member(ty.zero(), &[0], image), &[1], sampler()),
+        };
+        self.define(instruction, value)
     }
 }

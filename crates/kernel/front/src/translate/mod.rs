@@ -31,6 +31,7 @@ mod source_types;
 mod source_view;
 mod translator;
 mod types;
+mod views;
 mod writer;
 
 use rustc_hash::FxHashSet;

@@ -74,6 +74,9 @@ impl<'p> Translator<'p> {
             if matches!(opaque, Some(Op::TypeBufferSurfaceINTEL | Op::TypeImage)) {
                 self.surfaces.push(kernel.parameters.len());
             }
+            if let (Some(_), Kind::Pointer { pointee: Some(pointee), .. }) = (&copied, &ty.kind) {
+                self.find_views(*pointee, offset, &mut kernel.strided_arrays)?;
+            }
             struct_sizes.push(copied.map(|_| size));
             kernel.parameters.push(ir::Parameter { name: None, kind, offset: offset as u32, size: size as u32 });
         }
@@ -82,6 +85,9 @@ impl<'p> Translator<'p> {
         kernel.argument_bytes = end.next_multiple_of(8) as u32;
         name_parameters(module, entry.id, &struct_sizes, kernel);
 
+        let registers = mode(ExecutionMode::MaximumRegistersINTEL).and_then(|count| count.first().copied());
+        kernel.large_registers = registers.is_some_and(|count| count >= quirks::ocloc::LARGE_REGISTERS)
+            || module.annotations(entry.id).any(|text| text == quirks::ocloc::LARGE_REGISTERS_ANNOTATION);
         kernel.required_group_size = mode(ExecutionMode::LocalSize).and_then(|size| size.try_into().ok());
         if let Some(&[x, y, z]) = mode(ExecutionMode::LocalSizeId) {
             let mut size = |id| self.integer(entry.with(id)).map(|size| size as u32);

@@ -9,10 +9,10 @@ use crate::{Builtin, CollectiveKind, Combine, Scope, Type, identity};
 /// A work-item's linear id in the group that meets, and its part.
 type Member = (u64, Wait);
 
-/// Lets the earliest of a work-group's waiting work-items meet. Returns false if all have ended.
-pub fn meet(items: &mut [Item], machine: &mut Machine) -> bool {
+/// Lets the earliest of a work-group's waiting work-items meet, and gives the scope of that, unless all have ended.
+pub fn meet(items: &mut [Item], machine: &mut Machine) -> Option<Scope> {
     let waiting = items.iter().filter_map(|item| Some((item.progress(machine), item.ids, item.wait?)));
-    let Some((earliest, first, wait)) = waiting.min_by(|a, b| a.0.cmp(&b.0)) else { return false };
+    let (earliest, first, wait) = waiting.min_by(|a, b| a.0.cmp(&b.0))?;
     let (start, size) = match wait.group {
         Scope::SubGroup => {
             (first.linear - first.builtin(Builtin::SubGroupLocalId), first.builtin(Builtin::SubGroupSize))
@@ -37,7 +37,7 @@ pub fn meet(items: &mut [Item], machine: &mut Machine) -> bool {
         }
         item.complete(wait.algorithm.into_iter().flat_map(|(kind, ty)| result(kind, ty, member, &members)));
     }
-    true
+    Some(wait.group)
 }
 
 /// With its unwritten bits.

@@ -72,7 +72,7 @@ pub struct Memory {
     /// The kernel's globals, then the buffers.
     global: Vec<Object>,
     /// One for each of the kernel's variables, then those that arguments size.
-    local: Vec<Object>,
+    pub local: Vec<Object>,
     arguments: Object,
 }
 

@@ -5,8 +5,8 @@ use crate::image::Step;
 use crate::{
     Access, AccessKind, Atomic, AtomicKind, Binary, BlockId, Builtin, Callee, Cast, Collective, CollectiveKind,
     Combine, Compare, Fence, FunctionId, Global, GlobalId, Location, LocationId, Math, Op, Order, Parameter,
-    ParameterKind, Probe, Relocation, Root, Scope, Service, Site, SiteKind, Source, Space, Symbol, Terminator, Type,
-    Unary, Use, Value, Variable, VariableId,
+    ParameterKind, Probe, Relocation, Root, Scope, Service, Site, SiteKind, Source, Space, StridedArray, Symbol,
+    Terminator, Type, Unary, Use, Value, Variable, VariableId,
 };
 
 macro_rules! words {
@@ -145,6 +145,8 @@ syntax! { Parameter: [Parameter { name, kind, offset, size }] { kind name (offse
 
 syntax! { (u32, String): [(offset, name)] { name (offset) } }
 
+syntax! { StridedArray: [StridedArray { pointer, stride, end }] { (pointer) (stride) (end) } }
+
 syntax! { Variable:
     [Variable { name, space, size, align, declared, written_by_all }] {
         space name (size) (align = 8) (written_by_all = false) declared
@@ -217,9 +219,11 @@ pub enum Line {
         global_addresses: Option<u32>,
         group_size: Option<[u32; 3]>,
         sub_group_size: Option<u32>,
+        large_registers: bool,
     },
     Parameter(Parameter),
     PointerName((u32, String)),
+    StridedArray(StridedArray),
     Variable(VariableId, Variable),
     Global(GlobalId, Global),
     Location(LocationId, Location),
@@ -244,11 +248,13 @@ pub enum Line {
 }
 
 syntax! { Line:
-    [Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size }] {
+    [Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size, large_registers }] {
         "kernel" name (argument_bytes = 0) (global_addresses = None) (group_size = None) (sub_group_size = None)
+        (large_registers = false)
     }
     [Line::Parameter(parameter)] { "parameter" parameter }
     [Line::PointerName(name)] { "pointer_name" name }
+    [Line::StridedArray(array)] { "strided_array" array }
     [Line::Variable(id, variable)] { id ":" variable }
     [Line::Global(id, global)] { id ":" global }
     [Line::Location(id, location)] { id ":" location }

@@ -122,13 +122,18 @@ impl<'t> Reader<'t> {
                 let function = Function { name, address, parameters, returns, frame, ..Function::default() };
                 append(&mut kernel.functions, id.0, function)?;
             }
-            (Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size }, _) => {
+            (
+                Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size, large_registers },
+                _,
+            ) => {
+                kernel.large_registers = large_registers;
                 (kernel.name, kernel.argument_bytes, kernel.global_addresses) =
                     (name, argument_bytes, global_addresses);
                 (kernel.required_group_size, kernel.required_sub_group_size) = (group_size, sub_group_size);
             }
             (Line::Parameter(parameter), _) => kernel.parameters.push(parameter),
             (Line::PointerName(name), _) => kernel.pointer_names.push(name),
+            (Line::StridedArray(array), _) => kernel.strided_arrays.push(array),
             (Line::Variable(id, variable), _) => append(&mut kernel.variables, id.0, variable)?,
             (Line::Global(id, global), _) => append(&mut kernel.globals, id.0, global)?,
             (Line::Location(id, location), _) => append(&mut kernel.locations, id.0, location)?,

@@ -48,10 +48,12 @@ fn tables(kernel: &Kernel) -> impl Iterator<Item = Line> {
         global_addresses: kernel.global_addresses,
         group_size: kernel.required_group_size,
         sub_group_size: kernel.required_sub_group_size,
+        large_registers: kernel.large_registers,
     };
     std::iter::once(heading)
         .chain(each(&kernel.parameters, |_, parameter| Line::Parameter(parameter)))
         .chain(each(&kernel.pointer_names, |_, name| Line::PointerName(name)))
+        .chain(each(&kernel.strided_arrays, |_, array| Line::StridedArray(array)))
         .chain(each(&kernel.variables, |id, variable| Line::Variable(VariableId(id), variable)))
         .chain(each(&kernel.globals, |id, global| Line::Global(GlobalId(id), global)))
         .chain(each(&kernel.locations, |id, location| Line::Location(LocationId(id), location)))

@@ -75,17 +75,19 @@ fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> V
     let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
     let sub_group = kernel.required_sub_group_size.unwrap_or(limits.default_sub_group_size).max(1);
     let items = kernel.required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+    let largest_group =
+        |limits: &Limits| limits.largest_group_for(kernel.required_sub_group_size, kernel.large_registers);
     let group = match kernel.required_group_size {
         Some([x, y, z]) => format!("{{{x}, {y}, {z}}} required"),
-        None => format!("at most {}, best a multiple of {sub_group}", limits.largest_group),
+        None => format!("at most {}, best a multiple of {sub_group}", largest_group(limits)),
     };
     let required = if kernel.required_sub_group_size.is_some() { " required" } else { "" };
-    let sub_groups = items.unwrap_or(limits.largest_group).div_ceil(sub_group);
+    let sub_groups = items.unwrap_or(largest_group(limits)).div_ceil(sub_group);
     let takes_local = kernel.parameters.iter().any(|(_, kind)| *kind == Parameter::Local);
     let more_local = if takes_local { ", and what the arguments ask for" } else { "" };
     let fits = |limits: &Limits| {
         kernel.local_bytes <= limits.local_memory
-            && items.is_none_or(|items| items <= limits.largest_group)
+            && items.is_none_or(|items| items <= largest_group(limits))
             && kernel.required_sub_group_size.is_none_or(|size| limits.sub_group_sizes.contains(&size))
             && (limits.fp16 || !kernel.fp16)
             && (limits.fp64 || !kernel.fp64)

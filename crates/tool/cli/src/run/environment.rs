@@ -20,7 +20,10 @@ pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Ch
         Setting::Chosen(value) => value().map(OsString::from),
         Setting::Unset => None,
         Setting::Prefixed(first) => Some(joined(first, inherited(name))),
-        Setting::DriverFile => Some(libraries.join(DRIVER).into()),
+        Setting::DriverFileUnless(other) if [name, other].into_iter().any(|name| !inherited(name).is_empty()) => {
+            std::env::var_os(name)
+        }
+        Setting::DriverFile | Setting::DriverFileUnless(_) => Some(libraries.join(DRIVER).into()),
         Setting::DriverDirectory => Some(libraries.into()),
     };
     let mut changes: Vec<Change> = quirks::variables().map(|(name, setting)| (name, value(name, setting))).collect();

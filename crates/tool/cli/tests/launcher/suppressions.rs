@@ -49,6 +49,7 @@ fn entries_match_by_kind_function_library_and_line() {
         ("gpugrind:*\nsrc:faults.cpp:13", false),
         ("gpugrind:*\nsrc:aults.cpp", false),
         ("gpugrind:*\nkernel:*", false),
+        ("gpugrind:*\nmemory:local", false),
     ] {
         let run = run_with(format!("{{\nname\n{body}\n}}\n"), &["overrun"]);
         assert_eq!(run.status.code(), Some(if matches { 0 } else { 1 }), "{body}\n{run}");
