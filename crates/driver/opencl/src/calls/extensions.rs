@@ -18,8 +18,9 @@ pub const COMMON: &[&str] = &[
     "cl_khr_subgroups",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
-    // The SYCL runtime of 2024.2 builds no kernel without it.
+    // The SYCL runtime of 2024.2 cannot do without these two.
     "cl_khr_pci_bus_info",
+    "cl_intel_create_buffer_with_properties",
     "cl_intel_required_subgroup_size",
     "cl_intel_unified_shared_memory",
     "cl_intel_device_attribute_query",

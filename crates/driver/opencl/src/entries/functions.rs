@@ -92,6 +92,9 @@ functions! {
     create clCreateBufferWithProperties(
         context: Handle<Context>, properties: In<u64>, flags: u64, size: usize, host_ptr: Address
     ) -> Handle<Memory> = memory::create_with_properties;
+    create clCreateBufferWithPropertiesINTEL(
+        context: Handle<Context>, properties: In<u64>, flags: u64, size: usize, host_ptr: Address
+    ) -> Handle<Memory> = memory::create_with_properties;
     create clCreateSubBuffer(
         buffer: Handle<Memory>, flags: u64, buffer_create_type: u32, buffer_create_info: In<u8>
     ) -> Handle<Memory> = memory::create_sub_buffer;
