@@ -36,21 +36,26 @@ static double gamma(double x) {
   int gg_##Name##_f32(float x) { int n; return body; } \
   int gg_##Name##_f64(double x) { int n; return body; }
 
+// libclc loses the sign of some zeros.
+#define ODD(Name, function) ONE(Name, x == 0 ? x : function(x))
+#define IS_WHOLE(x) (isfinite(x) && x == floor(x))
+
 ONE(Acos, acos(x)) ONE(Acosh, acosh(x)) ONE(Acospi, acospi(x))
-ONE(Asin, asin(x)) ONE(Asinh, asinh(x)) ONE(Asinpi, asinpi(x))
-ONE(Atan, atan(x)) ONE(Atanh, atanh(x)) ONE(Atanpi, atanpi(x))
+ODD(Asin, asin) ONE(Asinh, asinh(x)) ODD(Asinpi, asinpi)
+ODD(Atan, atan) ONE(Atanh, atanh(x)) ODD(Atanpi, atanpi)
 TWO(Atan2, atan2(x, y)) TWO(Atan2pi, atan2pi(x, y))
 ONE(Cbrt, cbrt(x)) TWO(Hypot, hypot(x, y))
-ONE(Cosh, cosh(x)) ONE(Cospi, cospi(x))
-ONE(Sinh, sinh(x)) ONE(Sinpi, sinpi(x))
-ONE(Tan, tan(x)) ONE(Tanh, tanh(x)) ONE(Tanpi, tanpi(x))
-ONE(Erf, erf(x)) ONE(Erfc, erfc((double)x))
-ONE(Exp10, exp10(x)) ONE(Expm1, expm1(x))
+ONE(Cosh, cosh(x)) ONE(Cospi, cospi(x) + 0)
+ONE(Sinh, sinh(x)) ONE(Sinpi, IS_WHOLE(x) ? 0 * x : sinpi(x))
+ODD(Tan, tan) ONE(Tanh, tanh(x)) ONE(Tanpi, IS_WHOLE(x) ? 0 * (IS_WHOLE(x / 2) ? x : -x) : tanpi(x))
+ODD(Erf, erf) ONE(Erfc, erfc((double)x))
+ONE(Exp10, exp10(x)) ODD(Expm1, expm1)
 ONE(Log10, log10(x)) ONE(Log1p, log1p(x)) ONE(Log2, log2(x)) ONE(Logb, logb(x))
-ONE(Lgamma, lgamma(x)) TO_INT(LgammaSign, (lgamma_r(x, &n), n)) ONE(Tgamma, gamma(x))
+ONE(Lgamma, isinf(x) ? INFINITY : lgamma(x)) TO_INT(LgammaSign, (lgamma_r(x, &n), n)) ONE(Tgamma, gamma(x))
 ONE(FrexpFraction, ({ int n; frexp(x, &n); })) TO_INT(FrexpExponent, (frexp(x, &n), n)) TO_INT(Ilogb, n = isnan(x) ? INT_MAX : ilogb(x))
-WITH_INT(Ldexp, isfinite(x) ? ldexp((double)x, n) : x) WITH_INT(Pown, pown(x, n)) WITH_INT(Rootn, rootn(x, n))
-TWO(Pow, pow(fabs(y) >= 0x1p53f ? fabs(x) : x, fabs(y) > 0x1p64f && isfinite(y) ? sign(y) * 0x1p64f : y)) TWO(Powr, powr(x, y)) TWO(Nextafter, nextafter(x, y))
+WITH_INT(Ldexp, isfinite(x) ? ldexp((double)x, n) : x) WITH_INT(Pown, pown(x, n)) WITH_INT(Rootn, rootn((double)x, n))
+#define TAMED(y) (fabs(y) > 0x1p64f && isfinite(y) ? sign(y) * 0x1p64f : y)
+TWO(Pow, pow(fabs(y) >= 0x1p53f ? fabs(x) : x, TAMED(y))) TWO(Powr, powr(x, TAMED(y))) TWO(Nextafter, nextafter(x, y))
 
 // libclc fails for a tiny divisor. This takes a large multiple of it off, scales both up, and gives the way back.
 static double enlarge(double* x, double* y) {
@@ -120,5 +125,5 @@ static float sine(float x, int quarters) {
 
 float gg_Sin_f32(float x) { return x == 0 ? x : sine(x, 0); }
 float gg_Cos_f32(float x) { return sine(x, 1); }
-double gg_Sin_f64(double x) { return sin(x); }
+double gg_Sin_f64(double x) { return x == 0 ? x : sin(x); }
 double gg_Cos_f64(double x) { return cos(x); }

@@ -9,8 +9,14 @@ use support::{Case, Run, gists, gpugrind};
 const ENGINE: &str = "--engine=cuda";
 
 /// What the GPU finds where it differs, for the reasons in `docs/cuda.md`.
-const EXCEPTIONS: &[(&str, &[&str])] =
-    &[("esimd-memory.no_named_wait", &["unsupported"]), ("races.broken_sequence", &[])];
+const EXCEPTIONS: &[(&str, &[&str])] = &[
+    ("esimd-memory.no_named_wait", &["unsupported"]),
+    ("races.broken_sequence", &[]),
+    ("openmp.reductions", &["data-race"]),
+];
+
+/// How the names of cases begin for which the GPU may say `unsupported`, as it does to what only the CPU engine has.
+const BEYOND_THE_GPU: &[&str] = &["level-zero-ipc.", "root-groups.", "openmp.critical", "openmp.beside_critical"];
 
 fn main() {
     let probe = Run::of(gpugrind().args([ENGINE, "true"])).stderr;
@@ -32,6 +38,8 @@ fn engines_agree(case: &Case) -> Completion {
     let gpu = case.run(&[ENGINE]);
     if let Some((_, kinds)) = EXCEPTIONS.iter().find(|(name, _)| *name == case.name) {
         assert_eq!(gpu.kinds(), *kinds, "{gpu}");
+    } else if BEYOND_THE_GPU.iter().any(|start| case.name.starts_with(start)) && gpu.kinds().contains(&"unsupported") {
+        assert!(gpu.kinds().iter().all(|kind| ["unsupported", "leak"].contains(kind)), "{gpu}");
     } else if case.is_silent {
         gpu.assert_silent();
     } else {

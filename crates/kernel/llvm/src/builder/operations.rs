@@ -156,6 +156,8 @@ impl<'m> Builder<'m> {
             Cast::FloatResize if to.bits() > a.ty().bits() => LLVMFPExt,
             Cast::FloatResize => LLVMFPTrunc,
             Cast::SignedToFloat => LLVMSIToFP,
+            // NVIDIA's assembler drops this conversion if the result's bits are widened next.
+            Cast::UnsignedToFloat if a.ty().bits() == 1 => return self.select(a, to.float(1.0), to.float(0.0)),
             Cast::UnsignedToFloat => LLVMUIToFP,
             Cast::Bits | Cast::PtrToInt | Cast::IntToPtr => LLVMBitCast,
         };
@@ -174,7 +176,13 @@ impl<'m> Builder<'m> {
             if signed { (LLVMFPToSI, i64::MIN >> (64 - bits), i64::MAX >> (64 - bits)) } else { (LLVMFPToUI, 0, -1) };
         let beyond = 2f64.powi((bits - u32::from(signed)) as i32);
         let limits = [(LLVMRealOGE, beyond, highest), (LLVMRealOLE, lowest as f64, lowest), (LLVMRealUNO, 0.0, 0)];
-        limits.into_iter().fold(self.freeze(self.cast(opcode, a, to)), |result, (test, bound, saturated)| {
+        // LLVM's NVPTX target inverts a conversion to one bit.
+        let plain = if bits == 1 {
+            self.cast(LLVMTrunc, self.cast(opcode, a, to.with(ir::Type::I32)), to)
+        } else {
+            self.cast(opcode, a, to)
+        };
+        limits.into_iter().fold(self.freeze(plain), |result, (test, bound, saturated)| {
             self.select(self.fcmp(test, a, a.ty().float(bound)), to.constant(saturated), result)
         })
     }
