@@ -24,7 +24,8 @@ pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Ch
             std::env::var_os(name)
         }
         Setting::DriverFile | Setting::DriverFileUnless(_) => Some(libraries.join(DRIVER).into()),
-        Setting::DriverDirectory => Some(libraries.into()),
+        // With a final slash, since the CUDA toolkit's OpenCL loader puts none before a file's name.
+        Setting::DriverDirectory => Some(libraries.join("").into()),
     };
     let mut changes: Vec<Change> = quirks::variables().map(|(name, setting)| (name, value(name, setting))).collect();
     let (selector, devices) = quirks::dpcpp::device_selector(api == Api::Opencl, settings.devices);
