@@ -10,7 +10,8 @@ pub(crate) const RULES: &[Rule] =
 
 /// The operands are the offset in the row, the row's length and the size of an element.
 fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> Option<Question> {
-    let (Op::Load { address, .. } | Op::Store { address, .. } | Op::Atomic(ir::Atomic { address, .. })) = instruction.op
+    let (Op::Load { address, .. } | Op::Store { address, .. } | Op::Atomic(ir::Atomic { address, .. })) =
+        instruction.op
     else {
         return None;
     };
@@ -29,7 +30,9 @@ fn word(hit: &Hit) -> Wording {
     let [offset, length, element_bytes] = [0, 1, 2].map(|number| hit.operands[number].signed());
     let (index, elements) = (offset.div_euclid(element_bytes), if length == 1 { "element" } else { "elements" });
     Finding::error(Kind::OutOfBounds, format!("index {index} is outside a dimension of {length} {elements} in a View"))
-        .note("that is its first dimension with LayoutLeft, which is the default on a GPU, and its last with LayoutRight")
+        .note(
+            "that is its first dimension with LayoutLeft, which is the default on a GPU, and its last with LayoutRight",
+        )
         .note("the access is not skipped, and goes to the next or the previous row or column")
         .into()
 }

@@ -90,7 +90,9 @@ fn word(hit: &Hit) -> Wording {
     let wrapped = exact << (128 - bits) >> (128 - bits);
     let wider = if bits < 64 { "convert an operand to 64 bits first" } else { "keep the operands smaller" };
     Finding::warning(Kind::IntegerOverflow, format!("{a} {sign} {b} does not fit a signed integer of {bits} bits"))
-        .note(format!("the kernel goes on with {wrapped} in place of {exact}; a compiler may assume that this never happens"))
+        .note(format!(
+            "the kernel goes on with {wrapped} in place of {exact}; a compiler may assume that this never happens"
+        ))
         .help(format!("{wider}, or use an unsigned type if it is meant to wrap"))
         .into()
 }
