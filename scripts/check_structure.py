@@ -7,10 +7,9 @@ is no dependency. Paths are found by their spelling, so calls of methods are not
 
 import re
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-
-import tomllib
 
 ROOT = Path(__file__).resolve().parent.parent
 FLOORS = ["base", "kernel", "engine", "driver", "tool"]
