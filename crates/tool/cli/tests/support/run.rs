@@ -81,6 +81,8 @@ pub fn masked(text: &str) -> String {
     let masks = [
         (r"0x[0-9a-f]{3,}", "0x…"),
         (r"process \d+", "process PID"),
+        // Debug information holds paths, whose lengths move what follows in a module.
+        (r"(Op\w+ at byte) \d+", "$1 N"),
         (r"/\S*/gpugrind-dev/programs/[^/]+/", ""),
         (r"(?m) +$", ""),
     ];
