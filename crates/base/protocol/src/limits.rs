@@ -56,9 +56,14 @@ impl Limits {
         self.ip_version != USUAL_IP_VERSION
     }
 
+    /// The one that a kernel requires, or else the usual one.
+    pub fn sub_group_size_for(&self, required: Option<u32>) -> u32 {
+        required.unwrap_or(self.default_sub_group_size)
+    }
+
     /// Work-items in one work-group of a kernel. With sub-groups of 32, half the threads still hold a full group.
     pub fn largest_group_for(&self, required_sub_group_size: Option<u32>, has_large_registers: bool) -> u32 {
-        let is_narrow = required_sub_group_size.unwrap_or(self.default_sub_group_size) < 32;
+        let is_narrow = self.sub_group_size_for(required_sub_group_size) < 32;
         let is_halved = self.large_registers && has_large_registers && is_narrow;
         (self.largest_group >> u32::from(is_halved)).max(1)
     }

@@ -24,7 +24,7 @@ pub fn is_view(name: &str) -> bool {
 
 /// Which of its two members a mapping keeps its stride in. `LayoutStride` has several, and a vector none.
 pub fn stride_member(mapping: &str) -> Option<usize> {
-    // Before 4.7 it is the second.
+    // The `View` that is not built on `mdspan` has it second.
     let is_padded = mapping.starts_with("class.Kokkos::") && mapping.contains("_padded<");
     is_padded.then_some(0).or(mapping.starts_with("struct.Kokkos::Impl::ViewOffset").then_some(1))
 }

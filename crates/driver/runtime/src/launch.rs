@@ -34,7 +34,7 @@ fn largest_group(limits: &Limits, kernel: &KernelInfo) -> u32 {
 /// How many work-groups of that many work-items and bytes of local memory a device runs at once.
 fn resident_groups(limits: &Limits, kernel: &KernelInfo, items: u32, local_bytes: u64) -> u32 {
     let threads = THREADS_IN_SUB_SLICE >> u32::from(limits.large_registers && kernel.features.large_registers);
-    let sub_group_size = kernel.required_sub_group_size.unwrap_or(limits.default_sub_group_size);
+    let sub_group_size = limits.sub_group_size_for(kernel.required_sub_group_size);
     let by_threads = threads / items.div_ceil(sub_group_size.max(1)).max(1);
     let by_memory = limits.local_memory.checked_div(local_bytes).unwrap_or(u64::MAX);
     let in_each = u64::from(by_threads.min(BARRIERS_IN_SUB_SLICE)).min(by_memory).max(1) as u32;
@@ -44,7 +44,7 @@ fn resident_groups(limits: &Limits, kernel: &KernelInfo, items: u32, local_bytes
 impl Profile {
     /// The one that a kernel requires, or else the device's usual one.
     pub fn sub_group_size(&self, kernel: &KernelInfo) -> u32 {
-        kernel.required_sub_group_size.unwrap_or(self.default_sub_group_size)
+        self.sub_group_size_for(kernel.required_sub_group_size)
     }
 
     /// Work-items in one of its work-groups.
@@ -157,7 +157,7 @@ fn lone_root_fault(kernel: &KernelInfo, launch: &Launch, dispatch: Dispatch) -> 
 
 fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch, dispatch: Dispatch) -> Option<Finding> {
     let group_count = launch.geometry.group_count;
-    let sub_group_size = kernel.required_sub_group_size.unwrap_or(profile.default_sub_group_size);
+    let sub_group_size = profile.sub_group_size_for(kernel.required_sub_group_size);
     let items = u64::from(launch.geometry.items_in_group());
     // Each thread of an ESIMD kernel is a sub-group of one.
     let message = if sub_group_size != 1 && !profile.sub_group_sizes.contains(&sub_group_size) {

@@ -6,9 +6,9 @@
 //! interrupt is a static, which compiled loops poll.
 //!
 //! The shortcuts cost time and never a finding: where proving an access free of races is not worth it, the access is
-//! watched. A launch runs on one thread if releases and acquires have to be followed, if its groups meet, or if it is small and its global
-//! memory is watched, so that its report is the same each time. In a larger one, which two work-items a race names can
-//! vary.
+//! watched. A launch runs on one thread if releases and acquires have to be followed, if its groups meet, or if it is
+//! small and its global memory is watched, so that its report is the same each time. In a larger one, which two
+//! work-items a race names can vary.
 //!
 //! Only the schedule that happens is checked, so a fault on a path that only another order of groups takes is missed.
 //! So is one in a group that had not run when the launch was ended.

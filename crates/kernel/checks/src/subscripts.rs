@@ -9,7 +9,7 @@
 //! step that the library has not taken.
 
 use ir::edit::Definitions;
-use ir::{Binary, Function, Kernel, Op, StridedArray, Symbol, Value};
+use ir::{Binary, Function, Kernel, Op, StridedArray, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How deeply a sum or a product is looked into.
@@ -52,7 +52,7 @@ impl Subscripts {
             let (op, results) = (&instruction.op, &instruction.results);
             let mut offset = match *op {
                 Op::Argument(offset) => Some(offset),
-                Op::Load { address, .. } => argument_offset(definitions, address),
+                Op::Load { address, .. } => definitions.argument_offset(address),
                 _ => {
                     op.operands().iter().for_each(|operand| users[operand.index()].extend(results));
                     None
@@ -139,12 +139,4 @@ fn factor(definitions: &Definitions, value: Value, depth: u32, test: &dyn Fn(Val
         Op::Binary(Binary::Add | Binary::Sub, a, b) => within(a).and_then(|_| within(b)),
         _ => None,
     }
-}
-
-fn argument_offset(definitions: &Definitions, mut address: Value) -> Option<u32> {
-    let mut offset = 0i64;
-    while let Op::Offset(base, step) = *definitions.op(address)? {
-        (address, offset) = (base, offset.checked_add(definitions.constant(step)?)?);
-    }
-    u32::try_from(offset).ok().filter(|_| definitions.op(address) == Some(&Op::Symbol(Symbol::Arguments)))
 }

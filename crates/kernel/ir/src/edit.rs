@@ -60,6 +60,16 @@ impl Definitions {
             _ => None,
         }
     }
+
+    /// How far into the argument block an address is, if that is always the same.
+    pub fn argument_offset(&self, mut address: Value) -> Option<u32> {
+        let mut offset = 0i64;
+        while let Op::Offset(base, step) = self.op(address)? {
+            offset = offset.checked_add(self.constant(*step)?)?;
+            address = *base;
+        }
+        u32::try_from(offset).ok().filter(|_| self.op(address) == Some(&Op::Symbol(crate::Symbol::Arguments)))
+    }
 }
 
 /// Moves what has no operands to the entry, once each, so that loops do not seem to compute it.

@@ -111,10 +111,10 @@ pub fn copy_region(
     waits: Waits,
 ) -> Result {
     let (target, source) = (to_region.read()?, from_region.read()?);
-    // A depth of zero means two dimensions.
     let is_pitch =
         target.width != source.width && Caller::of(&HostStack::capture_native().0).has(Habit::GivesPitchAsWidth);
     let width = |region: CopyRegion| if is_pitch { target.width.min(source.width) } else { region.width };
+    // A depth of zero means two dimensions.
     let [to_size, from_size] = [target, source].map(|region| [width(region), region.height, region.depth.max(1)]);
     require!(
         to_size == from_size,

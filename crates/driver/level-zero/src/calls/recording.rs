@@ -18,8 +18,6 @@ pub struct Recording {
     is_closed: bool,
     /// By id, from 1.
     mutables: Vec<Mutable>,
-    /// It has been updated since it was closed.
-    is_stale: bool,
 }
 
 struct Mutable {
@@ -29,6 +27,7 @@ struct Mutable {
     kernels: Vec<Handle<Kernel>>,
     /// With its position among the entries, once it has been appended.
     launch: Option<(usize, Launch)>,
+    /// It has been updated since the list was closed.
     is_stale: bool,
 }
 
@@ -58,7 +57,7 @@ impl Recording {
             return Err(Code::ErrorInvalidArgument.because(format!("no launch in the list has the id {id}")));
         };
         require!(*flags & flag != 0, Code::ErrorInvalidArgument, "the flags of command {id} do not allow this change");
-        (*is_stale, self.is_stale) = (true, true);
+        *is_stale = true;
         Ok((launch, &mut Arc::make_mut(&mut self.entries)[*position], kernels))
     }
 
@@ -69,14 +68,15 @@ impl Recording {
             }
             mutable.is_stale = false;
         }
-        (self.is_closed, self.is_stale) = (true, false);
+        self.is_closed = true;
         Ok(())
     }
 
     /// Its commands, if it may be executed.
     pub fn entries(&self) -> Result<Arc<Vec<Entry>>> {
         require!(self.is_closed, Code::ErrorInvalidArgument, "the command list has not been closed");
-        require!(!self.is_stale, Code::ErrorInvalidArgument, "the command list has not been closed since its update");
+        let is_stale = self.mutables.iter().any(|mutable| mutable.is_stale);
+        require!(!is_stale, Code::ErrorInvalidArgument, "the command list has not been closed since its update");
         Ok(self.entries.clone())
     }
 }

@@ -153,13 +153,14 @@ pub fn argument_info(kernel: Handle<Kernel>, index: u32, name: u32) -> Result<In
 pub fn work_group_info(kernel: Handle<Kernel>, device: Handle<Device>, name: u32) -> Result<Info> {
     let kernel = kernel.get()?;
     let (profile, info) = (kernel.profile(device)?, kernel.info());
-    let local = |setting: &Setting| if let Setting::Plain(Argument::Local(bytes)) = setting { *bytes } else { 0 };
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => (profile.largest_group_of(info) as usize).into(),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::list(info.required_group_size.unwrap_or_default().map(u64::from)),
         CL_KERNEL_LOCAL_MEM_SIZE => {
-            let declared = info.local_arrays.iter().map(|array| array.size);
-            kernel.arguments.lock().iter().flatten().map(local).chain(declared).fold(0, u64::saturating_add).into()
+            let settings = kernel.arguments.lock();
+            let plain =
+                settings.iter().filter_map(|set| if let Some(Setting::Plain(it)) = set { Some(it) } else { None });
+            info.local_bytes_with(plain).into()
         }
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => u64::from(profile.sub_group_size(info)).into(),
         CL_KERNEL_PRIVATE_MEM_SIZE => info.private_bytes.into(),

@@ -16,7 +16,7 @@ fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> O
         return None;
     };
     let Row { terms, stride, element_bytes } = context.subscripts.row_of(&context.definitions, address)?;
-    if terms.is_empty() || terms.iter().any(|(term, _)| builder.type_of(*term) != Type::I64) {
+    if terms.iter().any(|(term, _)| builder.type_of(*term) != Type::I64) {
         return None;
     }
     let parts: Vec<_> = terms.into_iter().map(|(term, bytes)| builder.binary_with(Binary::Mul, term, bytes)).collect();

@@ -1,7 +1,7 @@
 //! Turns reads of the argument block at fixed offsets, and addresses of globals, into plain values.
 
 use ir::edit::{self, Definitions};
-use ir::{Kernel, Op, Symbol, Value};
+use ir::{Kernel, Op, Symbol};
 use smallvec::smallvec;
 
 /// The argument block grows by the address of each global.
@@ -17,7 +17,7 @@ pub fn read_directly(kernel: &mut Kernel) {
             Op::Load { address, .. } => {
                 let size = builder.type_of(instruction.results[0]).bytes();
                 let last = table.checked_sub(size * instruction.results.len() as u32);
-                let Some(start) = fixed_offset(&definitions, address).filter(|start| Some(*start) <= last) else {
+                let Some(start) = definitions.argument_offset(address).filter(|start| Some(*start) <= last) else {
                     return edit::keep(builder, instruction);
                 };
                 for (result, element) in instruction.results.into_iter().zip(0..) {
@@ -27,14 +27,4 @@ pub fn read_directly(kernel: &mut Kernel) {
             _ => edit::keep(builder, instruction),
         });
     }
-}
-
-/// How far into the argument block an address is, if that is always the same.
-fn fixed_offset(definitions: &Definitions, mut address: Value) -> Option<u32> {
-    let mut offset = 0i64;
-    while let Op::Offset(base, step) = definitions.op(address)? {
-        offset = offset.checked_add(definitions.constant(*step)?)?;
-        address = *base;
-    }
-    u32::try_from(offset).ok().filter(|_| definitions.op(address) == Some(&Op::Symbol(Symbol::Arguments)))
 }

@@ -73,7 +73,7 @@ fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> V
         }
     };
     let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
-    let sub_group = kernel.required_sub_group_size.unwrap_or(limits.default_sub_group_size).max(1);
+    let sub_group = limits.sub_group_size_for(kernel.required_sub_group_size).max(1);
     let items = kernel.required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
     let largest_group =
         |limits: &Limits| limits.largest_group_for(kernel.required_sub_group_size, kernel.large_registers);
