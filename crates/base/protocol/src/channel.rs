@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Activity, Record, now};
-use crate::{Address, Finding, Settings, Setup, Severity, Sink};
+use crate::{Address, Finding, Reaction, Remark, Settings, Setup, Severity, Sink};
 
 /// What a checked process tells the launcher, or asks it. The answer is one byte.
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,6 +25,12 @@ pub enum Message<'a> {
     Started,
     /// The answer says whether the launcher has shown it, and so whether a debugger is to stop.
     Finding(Box<Finding>),
+    /// A refusal with its ticket, as [`Sink::hold`] takes it.
+    Refusal(u64, Box<Finding>),
+    /// As [`Sink::react`] takes it.
+    Reaction(u64, Reaction),
+    /// As [`Sink::remark`] takes it.
+    Remark(Remark),
     /// A change in the number of launches, by a process that cannot reach the shared counter.
     Launches(i64),
     /// A call or a command that is printed at once, or that could not be spooled.
@@ -109,19 +115,37 @@ impl Channel {
         line.push(b'\n');
         File::options().append(true).open(self.shared_file(|address| &address.spool)?).ok()?.write_all(&line).ok()
     }
-}
 
-impl Sink for Channel {
-    fn emit(&self, mut finding: Finding) {
+    fn report(&self, mut finding: Finding, message: impl FnOnce(Box<Finding>) -> Message<'static>) {
         finding.stacks.iter_mut().for_each(|stack| stack.trace.resolve_script());
         let is_error = finding.severity == Severity::Error;
         let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
-        match self.ask(&Message::Finding(Box::new(finding))) {
+        match self.ask(&message(Box::new(finding))) {
             Ok(true) if self.settings.debugger => crate::debugger::ask_to_stop(),
             Ok(_) => {}
             Err(_) => drop(io::stderr().write_all(headline.as_bytes())),
         }
         self.errors.fetch_add(u64::from(is_error), Ordering::Relaxed);
+    }
+}
+
+impl Sink for Channel {
+    fn emit(&self, finding: Finding) {
+        self.report(finding, Message::Finding);
+    }
+
+    fn hold(&self, ticket: u64, finding: Finding) {
+        self.report(finding, |finding| Message::Refusal(ticket, finding));
+    }
+
+    fn react(&self, ticket: u64, reaction: Reaction) {
+        if self.send(&Message::Reaction(ticket, reaction)).is_ok() && reaction == Reaction::Handled {
+            self.errors.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+
+    fn remark(&self, remark: Remark) {
+        let _ = self.send(&Message::Remark(remark));
     }
 
     fn count_launches(&self, change: i64) {

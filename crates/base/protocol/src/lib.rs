@@ -25,6 +25,6 @@ pub use error::{Blame, Error};
 pub use finding::{Extent, Finding, Frame, Memory, Role, Severity, Stack, Trace};
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
-pub use settings::{Address, Checks, EngineKind, Selection, Settings};
-pub use sink::{Collector, Setup, Sink};
+pub use settings::{Address, Checks, EngineKind, Selection, Settings, Timing};
+pub use sink::{Collector, Reaction, Remark, Setup, Sink};
 pub use stack::HostStack;

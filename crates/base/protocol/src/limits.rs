@@ -45,15 +45,32 @@ pub struct Limits {
     pub large_registers: bool,
     /// Intel's number for the architecture, from which the SYCL runtime and oneMKL tell what else the GPU has.
     pub ip_version: u32,
+    /// The PCI id of the Intel GPU that it stands for, or 0. With one, the drivers give the names of Intel's.
+    pub device_id: u32,
 }
 
 /// Tiger Lake, since oneMKL refuses an architecture that it does not know. It has no matrix units.
 const USUAL_IP_VERSION: u32 = 12 << 22;
 
 impl Limits {
-    /// Right for the built-in profiles.
+    /// The architecture and its release.
+    fn generation(&self) -> (u32, u32) {
+        (self.ip_version >> 22, self.ip_version >> 14 & 0xff)
+    }
+
+    /// Those from Xe-HP on have them, but for Meteor Lake and one model of the Max.
     pub fn has_matrix_units(&self) -> bool {
-        self.ip_version != USUAL_IP_VERSION
+        self.generation() >= (12, 50) && !matches!(self.generation(), (12, 61 | 70 | 71))
+    }
+
+    /// Xe-HPC, Xe2 and later have registers of 16 lanes, and with those 2D blocks and `tf32`.
+    pub fn has_wide_registers(&self) -> bool {
+        matches!(self.generation(), (12, 60 | 61) | (20.., _))
+    }
+
+    /// Whether it stands for one of Intel's GPUs.
+    pub fn is_intel(&self) -> bool {
+        self.device_id != 0
     }
 
     /// The one that a kernel requires, or else the usual one.
@@ -99,6 +116,7 @@ impl Default for Limits {
             graph_update: true,
             large_registers: false,
             ip_version: USUAL_IP_VERSION,
+            device_id: 0,
         }
     }
 }

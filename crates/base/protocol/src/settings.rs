@@ -60,6 +60,15 @@ pub enum EngineKind {
     Cuda,
 }
 
+/// When the commands of queues run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Timing {
+    /// When somebody needs them, so that a missing wait goes wrong every time.
+    Late,
+    /// As soon as they may, so that it mostly goes right, as on a GPU.
+    AtOnce,
+}
+
 /// How a checked process reaches the launcher.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Address {
@@ -90,6 +99,8 @@ pub struct Settings {
     pub checks: Checks,
     /// Where kernels run.
     pub engine: EngineKind,
+    /// When commands run.
+    pub timing: Timing,
     /// How many tiles the node has. Each is a device, unless the process asks for another view.
     pub devices: u32,
     /// What each of them has.
@@ -121,6 +132,7 @@ impl Default for Settings {
         Settings {
             checks: Checks::ALL,
             engine: EngineKind::Cpu,
+            timing: Timing::Late,
             devices: 1,
             limits: Limits::default(),
             profiles: Vec::new(),

@@ -6,14 +6,48 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
+
 use crate::activity::Activity;
 use crate::finding::Finding;
 use crate::settings::Settings;
+
+/// What a program has done after a refusal. With none of these, the refusal is an error if the run fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reaction {
+    /// It has found another way.
+    Handled,
+    /// It has waited as if the call had worked, and may yet find another way.
+    Waited,
+    /// It has used what the call did not give.
+    Ignored,
+}
+
+/// What has passed between a program and its driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Remark {
+    /// It has asked who made the device or what that can do, as one does that may decline it.
+    Scrutiny,
+    /// One of its libraries has been kept from generating machine code.
+    ArchitectureHidden,
+}
 
 /// Takes what a checked process has to say. Any thread may call it.
 pub trait Sink: Send + Sync {
     /// Takes a finding, which no later crash may lose.
     fn emit(&self, finding: Finding);
+
+    /// Takes the finding of a refused call that the program may handle. It is a warning if so, and otherwise an error.
+    /// The `ticket` is a number that this process gives no other.
+    fn hold(&self, _ticket: u64, finding: Finding) {
+        self.emit(finding);
+    }
+
+    /// Tells what the program has done after the refusal with that ticket.
+    fn react(&self, _ticket: u64, _reaction: Reaction) {}
+
+    /// Takes something that is no finding, but may bear on the end of the run.
+    fn remark(&self, _remark: Remark) {}
 
     /// Changes the number of launches that count as checked.
     fn count_launches(&self, _change: i64) {}

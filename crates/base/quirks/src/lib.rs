@@ -24,3 +24,4 @@ pub mod unified_runtime;
 pub use caller::Caller;
 pub use questions::*;
 pub use row::{Habit, Setting};
+pub use table::ARCHITECTURE_HIDDEN;

@@ -57,6 +57,8 @@ impl Row {
 pub enum Habit {
     /// It only passes the user's calls on, so a report points past its frames.
     Plumbing,
+    /// It stands between a program and its driver.
+    LoadsDrivers,
     /// It runs scripts, whose lines stand in for its frames.
     Interprets,
     /// It frees much ordinary memory, and never the program's data, so that need not wait in quarantine.
@@ -73,6 +75,15 @@ pub enum Habit {
     RunsDirectives,
     /// It shows the driver all that the program does only if that has [a certain id](crate::libomptarget::DISCRETE_GPU).
     NeedsDiscreteGpu,
+    /// It takes an OpenCL platform only if that has Intel in its name.
+    SeeksIntelPlatform,
+    /// For an architecture that it knows, it generates machine code and has no way back. For any other it has kernels in
+    /// OpenCL C.
+    GeneratesMachineCode,
+    /// For a vendor with Intel in its name, it takes kernels that only work in a build for Intel's GPUs.
+    NeedsPlainVendor,
+    /// It gives kernels integers of 8 bytes for parameters of fewer, which Intel's driver cuts short.
+    WidensArguments,
     /// In a copy of rows, it gives the pitch as the width of the side that has gaps.
     GivesPitchAsWidth,
     /// Its exit handler shuts it down, though later handlers still wait for commands that need it.

@@ -18,13 +18,20 @@ pub const TABLE: &[Row] = &[
     KOKKOS,
     ONEDPL,
     ONEMKL,
-    ONEDNN_AND_ONECCL,
+    ONEDNN,
+    ONECCL,
+    OPENVINO,
+    GROMACS,
     PYTHON,
     DPCTL_AND_DPNP,
     PYOPENCL,
     NVIDIA_DRIVER,
     MPI_AND_SLURM,
 ];
+
+/// What the user is told when a library with [`GeneratesMachineCode`] has been kept from doing so.
+pub const ARCHITECTURE_HIDDEN: &str = "oneDNN or OpenVINO was not told the GPU's architecture, so it took its kernels in \
+                                       OpenCL C; the machine code that it generates for a real GPU cannot run here";
 
 /// Where systems and installers put what is not the user's. A name in angle brackets is no file at all.
 pub const SYSTEM_ROOTS: &[&str] = &["/usr/include/", "/usr/lib/", "/usr/lib64/", "/opt/intel/", "/rustc/", "<"];
@@ -64,7 +71,7 @@ const ADDRESS_SANITIZER: Row = Row {
 
 const LEVEL_ZERO_LOADER: Row = Row {
     files: &["libze_"],
-    habits: &[Plumbing, FreesOnlyItsOwn],
+    habits: &[Plumbing, LoadsDrivers, FreesOnlyItsOwn],
     // The driver stands in for the loader, and is the only driver of a real one.
     variables: &[("ZEL_LIBRARY_PATH", DriverDirectory), ("ZE_ENABLE_ALT_DRIVERS", DriverFile)],
     ..Row::EMPTY
@@ -73,7 +80,7 @@ const LEVEL_ZERO_LOADER: Row = Row {
 const OPENCL_LOADER: Row = Row {
     files: &["libOpenCL.", "libOpenCL-"],
     sources: &["/include/CL/", "/ocl-icd/"],
-    habits: &[Plumbing],
+    habits: &[Plumbing, LoadsDrivers],
     variables: &[("OCL_ICD_VENDORS", DriverDirectory), ("OCL_ICD_FILENAMES", Unset)],
     ..Row::EMPTY
 };
@@ -115,7 +122,8 @@ pub const DPCPP: Row = Row {
     files: &["libsycl.", "libsycl-"],
     sources: &["/include/sycl/", "/include/std/", "/include/oneapi/", "/include/syclcompat/"],
     functions: &["sycl::", "oneapi::"],
-    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, NeverRetries],
+    // The libraries that widen arguments may be linked statically, and are then known only by it.
+    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, NeverRetries, WidensArguments],
     variables: &[
         // It would keep native binaries, and send those in place of SPIR-V.
         ("SYCL_CACHE_PERSISTENT", Fixed("0")),
@@ -165,13 +173,30 @@ const ONEDPL: Row = Row { faults: include_str!("faults/onedpl.supp"), ..Row::EMP
 
 const ONEMKL: Row = Row {
     files: &["libmkl_"],
-    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv],
+    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, WidensArguments],
     faults: include_str!("faults/onemkl.supp"),
     ..Row::EMPTY
 };
 
-const ONEDNN_AND_ONECCL: Row =
-    Row { files: &["libdnnl", "libccl"], habits: &[KeepsMemoryUntilExit, RetriesWithSpirv], ..Row::EMPTY };
+/// PyTorch has a copy of its own.
+const ONEDNN: Row = Row {
+    files: &["libdnnl", "libtorch_xpu."],
+    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, GeneratesMachineCode],
+    ..Row::EMPTY
+};
+
+const ONECCL: Row = Row { files: &["libccl"], habits: &[KeepsMemoryUntilExit, RetriesWithSpirv], ..Row::EMPTY };
+
+/// On a GPU with matrix units, it works through its own copy of oneDNN.
+const OPENVINO: Row = Row { files: &["libopenvino_intel_gpu_plugin."], habits: &[GeneratesMachineCode], ..Row::EMPTY };
+
+/// Its usual build for OpenCL counts on 32 work-items in lockstep, and so declines Intel's GPUs and unknown ones.
+const GROMACS: Row = Row {
+    files: &["libgromacs"],
+    habits: &[NeedsPlainVendor],
+    variables: &[("GMX_GPU_DISABLE_COMPATIBILITY_CHECK", Fixed("1"))],
+    ..Row::EMPTY
+};
 
 /// [`crate::interpreter`] reads its calls.
 const PYTHON: Row = Row {

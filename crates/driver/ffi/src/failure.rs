@@ -1,9 +1,9 @@
 //! How a call fails: with a code for the program, and mostly a finding for the user.
 
-use protocol::{Blame, Finding, HostStack, Role};
+use protocol::{Blame, Finding, HostStack, Kind, Role, Severity};
 use runtime::Cause;
 
-use crate::process::setup;
+use crate::process::{runtime, setup};
 
 /// The codes that an API's functions return.
 pub trait Status: Copy + PartialEq {
@@ -27,6 +27,9 @@ pub trait Status: Copy + PartialEq {
     fn is_error(self) -> bool {
         self != Self::SUCCESS
     }
+
+    /// Whether it turns down what another device or program might accept, so that programs try and see.
+    fn is_refusal(self) -> bool;
 
     /// A failure with a finding, whose message is to follow the function's name.
     fn with(self, finding: Finding) -> Failure<Self> {
@@ -54,16 +57,33 @@ pub struct Failure<C> {
 impl<C: Status> Failure<C> {
     /// Emits its finding, if it has one, as that of the current call to `function`.
     pub fn report(self, function: &str) -> C {
-        if let Some(finding) = self.finding {
+        match self.into_finding(function) {
+            (code, Some(finding)) if code.is_refusal() && is_the_programs_error(&finding) => {
+                runtime().decline(finding);
+                code
+            }
+            (code, finding) => {
+                finding.into_iter().for_each(|finding| setup().sink.emit(finding));
+                code
+            }
+        }
+    }
+
+    /// The code, and the finding as that of the current call to `function`.
+    pub fn into_finding(self, function: &str) -> (C, Option<Finding>) {
+        let place = |finding: Box<Finding>| {
             let mut finding =
                 finding.at(Role::Call, HostStack::capture(), format!("this returns {}", self.code.name()));
             finding.stacks.rotate_right(1);
             finding.message = format!("{function}: {}", finding.message);
-            finding.discriminator = Some(function.into());
-            setup().sink.emit(finding);
-        }
-        self.code
+            Finding { discriminator: Some(function.into()), ..finding }
+        };
+        (self.code, self.finding.map(place))
     }
+}
+
+fn is_the_programs_error(finding: &Finding) -> bool {
+    finding.severity == Severity::Error && matches!(finding.kind, Kind::ApiMisuse | Kind::ResourceLimit)
 }
 
 /// An answer that is no finding, or whose finding has been made.

@@ -42,8 +42,7 @@ const FIXED: &[&str] = &[
     "-Wno-error=int-conversion",
     "-D__OPENCL_VERSION__=300",
 ];
-const INTEL_SUB_GROUPS: &str = "-Xclang -cl-ext=+cl_intel_subgroups,+cl_intel_subgroups_short -Dcl_intel_subgroups_char=1 \
-                                -Dcl_intel_subgroups_long=1 -cl-no-stdinc -Xclang -finclude-default-header";
+const INTEL_FUNCTIONS: &str = include_str!("intel.h");
 const PASSED: &[&str] =
     &["-w", "-cl-uniform-work-group-size", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"];
 /// They allow an optimisation, or ask for what is done anyway.
@@ -206,16 +205,16 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
     arguments.insert(0, format!("-I{}", headers.display()));
     let features: String = job.features.iter().map(|feature| format!(",+{feature}")).collect();
     arguments.extend(["-I.".into(), "-Xclang".into(), format!("-cl-ext=-all{features}")]);
-    // clang has no switch for these, and its headers ask for them.
-    let by_macro = ["cl_khr_subgroup", "cl_intel_required_", "__opencl_c_atomic_scope_", "__opencl_c_work_group_"];
-    let is_new = arguments.iter().any(|word| word == "-cl-std=CL3.0");
-    let named = job.features.iter().filter(|name| by_macro.iter().any(|prefix| name.starts_with(prefix)));
-    arguments.extend(named.filter(|name| is_new || name.starts_with("cl_")).map(|name| format!("-D{name}=1")));
-
-    // oneMKL calls these without asking whether the device has them. Only clang's slow, full header declares all.
-    if job.source.contains("intel_sub_group_") {
-        arguments.extend(INTEL_SUB_GROUPS.split(' ').map(String::from));
+    // clang has a switch for only some of them, and which those are differs between its versions.
+    let is_new = arguments.iter().any(|word| ["-cl-std=CL2.0", "-cl-std=CL3.0"].contains(&word.as_str()));
+    let named = job.features.iter().filter(|name| is_new || name.starts_with("cl_"));
+    let macros: String = named.map(|name| format!("#ifndef {name}\n#define {name} 1\n#endif\n")).collect();
+    let prelude = macros + INTEL_FUNCTIONS;
+    let prelude_file = directory.join(format!("prelude-{}.h", digest(&prelude)));
+    if !prelude_file.exists() {
+        store(directory, &prelude_file, &prelude)?;
     }
+    arguments.splice(..0, ["-include".into(), prelude_file.to_string_lossy().into_owned()]);
 
     let place = job.source.contains("include").then(|| std::env::current_dir().ok());
     let version = fs::metadata(clang).and_then(|file| file.modified()).ok();
@@ -236,6 +235,9 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
     let rule = fs::read_to_string(&rule_file).unwrap_or_default();
     let log = String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), "<source>");
     if !output.status.success() {
+        if log.lines().any(|line| line.contains("error: ") && line.ends_with(" in asm")) {
+            return Err(Error::Unsupported("gpugrind cannot run the GPU's own assembly language in a kernel".into()));
+        }
         return Err(if output.status.code() == Some(1) { Error::Source(log) } else { Error::Unsupported(log) });
     }
     let assembly = String::from_utf8_lossy(&output.stdout).into_owned();

@@ -6,14 +6,14 @@ use engine::{Argument, ContextId, Geometry, Kernel, KernelInfo, Launch};
 use protocol::{Finding, HostStack, Kind, Limits, Role, Trace};
 
 use crate::command::Action;
+use crate::profile::{THREADS_IN_UNIT, UNITS_IN_SUB_SLICE};
+use crate::refusal::Work;
 use crate::{Cause, Command, Error, Profile, Runtime};
 
 /// Large enough to keep vectors full, and small enough to leave groups for every core.
 const SUGGESTED_GROUP: u32 = 256;
 
-/// A work-group stays in one sub-slice, which has this many compute units, threads and barriers.
-pub const UNITS_IN_SUB_SLICE: u32 = 8;
-const THREADS_IN_SUB_SLICE: u32 = 8 * UNITS_IN_SUB_SLICE;
+const THREADS_IN_SUB_SLICE: u32 = THREADS_IN_UNIT * UNITS_IN_SUB_SLICE;
 const BARRIERS_IN_SUB_SLICE: u32 = 32;
 
 /// How the work-groups of a launch are started.
@@ -25,6 +25,17 @@ pub enum Dispatch {
     Indirect(u64),
     /// All at once, so that they can wait for each other.
     Cooperative,
+}
+
+/// A kernel as the program has set it up, which is all that a launch needs but its shape.
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    /// The context, and the device by its number.
+    pub place: (ContextId, u32),
+    /// What is to run.
+    pub kernel: &'a dyn Kernel,
+    /// Those that are set so far.
+    pub arguments: &'a [Argument],
 }
 
 fn largest_group(limits: &Limits, kernel: &KernelInfo) -> u32 {
@@ -77,28 +88,44 @@ impl Runtime {
         dispatch: Dispatch,
     ) -> Result<Command, Error> {
         let (profile, info) = (self.profile(device), kernel.info());
-        self.check_group_size(profile, info, geometry.group_size)?;
+        let attempt = Attempt { place: (context, device), kernel: &*kernel, arguments: &arguments };
+        self.check_group_size(attempt, geometry.group_size).map_err(|_| Error(Cause::InvalidGroupSize))?;
         quirks::libomptarget::maps::name_items();
         let stack = HostStack::capture();
-        let launch = Launch {
-            geometry,
-            arguments,
-            context,
-            device,
-            checks: self.checks,
-            stack: stack.clone(),
-            sub_buffers: Vec::new(),
-            forbidden: Vec::new(),
-        };
+        let launch = self.describe_launch((context, device), geometry, arguments, stack.clone());
         let beyond_limits =
             launch_fault(profile, info, &launch, dispatch).or_else(|| local_fault(profile, info, &launch));
         let explain = |finding| self.with_fitting_profiles(finding, |other| fits(other, info, &launch, dispatch));
         if let Some(finding) = beyond_limits.map(explain).or_else(|| lone_root_fault(info, &launch, dispatch)) {
-            self.report(Finding { kernel: Some(info.name.clone()), ..finding });
+            self.decline_attempt(
+                Attempt { place: (context, device), kernel: &*kernel, arguments: &launch.arguments },
+                finding,
+            );
             return Err(Error(Cause::OutOfResources));
         }
         let counts = if let Dispatch::Indirect(counts) = dispatch { Some(counts) } else { None };
         Ok(Command::new(Action::Launch { kernel, launch, counts, condition: None }, stack))
+    }
+
+    fn describe_launch(
+        &self,
+        (context, device): (ContextId, u32),
+        geometry: Geometry,
+        arguments: Vec<Argument>,
+        stack: HostStack,
+    ) -> Launch {
+        let (sub_buffers, forbidden) = Default::default();
+        Launch { geometry, arguments, context, device, checks: self.checks, stack, sub_buffers, forbidden }
+    }
+
+    /// Reports a launch that is refused for its shape or its needs, and gives the ticket of the refusal.
+    pub fn decline_attempt(&self, Attempt { place, kernel, arguments }: Attempt, finding: Finding) -> u64 {
+        let info = kernel.info();
+        let geometry = Geometry::single(self.profile(place.1).sub_group_size(info));
+        let reach = (arguments.len() == info.parameters.len())
+            .then(|| kernel.reach(&self.describe_launch(place, geometry, arguments.to_vec(), HostStack::default())));
+        let finding = Finding { kernel: Some(info.name.clone()), ..finding };
+        self.decline_launch(finding, Work::new(info, arguments), &reach.unwrap_or_default())
     }
 
     /// How many work-groups a program is told that a cooperative launch may have.
@@ -106,8 +133,10 @@ impl Runtime {
         if self.engine.has_root_groups() { resident_groups(profile, kernel, items, local_bytes) } else { 1 }
     }
 
-    /// Reports a size that is empty, too large for the device, or not the one that the kernel requires.
-    pub fn check_group_size(&self, profile: &Profile, kernel: &KernelInfo, size: [u32; 3]) -> Result<(), Error> {
+    /// Reports a size that is empty, too large for the device, or not the one that the kernel requires. Fails
+    /// with the ticket of the refusal.
+    pub fn check_group_size(&self, attempt: Attempt, size: [u32; 3]) -> Result<(), u64> {
+        let (profile, kernel) = (self.profile(attempt.place.1), attempt.kernel.info());
         let items = size.iter().fold(1u64, |items, size| items.saturating_mul(u64::from(*size)));
         let most = profile.largest_group_of(kernel);
         let (kind, message) = if items == 0 {
@@ -128,8 +157,7 @@ impl Runtime {
                     .help("use smaller work-groups, sub-groups of 32, or the usual registers");
             }
         }
-        self.report(Finding { kernel: Some(kernel.name.clone()), ..finding });
-        Err(Error(Cause::InvalidGroupSize))
+        Err(self.decline_attempt(attempt, finding))
     }
 }
 
@@ -166,6 +194,10 @@ fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch, dispatch
         "the kernel computes with `double`, but the device has no fp64".to_owned()
     } else if kernel.features.fp16 && !profile.fp16 {
         "the kernel computes with `half`, but the device has no fp16".to_owned()
+    } else if kernel.features.matrix_units && !profile.has_matrix_units() {
+        "the kernel multiplies a sub-group's matrices, but the device has no matrix units".to_owned()
+    } else if kernel.features.blocks_2d && !profile.has_wide_registers() {
+        "the kernel reads or writes 2D blocks, but the device has no instructions for those".to_owned()
     } else if group_count.iter().try_fold(items, |all, count| all.checked_mul(*count)).is_none() {
         format!("a launch of {group_count:?} work-groups has more work-items than 64 bits can count")
     } else if dispatch == Dispatch::Cooperative

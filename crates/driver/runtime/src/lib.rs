@@ -11,6 +11,7 @@
 //! A fault is reported and then made harmless where that can be done, so that one run shows many: a copy that is too
 //! long is cut short, and a wrong free is left out. An [`Error`] only tells the API which code to return.
 
+mod argument;
 pub mod binary;
 mod command;
 mod error;
@@ -27,6 +28,7 @@ mod pool;
 mod process;
 mod profile;
 mod program;
+mod refusal;
 mod region;
 mod reservation;
 mod restriction;
@@ -39,14 +41,15 @@ mod transfer;
 mod watch;
 mod words;
 
+pub use argument::Misfit;
 pub use command::{Command, Restriction};
 pub use error::{Cause, Error, contain};
-pub use launch::{Dispatch, UNITS_IN_SUB_SLICE};
+pub use launch::{Attempt, Dispatch};
 pub use ledger::Physical;
 pub use maker::tracing_commands;
 pub use memory::Release;
 pub use node::{Node, Seat};
-pub use profile::{Profile, pci_id_for_caller};
+pub use profile::{Profile, Topology, caller};
 pub use protocol::activity::now;
 pub use region::{Extent, Region};
 pub use reservation::VIRTUAL_PAGE;

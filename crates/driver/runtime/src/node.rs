@@ -33,6 +33,13 @@ impl Seat {
     pub fn bus(&self) -> u32 {
         self.card + 1
     }
+
+    /// The same for one tile or card in every process and through both APIs, whatever the mask.
+    pub fn uuid(&self) -> [u8; 16] {
+        let mut uuid = if self.tile.is_some() { *b"gpugrind GPU...." } else { *b"gpugrindcard...." };
+        uuid[12..].copy_from_slice(&self.tile.unwrap_or(self.card).to_le_bytes());
+        uuid
+    }
 }
 
 /// The devices of a process. Each is known by its position.
@@ -45,6 +52,9 @@ pub struct Node {
 }
 
 impl Node {
+    /// That of the driver, through both APIs.
+    pub const DRIVER_UUID: [u8; 16] = *b"gpugrind driver.";
+
     /// Each process reads the variables for itself, since a job's launcher gives each rank its own.
     pub(crate) fn from_environment(tiles: u32, in_card: u32) -> Node {
         let variable = |name| std::env::var(name).unwrap_or_default();

@@ -5,6 +5,18 @@ use std::ops::Deref;
 use protocol::{HostStack, Limits};
 use quirks::{Caller, Habit};
 
+/// A work-group stays in one sub-slice, which has this many compute units.
+pub(crate) const UNITS_IN_SUB_SLICE: u32 = 8;
+pub(crate) const THREADS_IN_UNIT: u32 = 8;
+
+/// What both of Intel's drivers tell of a GPU's parts.
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Topology {
+    pub sub_slices: u32,
+    pub units_in_sub_slice: u32,
+    pub threads_in_unit: u32,
+}
+
 /// One device, by the limits that it claims and enforces.
 #[derive(Clone, Debug, Default)]
 pub struct Profile(pub Limits);
@@ -19,6 +31,22 @@ impl Profile {
             ..tile.clone()
         })
     }
+
+    /// Its own, unless the call in progress comes from a library that needs a certain one.
+    pub fn pci_id(&self) -> u32 {
+        if caller().has(Habit::NeedsDiscreteGpu) { quirks::libomptarget::DISCRETE_GPU } else { self.device_id }
+    }
+
+    /// How its compute units are grouped. They are all in one slice.
+    pub fn topology(&self) -> Topology {
+        let units_in_sub_slice =
+            if self.compute_units.is_multiple_of(UNITS_IN_SUB_SLICE) { UNITS_IN_SUB_SLICE } else { 1 };
+        Topology {
+            sub_slices: self.compute_units / units_in_sub_slice,
+            units_in_sub_slice,
+            threads_in_unit: THREADS_IN_UNIT,
+        }
+    }
 }
 
 impl Deref for Profile {
@@ -29,9 +57,7 @@ impl Deref for Profile {
     }
 }
 
-/// The PCI id of a device: none, unless the call in progress comes from a library that needs one.
-pub fn pci_id_for_caller() -> u32 {
-    let habit = Habit::NeedsDiscreteGpu;
-    let is_needed = !quirks::loaded_with(habit).is_empty() && Caller::of(&HostStack::capture_native().0).has(habit);
-    if is_needed { quirks::libomptarget::DISCRETE_GPU } else { 0 }
+/// The libraries through which the call in progress has come.
+pub fn caller() -> Caller {
+    Caller::of(&HostStack::capture_native().0)
 }

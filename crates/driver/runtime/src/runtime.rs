@@ -1,18 +1,23 @@
 //! The state of a runtime. The other modules give it its methods, a subject each.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use engine::Engine;
 use parking_lot::{Condvar, Mutex, RwLock};
-use protocol::{Blame, Checks, Finding, HostStack, Kind, Limits, Role, Setup};
+use protocol::{Blame, Checks, Finding, HostStack, Kind, Limits, Remark, Role, Setup};
+use quirks::Habit;
 
 use crate::error::{Cause, Error, contain};
 use crate::ledger::{Allocations, Mappings};
 use crate::node::Node;
-use crate::profile::Profile;
+use crate::profile::{Profile, caller};
+use crate::refusal::Refusals;
 use crate::schedule::{Locked, Schedule};
 use crate::selection::Selector;
+
+/// How long the host waits for a kernel that it has not asked to wait for, since that may be waiting for the host.
+const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
 /// All devices of a process, with their memory and their unfinished commands. Any thread may call it.
 pub struct Runtime {
@@ -32,6 +37,8 @@ pub struct Runtime {
     pub(crate) errands: Condvar,
     /// A native binary that was refused and that no SPIR-V has followed yet.
     pub(crate) refused_binary: Mutex<Option<Finding>>,
+    /// Never held while the schedule is being locked.
+    pub(crate) refusals: Mutex<Refusals>,
     pub(crate) selector: Mutex<Selector>,
 }
 
@@ -56,6 +63,7 @@ impl Runtime {
             errands: Condvar::new(),
             mappings: Mutex::default(),
             refused_binary: Mutex::default(),
+            refusals: Mutex::default(),
             selector: Mutex::default(),
         }))
     }
@@ -70,6 +78,16 @@ impl Runtime {
         &self.devices[device as usize]
     }
 
+    /// The architecture of a device as the call in progress is to hear it, and whether it has matrix units.
+    pub fn architecture_for_caller(&self, profile: &Profile) -> (u32, bool) {
+        static TOLD: Once = Once::new();
+        if !caller().itself_has(Habit::GeneratesMachineCode) {
+            return (profile.ip_version, profile.has_matrix_units());
+        }
+        TOLD.call_once(|| self.setup.sink.remark(Remark::ArchitectureHidden));
+        (0, false)
+    }
+
     pub(crate) fn lock(&self) -> Locked<'_> {
         Locked::take(&self.schedule)
     }
@@ -81,6 +99,11 @@ impl Runtime {
     /// Runs commands on a new thread. Returns whether they ended in time; otherwise they go on.
     pub(crate) fn on_worker(&'static self, limit: Option<Duration>, work: impl FnOnce() + Send + 'static) -> bool {
         sys::thread::run_aside(limit, || _ = self.contain("a command", work))
+    }
+
+    /// Under a debugger, a kernel takes as long as the user looks at it.
+    pub(crate) fn longest_hold(&self) -> Option<Duration> {
+        (!self.setup.settings.debugger).then_some(LONGEST_HOLD)
     }
 
     /// Adds to a finding about a limit which of the built-in profiles `fits` accepts.

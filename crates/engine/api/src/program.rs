@@ -70,6 +70,8 @@ pub struct KernelInfo {
     pub name: String,
     /// In the order of its arguments.
     pub parameters: Vec<ir::Parameter>,
+    /// Whether it has a loop that may be waiting for another work-item, or for the host.
+    pub may_spin: bool,
     /// The local memory that the kernel declares itself.
     pub local_arrays: Vec<LocalArray>,
     /// Bytes that each work-item keeps in memory.

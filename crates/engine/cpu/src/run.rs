@@ -187,7 +187,7 @@ impl<'a> Run<'a> {
     pub fn take_groups(&self) -> std::ops::Range<u64> {
         let groups = self.tiling.groups();
         let left = groups.saturating_sub(self.next_group.load(Ordering::Relaxed));
-        let waits = self.kernel.may_spin;
+        let waits = self.kernel.info.may_spin;
         let count = if waits { 1 } else { (left / (8 * self.threads as u64)).clamp(1, 256) };
         let first = self.next_group.fetch_add(count, Ordering::Relaxed);
         first.min(groups)..(first + count).min(groups)

@@ -80,7 +80,7 @@ impl Code {
                 codegen_ptx::compile(&kernel.prepared, &variant, target)
             });
             let compiled = compiled.map_err(from_compiler)?;
-            Ok::<_, Error>((Module::load(Gpu::get()?, &compiled.ptx)?, compiled))
+            Ok::<_, Error>((Gpu::with(|gpu| Module::load(gpu, &compiled.ptx))?, compiled))
         };
         let (module, codegen_ptx::Compiled { sites, barriers_may_diverge, .. }) =
             compiling(compile).map_err(from_compiler)??;

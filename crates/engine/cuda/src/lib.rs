@@ -86,7 +86,7 @@ impl Engine for CudaEngine {
         }
         // Its shadow is on the GPU too.
         let block = self.memory.untracked().allocate(request, None)?;
-        let place = || Gpu::get().and_then(|gpu| Resident::of(gpu, &block, self.memory));
+        let place = || Gpu::with(|gpu| Resident::of(gpu, &block, self.memory));
         match place().inspect_err(|_| launch::make_room()).or_else(|_| place()) {
             Ok(_) => Ok(block.allocation.clone()),
             Err(error) => {

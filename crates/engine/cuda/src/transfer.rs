@@ -7,7 +7,7 @@ use engine_shared::memory::{Block, Memory, Origin};
 use protocol::{Finding, Kind};
 use sys::mapping::Bytes;
 
-use crate::cuda::{Gpu, Result, Span};
+use crate::cuda::{Current, Gpu, Result, Span};
 use crate::resident::Resident;
 
 /// A pattern is repeated to about this size on the host, and further on the GPU.
@@ -21,6 +21,7 @@ struct OnDevice {
     resident: Arc<Resident>,
     offset: u64,
     bytes: u64,
+    _current: Current,
 }
 
 impl OnDevice {
@@ -30,7 +31,8 @@ impl OnDevice {
         let Some(block) = memory.live_block(allocation).filter(|block| !block.host_writes_unseen()) else {
             return Ok(None);
         };
-        let gpu = Gpu::get()?;
+        let current = Gpu::enter()?;
+        let gpu = current.0;
         Ok(Some(OnDevice {
             gpu,
             sink: memory.setup.sink,
@@ -38,6 +40,7 @@ impl OnDevice {
             block,
             offset,
             bytes,
+            _current: current,
         }))
     }
 

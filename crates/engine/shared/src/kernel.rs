@@ -22,8 +22,6 @@ pub struct CoreKernel {
     pub globals: Vec<Arc<Block>>,
     /// Sorted, and without private variables.
     pub roots: Vec<Root>,
-    /// Whether a work-item may wait in a loop for another.
-    pub may_spin: bool,
     /// What the runtime sees of it.
     pub info: KernelInfo,
     /// Stands for its code. An engine adds its variant and its target.
@@ -61,6 +59,7 @@ impl CoreKernel {
             declared: frames(kernel, variable.declared),
         };
         let info = KernelInfo {
+            may_spin: prepared.accesses.iter().any(|access| access.may_spin),
             name: kernel.name.clone(),
             parameters: kernel.parameters.clone(),
             local_arrays: kernel
@@ -78,7 +77,6 @@ impl CoreKernel {
             memory: variables.memory,
             globals: variables.place(&kernel.globals)?,
             roots: prepared.roots(),
-            may_spin: prepared.accesses.iter().any(|access| access.may_spin),
             info,
             key,
             _variables: variables,

@@ -58,6 +58,10 @@ ENTRY void gg_tick(Thread& thread, u64 scope, u64 local, u64 global) {
   tick(thread.local, scope == WORK_GROUP, local), tick(thread.global, scope == WORK_GROUP, global);
 }
 
+ENTRY void gg_await_group(Thread& thread, u64 local, u64 global) {
+  thread.local.is_awaiting = local, thread.global.is_awaiting = global;
+}
+
 // Gives whether the whole group is here. If not, those at the earliest barrier go on, and the others wait for them.
 // A lane that is not `present` only keeps its sub-group company.
 ENTRY u64 gg_meet(Thread& thread, u64 site, u64 present) {

@@ -138,6 +138,8 @@ struct Time {
   // Of the group, whatever they fence.
   u32 barriers;
   bool passed_unfenced;
+  // It has arrived at a split barrier and not waited yet, so the last of `group` orders nothing so far.
+  bool is_awaiting;
 };
 
 // It lives in registers, unless the kernel makes calls.

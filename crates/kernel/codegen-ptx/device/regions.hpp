@@ -2,7 +2,8 @@
 //
 // The host sorts the regions by address. A pointer's origin is searched for among them, or among the variables of the
 // running functions, and the access has to lie inside what is found. So one that strays into another allocation is
-// still refused. A refused access gets a view without data, and the kernel skips it.
+// still refused. A refused access gets a view without data, and the kernel skips it. One that is only misaligned or of
+// another context is noted and made.
 //
 // An access that stays within its region, or its block of a pool, is allowed whatever member it was meant for. A
 // pointer whose origin is in no memory is judged by its address alone.
@@ -13,8 +14,8 @@
 // The zeros that a work-item reads in the place of faulty loads may keep a loop going for ever.
 constexpr u32 MOST_REFUSALS = 20000;
 
-COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes,
-                 u32 times = 1) {
+// `times` is how often the access has been skipped.
+COLD void refuse(Context context, Use use, u32 problem, u64 subject, u64 address, u64 offset, u64 bytes, u32 times) {
   context.start();
   note(context, key_of(REFUSED, use.site(), use.access(), problem), subject, address, offset, bytes);
   if ((context.trail->refusals += times) > MOST_REFUSALS) set_flag(report().retired), leave();
@@ -24,8 +25,8 @@ INLINE bool is_inside(u64 offset, u64 bytes, u64 size) { return offset <= size &
 
 // For an access that the kernel has found to be outside or misaligned, perhaps many times.
 ENTRY void gg_refuse(Thread& thread, u64 use, u64 subject, u64 address, u64 offset, u64 bytes, u64 size, u64 times) {
-  refuse(thread.context(), use, is_inside(offset, bytes, size) ? MISALIGNED : OUTSIDE, subject, address, offset, bytes,
-         times);
+  bool inside = is_inside(offset, bytes, size);
+  refuse(thread.context(), use, inside ? MISALIGNED : OUTSIDE, subject, address, offset, bytes, inside ? 0 : times);
 }
 
 // The last of some sorted entries that starts at or before an address.
@@ -114,12 +115,16 @@ COLD View judge(Context context, Use use, u64 origin, u64 address, u64 bytes) {
   } else {
     problem = origin >> SPACE_BITS == PRIVATE_SPACE ? RETURNED : FOREIGN;
   }
-  if (!problem && !is_inside(view.offset, bytes, size)) problem = OUTSIDE;
-  if (!problem && use.misalignment(address)) problem = MISALIGNED;
-  if (!problem && region && !admits(*region, use, view.offset, bytes)) problem = EXCLUDED;
+  bool inside = is_inside(view.offset, bytes, size), misaligned = use.misalignment(address);
+  bool admitted = !region || admits(*region, use, view.offset, bytes);
+  if (!problem && !inside) problem = OUTSIDE;
+  if (!problem && misaligned) problem = MISALIGNED;
+  if (!problem && !admitted) problem = EXCLUDED;
   if (!problem) return view;
-  refuse(context, use, problem, view.subject | problem >> 32 << 32, address, view.offset, bytes);
-  return {};
+  bool is_made = (problem == MISALIGNED || (problem == OTHER_CONTEXT && region->data)) && inside && admitted &&
+                 !(misaligned && is_atomic(use.kind()));
+  refuse(context, use, problem, view.subject | problem >> 32 << 32, address, view.offset, bytes, !is_made);
+  return is_made ? view : View{};
 }
 
 ENTRY void gg_look_up(Thread& thread, View* view, u64 use, u64 origin, u64 address, u64 bytes) {

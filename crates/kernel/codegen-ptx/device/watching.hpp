@@ -13,7 +13,10 @@ INLINE u32 distance_of(Layout& layout, Time time, u64 own, u64 other) {
   u64 differing = own ^ other;
   if (differing >> LAUNCH_SHIFT) return WORK_ITEM;
   if (differing & layout.group.mask) return DEVICE;
-  if (differing & layout.time.mask) return WORK_ITEM;
+  if (differing & layout.time.mask) {
+    bool is_unordered = time.is_awaiting && get(layout.time, other) + 1 == time.group;
+    return is_unordered && differing & layout.sub_group.mask ? WORK_GROUP : WORK_ITEM;
+  }
   if (differing & layout.sub_group.mask) return WORK_GROUP;
   return differing & layout.lane.mask && (other & layout.sub_time.mask) >= put(layout.sub_time, time.whole_sub_group)
              ? SUB_GROUP

@@ -156,7 +156,8 @@ impl Generator {
         let group = self.pick(&[Scope::SubGroup, Scope::WorkGroup]);
         let source = if group == Scope::WorkGroup { self.w.int(2) } else { self.w.id(Builtin::SubGroupLocalId) };
         let source = Some(self.w.b().binary_with(Binary::Xor, source, 3)).filter(|_| kind == Shuffle);
-        let collective = ir::Collective { kind, group, partial: false, value: self.w.variables[0], source };
+        let collective =
+            ir::Collective { kind, group, partial: false, orders: true, value: self.w.variables[0], source };
         self.w.variables[1] = self.w.b().value(Op::Collective(collective), Type::I32);
     }
 }

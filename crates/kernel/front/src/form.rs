@@ -5,7 +5,7 @@
 
 use llvm::{Module, Value};
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, FPRoundingMode, GroupOperation, Op, OpenClOp};
+use spirv::{BuiltIn, FPEncoding, FPRoundingMode, GroupOperation, Op, OpenClOp};
 
 /// The function that loads the arguments and calls the kernel.
 pub const ENTRY: &str = "gpugrind.entry";
@@ -36,6 +36,8 @@ pub struct Form {
     /// The parameters that ESIMD reaches through surface indices.
     pub surfaces: Vec<usize>,
     pub described: Vec<Described>,
+    /// Whether reductions and shuffles are barriers too. SYCL says so, and OpenCL C does not.
+    pub groups_order_memory: bool,
 }
 
 /// What all copies of an [`ir::SourceVariable`] share.
@@ -91,6 +93,14 @@ pub enum Intrinsic {
     /// A reduction or a scan.
     Group(Op, GroupOperation),
     Convert(Conversion),
+    /// Arithmetic that does not round to the nearest.
+    Rounded(Rounded, FPRoundingMode),
+    /// From the bits of a narrow float to one of 32 bits.
+    Decode(FPEncoding),
+    /// The other way. Only `saturate` and `rounding` matter.
+    Encode(FPEncoding, Conversion),
+    /// As SPIR-V's matrix multiply-accumulate, where two sub-groups each give half of the rows of A.
+    SplitProduct,
     /// Gives the pointer, or null if it is in another space.
     CastTo(ir::Space),
     /// Takes the operands of [`checks::rules::assertion::FAILED`].
@@ -107,6 +117,17 @@ pub struct Conversion {
     pub to_signed: bool,
     pub saturate: bool,
     pub rounding: Option<FPRoundingMode>,
+}
+
+/// The operations on floats that have an exact result to round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rounded {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Sqrt,
+    Fma,
 }
 
 impl Declaration {

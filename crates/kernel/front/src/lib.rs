@@ -20,6 +20,7 @@ mod descriptions;
 mod error;
 mod esimd;
 mod form;
+mod image_blocks;
 mod images;
 mod layout;
 mod lift;

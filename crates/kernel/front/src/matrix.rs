@@ -3,6 +3,9 @@
 //! The elements are dealt out row by row: number `n` is in slot `n / lanes` of work-item `n % lanes`. So a matrix is
 //! an ordinary vector in each work-item, and matrices of one size agree on the place of an element whatever their use.
 
+/// One of the flags of [`Operation::MultiplyAdd`].
+pub const FACTORS_ARE_BFLOAT16: i64 = 0x40;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Matrix {
     pub rows: u32,

@@ -16,6 +16,12 @@ pub enum Subject {
     Combining(Combine),
     BallotCount,
     Clock,
+    /// A sub-group's block read or write.
+    Block,
+    /// The same in two dimensions.
+    Block2d,
+    /// A sub-group's matrix multiply-accumulate. Its last operand is the flags.
+    Product,
     /// Any other operation of a group.
     Group,
 }
@@ -54,7 +60,11 @@ pub fn subject(op: Op) -> Option<Subject> {
         GroupNonUniformBallotBitCount => BallotCount,
         GroupAll | GroupAny | GroupBroadcast | GroupAsyncCopy | GroupWaitEvents | GroupNonUniformRotateKHR => Group,
         _ if (GroupNonUniformElect as u32..=GroupNonUniformShuffleDown as u32).contains(&(op as u32)) => Group,
-        _ if (SubgroupShuffleINTEL as u32..=SubgroupBlockWriteINTEL as u32).contains(&(op as u32)) => Group,
+        SubgroupShuffleINTEL | SubgroupShuffleDownINTEL | SubgroupShuffleUpINTEL | SubgroupShuffleXorINTEL => Group,
+        SubgroupBlockReadINTEL | SubgroupBlockWriteINTEL => Block,
+        Subgroup2DBlockLoadINTEL | Subgroup2DBlockLoadTransformINTEL | Subgroup2DBlockLoadTransposeINTEL => Block2d,
+        Subgroup2DBlockStoreINTEL => Block2d,
+        SubgroupMatrixMultiplyAccumulateINTEL => Product,
         _ => return None,
     })
 }

@@ -23,6 +23,10 @@ pub struct Features {
     pub root_barriers: bool,
     /// It asks for twice the usual registers.
     pub large_registers: bool,
+    /// Intel's matrix multiply-accumulate.
+    pub matrix_units: bool,
+    /// Intel's 2D block loads and stores.
+    pub blocks_2d: bool,
     /// Group algorithms of a work-group.
     pub work_group_functions: bool,
     /// Barriers or group algorithms of a sub-group.
@@ -47,6 +51,8 @@ impl Features {
             (self.barriers, "barriers"),
             (self.root_barriers, "root-group barriers"),
             (self.large_registers, "large registers"),
+            (self.matrix_units, "matrix units"),
+            (self.blocks_2d, "2D blocks"),
             (self.work_group_functions, "work-group functions"),
             (self.sub_groups, "sub-groups"),
             (self.printf, "printf"),
@@ -60,7 +66,8 @@ impl Features {
 impl Kernel {
     /// Only right before its effects have become sites.
     pub fn features(&self) -> Features {
-        let mut features = Features { large_registers: self.large_registers, ..Features::default() };
+        let Kernel { large_registers, matrix_units, blocks_2d, .. } = *self;
+        let mut features = Features { large_registers, matrix_units, blocks_2d, ..Features::default() };
         for function in &self.functions {
             for instruction in function.instructions() {
                 let has = |ty| instruction.op.operands().iter().any(|operand| function.type_of(*operand) == ty);

@@ -18,6 +18,12 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// One work-item.
+    pub fn single(sub_group_size: u32) -> Geometry {
+        let (group_count, group_size) = ([1; 3], [1; 3]);
+        Geometry { dimensions: 1, group_count, group_size, missing: [0; 3], offset: [0; 3], sub_group_size }
+    }
+
     /// No device has larger work-groups.
     pub const MOST_ITEMS_IN_GROUP: u32 = 1024;
 

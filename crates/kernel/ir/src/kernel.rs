@@ -38,6 +38,10 @@ pub struct Kernel {
     pub required_sub_group_size: Option<u32>,
     /// It asks for twice the usual registers, which only bears on the limits of a device.
     pub large_registers: bool,
+    /// It was written for a device that multiplies a sub-group's matrices.
+    pub matrix_units: bool,
+    /// It was written for a device that moves two-dimensional blocks.
+    pub blocks_2d: bool,
     /// Only in a kernel that was made for a debugger.
     pub source_view: Option<crate::SourceView>,
 }

@@ -48,8 +48,8 @@ pub use ids::{AccessId, BlockId, FunctionId, GlobalId, LocationId, SourceTypeId,
 pub use kernel::{Global, Kernel, Location, Parameter, ParameterKind, Relocation, StridedArray, Variable};
 pub use math::Math;
 pub use op::{
-    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Op, Order,
-    Probe, Scope, Service, Symbol, Unary,
+    Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Half, Op,
+    Order, Probe, Scope, Service, Symbol, Unary,
 };
 pub use site::{Access, AccessKind, Root, Site, SiteKind, Source, Use};
 pub use source::{Encoding, SourceMember, SourceType, SourceVariable, SourceView};

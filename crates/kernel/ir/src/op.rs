@@ -49,6 +49,7 @@ pub enum Op {
     /// No result.
     Fence(Fence),
     /// Waits for the sub-group, the work-group or the whole launch. Orders the memory that `fence` names. No result.
+    /// It may be one [half](Fence::half) of a work-group's split barrier.
     Barrier { group: Scope, fence: Fence },
     /// A group algorithm.
     Collective(Collective),
@@ -239,6 +240,25 @@ pub struct Fence {
     pub global: bool,
 }
 
+/// A split barrier orders what comes before its arrival with what comes after its wait, and nothing between the two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Half {
+    Arrival,
+    Wait,
+}
+
+impl Fence {
+    /// A barrier that only releases or only acquires is half of a split one.
+    pub fn half(self) -> Option<Half> {
+        match self.order {
+            Order::Release => Some(Half::Arrival),
+            Order::Acquire => Some(Half::Wait),
+            _ => None,
+        }
+    }
+}
+
 /// An atomic access to one integer, float or pointer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Atomic {
@@ -293,8 +313,10 @@ pub struct Collective {
     /// The work-group or the sub-group.
     pub group: Scope,
     /// Whether it is meant for just those work-items of the sub-group that get here together.
-    /// A work-group always takes part as a whole; there this says that the operation orders no memory.
+    /// A work-group always takes part as a whole.
     pub partial: bool,
+    /// Whether it orders the memory accesses of those that take part, as SYCL's do and OpenCL C's do not.
+    pub orders: bool,
     /// What this work-item puts in.
     pub value: Value,
     /// The 32-bit linear id within the group of the work-item to read, for a shuffle.

@@ -140,6 +140,7 @@ pub enum SiteKind {
         kind: CollectiveKind,
         group: Scope,
         partial: bool,
+        orders: bool,
         ty: Type,
     },
     Service {
@@ -203,6 +204,18 @@ impl SiteKind {
             _ => (None, None),
         };
         first.into_iter().chain(second)
+    }
+
+    /// What it orders among the work-items that it [gathers](SiteKind::gathers).
+    #[inline]
+    pub fn fence_of_group(&self) -> Option<Fence> {
+        match *self {
+            SiteKind::Barrier { fence, .. } => Some(fence),
+            SiteKind::Collective { group, orders: true, .. } => {
+                Some(Fence { order: Order::AcquireRelease, scope: group, local: true, global: true })
+            }
+            _ => None,
+        }
     }
 
     /// The group that has to get here together. At a root barrier each work-group does, and then waits for the others.

@@ -16,8 +16,9 @@ mod records;
 
 pub use error::{Error, Result};
 pub use grammar::{
-    BuiltIn, Decoration, ExecutionMode, FPRoundingMode, FunctionParameterAttribute, GroupOperation, ImageOperands,
-    LinkageType, MemorySemantics, Op, OpenclStd100Op as OpenClOp, Scope, StorageClass,
+    BuiltIn, Decoration, ExecutionMode, FPEncoding, FPRoundingMode, FunctionParameterAttribute, GroupOperation,
+    ImageOperands, LinkageType, MatrixMultiplyAccumulateOperands as ProductFlags, MemorySemantics, Op,
+    OpenclStd100Op as OpenClOp, Scope, StorageClass,
 };
 pub use instruction::{Instruction, Instructions};
 pub use module::{EntryPoint, InstructionSet, Linkage, Module};

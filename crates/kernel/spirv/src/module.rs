@@ -67,6 +67,8 @@ pub struct Module {
     pub addressed_functions: Vec<Id>,
     /// Whether its kernels use explicit SIMD.
     pub is_esimd: bool,
+    /// Whether it says that it was compiled from OpenCL C.
+    pub is_opencl_c: bool,
     /// Whether an id that has no definition may have one that this reader does not understand.
     has_unknown_instructions: bool,
     /// The debug records of variables outside functions, by variable.
@@ -115,6 +117,7 @@ impl Module {
         let Some(op) = instruction.op() else { return Ok(()) };
         match op {
             Op::Capability => self.is_esimd |= instruction.word(0)? == grammar::Capability::VectorComputeINTEL as u32,
+            Op::Source => self.is_opencl_c = instruction.get(0) == Some(grammar::SourceLanguage::OpenCL_C as u32),
             Op::Name => drop(self.names.insert(instruction.word(0)?, position)),
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
                 self.decorations.entry(instruction.word(0)?).or_default().push(position);
@@ -288,7 +291,7 @@ impl InstructionSet {
 fn defines_nothing_usable(op: Op) -> bool {
     use Op::*;
     matches!(op, Nop | Extension | MemoryModel | ModuleProcessed)
-        || matches!(op, Source | SourceContinued | SourceExtension | MemberName | Line | NoLine)
+        || matches!(op, SourceContinued | SourceExtension | MemberName | Line | NoLine)
         || matches!(op, MemberDecorate | MemberDecorateString | DecorationGroup | GroupMemberDecorate)
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use protocol::{Checks, EngineKind, Kind, Limits, Settings};
+use protocol::{Checks, EngineKind, Kind, Limits, Settings, Timing};
 
 use crate::profiles;
 use crate::run::Filter;
@@ -83,9 +83,12 @@ pub struct Run {
     #[arg(long)]
     pub gdb: bool,
 
-    /// The back end that a SYCL program sees
-    #[arg(long, default_value = "level-zero", help_heading = "Device")]
-    pub api: Api,
+    /// The back end that a SYCL program sees [default: level-zero, or both for one GPU of an Intel profile]
+    #[arg(long, help_heading = "Device")]
+    pub api: Option<Api>,
+    /// When kernels and copies run
+    #[arg(long, value_name = "WHEN", default_value = "late", help_heading = "Device")]
+    pub run_commands: RunCommands,
     /// Added to the options of every build of OpenCL C
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, help_heading = "Device")]
     pub build_options: Option<String>,
@@ -124,6 +127,15 @@ pub struct Run {
 pub enum Api {
     LevelZero,
     Opencl,
+    Both,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum RunCommands {
+    /// When the program needs them, so that a missing wait goes wrong every time
+    Late,
+    /// As soon as they may, as on a GPU
+    AtOnce,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -215,6 +227,7 @@ impl Run {
         Ok(Settings {
             checks: self.checks,
             engine: if self.engine == Engine::Cuda { EngineKind::Cuda } else { EngineKind::Cpu },
+            timing: if self.run_commands == RunCommands::AtOnce { Timing::AtOnce } else { Timing::Late },
             devices: self.devices,
             limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
             profiles: profiles::built_in()?,

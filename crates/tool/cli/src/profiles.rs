@@ -45,6 +45,7 @@ struct File {
     graph_update: Option<bool>,
     large_registers: Option<bool>,
     ip_version: Option<Spanned<String>>,
+    device_id: Option<Spanned<Value>>,
 }
 
 /// What is wrong, and at which byte of the file.
@@ -120,6 +121,7 @@ impl File {
             graph_update: self.graph_update.unwrap_or(usual.graph_update),
             large_registers: self.large_registers.unwrap_or(usual.large_registers),
             ip_version: self.ip_version.map_or(Ok(usual.ip_version), ip_version)?,
+            device_id: amount(self.device_id, 0..=0xffff, usual.device_id.into())? as u32,
         })
     }
 }

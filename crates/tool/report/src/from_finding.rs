@@ -6,6 +6,13 @@ use quirks::Habit;
 use crate::{Frame, Process, Report, Stack, fingerprint, names, openmp};
 
 impl Report {
+    /// The same as a warning, which is not merged with the errors of its place.
+    #[must_use]
+    pub fn into_warning(mut self) -> Report {
+        self.severity = protocol::Severity::Warning;
+        Report { id: fingerprint::id(&self, Some(&self.id)), ..self }
+    }
+
     /// Makes its names readable and gives it its id. `symbolize` gives the frames of a host stack.
     pub fn new(finding: Finding, process: Process, mut symbolize: impl FnMut(&[usize]) -> Vec<Frame>) -> Report {
         let stacks = finding.stacks.into_iter().map(|stack| {

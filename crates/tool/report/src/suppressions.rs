@@ -33,6 +33,7 @@ struct Entry {
     kinds: Vec<Kind>,
     kernels: Vec<WildMatch>,
     memory: Option<Memory>,
+    message: Option<WildMatch>,
     frames: Vec<Pattern>,
     used: bool,
 }
@@ -82,6 +83,11 @@ impl Suppressions {
         Ok(())
     }
 
+    /// Whether an entry matches, which does not count as a use of it.
+    pub fn covers(&self, report: &Report) -> bool {
+        self.0.iter().any(|entry| entry.matches(report))
+    }
+
     pub(crate) fn silence(&mut self, report: &Report) -> bool {
         let matching = self.0.iter_mut().filter(|entry| entry.matches(report));
         matching.map(|entry| entry.used = true).count() > 0
@@ -102,14 +108,15 @@ impl Entry {
         let Some((tools, kinds)) = kinds.split_once(':') else {
             return Err((format!("expected `{TOOL}:KIND`, found {}", quoted(kinds)), *kinds_line));
         };
-        if ["fun", "obj", "src", "kernel", "memory"].contains(&tools.trim()) {
+        if ["fun", "obj", "src", "kernel", "memory", "message"].contains(&tools.trim()) {
             return Err((format!("an entry needs a name and a `{TOOL}:KIND` line before its frames"), *name_line));
         }
         if !is_for_us(tools) {
             return Ok(None);
         }
         let (name, kernels, frames) = ((*name).to_owned(), Vec::new(), Vec::new());
-        let mut entry = Entry { name, origin, kinds: Vec::new(), kernels, memory: None, frames, used: false };
+        let mut entry =
+            Entry { name, origin, kinds: Vec::new(), kernels, memory: None, message: None, frames, used: false };
         for wanted in kinds.split(',').map(str::trim) {
             let pattern = WildMatch::new_case_insensitive(wanted);
             if !Kind::ALL.iter().any(|kind| pattern.matches(kind.name())) {
@@ -128,6 +135,7 @@ impl Entry {
                 Some(("memory", "global")) => entry.memory = Some(Memory::Global),
                 Some(("memory", "local")) => entry.memory = Some(Memory::Local),
                 Some(("memory", "private")) => entry.memory = Some(Memory::Private),
+                Some(("message", text)) => entry.message = Some(WildMatch::new(text)),
                 Some(("fun", name)) => entry.frames.push(Pattern::Function(WildMatch::new(name))),
                 Some(("obj", path)) => entry.frames.push(Pattern::Object(WildMatch::new(path))),
                 Some(("src", place)) => entry.frames.push(match place.rsplit_once(':') {
@@ -140,7 +148,7 @@ impl Entry {
                     }
                 }),
                 _ => {
-                    let expected = "`fun:NAME`, `obj:LIBRARY`, `src:FILE[:LINE]`, `kernel:NAME`, `memory:global|local|private` or `...`";
+                    let expected = "`fun:NAME`, `obj:LIBRARY`, `src:FILE[:LINE]`, `kernel:NAME`, `memory:global|local|private`, `message:TEXT` or `...`";
                     return Err((format!("expected {expected}, found {}", quoted(text)), *line));
                 }
             }
@@ -152,7 +160,8 @@ impl Entry {
         let names = [&report.kernel, &report.kernel_symbol];
         let is_kernel = |pattern: &WildMatch| names.into_iter().flatten().any(|name| pattern.matches(name));
         let is_elsewhere = self.memory.is_some() && self.memory != report.memory;
-        if !self.kinds.contains(&report.kind) || is_elsewhere || !self.kernels.iter().all(is_kernel) {
+        let says_otherwise = self.message.as_ref().is_some_and(|pattern| !pattern.matches(&report.message));
+        if !self.kinds.contains(&report.kind) || is_elsewhere || says_otherwise || !self.kernels.iter().all(is_kernel) {
             return false;
         }
         // Either side of a race may be the one that is seen first.

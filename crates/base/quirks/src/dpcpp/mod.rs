@@ -59,13 +59,24 @@ pub const LISTED_GPU: &str = "level_zero:gpu";
 pub const WITHOUT_GPU: &str = "its runtime needs libur_adapter_level_zero.so and libumf.so, and \
                                `SYCL_UR_TRACE=1 gpugrind sycl-ls` shows what it cannot load";
 
-/// The variable by which the runtime chooses devices, and its value for gpugrind's. Among several of those, the
-/// user's own choice stands.
-pub fn device_selector(through_opencl: bool, devices: u32) -> (&'static str, String) {
-    const NAME: &str = "ONEAPI_DEVICE_SELECTOR";
-    let backend = if through_opencl { "opencl:" } else { "level_zero:" };
-    let is_among_ours = |selector: &String| devices > 1 && selector.split(';').all(|term| term.starts_with(backend));
-    (NAME, std::env::var(NAME).ok().filter(is_among_ours).unwrap_or(format!("{backend}gpu")))
+const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
+
+/// The runtime's ways to the driver, as its selector names them.
+pub const LEVEL_ZERO: &str = "level_zero";
+/// See [`LEVEL_ZERO`].
+pub const OPENCL: &str = "opencl";
+
+/// Whether the user's own selector takes nothing but that back end.
+pub fn selects_only(back_end: &str) -> bool {
+    let is_of_it = |term: &str| term.split_once(':').is_some_and(|(name, _)| name == back_end);
+    std::env::var(SELECTOR).is_ok_and(|selector| selector.split(';').all(is_of_it))
+}
+
+/// The variable that shows the runtime gpugrind's GPUs through those back ends and nothing else, with its value. The
+/// user's own choice among several of them stays.
+pub fn device_selector(back_ends: &[&str], devices: u32) -> (&'static str, String) {
+    let own = std::env::var(SELECTOR).ok().filter(|_| devices > 1 && back_ends.iter().copied().any(selects_only));
+    (SELECTOR, own.unwrap_or_else(|| Vec::from_iter(back_ends.iter().map(|name| format!("{name}:gpu"))).join(";")))
 }
 
 /// Whether a kernel is written in SYCL. The compiler names it by the symbol of a type's name.

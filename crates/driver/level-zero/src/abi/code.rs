@@ -66,6 +66,10 @@ impl ffi::Status for Code {
         format!("{}({:#x})", self.name(), self as u32)
     }
 
+    fn is_refusal(self) -> bool {
+        matches!(self, Code::ErrorInvalidKernelName | Code::ErrorUnsupportedFeature)
+    }
+
     fn is_error(self) -> bool {
         !matches!(self, Code::Success | Code::NotReady)
     }

@@ -112,6 +112,8 @@ structs! {
         nativeKernelSupported: [u8; 16] }
     FloatAtomicExtProperties "ze_float_atomic_ext_properties_t" = 0x10003 { fp16Flags: u32, fp32Flags: u32,
         fp64Flags: u32 }
+    DotProductExpProperties "ze_intel_device_module_dp_exp_properties_t" = 0x30013 { flags: u32 }
+    EuCountExt "ze_eu_count_ext_t" = 0x10005 { numTotalEUs: u32 }
     CommandQueueGroupProperties "ze_command_queue_group_properties_t" = 0x6 { flags: u32,
         maxMemoryFillPatternSize: usize, numQueues: u32 }
     DeviceMemoryProperties "ze_device_memory_properties_t" = 0x7 { flags: u32, maxClockRate: u32, maxBusWidth: u32,

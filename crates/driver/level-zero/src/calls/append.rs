@@ -1,7 +1,6 @@
 //! The commands that a list takes.
 
-use protocol::HostStack;
-use quirks::{Caller, Habit};
+use quirks::Habit;
 use runtime::{Command, Dispatch, Extent, Region};
 
 use super::device::LARGEST_FILL_PATTERN;
@@ -111,8 +110,7 @@ pub fn copy_region(
     waits: Waits,
 ) -> Result {
     let (target, source) = (to_region.read()?, from_region.read()?);
-    let is_pitch =
-        target.width != source.width && Caller::of(&HostStack::capture_native().0).has(Habit::GivesPitchAsWidth);
+    let is_pitch = target.width != source.width && runtime::caller().has(Habit::GivesPitchAsWidth);
     let width = |region: CopyRegion| if is_pitch { target.width.min(source.width) } else { region.width };
     // A depth of zero means two dimensions.
     let [to_size, from_size] = [target, source].map(|region| [width(region), region.height, region.depth.max(1)]);

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ffi::Permanent;
-use runtime::{Profile, Seat, UNITS_IN_SUB_SLICE};
+use runtime::{Profile, Seat};
 
 use super::Driver;
 use crate::abi::*;
@@ -55,13 +55,6 @@ pub fn children(device: Handle<Device>) -> Result<Vec<Handle<Device>>> {
     Ok(seat(device)?.children.iter().copied().map(Handle::of).collect())
 }
 
-/// The same for one tile or card in every process, whatever its mask.
-pub fn uuid(seat: &Seat) -> [u8; 16] {
-    let mut uuid = if seat.tile.is_some() { *b"gpugrind GPU...." } else { *b"gpugrindcard...." };
-    uuid[12..].copy_from_slice(&seat.tile.unwrap_or(seat.card).to_le_bytes());
-    uuid
-}
-
 /// Its number on its card, if it is a sub-device.
 pub fn sub_device_id(seat: &Seat) -> Option<u32> {
     seat.parent.and(seat.tile).map(|tile| tile % ffi::setup().settings.limits.tiles)
@@ -91,11 +84,15 @@ pub fn synchronize(device: Handle<Device>) -> Result {
 pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> Result {
     let (profile, header) = (profile(device)?, properties.header()?);
     if let Some(extension) = header.extension() {
-        extension.answer(DeviceIpVersionExt { ipVersion: profile.ip_version, ..Default::default() })?;
+        let version = ffi::runtime().architecture_for_caller(profile).0;
+        extension.answer(DeviceIpVersionExt { ipVersion: version, ..Default::default() })?;
     }
     if let Some(extension) = header.extension() {
         let flags = if profile.graph_update { ALL_MUTATIONS } else { 0 };
         extension.answer(MutableCommandListExpProperties { mutableCommandFlags: flags, ..Default::default() })?;
+    }
+    if let Some(extension) = header.extension() {
+        extension.answer(EuCountExt { numTotalEUs: profile.compute_units, ..Default::default() })?;
     }
     properties.answer(describe(device, header)?)
 }
@@ -104,29 +101,28 @@ pub fn properties(device: Handle<Device>, properties: Out<DeviceProperties>) -> 
 pub fn describe(device: Handle<Device>, header: Header) -> Result<DeviceProperties> {
     const SUB_DEVICE: u32 = 1 << 1;
     let (profile, seat) = (profile(device)?, seat(device)?);
-    let units_in_sub_slice =
-        if profile.compute_units.is_multiple_of(UNITS_IN_SUB_SLICE) { UNITS_IN_SUB_SLICE } else { 1 };
+    let topology = profile.topology();
     Ok(DeviceProperties {
         header,
         r#type: 1,
         vendorId: VENDOR,
         flags: seat.parent.map_or(0, |_| SUB_DEVICE),
         subdeviceId: sub_device_id(seat).unwrap_or(0),
-        deviceId: runtime::pci_id_for_caller(),
+        deviceId: profile.pci_id(),
         coreClockRate: 1000,
         maxMemAllocSize: profile.largest_allocation,
         maxHardwareContexts: 65536,
-        numThreadsPerEU: 8,
+        numThreadsPerEU: topology.threads_in_unit,
         // The SYCL runtime gives this as every kernel's preferred multiple of the work-group size.
         physicalEUSimdWidth: profile.default_sub_group_size,
-        numEUsPerSubslice: units_in_sub_slice,
-        numSubslicesPerSlice: profile.compute_units / units_in_sub_slice,
+        numEUsPerSubslice: topology.units_in_sub_slice,
+        numSubslicesPerSlice: topology.sub_slices,
         numSlices: 1,
         // Ticks in a second since version 1.2, and nanoseconds in a tick before.
         timerResolution: if header.stype() == DEVICE_PROPERTIES_1_2 { 1_000_000_000 } else { 1 },
         timestampValidBits: TIMESTAMP_BITS,
         kernelTimestampValidBits: TIMESTAMP_BITS,
-        uuid: uuid(seat),
+        uuid: seat.uuid(),
         name: profile.name.as_str().into(),
         ..Default::default()
     })
@@ -162,6 +158,7 @@ pub fn compute_properties(device: Handle<Device>, properties: Out<DeviceComputeP
 
 pub fn module_properties(device: Handle<Device>, properties: Out<DeviceModuleProperties>) -> Result {
     const INT64_ATOMICS: u32 = 1 << 2;
+    const INTEGER_DOT_PRODUCTS: u32 = 1 << 3;
     /// Denormals, infinities, three ways of rounding, fused multiply-add, and exact division and roots.
     const IEEE: u32 = 0x7f;
     /// Load and store, add, and minimum and maximum, in global and in local memory.
@@ -175,9 +172,13 @@ pub fn module_properties(device: Handle<Device>, properties: Out<DeviceModulePro
             ..Default::default()
         })?;
     }
+    if let Some(extension) = properties.header()?.extension() {
+        let flags = 1 | u32::from(ffi::runtime().architecture_for_caller(profile).1) << 1;
+        extension.answer(DotProductExpProperties { flags, ..Default::default() })?;
+    }
     properties.answer(DeviceModuleProperties {
         spirvVersionSupported: version(5),
-        flags: fp16 | fp64 << 1 | INT64_ATOMICS,
+        flags: fp16 | fp64 << 1 | INT64_ATOMICS | INTEGER_DOT_PRODUCTS,
         fp16flags: fp16 * IEEE,
         fp32flags: IEEE,
         fp64flags: fp64 * IEEE,

@@ -9,7 +9,7 @@ pub const DRIVER: Handle<Driver> = Handle::from_bits(0x5a00_0000_0010);
 /// Major, minor and build number. The SYCL runtime switches features on by it.
 pub const DRIVER_VERSION: u32 = 1 << 24 | 6 << 16 | 32768;
 /// Each with its minor version.
-const EXTENSIONS: [(&str, u32); 13] = [
+const EXTENSIONS: [(&str, u32); 15] = [
     ("ZE_experimental_bindless_image", 0),
     ("ZE_experimental_event_pool_counter_based", 0),
     ("ZE_experimental_immediate_command_list_append", 0),
@@ -18,11 +18,13 @@ const EXTENSIONS: [(&str, u32); 13] = [
     ("ZE_experimental_mutable_command_list", 1),
     ("ZE_experimental_relaxed_allocation_limits", 0),
     ("ZE_extension_device_ip_version", 0),
+    ("ZE_extension_eu_count", 0),
     ("ZE_extension_float_atomics", 0),
     ("ZE_extension_image_copy", 0),
     ("ZE_extension_image_view", 0),
     ("ZE_extension_memory_free_policies", 0),
     ("ZE_extension_pci_properties", 0),
+    ("ZE_intel_experimental_device_module_dp_properties", 0),
 ];
 
 impl ffi::Permanent for Driver {
@@ -48,7 +50,7 @@ pub fn api_version(driver: Handle<Driver>, version: Out<u32>) -> Result {
 pub fn properties(driver: Handle<Driver>, properties: Out<DriverProperties>) -> Result {
     driver.index()?;
     properties.answer(DriverProperties {
-        uuid: *b"gpugrind driver.",
+        uuid: runtime::Node::DRIVER_UUID,
         driverVersion: DRIVER_VERSION,
         ..Default::default()
     })

@@ -5,13 +5,18 @@ use std::sync::Arc;
 use engine::{Argument, ContextId, Geometry, KernelInfo};
 use ir::ParameterKind;
 use parking_lot::Mutex;
-use runtime::{Command, Dispatch, Profile};
+use protocol::Severity;
+use runtime::{Attempt, Command, Dispatch, Misfit, Profile};
 
 use super::{Image, Module, Sampler};
 use crate::abi::*;
 
+/// Beyond any parameter.
+const LARGEST_VALUE: usize = 1 << 24;
+
 pub struct Kernel {
     kernel: Arc<dyn engine::Kernel>,
+    place: (ContextId, u32),
     profile: &'static Profile,
     settings: Mutex<Settings>,
 }
@@ -29,6 +34,8 @@ pub struct Settings {
     pub group_size: [u32; 3],
     pub offset: [u32; 3],
     indirect_access: u32,
+    /// The ticket of a group size that was refused, until another is set.
+    refusal: Option<u64>,
 }
 
 /// All that makes a command of a kernel.
@@ -61,7 +68,9 @@ impl Launch {
     }
 
     pub fn command(self, (context, device): (ContextId, u32)) -> Result<Command> {
-        let Launch { kernel, settings: Settings { arguments, group_size, offset, .. }, groups, dispatch } = self;
+        let Launch { kernel, settings: Settings { arguments, group_size, offset, refusal, .. }, groups, dispatch } =
+            self;
+        refusal.inspect(|ticket| ffi::runtime().ignore_refusal(*ticket));
         let unset = |index| {
             Code::ErrorInvalidArgument.because(format!("{} has not been set", kernel.info().argument_name(index)))
         };
@@ -91,9 +100,11 @@ pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<K
         group_size: kernel.info().required_group_size.unwrap_or([1; 3]),
         offset: [0; 3],
         indirect_access: 0,
+        refusal: None,
     };
     handle.write(Handle::new(Kernel {
         kernel,
+        place: (module.context, module.device),
         profile: ffi::runtime().profile(module.device),
         settings: Mutex::new(settings),
     }))
@@ -120,20 +131,17 @@ fn read_argument(kernel: &KernelInfo, index: usize, size: usize, value: In<u8>) 
         parameters.len()
     );
     let parameter = &parameters[index];
-    let bytes = || {
-        let needed = parameter.size as usize;
-        let wrong_size = || {
-            let message = format!("{} takes {needed} bytes, not {size}", kernel.argument_name(index));
-            Code::ErrorInvalidKernelArgumentSize.because(message)
-        };
-        if size != needed && !(needed < size && size <= size_of::<u64>()) {
-            return Err(wrong_size());
-        }
-        let mut bytes = if value.is_null() { vec![0; size] } else { value.bytes(size)? };
-        // Real drivers cut a wider integer short, and oneMKL relies on it. That is harmless if its value fits.
-        let rest = bytes.split_off(needed);
-        let sign = bytes.last().map_or(0, |top| (top.cast_signed() >> 7).cast_unsigned());
-        if [0, sign].iter().any(|fill| rest.iter().all(|byte| byte == fill)) { Ok(bytes) } else { Err(wrong_size()) }
+    let bytes = || -> Result<Vec<u8>> {
+        require!(
+            size > 0,
+            Code::ErrorInvalidKernelArgumentSize,
+            "the value of {} has no bytes",
+            kernel.argument_name(index)
+        );
+        let bytes = if value.is_null() { vec![0; size.min(LARGEST_VALUE)] } else { value.bytes(size)? };
+        // The specification leaves open whether a size has to be exact.
+        let misfit = Misfit { function: "zeKernelSetArgumentValue", severity: Severity::Warning };
+        Ok(ffi::runtime().fit_argument(kernel, index, bytes, misfit))
     };
     let handle = || value.bytes(size).map(|bytes| runtime::binary::little_endian(&bytes));
     Ok(match parameter.kind {
@@ -158,8 +166,14 @@ fn read_argument(kernel: &KernelInfo, index: usize, size: usize, value: In<u8>) 
 
 pub fn set_group_size(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
     let kernel = kernel.get()?;
-    ffi::runtime().check_group_size(kernel.profile, kernel.kernel.info(), [x, y, z])?;
-    kernel.settings.lock().group_size = [x, y, z];
+    let mut settings = kernel.settings.lock();
+    let attempt = |arguments| Attempt { place: kernel.place, kernel: &*kernel.kernel, arguments };
+    let arguments = Vec::from_iter(settings.arguments.iter().flatten().cloned());
+    settings.refusal = ffi::runtime().check_group_size(attempt(&arguments), [x, y, z]).err();
+    if settings.refusal.is_some() {
+        return Err(Code::ErrorInvalidGroupSizeDimension.into());
+    }
+    settings.group_size = [x, y, z];
     Ok(())
 }
 

@@ -14,7 +14,7 @@ const SPIRV: u32 = 0;
 const NATIVE: u32 = 1;
 
 pub struct Module {
-    context: ContextId,
+    pub context: ContextId,
     pub device: u32,
     source: Source,
     pub options: String,

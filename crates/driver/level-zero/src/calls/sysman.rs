@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use ffi::Permanent;
 
-use super::device::{self, seat, sub_device_id, uuid};
+use super::device::{self, seat, sub_device_id};
 use super::{Device, Driver, driver, start};
 use crate::abi::*;
 
@@ -51,7 +51,7 @@ pub fn device_by_uuid(
 ) -> Result {
     driver.index()?;
     let mut seats = ffi::runtime().node().seats.iter().zip(0..);
-    let (seat, index) = seats.find(|(seat, _)| uuid(seat) == wanted.id).ok_or(Code::ErrorInvalidArgument)?;
+    let (seat, index) = seats.find(|(seat, _)| seat.uuid() == wanted.id).ok_or(Code::ErrorInvalidArgument)?;
     device.write(Handle::of(seat.parent.unwrap_or(index)))?;
     is_sub_device.write(seat.parent.is_some().into()).and(id.write(sub_device_id(seat).unwrap_or(0)))
 }
@@ -80,7 +80,7 @@ pub fn sub_devices(device: Handle<Device>, count: Out<u32>, list: Out<SysmanSubD
     let seats = seat(device)?.children.iter().map(|child| ffi::runtime().node().seat(*child));
     let describe = |seat| SysmanSubDeviceProperties {
         subdeviceId: sub_device_id(seat).unwrap_or(0),
-        uuid: uuid(seat),
+        uuid: seat.uuid(),
         ..Default::default()
     };
     list.answer_list(count, &seats.map(describe).collect::<Vec<_>>())

@@ -1,19 +1,45 @@
 //! What a device says about itself.
 
-use runtime::{Profile, image};
+use std::sync::Once;
+
+use protocol::Remark;
+use quirks::Habit;
+use runtime::{Node, Profile, Seat, image};
 
 use super::extensions::{self, features, versioned};
 use super::memory::ALIGNMENT;
 use super::prelude::*;
-use super::{Device, Platform, queue};
+use super::{Device, Platform, platform, queue};
 
 pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
     let (profile, seat) = (ffi::runtime().profile(device.index()?), ffi::runtime().node().seat(device.index()?));
-    if name == CL_DEVICE_PCI_BUS_INFO_KHR {
-        return Ok(Info::list([0, seat.bus(), 0, 0]));
+    if matches!(name, CL_DEVICE_VENDOR | CL_DEVICE_ID_INTEL | CL_DEVICE_EXTENSIONS) {
+        note_scrutiny();
     }
-    let answer = identity(profile, name).or_else(|| limit(profile, name)).or_else(|| capability(profile, name));
+    let answer = place(seat, name).or_else(|| identity(profile, name)).or_else(|| limit(profile, name));
+    let answer = answer.or_else(|| capability(profile, name)).or_else(|| of_arithmetic(profile, name));
     answer.map_or_else(Info::unknown, Ok)
+}
+
+/// The SYCL runtime asks everything of every device, so only others count.
+fn note_scrutiny() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        if !runtime::caller().has(Habit::ManagesObjects) {
+            ffi::setup().sink.remark(Remark::Scrutiny);
+        }
+    });
+}
+
+fn place(seat: &Seat, name: u32) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_PCI_BUS_INFO_KHR => Info::list([0, seat.bus(), 0, 0]),
+        CL_DEVICE_UUID_KHR => Info::Bytes(seat.uuid().into()),
+        CL_DRIVER_UUID_KHR => Info::Bytes(Node::DRIVER_UUID.into()),
+        CL_DEVICE_LUID_VALID_KHR | CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
+        CL_DEVICE_LUID_KHR => 0u64.into(),
+        _ => return None,
+    })
 }
 
 fn identity(profile: &Profile, name: u32) -> Option<Info> {
@@ -21,22 +47,24 @@ fn identity(profile: &Profile, name: u32) -> Option<Info> {
     Some(match name {
         CL_DEVICE_TYPE => CL_DEVICE_TYPE_GPU.into(),
         CL_DEVICE_NAME => profile.name.as_str().into(),
-        CL_DEVICE_VENDOR => "gpugrind".into(),
+        CL_DEVICE_VENDOR => platform::vendor(profile).into(),
         // The SYCL runtime hides other vendors' devices, and drivers whose version has another shape.
         CL_DEVICE_VENDOR_ID => 0x8086u32.into(),
         CL_DRIVER_VERSION => "25.1.0".into(),
-        CL_DEVICE_IP_VERSION_INTEL => profile.ip_version.into(),
-        CL_DEVICE_ID_INTEL => 0u32.into(),
+        CL_DEVICE_IP_VERSION_INTEL => ffi::runtime().architecture_for_caller(profile).0.into(),
+        CL_DEVICE_ID_INTEL => profile.device_id.into(),
         CL_DEVICE_PROFILE => "FULL_PROFILE".into(),
+        CL_DEVICE_VERSION if profile.is_intel() => "OpenCL 3.0 NEO ".into(),
         CL_DEVICE_VERSION => "OpenCL 3.0 gpugrind".into(),
         CL_DEVICE_NUMERIC_VERSION => version(3, 0).into(),
+        CL_DEVICE_OPENCL_C_VERSION if profile.is_intel() => "OpenCL C 1.2 ".into(),
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 gpugrind".into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::list(
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| NameVersion("OpenCL C", version(major, minor))),
         ),
-        CL_DEVICE_OPENCL_C_FEATURES => versioned(&features(profile), version(3, 0)),
+        CL_DEVICE_OPENCL_C_FEATURES => versioned(&features(profile)),
         CL_DEVICE_EXTENSIONS => extensions::of(profile).join(" ").into(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(&extensions::of(profile), version(1, 0)),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(&extensions::of(profile)),
         CL_DEVICE_IL_VERSION => "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4".into(),
         CL_DEVICE_ILS_WITH_VERSION => Info::list(spirv),
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
@@ -52,10 +80,11 @@ fn identity(profile: &Profile, name: u32) -> Option<Info> {
 fn limit(profile: &Profile, name: u32) -> Option<Info> {
     let (group, images) = (profile.largest_group as usize, u64::from(profile.images));
     Some(match name {
-        CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL => profile.compute_units.into(),
-        CL_DEVICE_NUM_SLICES_INTEL | CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL | CL_DEVICE_NUM_THREADS_PER_EU_INTEL => {
-            1u32.into()
-        }
+        CL_DEVICE_MAX_COMPUTE_UNITS => profile.compute_units.into(),
+        CL_DEVICE_NUM_SLICES_INTEL => 1u32.into(),
+        CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL => profile.topology().sub_slices.into(),
+        CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL => profile.topology().units_in_sub_slice.into(),
+        CL_DEVICE_NUM_THREADS_PER_EU_INTEL => profile.topology().threads_in_unit.into(),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => group.into(),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([group; 3]),
@@ -121,7 +150,6 @@ fn capability(profile: &Profile, name: u32) -> Option<Info> {
         }
         CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
-        | CL_DEVICE_FEATURE_CAPABILITIES_INTEL
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
         CL_DEVICE_IMAGE_SUPPORT => profile.images.into(),
@@ -135,6 +163,29 @@ fn capability(profile: &Profile, name: u32) -> Option<Info> {
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => true.into(),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_HOST_UNIFIED_MEMORY | CL_DEVICE_PIPE_SUPPORT => false.into(),
+        _ => return None,
+    })
+}
+
+/// Of float atomics, dot products and matrix units.
+fn of_arithmetic(profile: &Profile, name: u32) -> Option<Info> {
+    /// In global and in local memory: load and store, add, and minimum and maximum.
+    const ALL_ATOMICS: u64 = 0x7_0007;
+    const ADDITION: u64 = 0x2_0002;
+    const PACKED_AND_UNPACKED: u64 = 0b11;
+    let is_xe = u64::from(extensions::is_like_xe(profile));
+    Some(match name {
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => (is_xe * ALL_ATOMICS).into(),
+        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => (is_xe * u64::from(profile.fp64) * ALL_ATOMICS).into(),
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
+            (is_xe * u64::from(profile.fp16) * (ALL_ATOMICS - ADDITION)).into()
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => (is_xe * PACKED_AND_UNPACKED).into(),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4X8BIT_PACKED_KHR => Info::list([is_xe as u32; 6]),
+        CL_DEVICE_FEATURE_CAPABILITIES_INTEL => {
+            (is_xe * (1 | u64::from(ffi::runtime().architecture_for_caller(profile).1) << 1)).into()
+        }
         _ => return None,
     })
 }

@@ -2,8 +2,8 @@
 
 use engine::{Argument, Geometry, RangeSet, SubBuffer};
 use ir::ParameterKind;
-use protocol::{Finding, Kind, Role};
-use runtime::Restriction;
+use protocol::{Finding, Kind, Role, Severity};
+use runtime::{Attempt, Misfit, Restriction};
 
 use super::kernel::Setting;
 use super::prelude::*;
@@ -82,15 +82,16 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
             Setting::Plain(Argument::Value(sampler.bits().to_ne_bytes().to_vec()))
         }
         ParameterKind::Value => {
-            require!(
-                size == parameter.size as usize,
-                CL_INVALID_ARG_SIZE,
-                "{} takes {} bytes, not {size}",
-                name(),
-                parameter.size
-            );
+            let needed = parameter.size as usize;
+            require!(size >= needed, CL_INVALID_ARG_SIZE, "{} takes {needed} bytes, not {size}", name());
             require!(!value.is_null(), CL_INVALID_ARG_VALUE, "the value of {} is null", name());
-            Setting::Plain(Argument::Value(value.bytes(size)?))
+            let misfit = Misfit { function: "clSetKernelArg", severity: Severity::Error };
+            Setting::Plain(Argument::Value(ffi::runtime().fit_argument(
+                kernel.info(),
+                index,
+                value.bytes(size)?,
+                misfit,
+            )))
         }
     };
     kernel.arguments.lock()[index] = Some(setting);
@@ -113,16 +114,21 @@ pub fn set_pointer(kernel: Handle<Kernel>, index: u32, address: Address) -> Resu
 }
 
 /// A kernel reaches all memory of its context, whatever it is told.
-pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, _size: usize, value: In<u8>) -> Result {
+pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, size: usize, value: In<u8>) -> Result {
     kernel.get()?;
-    let first = value.required("param_value")?.read()?;
     match name {
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if first != 0 => {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            require!(size.is_multiple_of(8), CL_INVALID_VALUE, "{size} bytes are no list of pointers");
+            require!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "`param_value` is null");
+            Ok(())
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if value.required("param_value")?.read()? != 0 => {
             Err(CL_INVALID_OPERATION.because("the device cannot reach the host's ordinary memory"))
         }
-        CL_KERNEL_EXEC_INFO_SVM_PTRS
-        | CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
-        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => Ok(()),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            value.required("param_value").map(drop)
+        }
         _ => Err(CL_INVALID_VALUE.because(format!("{name:#x} is not a kind of execution information"))),
     }
 }
@@ -182,24 +188,48 @@ fn check_constant_size(kernel: &Kernel, index: usize, memory: &Memory, device: u
     Ok(())
 }
 
-fn geometry(
-    kernel: &Kernel,
-    device: u32,
-    dimensions: u32,
-    [offset, global, local]: [In<usize>; 3],
-) -> Result<Geometry> {
-    let (profile, info) = (ffi::runtime().profile(device), kernel.info());
+/// The sizes along all three axes.
+fn along_axes(dimensions: u32, sizes: In<usize>, default: u64) -> [u64; 3] {
+    let given = |axis| (axis < dimensions as usize).then(|| sizes.get(axis)).flatten();
+    std::array::from_fn(|axis| given(axis).map_or(default, |size| size as u64))
+}
+
+fn check_dimensions(dimensions: u32) -> Result {
     require!(
         (1..=3).contains(&dimensions),
         CL_INVALID_WORK_DIMENSION,
         "a range has 1 to 3 dimensions, not {dimensions}"
     );
-    let shown = dimensions as usize;
-    let read = |sizes: In<usize>, default: u64| -> [u64; 3] {
-        std::array::from_fn(|axis| {
-            (axis < shown).then(|| sizes.get(axis)).flatten().map_or(default, |size| size as u64)
-        })
-    };
+    Ok(())
+}
+
+pub fn suggest_group_size(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: u32,
+    _offset: In<usize>,
+    global: In<usize>,
+    local: Out<usize>,
+) -> Result {
+    let (profile, kernel) = (ffi::runtime().profile(queue.get()?.inner.device), kernel.get()?);
+    check_dimensions(dimensions)?;
+    let global = along_axes(dimensions, global, u64::from(!global.is_null()));
+    require!(!global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the range has no work-items");
+    require!(!local.is_null(), CL_INVALID_VALUE, "`suggested_local_work_size` is null");
+    local
+        .write_all(&profile.suggest_group_size(kernel.info(), global).map(|size| size as usize)[..dimensions as usize]);
+    Ok(())
+}
+
+fn geometry(
+    kernel: &Kernel,
+    attempt: Attempt,
+    dimensions: u32,
+    [offset, global, local]: [In<usize>; 3],
+) -> Result<Geometry> {
+    let (profile, info) = (ffi::runtime().profile(attempt.place.1), kernel.info());
+    check_dimensions(dimensions)?;
+    let (shown, read) = (dimensions as usize, |sizes, default| along_axes(dimensions, sizes, default));
     // No sizes are an empty range.
     let (offset, global) = (read(offset, 0), read(global, u64::from(!global.is_null())));
     let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
@@ -208,26 +238,27 @@ fn geometry(
         true => profile.suggest_group_size(info, global.map(|size| size.max(1))),
         false => read(local, 1).map(|size| u32::try_from(size).unwrap_or(u32::MAX)),
     };
-    ffi::runtime().check_group_size(profile, info, group_size)?;
+    ffi::runtime().check_group_size(attempt, group_size).map_err(|_| CL_INVALID_WORK_GROUP_SIZE)?;
     let group_count = std::array::from_fn(|axis| global[axis].div_ceil(group_size[axis].into()));
     let missing = std::array::from_fn(|axis| {
         let size = group_size[axis];
         (size - (global[axis] % u64::from(size)) as u32) % size
     });
-    require!(
-        missing == [0; 3] || !kernel.program.needs_uniform_groups(),
-        CL_INVALID_WORK_GROUP_SIZE,
-        "the work-group size {:?} does not divide the global size {:?}",
-        &group_size[..shown],
-        &global[..shown]
-    );
+    if missing != [0; 3] && kernel.program.needs_uniform_groups() {
+        let (group, global) = (&group_size[..shown], &global[..shown]);
+        let failure = CL_INVALID_WORK_GROUP_SIZE
+            .because(format!("the work-group size {group:?} does not divide the global size {global:?}"));
+        let (code, finding) = failure.into_finding("clEnqueueNDRangeKernel");
+        finding.into_iter().for_each(|finding| _ = ffi::runtime().decline_attempt(attempt, finding));
+        return Err(code.into());
+    }
     Ok(Geometry { dimensions, group_count, group_size, missing, offset, sub_group_size: profile.sub_group_size(info) })
 }
 
 fn launch(
     submission: Submission,
     kernel: Handle<Kernel>,
-    shape: impl FnOnce(&Kernel, u32) -> Result<Geometry>,
+    shape: impl FnOnce(&Kernel, Attempt) -> Result<Geometry>,
 ) -> Result {
     let (kernel, queue) = (kernel.get()?, submission.queue.clone());
     let (info, device) = (kernel.info(), queue.inner.device);
@@ -249,14 +280,9 @@ fn launch(
             }
         });
     }
-    let code = kernel.code[position].clone();
-    let command = ffi::runtime().launch(
-        (queue.context.id, device),
-        code,
-        shape(&kernel, device)?,
-        arguments,
-        runtime::Dispatch::Plain,
-    )?;
+    let (code, place) = (kernel.code[position].clone(), (queue.context.id, device));
+    let geometry = shape(&kernel, Attempt { place, kernel: &*code, arguments: &arguments })?;
+    let command = ffi::runtime().launch(place, code, geometry, arguments, runtime::Dispatch::Plain)?;
     submission.submit(command.within(sub_buffers).restricted(rules))
 }
 
@@ -270,19 +296,11 @@ pub fn range(
     events: Events,
 ) -> Result {
     let submission = Submission::new(queue, CL_COMMAND_NDRANGE_KERNEL, events)?;
-    launch(submission, kernel, |kernel, device| geometry(kernel, device, dimensions, [offset, global, local]))
+    launch(submission, kernel, |kernel, attempt| geometry(kernel, attempt, dimensions, [offset, global, local]))
 }
 
 pub fn task(queue: Handle<Queue>, kernel: Handle<Kernel>, events: Events) -> Result {
-    launch(Submission::new(queue, CL_COMMAND_TASK, events)?, kernel, |kernel, device| {
-        let sub_group_size = ffi::runtime().profile(device).sub_group_size(kernel.info());
-        Ok(Geometry {
-            dimensions: 1,
-            group_count: [1; 3],
-            group_size: [1; 3],
-            missing: [0; 3],
-            offset: [0; 3],
-            sub_group_size,
-        })
+    launch(Submission::new(queue, CL_COMMAND_TASK, events)?, kernel, |kernel, attempt| {
+        Ok(Geometry::single(ffi::runtime().profile(attempt.place.1).sub_group_size(kernel.info())))
     })
 }

@@ -53,6 +53,8 @@ pub fn create_with_properties(
     for [name, value] in list.properties() {
         match u32::try_from(name) {
             Ok(CL_QUEUE_PROPERTIES) => properties = value,
+            // Hints, of which a device may make nothing.
+            Ok(CL_QUEUE_PRIORITY_KHR | CL_QUEUE_THROTTLE_KHR) if [1, 2, 4].contains(&value) => {}
             Ok(CL_QUEUE_SIZE) => properties |= CL_QUEUE_ON_DEVICE,
             _ => return Err(CL_INVALID_VALUE.because(format!("{name:#x} is not a property of queues"))),
         }

@@ -62,6 +62,9 @@ functions! {
     create clCreateCommandQueueWithProperties(
         context: Handle<Context>, device: Handle<Device>, properties: In<u64>
     ) -> Handle<Queue> = queue::create_with_properties;
+    create clCreateCommandQueueWithPropertiesKHR(
+        context: Handle<Context>, device: Handle<Device>, properties: In<u64>
+    ) -> Handle<Queue> = queue::create_with_properties;
     status clRetainCommandQueue(command_queue: Handle<Queue>) = Handle::retain;
     status clReleaseCommandQueue(command_queue: Handle<Queue>) = Handle::release;
     query clGetCommandQueueInfo(command_queue: Handle<Queue>, param_name: u32) = queue::info;
@@ -257,6 +260,10 @@ functions! {
     query clGetKernelSubGroupInfo(
         kernel: Handle<Kernel>, device: Handle<Device>, param_name: u32, input_value_size: usize, input_value: In<u8>
     ) = kernel::sub_group_info;
+    status clGetKernelSuggestedLocalWorkSizeKHR(
+        command_queue: Handle<Queue>, kernel: Handle<Kernel>, work_dim: u32, global_work_offset: In<usize>,
+        global_work_size: In<usize>, suggested_local_work_size: Out<usize>
+    ) = launch::suggest_group_size;
     query clGetKernelSubGroupInfoKHR(
         in_kernel: Handle<Kernel>, in_device: Handle<Device>, param_name: u32, input_value_size: usize,
         input_value: In<u8>

@@ -5,7 +5,7 @@
 //! A command is *pending* from its submission until it runs, and *unfinished* until the host has waited for it. It runs
 //! as late as possible, on the thread that needs it: at a wait, at a poll that repeats, when the host touches or frees
 //! its memory, when too many are unfinished, and at the exit. So a missing wait goes wrong every time, and when a
-//! command runs, those that it could race with are already known.
+//! command runs, those that it could race with are already known. The user may have commands run at once instead.
 //!
 //! Commands are ordered by events, by their queue, and by the host. Each carries its *history*, the commands before it
 //! that still matter. At its submission it joins the [`users`] of all that it may touch, and is *contested* there if

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use protocol::Timing;
+
 use super::event::Signal;
 use super::flag::Flags;
 use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
 use crate::command::Action;
 use crate::guards::Guards;
+use crate::refusal::Work;
 use crate::{Command, Error, Runtime};
 
 impl Runtime {
@@ -22,17 +25,19 @@ impl Runtime {
             host::close_held_pages();
         }
         let operands = self.operands(command, queue.context)?;
-        let mut is_selected = false;
+        let (mut is_selected, mut work) = (false, None);
         let reach = match &command.action {
             Action::Launch { kernel, launch, .. } => {
                 is_selected = crate::selection::admit(&self.selector, self.setup, &kernel.info().name);
                 if is_selected {
                     self.setup.sink.count_launches(1);
                 }
+                work = Some(Work::new(kernel.info(), &launch.arguments));
                 kernel.reach(launch)
             }
             _ => engine::Reach::default(),
         };
+        self.follow_refusals(work, &reach, &operands);
         let mut schedule = self.lock();
         schedule.polls.remove(&sys::thread::key());
         let id = schedule.next_id;
@@ -90,7 +95,26 @@ impl Runtime {
             self.progress.notify_all();
         }
         self.relieve(&mut schedule);
+        self.keep_pace(schedule);
         Ok(())
+    }
+
+    /// Runs all that can run, if commands are to run at once. They stay unfinished, so their races are still found.
+    fn keep_pace(&'static self, mut schedule: Locked) {
+        if self.setup.settings.timing == Timing::Late {
+            return;
+        }
+        let pending = schedule.ends(&schedule.pending);
+        let may_await_host = |id| match &schedule.records[&id].command.action {
+            Action::Launch { kernel, .. } => kernel.info().may_spin,
+            _ => false,
+        };
+        if schedule.running || schedule.pending.iter().any(may_await_host) {
+            drop(schedule);
+            self.on_worker(self.longest_hold(), move || self.advance(&mut self.lock(), &pending, Need::Early, None));
+        } else {
+            self.advance(&mut schedule, &pending, Need::Early, None);
+        }
     }
 
     /// Finishes the older half of the window when it is full.
@@ -107,8 +131,8 @@ impl Runtime {
         self.retire_fired(schedule, &oldest);
     }
 
-    /// Signals an event from the host. The commands that wait for it still run only when they are needed.
-    pub fn signal(&self, event: &Event) {
+    /// Signals an event from the host. That does not make the commands that wait for it needed.
+    pub fn signal(&'static self, event: &Event) {
         let mut schedule = self.lock();
         if let Some(flag) = event.flag() {
             return self.set_flag(&mut schedule, flag, Some([crate::now(); 2]));
@@ -124,6 +148,7 @@ impl Runtime {
             self.watch_again(&mut schedule);
         }
         self.progress.notify_all();
+        self.keep_pace(schedule);
     }
 
     /// Resets an event from the host. A command that has not run yet will still signal it.

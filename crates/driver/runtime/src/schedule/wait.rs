@@ -51,6 +51,7 @@ impl Runtime {
 
     /// Returns whether all of the queue's commands have finished.
     pub fn finish(&self, queue: &Queue, patience: Patience) -> Result<bool, Error> {
+        self.follow_refusals_by_waiting();
         let mut schedule = self.lock();
         let ends = queue.ends(&schedule);
         self.wait_for(&mut schedule, &ends, patience)
@@ -58,6 +59,7 @@ impl Runtime {
 
     /// Waits for all commands of a device and of its sub-devices.
     pub fn finish_device(&self, device: u32) -> Result<(), Error> {
+        self.follow_refusals_by_waiting();
         let mut schedule = self.lock();
         let is_there = |own: u32| own == device || self.node.seat(own).parent == Some(device);
         let ends =

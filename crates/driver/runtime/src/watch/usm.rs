@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
 use engine::{Allocation, HostAccess, MemoryKind, TouchKind};
 use host::{HostFault, Verdict};
@@ -13,9 +12,6 @@ use super::{conflicts, host_race, verb};
 use crate::schedule::{Id, IdSet, Locked, Need, Schedule, Trace};
 use crate::system;
 use crate::{Runtime, byte_count};
-
-/// How long an access is held up for the commands to run. One that takes longer may be waiting for this access.
-const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
 /// What the commands that have run mean for an access.
 enum Judgement {
@@ -81,9 +77,8 @@ impl Runtime {
         if !waited_for.is_empty() {
             let ends = schedule.ends(&waited_for);
             drop(schedule);
-            // Under a debugger, a kernel takes as long as the user looks at it.
-            let limit = (!self.setup.settings.debugger).then_some(LONGEST_HOLD);
-            let in_time = self.on_worker(limit, move || self.advance(&mut self.lock(), &ends, Need::Early, None));
+            let in_time =
+                self.on_worker(self.longest_hold(), move || self.advance(&mut self.lock(), &ends, Need::Early, None));
             schedule = self.lock();
             if !in_time {
                 let late = waited_for.and(&schedule.pending);

@@ -158,6 +158,7 @@ impl Bench {
     /// `line` names it in the log and in findings.
     pub fn kernel(&self, line: u32, accesses: Vec<Access>) -> Command {
         let info = KernelInfo {
+            may_spin: false,
             features: Default::default(),
             name: String::new(),
             parameters: Vec::new(),

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use ir::{Fence, Scope};
+use ir::{Fence, Half, Scope};
 
 use super::Memory;
 use super::stamp::{Stamp, TICK_SHIFT};
@@ -74,6 +74,8 @@ pub struct Clock {
     pub(super) group: u64,
     /// As for a sub-group. No sub-group's time is before `floor`.
     pub(super) ordered: [u64; 2],
+    /// What the next wait at a split barrier makes of `ordered`.
+    arrived: [u64; 2],
     /// What any group did in global memory before this time is ordered before what this one does now.
     root_ordered: u64,
     floor: u64,
@@ -94,6 +96,7 @@ impl Clock {
             timeline,
             group: 0,
             ordered: [0; 2],
+            arrived: [0; 2],
             root_ordered: 0,
             floor: 0,
             latest: 0,
@@ -110,7 +113,7 @@ impl Clock {
         }
         self.items.fill(Item::default());
         self.met.clear();
-        self.root_ordered = 0;
+        (self.root_ordered, self.arrived) = (0, [0; 2]);
         (self.group, self.ordered, self.floor, self.latest, self.exhausted) = (group, [0; 2], 0, 0, false);
     }
 
@@ -160,15 +163,19 @@ impl Clock {
 
     /// `items` are the whole work-group or one whole sub-group.
     pub fn barrier(&mut self, group: Scope, items: Range<u32>, fence: Fence) {
-        let (now, ordered) = if group == Scope::SubGroup {
-            let sub_group = self.sub_group_of(items.start);
-            (self.advance(items.start), &mut self.sub_groups[sub_group].ordered)
-        } else {
-            self.floor = self.after(self.latest);
-            (self.floor, &mut self.ordered)
+        let (now, ordered) = match fence.half() {
+            _ if group == Scope::SubGroup => {
+                let sub_group = self.sub_group_of(items.start);
+                ([self.advance(items.start); 2], &mut self.sub_groups[sub_group].ordered)
+            }
+            Some(Half::Wait) => (self.arrived, &mut self.ordered),
+            half => {
+                self.floor = self.after(self.latest);
+                ([self.floor; 2], if half.is_some() { &mut self.arrived } else { &mut self.ordered })
+            }
         };
-        for (time, fenced) in ordered.iter_mut().zip([fence.local, fence.global]) {
-            *time = if fenced { now } else { *time };
+        for ((time, now), fenced) in ordered.iter_mut().zip(now).zip([fence.local, fence.global]) {
+            *time = if fenced { now.max(*time) } else { *time };
         }
         if self.timeline.synchronises && (fence.local || fence.global) {
             self.share_knowledge(group, items, fence.scope);

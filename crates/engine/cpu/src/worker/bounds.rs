@@ -75,6 +75,7 @@ impl Worker<'_> {
     }
 
     /// The bytes of one lane's access, whose origin and address are in `slot` and the next. A fault is noted.
+    /// There are none if the access is to be skipped.
     #[inline]
     pub(super) fn view(&mut self, call: &SiteCall, id: AccessId, slot: usize, lane: usize, bytes: u64) -> Option<View> {
         let (access, address) = (&self.run.kernel.prepared.accesses[id as usize], call.slots.address(slot + 1, lane));
@@ -95,16 +96,26 @@ impl Worker<'_> {
         let inside = offset.checked_add(bytes).is_some_and(|end| end <= view.size as u64);
         let misaligned = address & u64::from(access.align - 1) != 0
             && (self.run.launch.checks.memory || access.atomic_scope().is_some());
-        let problem = match (refusal, view.owner) {
-            (Some(problem), _) => problem,
-            _ if !inside => Problem::Outside,
-            _ if misaligned => Problem::Misaligned,
-            (_, Owner::Region(region)) if !self.regions.all[region].admits(id, offset, bytes) => Problem::Excluded,
-            _ => return Some(View { offset: offset as usize, size: bytes as usize, ..view }),
+        let region = if let Owner::Region(region) = view.owner { Some(&self.regions.all[region]) } else { None };
+        let admitted = inside && region.is_none_or(|region| region.admits(id, offset, bytes));
+        let own = View { offset: offset as usize, size: bytes as usize, ..view };
+        let problem = match refusal {
+            Some(problem) => problem,
+            None if !inside => Problem::Outside,
+            None if misaligned => Problem::Misaligned,
+            None if !admitted => Problem::Excluded,
+            None => return Some(own),
         };
+        let is_made = admitted
+            && problem.leaves_memory_usable(region.and_then(Region::block).map(|block| &*block.allocation))
+            && !(misaligned && access.atomic_scope().is_some());
         let subject = self.subject_of(view.owner);
+        let made = match (&subject, offset.checked_sub(view.size as u64)) {
+            (Subject::Local(local), Some(beyond)) => self.slack_view(*local, access, beyond, bytes),
+            _ => is_made.then_some(own),
+        };
         self.refuse(call, lane, id, problem, Detail::Access { subject, address, offset: offset as i64, bytes });
-        None
+        made
     }
 
     #[inline]
@@ -117,7 +128,7 @@ impl Worker<'_> {
         let region = self.regions.at(self.run, pointer)?;
         let Region { start, data, refusal, .. } = self.regions.all[region];
         let view = View::flat(Owner::Region(region), data, self.regions.all[region].shadow());
-        (!matches!(refusal, Some(Problem::Freed | Problem::OtherContext))).then_some((start, view))
+        (!matches!(refusal, Some(Problem::Freed))).then_some((start, view))
     }
 
     /// Private memory, or a pointer whose origin is in no allocation, which is then judged by its address.
@@ -156,6 +167,7 @@ impl Worker<'_> {
         match owner {
             Owner::Region(region) => self.regions.all[region].subject.clone(),
             Owner::Private(variable) => Subject::Private(variable),
+            Owner::Slack => Subject::Nothing,
         }
     }
 

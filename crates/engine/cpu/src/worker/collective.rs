@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use codegen_cpu::abi::FINISHED;
 use engine_shared::faults::{Detail, Elsewhere, What};
-use ir::{CollectiveKind, Fence, Order, Scope, SiteKind, Type};
+use ir::{CollectiveKind, Scope, SiteKind, Type};
 use smallvec::SmallVec;
 
 use super::exchange::{Values, exchange_in_sub_group};
@@ -24,26 +24,19 @@ impl Worker<'_> {
             present.iter().map(|gang| arrived(gang).count_ones() as usize).sum::<usize>() == items.len()
         };
         let mut diverged = !(complete || partial && group == Scope::SubGroup);
-        let fence = match call.site.kind {
-            SiteKind::Collective { kind, ty, .. } => {
-                if group == Scope::SubGroup {
-                    let calls: SmallVec<[SiteCall; 2]> = present.iter().map(|gang| self.call_of(*gang)).collect();
-                    diverged |= !exchange_in_sub_group(kind, ty, &calls, items.clone());
-                } else {
-                    self.exchange_in_work_group(&call, present.iter().copied());
-                }
-                (!partial || group == Scope::SubGroup).then(|| implied_fence(group))
+        match call.site.kind {
+            SiteKind::Collective { kind, ty, .. } if group == Scope::SubGroup => {
+                let calls: SmallVec<[SiteCall; 2]> = present.iter().map(|gang| self.call_of(*gang)).collect();
+                diverged |= !exchange_in_sub_group(kind, ty, &calls, items.clone());
             }
-            SiteKind::Barrier { fence, group } => {
-                self.at_root_barrier = (group == Scope::Device).then_some(call.gang);
-                Some(fence)
-            }
+            SiteKind::Collective { .. } => self.exchange_in_work_group(&call, present.iter().copied()),
+            SiteKind::Barrier { group, .. } => self.at_root_barrier = (group == Scope::Device).then_some(call.gang),
             _ => return,
-        };
+        }
         if diverged {
             self.diverged(&call, group, present, expected, items.clone());
         }
-        match fence.filter(|_| self.run.watches_any) {
+        match call.site.kind.fence_of_group().filter(|_| self.run.watches_any) {
             Some(_) if !complete && !diverged => {
                 let calls = present.iter().map(|gang| self.call_of(*gang));
                 let members = calls.fold(0, |all, call| all | call.mask << (call.first_item - items.start));
@@ -62,11 +55,9 @@ impl Worker<'_> {
 
     /// A gang has done its sub-group's operation by itself.
     pub(super) fn met_already(&mut self, call: &SiteCall) {
-        self.detector.clock.barrier(
-            Scope::SubGroup,
-            self.items_of(Scope::SubGroup, call),
-            implied_fence(Scope::SubGroup),
-        );
+        if let Some(fence) = call.site.kind.fence_of_group() {
+            self.detector.clock.barrier(Scope::SubGroup, self.items_of(Scope::SubGroup, call), fence);
+        }
     }
 
     /// Only the first running lane of each gang speaks, as [`SiteKind::Collective`] says.
@@ -131,9 +122,4 @@ impl Worker<'_> {
             }
         }
     }
-}
-
-/// SYCL's group functions and algorithms synchronise as a barrier does.
-pub(super) fn implied_fence(group: Scope) -> Fence {
-    Fence { order: Order::AcquireRelease, scope: group, local: true, global: true }
 }

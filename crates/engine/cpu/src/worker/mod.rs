@@ -28,6 +28,7 @@ mod scattered;
 mod schedule;
 mod services;
 mod site_call;
+mod slack;
 mod slots;
 mod storage;
 mod unwritten;
@@ -76,6 +77,8 @@ pub struct Worker<'a> {
     unwritten: origins::Origins,
     results: Results,
     faulty_calls: u64,
+    /// The group that has last written past one of its local arrays.
+    slack_is_of: Option<u64>,
     /// Barriers that a finding shows already, as where the others wait.
     shown_waiting: Vec<u32>,
     /// A gang that has come to a root barrier with its group, which now waits for the others.
@@ -114,6 +117,7 @@ impl<'a> Worker<'a> {
             unwritten: origins::Origins::new(accesses),
             results: Results::default(),
             faulty_calls: 0,
+            slack_is_of: None,
             shown_waiting: Vec::new(),
             at_root_barrier: None,
             output: Vec::new(),

@@ -253,13 +253,8 @@ impl Worker<'_> {
         if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {
             return false;
         }
-        let fence = if let SiteKind::Barrier { fence, .. } = kind {
-            *fence
-        } else {
-            self.exchange_in_work_group(&self.call_of(0), gangs);
-            super::collective::implied_fence(Scope::WorkGroup)
-        };
-        if self.run.watches_any && !matches!(kind, SiteKind::Collective { partial: true, .. }) {
+        self.exchange_in_work_group(&self.call_of(0), gangs);
+        if let Some(fence) = kind.fence_of_group().filter(|_| self.run.watches_any) {
             self.detector.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
         }
         true

@@ -11,6 +11,9 @@ use crate::run::Run;
 /// The private memory of a gang's calls, in all lanes together.
 const CALL_BYTES: usize = 32 << 20;
 
+/// What follows each local array, for [`super::slack`].
+pub const SLACK_BYTES: usize = 1024;
+
 static SPARE: Mutex<Vec<&Mapping>> = Mutex::new(Vec::new());
 
 /// The latest spare mapping that is long enough. If there is none, the short ones give their pages back.
@@ -29,6 +32,7 @@ pub struct Storage {
     gangs: usize,
     private_bytes: usize,
     local_bytes: usize,
+    slack_bytes: usize,
 }
 
 impl Storage {
@@ -37,11 +41,12 @@ impl Storage {
         let entry = prepared.frames[0].bytes as usize * run.tiling.layout.lanes as usize;
         let private_bytes = (entry + if prepared.frames.len() > 1 { CALL_BYTES } else { 0 }).next_multiple_of(64);
         let local_bytes = run.bindings.local_bytes;
-        let length = (2 * (gangs * private_bytes + local_bytes)).max(PAGE);
+        let slack_bytes = run.bindings.locals.len() * SLACK_BYTES;
+        let length = (2 * (gangs * private_bytes + local_bytes) + slack_bytes).max(PAGE);
         let stacks = Stacks::take(gangs)?;
         let mapping =
             take_spare(length).map_or_else(|| Mapping::private(length.next_power_of_two()).map(Mapping::leak), Ok)?;
-        Ok(Storage { stacks, mapping, gangs, private_bytes, local_bytes })
+        Ok(Storage { stacks, mapping, gangs, private_bytes, local_bytes, slack_bytes })
     }
 
     fn bytes(&self, start: usize, length: usize) -> Bytes {
@@ -61,6 +66,10 @@ impl Storage {
     pub fn local(&self) -> [Bytes; 2] {
         let start = self.gangs * 2 * self.private_bytes;
         [0, 1].map(|part| self.bytes(start + part * self.local_bytes, self.local_bytes))
+    }
+
+    pub fn slack(&self) -> Bytes {
+        self.bytes(2 * (self.gangs * self.private_bytes + self.local_bytes), self.slack_bytes)
     }
 }
 

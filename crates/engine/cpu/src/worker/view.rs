@@ -7,6 +7,8 @@ use sys::mapping::Bytes;
 pub enum Owner {
     Region(usize),
     Private(VariableId),
+    /// The bytes after a local array, which are nobody's.
+    Slack,
 }
 
 #[derive(Clone, Copy, Debug)]

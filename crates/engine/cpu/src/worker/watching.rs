@@ -73,7 +73,10 @@ impl Worker<'_> {
                 self.results.touched.blame(block, id, (self.number, call.item(lane)), bytes);
             }
         }
-        let (planes, memory) = (region.cells.filter(|_| self.watched[id as usize] && view.size > 0)?, region.memory());
+        // A misaligned access would share cells with its neighbours.
+        let is_aligned = (region.start + view.offset as u64).is_multiple_of(self.access(id).align.into());
+        let planes = region.cells.filter(|_| self.watched[id as usize] && view.size > 0 && is_aligned)?;
+        let memory = region.memory();
         let (first, last) = (view.offset >> planes.shift, (view.offset + view.size - 1) >> planes.shift);
         let mut stripe = None;
         let mut conflicts = smallvec::SmallVec::<[(Conflict, usize); 2]>::new();

@@ -8,7 +8,7 @@ use ::sys::mapping::{Bytes, PAGE};
 use bytemuck::Pod;
 use cudarc::driver::sys;
 
-use super::{Gpu, Result, check};
+use super::{Gpu, Result, calls, check};
 
 pub struct Buffer(Span);
 
@@ -16,7 +16,7 @@ impl Buffer {
     pub fn new(_: Gpu, length: u64) -> Result<Buffer> {
         let mut address = 0;
         // SAFETY: it writes one address.
-        check(unsafe { sys::cuMemAlloc_v2(&mut address, length.max(1) as usize) })?;
+        check(unsafe { calls::cuMemAlloc_v2(&mut address, length.max(1) as usize) })?;
         Ok(Buffer(Span { address, length }))
     }
 
@@ -37,7 +37,7 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         // SAFETY: the buffer is ours. At exit the driver may be gone, and the memory with it.
-        let _ = Gpu::get().map(|_| unsafe { sys::cuMemFree_v2(self.0.address) });
+        let _ = Gpu::with(|_| check(unsafe { calls::cuMemFree_v2(self.0.address) }));
     }
 }
 
@@ -54,13 +54,15 @@ impl Span {
         Span { address: self.address + offset, length }
     }
 
-    fn unless_empty(self, work: impl FnOnce() -> sys::CUresult) -> Result<()> {
+    fn unless_empty(self, work: impl FnOnce() -> calls::Code) -> Result<()> {
         if self.length == 0 { Ok(()) } else { check(work()) }
     }
 
     pub fn fill(self, _: Gpu, byte: u8) -> Result<()> {
         // SAFETY: only the GPU's memory is touched.
-        self.unless_empty(|| unsafe { sys::cuMemsetD8Async(self.address, byte, self.length as usize, ptr::null_mut()) })
+        self.unless_empty(|| unsafe {
+            calls::cuMemsetD8Async(self.address, byte, self.length as usize, ptr::null_mut())
+        })
     }
 
     /// The two may overlap.
@@ -73,7 +75,7 @@ impl Span {
         }
         // SAFETY: only the GPU's memory is touched.
         self.unless_empty(|| unsafe {
-            sys::cuMemcpyDtoDAsync_v2(self.address, source.address, self.length as usize, ptr::null_mut())
+            calls::cuMemcpyDtoDAsync_v2(self.address, source.address, self.length as usize, ptr::null_mut())
         })
     }
 
@@ -81,21 +83,23 @@ impl Span {
         assert_eq!(self.length, source.len() as u64);
         // SAFETY: the view is mapped, and has been read when the call returns.
         self.unless_empty(|| unsafe {
-            sys::cuMemcpyHtoD_v2(self.address, source.start() as *const c_void, source.len())
+            calls::cuMemcpyHtoD_v2(self.address, source.start() as *const c_void, source.len())
         })
     }
 
     pub fn download(self, _: Gpu, target: Bytes) -> Result<()> {
         assert_eq!(self.length, target.len() as u64);
         // SAFETY: the view is mapped, and has been written when the call returns.
-        self.unless_empty(|| unsafe { sys::cuMemcpyDtoH_v2(target.start() as *mut c_void, self.address, target.len()) })
+        self.unless_empty(|| unsafe {
+            calls::cuMemcpyDtoH_v2(target.start() as *mut c_void, self.address, target.len())
+        })
     }
 
     /// Writes to the start, after the work so far.
     pub fn write(self, _: Gpu, bytes: &[u8]) -> Result<()> {
         // SAFETY: the driver takes its own copy of memory that is not pinned before it returns.
         self.slice(0, bytes.len() as u64).unless_empty(|| unsafe {
-            sys::cuMemcpyHtoDAsync_v2(self.address, bytes.as_ptr().cast(), bytes.len(), ptr::null_mut())
+            calls::cuMemcpyHtoDAsync_v2(self.address, bytes.as_ptr().cast(), bytes.len(), ptr::null_mut())
         })
     }
 
@@ -113,11 +117,11 @@ impl Span {
             (bytemuck::zeroed_vec::<T>(self.length as usize / size_of::<T>()), ptr::null_mut());
         // SAFETY: the copy has ended when the stream has, and any bits make a `T`.
         unsafe {
-            check(sys::cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+            check(calls::cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
             let copied =
-                sys::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, size_of_val(&values[..]), stream);
-            let ended = sys::cuStreamSynchronize(stream);
-            check(sys::cuStreamDestroy_v2(stream)).and(check(copied)).and(check(ended))?;
+                calls::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, size_of_val(&values[..]), stream);
+            let ended = calls::cuStreamSynchronize(stream);
+            check(calls::cuStreamDestroy_v2(stream)).and(check(copied)).and(check(ended))?;
         }
         Ok(values)
     }
@@ -136,11 +140,11 @@ impl Registration {
         let length = (bytes.start() + bytes.len().max(1)).next_multiple_of(PAGE) - first_page;
         // SAFETY: the pages stay mapped until the registration is dropped.
         check(unsafe {
-            sys::cuMemHostRegister_v2(first_page as *mut c_void, length, sys::CU_MEMHOSTREGISTER_DEVICEMAP)
+            calls::cuMemHostRegister_v2(first_page as *mut c_void, length, sys::CU_MEMHOSTREGISTER_DEVICEMAP)
         })?;
         let mut registration = Registration { first_page, address: 0 };
         // SAFETY: it writes one address.
-        check(unsafe { sys::cuMemHostGetDevicePointer_v2(&mut registration.address, first_page as *mut c_void, 0) })?;
+        check(unsafe { calls::cuMemHostGetDevicePointer_v2(&mut registration.address, first_page as *mut c_void, 0) })?;
         registration.address += (bytes.start() - first_page) as u64;
         Ok(registration)
     }
@@ -149,7 +153,7 @@ impl Registration {
 impl Drop for Registration {
     fn drop(&mut self) {
         // SAFETY: the pages are registered, and no kernel is running.
-        let _ = Gpu::get().map(|_| unsafe { sys::cuMemHostUnregister(self.first_page as *mut c_void) });
+        let _ = Gpu::with(|_| check(unsafe { calls::cuMemHostUnregister(self.first_page as *mut c_void) }));
     }
 }
 
@@ -165,8 +169,8 @@ impl<const WORDS: usize> Pinned<WORDS> {
         let (mut start, mut address) = (ptr::null_mut(), 0);
         // SAFETY: the memory is aligned, zeroed before it is used, and never freed.
         unsafe {
-            check(sys::cuMemHostAlloc(&mut start, 4 * WORDS, sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
-            check(sys::cuMemHostGetDevicePointer_v2(&mut address, start, 0))?;
+            check(calls::cuMemHostAlloc(&mut start, 4 * WORDS, sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
+            check(calls::cuMemHostGetDevicePointer_v2(&mut address, start, 0))?;
             start.write_bytes(0, 4 * WORDS);
             Ok(Pinned { words: &*start.cast(), address })
         }

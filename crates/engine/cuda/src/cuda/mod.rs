@@ -1,68 +1,22 @@
 //! The CUDA driver behind safe types. All work goes to the context's default stream.
 
+mod calls;
+mod error;
 mod memory;
 mod module;
 
-use std::ffi::CStr;
 use std::ptr;
 use std::sync::OnceLock;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use error::check;
+pub use error::{Error, Result};
 pub use memory::{Buffer, Pinned, Registration, Span};
 pub use module::Module;
 use protocol::Blame;
 
 /// That of the PTX which is emitted.
 const OLDEST_DRIVER: i32 = 11080;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{}", describe(*.0))]
-    Driver(CUresult),
-    #[error("{0}")]
-    Other(#[from] protocol::Error),
-}
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl Error {
-    /// The driver sees only our calls and our code, so what it finds wrong with those is our bug.
-    pub fn blame(&self) -> Blame {
-        use CUresult::*;
-        match self {
-            Error::Other(error) => error.blame,
-            Error::Driver(CUDA_ERROR_INVALID_PTX | CUDA_ERROR_INVALID_VALUE | CUDA_ERROR_INVALID_HANDLE) => Blame::Bug,
-            Error::Driver(_) if self.is_crash() => Blame::Bug,
-            Error::Driver(_) => Blame::Gap,
-        }
-    }
-
-    pub fn is_out_of_memory(&self) -> bool {
-        matches!(self, Error::Driver(CUresult::CUDA_ERROR_OUT_OF_MEMORY))
-    }
-
-    /// Whether a kernel has made a bad access, after which the context is of no use.
-    pub fn is_crash(&self) -> bool {
-        use CUresult::*;
-        matches!(
-            self,
-            Error::Driver(
-                CUDA_ERROR_ILLEGAL_ADDRESS | CUDA_ERROR_MISALIGNED_ADDRESS | CUDA_ERROR_INVALID_ADDRESS_SPACE
-            )
-        )
-    }
-}
-
-fn describe(code: CUresult) -> String {
-    let mut text = ptr::null();
-    // SAFETY: on success the driver gives a static C string.
-    let known = unsafe { check(sys::cuGetErrorString(code, &mut text)).map(|()| CStr::from_ptr(text)) };
-    known.map_or(format!("{code:?}"), |text| text.to_string_lossy().into_owned())
-}
-
-fn check(code: CUresult) -> Result<()> {
-    if code == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::Driver(code)) }
-}
 
 /// The first GPU that `CUDA_VISIBLE_DEVICES` leaves.
 pub struct Device {
@@ -75,16 +29,15 @@ pub struct Device {
 
 impl Device {
     pub fn find() -> std::result::Result<Device, String> {
-        // SAFETY: loading NVIDIA's own library is what the user has asked for.
-        if !unsafe { sys::is_culib_present() } {
+        if !calls::is_present() {
             return Err("there is no NVIDIA driver (libcuda.so.1) here".into());
         }
         let (mut handle, mut version) = (0, 0);
         // SAFETY: each call writes one integer.
         let found = unsafe {
-            check(sys::cuInit(0))
-                .and_then(|()| check(sys::cuDeviceGet(&mut handle, 0)))
-                .and_then(|()| check(sys::cuDriverGetVersion(&mut version)))
+            check(calls::cuInit(0))
+                .and_then(|()| check(calls::cuDeviceGet(&mut handle, 0)))
+                .and_then(|()| check(calls::cuDriverGetVersion(&mut version)))
         };
         found.map_err(|error| format!("NVIDIA's driver offers no GPU: {error}"))?;
         if version < OLDEST_DRIVER {
@@ -93,7 +46,7 @@ impl Device {
         let attribute = |attribute: Attribute| {
             let mut value = 0;
             // SAFETY: it writes one integer, or none.
-            let _ = unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, handle) };
+            let _ = unsafe { calls::cuDeviceGetAttribute(&mut value, attribute, handle) };
             value as u32
         };
         let capability = 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
@@ -117,42 +70,56 @@ pub struct Gpu {
     _of_this_thread: std::marker::PhantomData<*const ()>,
 }
 
+/// Keeps the context current. The thread is the program's, which may use CUDA itself, so it gets its own back.
+pub struct Current(pub Gpu);
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        // SAFETY: this thread has pushed a context.
+        unsafe { calls::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+    }
+}
+
 impl Gpu {
-    pub fn get() -> Result<Gpu> {
+    pub fn with<T>(work: impl FnOnce(Gpu) -> Result<T>) -> Result<T> {
+        Gpu::enter().and_then(|current| work(current.0))
+    }
+
+    pub fn enter() -> Result<Current> {
         static OPENED: OnceLock<Result<(Device, usize)>> = OnceLock::new();
         let open = || {
             let (device, mut context) = (Device::find().map_err(|reason| Blame::Gap.error(reason))?, ptr::null_mut());
             // SAFETY: it writes one handle, which is never released.
-            check(unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, device.handle) })?;
+            check(unsafe { calls::cuDevicePrimaryCtxRetain(&mut context, device.handle) })?;
             Ok((device, context as usize))
         };
         let (device, context) = OPENED.get_or_init(open).as_ref().map_err(Clone::clone)?;
         // SAFETY: the context lives as long as the process.
-        check(unsafe { sys::cuCtxSetCurrent(*context as sys::CUcontext) })?;
-        Ok(Gpu { device, _of_this_thread: std::marker::PhantomData })
+        check(unsafe { calls::cuCtxPushCurrent_v2(*context as sys::CUcontext) })?;
+        Ok(Current(Gpu { device, _of_this_thread: std::marker::PhantomData }))
     }
 
     pub fn is_idle(self) -> Result<bool> {
         // SAFETY: the default stream always exists.
-        match unsafe { sys::cuStreamQuery(ptr::null_mut()) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+        match unsafe { calls::cuStreamQuery(ptr::null_mut()) } {
+            code if code.is_any_of(&[CUresult::CUDA_ERROR_NOT_READY]) => Ok(false),
             code => check(code).map(|()| true),
         }
     }
 
     pub fn finish(self) -> Result<()> {
         // SAFETY: the default stream always exists.
-        check(unsafe { sys::cuStreamSynchronize(ptr::null_mut()) })
+        check(unsafe { calls::cuStreamSynchronize(ptr::null_mut()) })
     }
 
     /// Gives each thread a stack of up to `most` bytes, for which a quarter of the free memory may go. Returns its size.
     pub fn reserve_stacks(self, most: usize) -> Result<usize> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: it writes two integers.
-        check(unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) })?;
+        check(unsafe { calls::cuMemGetInfo_v2(&mut free, &mut total) })?;
         let bytes = (free / 4 / self.device.resident_threads).min(most) / 16 * 16;
         // SAFETY: it has no preconditions.
-        check(unsafe { sys::cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, bytes) })?;
+        check(unsafe { calls::cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, bytes) })?;
         Ok(bytes)
     }
 }

@@ -5,7 +5,7 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUfunction_attribute, CUjit_option};
 
-use super::{Error, Gpu, Result, Span, check};
+use super::{Error, Gpu, Result, Span, calls, check};
 
 pub struct Module {
     handle: usize,
@@ -23,7 +23,7 @@ impl Module {
         let mut values = [log.as_mut_ptr().cast(), (log.len() - 1) as *mut c_void];
         // SAFETY: the text is a C string, and the log is as long as it is said to be.
         let loaded = unsafe {
-            sys::cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+            calls::cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
         };
         check(loaded).map_err(|error| match CStr::from_bytes_until_nul(&log) {
             Ok(log) if !log.is_empty() => {
@@ -36,9 +36,9 @@ impl Module {
         let most_shared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the names are C strings, and each call writes only its results.
         unsafe {
-            check(sys::cuModuleGetFunction(&mut function, handle, kernel.as_ptr()))?;
-            check(sys::cuModuleGetGlobal_v2(&mut module.state.address, &mut length, handle, state.as_ptr()))?;
-            check(sys::cuFuncSetAttribute(function, most_shared, gpu.device.shared_bytes as i32))?;
+            check(calls::cuModuleGetFunction(&mut function, handle, kernel.as_ptr()))?;
+            check(calls::cuModuleGetGlobal_v2(&mut module.state.address, &mut length, handle, state.as_ptr()))?;
+            check(calls::cuFuncSetAttribute(function, most_shared, gpu.device.shared_bytes as i32))?;
         }
         (module.function, module.state.length) = (function as usize, length as u64);
         Ok(module)
@@ -49,7 +49,7 @@ impl Module {
         let (function, none) = (self.function as sys::CUfunction, ptr::null_mut());
         // SAFETY: the kernel has no parameters.
         check(unsafe {
-            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, ptr::null_mut(), none, none)
+            calls::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, ptr::null_mut(), none, none)
         })
     }
 }
@@ -57,6 +57,6 @@ impl Module {
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: the module is ours, and none of its kernels is running.
-        let _ = Gpu::get().map(|_| unsafe { sys::cuModuleUnload(self.handle as sys::CUmodule) });
+        let _ = Gpu::with(|_| check(unsafe { calls::cuModuleUnload(self.handle as sys::CUmodule) }));
     }
 }

@@ -74,7 +74,9 @@ impl Memory {
         let (allocation, prepared) = (&block.allocation, &run.kernel.prepared);
         let mut memory = Memory::new(Subject::Block(block.clone()), bound, allocation.address, allocation.size());
         memory.problem = Problem::of_allocation(allocation, run.launch, &run.kernel.setup().settings.limits);
-        if matches!(memory.problem, Some(Problem::Freed | Problem::OtherContext)) {
+        if let Some(problem @ (Problem::Freed | Problem::OtherContext)) = memory.problem
+            && !problem.leaves_memory_usable(Some(allocation))
+        {
             return Ok(memory);
         }
         memory.bounds = run.bindings.bounds_in(run.kernel, &block);

@@ -56,7 +56,7 @@ fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
         core.setup().sink.emit(faults::of_launch(core, launch, finding.help(OTHER_ENGINE)));
         return Outcome { ending: Ending::NotRun, footprints: Vec::new() };
     }
-    let outcome = Gpu::get().and_then(|gpu| {
+    let outcome = Gpu::with(|gpu| {
         let workspace = match &mut *workspace {
             Some(workspace) => workspace,
             empty => empty.insert(Workspace::new(gpu)?),
@@ -66,7 +66,7 @@ fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
     });
     outcome.unwrap_or_else(|error| {
         core.setup().sink.emit(faults::of_launch(core, launch, failure(&error, launch)));
-        Outcome { ending: if error.is_crash() { Ending::Crashed } else { Ending::NotRun }, footprints: Vec::new() }
+        Outcome { ending: if error.is_sticky() { Ending::Crashed } else { Ending::NotRun }, footprints: Vec::new() }
     })
 }
 
@@ -106,7 +106,7 @@ impl<'a> Run<'a> {
         // arguments, need not be watched for them. It cannot run alone if it may wait for another.
         let has_sample = proofs.specialises
             && has_room
-            && !self.kernel.may_spin
+            && !self.kernel.info.may_spin
             && proofs.watches.accesses.contains(&Watch::FirstGroup);
         let (mut next, mut last) = (0, None);
         if has_sample && !proofs.first_group_is_clean {

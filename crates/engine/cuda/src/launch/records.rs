@@ -66,10 +66,6 @@ pub fn report(
         let finding = Finding::error(Kind::Deadlock, format!("{reason} while this kernel was running"));
         run.report(finding.help("--engine=cpu shows where it is"));
     }
-    let is_misaligned = |key: &Key| matches!(key.what, What::Access { problem: Problem::Misaligned, .. });
-    if !run.launch.checks.memory && tally.entries.keys().any(is_misaligned) {
-        run.admit("the GPU cannot make a misaligned access of this launch, so it was skipped");
-    }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
     faults::report(execution, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
     if let Some(record) = records.clone().filter(|record| record.is_undecided()).min_by_key(|record| record.0.key) {

@@ -47,7 +47,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
                 .filter(|_| races && is_hot)
                 .and_then(|memory| cells_in_line(run, memories, memory, access)),
             footprint,
-            constant: specialises && is_global && !kernel.may_spin && !is_written(),
+            constant: specialises && is_global && !kernel.info.may_spin && !is_written(),
         }
     };
     let treatments: Vec<Treatment> = accesses.iter().enumerate().map(treatment).collect();
@@ -72,7 +72,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
         local_cells: watches_locally,
         synchronises: kernel.prepared.needs.clocks && treatments.iter().any(|treatment| treatment.races),
         checks: launch.checks,
-        polls: !unchecked || kernel.may_spin,
+        polls: !unchecked || kernel.info.may_spin,
         accesses: treatments,
     }
 }

@@ -103,6 +103,11 @@ impl Case<'_> {
                 "different work-groups: a barrier cannot order these".into(),
                 "split the kernel in two, give each work-item its own element, or use atomic_ref",
             ),
+            _ if prepared.sites.iter().any(is_half_of_a_barrier) => (
+                "one work-group: a split barrier orders only what precedes its arrival with what follows its wait"
+                    .into(),
+                "move one access before the arrival and the other after the wait, and fence this memory in both",
+            ),
             _ if unfenced_barrier => (
                 format!("the barrier between them does not fence {memory} memory"),
                 "fence that memory too: SYCL's group_barrier fences all, and OpenCL C's barrier takes flags",
@@ -137,4 +142,8 @@ impl Case<'_> {
         };
         (reason, help.into())
     }
+}
+
+fn is_half_of_a_barrier(site: &ir::Site) -> bool {
+    site.kind.fence_of_group().is_some_and(|fence| fence.half().is_some())
 }

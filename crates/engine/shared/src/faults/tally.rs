@@ -107,6 +107,13 @@ impl Problem {
         }
     }
 
+    /// Whether an access with only this problem is still made, so that the program gets the answer of a lenient GPU.
+    pub fn leaves_memory_usable(self, allocation: Option<&engine::Allocation>) -> bool {
+        // The wrong context hides whatever else is wrong with an allocation.
+        let is_plain = |it: &engine::Allocation| it.parts.division.get().is_none() && !it.request.read_only;
+        self == Problem::Misaligned || self == Problem::OtherContext && allocation.is_some_and(is_plain)
+    }
+
     /// Whether an allocation's problem keeps an access from it.
     #[inline]
     pub fn applies_to(self, access: &ir::Access) -> bool {

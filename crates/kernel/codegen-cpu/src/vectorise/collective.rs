@@ -94,7 +94,9 @@ impl<'a> Emitter<'a> {
                 b.expect(b.eq(b.reduce("or", self.vector(unwritten)), 0), engine);
             }
             let value = self.within_gang(kind, operands, results[0]);
-            self.unless(self.is_unwatched(), |emitter| emitter.call_site(id, b.i32(0)));
+            if self.unit.sites[id as usize].kind.fence_of_group().is_some() {
+                self.unless(self.is_unwatched(), |emitter| emitter.call_site(id, b.i32(0)));
+            }
             b.set(variables[0], value);
             variables[1..].iter().for_each(|unwritten| b.set(*unwritten, 0));
             b.jump(done);

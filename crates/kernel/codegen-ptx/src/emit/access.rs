@@ -47,16 +47,21 @@ impl<'a> Emitter<'a> {
         Some(offsets.map(|at| (self.b.at(start, at), self.b.eq(place.offset, at))).collect())
     }
 
-    fn read(&self, place: &Place<'a>, plane: Plane) -> Vec<llvm::Value<'a>> {
+    fn read(&mut self, place: &Place<'a>, plane: Plane) -> Vec<llvm::Value<'a>> {
         let (b, (pointer, ty)) = (self.b, self.span(place, plane));
         if let Some(candidates) = self.candidates(place, plane) {
             let choose = |other, (pointer, is_it)| b.select(is_it, b.freeze(b.load(ty, pointer)), other);
             return vec![candidates.into_iter().fold(ty.zero(), choose)];
         }
-        let mut all = b.load(ty, pointer).set_volatile(place.by.access.may_spin).aligned(place.align);
-        if let Plane::ConstantData = plane {
-            all.invariant();
-        }
+        let loaded = b.variable(ty);
+        self.by_alignment(place.is_aligned, place.align, |_, align| {
+            let all = b.load(ty, pointer).set_volatile(place.by.access.may_spin).aligned(align);
+            if let Plane::ConstantData = plane {
+                all.invariant();
+            }
+            b.set(loaded, all);
+        });
+        let mut all = b.get(loaded);
         if place.by.access.roots.iter().any(|root| matches!(root, Root::Private(_))) {
             // To LLVM, what was never written is undefined.
             all = b.freeze(all);
@@ -64,7 +69,7 @@ impl<'a> Emitter<'a> {
         ty.lanes().map_or(vec![all], |count| (0..count).map(|element| b.lane(all, element)).collect())
     }
 
-    fn write(&self, place: &Place<'a>, plane: Plane, values: &[llvm::Value<'a>]) {
+    fn write(&mut self, place: &Place<'a>, plane: Plane, values: &[llvm::Value<'a>]) {
         let (b, (pointer, ty)) = (self.b, self.span(place, plane));
         if let Some(candidates) = self.candidates(place, plane) {
             for (pointer, is_it) in candidates {
@@ -76,13 +81,15 @@ impl<'a> Emitter<'a> {
             [one] => *one,
             _ => (0_u32..).zip(values).fold(ty.poison(), |all, (element, own)| b.with_lane(all, element, *own)),
         };
-        b.store(all, pointer).aligned(place.align);
+        self.by_alignment(place.is_aligned, place.align, |_, align| _ = b.store(all, pointer).aligned(align));
     }
 
     pub(super) fn mark_written(&mut self, place: &Place<'a>) {
         let (b, access) = (self.b, place.by.access);
         self.when(place.shadow.exists, |emitter| match access.count as usize {
-            0 => b.fill((place.shadow.start, place.align), b.number(Type::Int(8)).constant(-1), place.bytes),
+            0 => emitter.by_alignment(place.is_aligned, place.align, |_, align| {
+                b.fill((place.shadow.start, align), b.number(Type::Int(8)).constant(-1), place.bytes);
+            }),
             count => emitter.write(place, Plane::Shadow, &vec![b.number(access.element.as_int()).constant(-1); count]),
         });
     }
@@ -94,7 +101,8 @@ impl<'a> Emitter<'a> {
         self.zero(results);
         self.usually(place.allowed, |emitter| {
             emitter.watch_unhashed(place, place.by);
-            values.iter().zip(emitter.read(place, plane)).for_each(|(value, loaded)| emitter.set(*value, loaded));
+            let loaded = emitter.read(place, plane);
+            values.iter().zip(loaded).for_each(|(value, loaded)| emitter.set(*value, loaded));
             if !marks.is_empty() {
                 emitter.when(place.shadow.exists, |emitter| emitter.load_marks(place, marks));
             }
@@ -125,7 +133,7 @@ impl<'a> Emitter<'a> {
         let place = &self.place_of(site, id, operands);
         let (values, marks) = operands[2..].split_at(place.by.access.count as usize);
         self.usually(place.allowed, |emitter| {
-            emitter.watch(place, place.by, || emitter.hash(values));
+            emitter.watch(place, place.by, |emitter| emitter.hash(values));
             emitter.write(place, Plane::Data, &emitter.get_all(values));
             let Some((any, marks)) = marks.split_last() else { return emitter.mark_written(place) };
             emitter.either(
@@ -160,7 +168,8 @@ impl<'a> Emitter<'a> {
         // No routine gets the address of a private variable, which can then live in registers.
         self.when(place.shadow.exists, |emitter| {
             let shadow = |(bits, computed)| b.resize(call!(emitter, marks(bits, computed) -> i64), ty);
-            emitter.write(place, Plane::Shadow, &elements.into_iter().map(shadow).collect::<Vec<_>>());
+            let shadows: Vec<_> = elements.into_iter().map(shadow).collect();
+            emitter.write(place, Plane::Shadow, &shadows);
             call!(emitter, carried(emitter.thread, place.by.code(), place.subject));
         });
     }
@@ -176,7 +185,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn set_all(&mut self, place: &Place<'a>, byte: llvm::Value<'a>) {
-        self.b.fill((place.data, place.align), byte, place.bytes);
+        let b = self.b;
+        self.by_alignment(place.is_aligned, place.align, |_, align| b.fill((place.data, align), byte, place.bytes));
         self.mark_written(place);
     }
 
@@ -184,7 +194,7 @@ impl<'a> Emitter<'a> {
         self.with_length(operands[3], |emitter, bytes| {
             let place = &emitter.place(emitter.use_of(site, id, false), operands, bytes);
             emitter.when(place.allowed, |emitter| {
-                emitter.watch(place, place.by, || emitter.hash(&operands[2..3]));
+                emitter.watch(place, place.by, |emitter| emitter.hash(&operands[2..3]));
                 emitter.set_all(place, emitter.get(operands[2]));
             });
         });
@@ -204,9 +214,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn move_bytes(&mut self, target: &Place<'a>, source: &Place<'a>) {
-        let bytes = target.bytes;
-        self.watch(target, target.by, || call!(self, hash_bytes(source.data, bytes) -> i64));
-        self.b.copy((target.data, target.align), (source.data, source.align), bytes, true);
+        let (b, bytes) = (self.b, target.bytes);
+        self.watch(target, target.by, |emitter| call!(emitter, hash_bytes(source.data, bytes) -> i64));
+        self.by_alignment(b.both(target.is_aligned, source.is_aligned), target.align.min(source.align), |_, align| {
+            b.copy((target.data, align), (source.data, align), bytes, true);
+        });
         let copy_marks = |emitter: &mut Self| {
             let (to, from) = (emitter.view_of(target), emitter.view_of(source));
             call!(emitter, copy_marks(emitter.thread, target.by.code(), source.by.code(), to, from, bytes));

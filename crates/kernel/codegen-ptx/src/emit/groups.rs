@@ -1,6 +1,6 @@
 //! Barriers and group algorithms.
 
-use ir::{CollectiveKind, Combine, Fence, Order, Scope, SiteKind, Type, Value};
+use ir::{CollectiveKind, Combine, Fence, Half, Order, Scope, SiteKind, Type, Value};
 
 use super::emitter::{Emitter, Odds, call};
 use crate::{abi, codes};
@@ -31,7 +31,13 @@ impl<'a> Emitter<'a> {
         } else {
             self.meet(site, participants);
         }
-        self.tick(group, fence.local, fence.global);
+        if fence.half() != Some(Half::Wait) {
+            self.tick(group, fence.local, fence.global);
+        }
+        if let Some(half) = fence.half() {
+            let [local, global] = [fence.local, fence.global].map(|fenced| u8::from(fenced && half == Half::Arrival));
+            call!(self, await_group(self.thread, local, global));
+        }
         if reaches_out {
             self.fence(fence);
         }
@@ -73,7 +79,9 @@ impl<'a> Emitter<'a> {
         results: &[Value],
         participants: Participants<'a>,
     ) {
-        let SiteKind::Collective { kind, group, partial, .. } = self.unit.sites[site as usize].kind else { return };
+        let SiteKind::Collective { kind, group, partial, orders, .. } = self.unit.sites[site as usize].kind else {
+            return;
+        };
         let may_be_few = partial || kind == CollectiveKind::Shuffle;
         if group == Scope::SubGroup {
             if !may_be_few {
@@ -91,11 +99,14 @@ impl<'a> Emitter<'a> {
             let alone = |emitter: &mut Self| emitter.when(participants.present, |emitter| emitter.zero(results));
             self.either(whole, Odds::Likely, |emitter| emitter.exchange(kind, None, operands, results), alone);
         }
+        if !orders {
+            return;
+        }
         let watches = self.unit.variant.accesses.iter().any(|treatment| treatment.races);
         if group == Scope::SubGroup && may_be_few && self.unit.lockstep && watches {
             let met = |emitter: &mut Self| call!(emitter, met(emitter.thread, participants.lanes));
             self.either(self.is_whole(participants), Odds::Even, |emitter| emitter.tick(group, true, true), met);
-        } else if !partial || group == Scope::SubGroup {
+        } else {
             self.tick(group, true, true);
         }
     }

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use ir::{AccessId, Root, Type};
 use llvm::{Opcode, Value};
 
-use super::emitter::{Deferred, Emitter, call};
+use super::emitter::{Deferred, Emitter, Odds, call};
 use super::memory::{Memory, Shadow};
 use crate::abi::View;
 use crate::codes::{self, Use};
@@ -28,6 +28,8 @@ pub struct Place<'a> {
     pub offset: Value<'a>,
     pub bytes: Value<'a>,
     pub align: u32,
+    /// If not, the access has been reported, and is made byte by byte.
+    pub is_aligned: Value<'a>,
     /// Whether it is known to be local or private memory.
     pub is_passing: bool,
 }
@@ -54,11 +56,13 @@ impl<'a> Emitter<'a> {
         };
         let Memory { data, shadow, offset, size, subject, .. } = self.memory_of(root);
         let step = b.sub(address, origin);
-        let (offset, mut allowed) = (b.add(step, offset), b.bool(true));
+        let (offset, mut allowed, mut is_aligned) = (b.add(step, offset), b.bool(true), b.bool(true));
         if bounds == Bounds::Tested {
             let inside = b.ult(offset, b.lanewise("usub.sat", &[b.add(size, 1), bytes]));
-            allowed = b.both(inside, b.eq(b.and(step, by.access.align - 1), 0));
-            self.defer(Deferred { by, root, allowed, origin, step, bytes });
+            is_aligned = self.is_multiple(step, by.access.align);
+            let faultless = b.both(inside, is_aligned);
+            self.defer(Deferred { by, root, allowed: faultless, origin, step, bytes });
+            allowed = if by.access.atomic_scope().is_some() { faultless } else { inside };
         }
         let (data, shadow) = (b.at(data, step), Shadow { start: b.at(shadow.start, step), ..shadow });
         let is_passing = matches!(root, Root::Private(_)) || self.unit.prepared.is_local(root);
@@ -71,8 +75,18 @@ impl<'a> Emitter<'a> {
             offset,
             bytes,
             align: by.access.align.min(WIDEST_ALIGNMENT),
+            is_aligned,
             is_passing,
         }
+    }
+
+    fn is_multiple(&self, number: Value<'a>, align: u32) -> Value<'a> {
+        if align == 1 { self.b.bool(true) } else { self.b.eq(self.b.and(number, align - 1), 0) }
+    }
+
+    /// Builds what touches the bytes of a place, for the alignment that it turns out to have.
+    pub(super) fn by_alignment(&mut self, is_aligned: Value<'a>, align: u32, touch: impl Fn(&mut Self, u32)) {
+        self.either(is_aligned, Odds::Likely, |emitter| touch(emitter, align), |emitter| touch(emitter, 1));
     }
 
     fn look_up(&self, by: Use<'a>, origin: Value<'a>, address: Value<'a>, bytes: Value<'a>) -> Place<'a> {
@@ -82,8 +96,9 @@ impl<'a> Emitter<'a> {
         let allowed = b.ne(data, 0);
         let exists = if self.unit.variant.tracked_loads.is_some() { b.ne(shadow, 0) } else { b.bool(false) };
         let [data, start] = [data, shadow].map(|address| b.cast(Opcode::LLVMIntToPtr, address, b.pointer()));
-        let align = by.access.align.min(WIDEST_ALIGNMENT);
-        Place { by, allowed, data, shadow: Shadow { exists, start }, subject, offset, bytes, align, is_passing: false }
+        let (align, is_aligned) = (by.access.align.min(WIDEST_ALIGNMENT), self.is_multiple(address, by.access.align));
+        let shadow = Shadow { exists, start };
+        Place { by, allowed, data, shadow, subject, offset, bytes, align, is_aligned, is_passing: false }
     }
 
     fn new_view(&self) -> Value<'a> {
@@ -104,8 +119,16 @@ impl<'a> Emitter<'a> {
 
     /// Shows an allowed access to the race detector and adds it to its footprint, if the launch wants that.
     ///
-    /// `hash` stands for the value that it writes.
-    pub(super) fn watch(&self, place: &Place<'a>, by: Use, hash: impl FnOnce() -> Value<'a>) {
+    /// `hash` stands for the value that it writes. A misaligned access would share cells with its neighbours, so it is
+    /// left out.
+    pub(super) fn watch(&mut self, place: &Place<'a>, by: Use, hash: impl FnOnce(&Self) -> Value<'a>) {
+        let treatment = self.unit.variant.accesses[by.id as usize];
+        if by.races || treatment.footprint || treatment.cells.is_some() {
+            self.usually(place.is_aligned, |emitter| emitter.watch_aligned(place, by, || hash(emitter)));
+        }
+    }
+
+    fn watch_aligned(&self, place: &Place<'a>, by: Use, hash: impl FnOnce() -> Value<'a>) {
         let treatment = self.unit.variant.accesses[by.id as usize];
         if let Some((Cells { shift, classes }, root)) = treatment.cells.zip(by.access.fixed_root()) {
             let (cells, hash) = (self.memory_of(root).cells, hash());
@@ -120,7 +143,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// As [`Emitter::watch`], for an access whose value does not matter.
-    pub(super) fn watch_unhashed(&self, place: &Place<'a>, by: Use) {
-        self.watch(place, by, || self.b.i64(0));
+    pub(super) fn watch_unhashed(&mut self, place: &Place<'a>, by: Use) {
+        self.watch(place, by, |emitter| emitter.b.i64(0));
     }
 }

@@ -27,11 +27,22 @@ impl<'m> Body<'_, 'm> {
 
     pub fn call(&mut self, intrinsic: Intrinsic, result: Type<'m>, arguments: &[Value<'m>]) -> Value<'m> {
         let effects = match intrinsic {
-            Intrinsic::Core(op) => Effects::unless(matches!(subject(op), Some(Subject::Arithmetic))),
+            Intrinsic::Core(op) => {
+                Effects::unless(matches!(subject(op), Some(Subject::Arithmetic | Subject::DotProduct { .. })))
+            }
             Intrinsic::OpenCl(_) => Effects::through(arguments),
             _ => Effects::unless(matches!(intrinsic, Intrinsic::Convert(_) | Intrinsic::CastTo(_))),
         };
         self.symbols.call(self.b, (intrinsic, effects), result, arguments)
+    }
+
+    /// The operation for floats, for signed or for unsigned integers, as the first parameter is.
+    pub fn by_type(&self, [float, signed, unsigned]: [spirv::Op; 3]) -> spirv::Op {
+        match (self.function.is_float(), self.function.is_unsigned()) {
+            (true, _) => float,
+            (_, true) => unsigned,
+            _ => signed,
+        }
     }
 
     /// Calls an instruction of SPIR-V that has the function's own result.

@@ -3,7 +3,9 @@
 //! Compiled OpenCL C calls them, and so does SPIR-V whose producer has left them to the driver.
 
 mod body;
+mod groups;
 mod images;
+mod intel;
 mod mangled;
 mod synchronization;
 
@@ -24,7 +26,7 @@ pub fn may_be_named(symbol: &str) -> bool {
     let type_name = first.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let is_own_type =
         if type_name == first { !first.starts_with(['I', 'N', 'O', 'R', 'S']) } else { type_name.starts_with("ocl_") };
-    name != symbol && is_own_type || symbol.starts_with("__to_")
+    name != symbol && is_own_type || ["__to_", intel::OF_THE_COMPILER].iter().any(|start| symbol.starts_with(start))
 }
 
 /// Defines the function for a name and a type, if it is one that we have.
@@ -43,7 +45,10 @@ pub fn supply<'m>(
         Body::conversion,
         Body::vector_access,
         Body::synchronization,
+        Body::intel,
+        Body::of_group,
         Body::image,
+        Body::dot_product,
         Body::arithmetic,
     ];
     let value = kinds.into_iter().find_map(|kind| kind(&mut body));
@@ -96,6 +101,11 @@ impl<'m> Body<'_, 'm> {
             "max_sub_group_size" => (SubgroupMaxSize, 0),
             "num_sub_groups" => (NumSubgroups, 0),
             "enqueued_num_sub_groups" => (NumEnqueuedSubgroups, 0),
+            "sub_group_eq_mask" => (SubgroupEqMask, 0),
+            "sub_group_ge_mask" => (SubgroupGeMask, 0),
+            "sub_group_gt_mask" => (SubgroupGtMask, 0),
+            "sub_group_le_mask" => (SubgroupLeMask, 0),
+            "sub_group_lt_mask" => (SubgroupLtMask, 0),
             _ => return None,
         };
         let (b, variable) = (self.b, self.symbols.built_in(which));
@@ -171,11 +181,40 @@ impl<'m> Body<'_, 'm> {
         Some(self.call(Intrinsic::OpenCl(op), self.result, &arguments))
     }
 
+    /// Of integers: `dot`, `dot_acc_sat`, and their forms such as `dot_4x8packed_us_int`.
+    fn dot_product(&mut self) -> Option<Value<'m>> {
+        let rest = self.function.name.strip_prefix("dot").filter(|_| !self.function.is_float())?;
+        let (saturates, rest) = rest.strip_prefix("_acc_sat").map_or((false, rest), |rest| (true, rest));
+        let signs = match rest.strip_prefix("_4x8packed_").map(str::as_bytes) {
+            Some(&[first, second, ..]) => [first == b's', second == b's'],
+            // A second vector of the same type is only referred to.
+            None if rest.is_empty() => {
+                let (first, is_mixed) = (!self.function.is_unsigned(), self.function.first.get(1..)?.starts_with("Dv"));
+                [first, first != is_mixed]
+            }
+            _ => return None,
+        };
+        let ops = match signs {
+            [true, true] => [Op::SDot, Op::SDotAccSat],
+            [false, false] => [Op::UDot, Op::UDotAccSat],
+            _ => [Op::SUDot, Op::SUDotAccSat],
+        };
+        let mut arguments = self.arguments.to_vec();
+        if signs == [false, true] {
+            arguments.get_mut(..2)?.reverse();
+        }
+        Some(self.core(ops[usize::from(saturates)], &arguments))
+    }
+
     fn arithmetic(&mut self) -> Option<Value<'m>> {
         use OpenClOp::*;
         let (name, result) = (self.function.name, self.result);
         let op = match name {
             "dot" => return Some(self.forward(Intrinsic::Core(Op::Dot))),
+            "bit_reverse" => return Some(self.forward(Intrinsic::Core(Op::BitReverse))),
+            "bitfield_insert" => return Some(self.forward(Intrinsic::Core(Op::BitFieldInsert))),
+            "bitfield_extract_signed" => return Some(self.forward(Intrinsic::Core(Op::BitFieldSExtract))),
+            "bitfield_extract_unsigned" => return Some(self.forward(Intrinsic::Core(Op::BitFieldUExtract))),
             "max" if self.function.is_float() => fmax_common,
             "min" if self.function.is_float() => fmin_common,
             "clamp" if self.function.is_float() => fclamp,

@@ -1,7 +1,7 @@
-//! The built-in functions by which work-items work together: barriers, atomics and the functions of groups.
+//! Barriers, fences, asynchronous copies and atomics.
 
 use llvm::Value;
-use spirv::{GroupOperation, MemorySemantics as Semantics, Op, Scope};
+use spirv::{MemorySemantics as Semantics, Op, Scope};
 
 use super::body::Body;
 use crate::form::Intrinsic;
@@ -16,7 +16,7 @@ const SEQUENTIAL: u32 = 5;
 const ALL_MEMORY: u32 = 3;
 
 impl<'m> Body<'_, 'm> {
-    fn constant(&self, scope: Scope) -> Value<'m> {
+    pub(super) fn constant(&self, scope: Scope) -> Value<'m> {
         self.b.i32(scope as u32)
     }
 
@@ -63,6 +63,15 @@ impl<'m> Body<'_, 'm> {
                     (self.scope(1, group), self.semantics(b.i32(ACQUIRE_RELEASE), self.argument(0)?));
                 return Some(self.core(Op::ControlBarrier, &[self.constant(group), scope, semantics]));
             }
+            "intel_work_group_barrier_arrive" | "intel_work_group_barrier_wait" => {
+                let (op, order) = match name.ends_with("arrive") {
+                    true => (Op::ControlBarrierArriveINTEL, RELEASE),
+                    false => (Op::ControlBarrierWaitINTEL, ACQUIRE),
+                };
+                let (scope, semantics) =
+                    (self.scope(1, Scope::Workgroup), self.semantics(b.i32(order), self.argument(0)?));
+                return Some(self.core(op, &[work_group, scope, semantics]));
+            }
             // Programs rely on these between work-groups, and devices honour that.
             "mem_fence" => (b.i32(ACQUIRE_RELEASE), device),
             "read_mem_fence" => (b.i32(ACQUIRE), device),
@@ -79,76 +88,9 @@ impl<'m> Body<'_, 'm> {
                     (if arguments.len() == 5 { arguments[3] } else { b.i64(1) }, b.i64(self.function.stride()));
                 return Some(self.core(Op::GroupAsyncCopy, &[work_group, to, from, count, stride, event, size]));
             }
-            _ if let Some(rest) = name.strip_prefix("intel_sub_group_") => return self.of_intel_sub_group(rest),
-            _ if let Some(rest) = name.strip_prefix("work_group_") => return self.of_group(rest, Scope::Workgroup),
-            _ if let Some(rest) = name.strip_prefix("sub_group_") => return self.of_group(rest, Scope::Subgroup),
             _ => return self.atomic(name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?),
         };
         Some(self.core(Op::MemoryBarrier, &[scope, self.semantics(order, self.argument(0)?)]))
-    }
-
-    /// The operation for floats, for signed or for unsigned integers, as the first parameter is.
-    fn by_type(&self, [float, signed, unsigned]: [Op; 3]) -> Op {
-        match (self.function.is_float(), self.function.is_unsigned()) {
-            (true, _) => float,
-            (_, true) => unsigned,
-            _ => signed,
-        }
-    }
-
-    fn of_intel_sub_group(&mut self, name: &str) -> Option<Value<'m>> {
-        let arguments = self.arguments;
-        let op = match name {
-            "shuffle" => Op::SubgroupShuffleINTEL,
-            "shuffle_xor" => Op::SubgroupShuffleXorINTEL,
-            "shuffle_up" => Op::SubgroupShuffleUpINTEL,
-            "shuffle_down" => Op::SubgroupShuffleDownINTEL,
-            // Those on images take coordinates too.
-            _ if name.starts_with("block_read") => (arguments.len() == 1).then_some(Op::SubgroupBlockReadINTEL)?,
-            _ if name.starts_with("block_write") => (arguments.len() == 2).then_some(Op::SubgroupBlockWriteINTEL)?,
-            _ => return self.of_group(name, Scope::Subgroup),
-        };
-        Some(self.core(op, arguments))
-    }
-
-    fn of_group(&mut self, name: &str, group: Scope) -> Option<Value<'m>> {
-        use Op::*;
-        let (b, group, (&value, rest)) = (self.b, self.constant(group), self.arguments.split_first()?);
-        let op = match name {
-            "all" | "any" => {
-                let (op, holds) = (if name == "all" { GroupAll } else { GroupAny }, b.ne(value, 0));
-                return Some(
-                    b.resize(self.call(Intrinsic::Core(op), holds.ty(), &[group, holds]), self.result.scalar()?),
-                );
-            }
-            "broadcast" if rest.len() > 1 => {
-                let none = b.number(ir::Type::I64).vector(rest.len() as u32).zero();
-                let ids = rest.iter().enumerate().fold(none, |ids, (axis, id)| b.with_lane(ids, axis, *id));
-                return Some(self.core(GroupBroadcast, &[group, value, ids]));
-            }
-            "broadcast" => GroupBroadcast,
-            "shuffle" => GroupNonUniformShuffle,
-            "shuffle_xor" => GroupNonUniformShuffleXor,
-            "shuffle_up" => GroupNonUniformShuffleUp,
-            "shuffle_down" => GroupNonUniformShuffleDown,
-            _ => {
-                let (operation, combine) = name.rsplit_once('_')?;
-                let operation = match operation {
-                    "reduce" => GroupOperation::Reduce,
-                    "scan_inclusive" => GroupOperation::InclusiveScan,
-                    "scan_exclusive" => GroupOperation::ExclusiveScan,
-                    _ => return None,
-                };
-                let op = self.by_type(match combine {
-                    "add" => [GroupFAdd, GroupIAdd, GroupIAdd],
-                    "min" => [GroupFMin, GroupSMin, GroupUMin],
-                    "max" => [GroupFMax, GroupSMax, GroupUMax],
-                    _ => return None,
-                });
-                return Some(self.call(Intrinsic::Group(op, operation), self.result, &[group, value]));
-            }
-        };
-        Some(self.core(op, &[&[group], self.arguments].concat()))
     }
 
     fn atomic(&mut self, name: &str) -> Option<Value<'m>> {
@@ -168,7 +110,7 @@ impl<'m> Body<'_, 'm> {
             "store" => (AtomicStore, 1),
             "xchg" | "exchange" => (AtomicExchange, 1),
             "add" => (self.by_type([AtomicFAddEXT, AtomicIAdd, AtomicIAdd]), 1),
-            "sub" if !self.function.is_float() => (AtomicISub, 1),
+            "sub" => (self.by_type([AtomicFAddEXT, AtomicISub, AtomicISub]), 1),
             "min" => (self.by_type([AtomicFMinEXT, AtomicSMin, AtomicUMin]), 1),
             "max" => (self.by_type([AtomicFMaxEXT, AtomicSMax, AtomicUMax]), 1),
             "and" => (AtomicAnd, 1),
@@ -182,7 +124,9 @@ impl<'m> Body<'_, 'm> {
         let order = |index: usize| self.semantics(orders.get(index).copied().unwrap_or(default), b.i32(ALL_MEMORY));
         if op != AtomicCompareExchange {
             let (order, scope) = (order(0), self.scope(2 + values, Scope::Device));
-            return Some(self.core(op, &[&[pointer, scope, order], operands].concat()));
+            let given =
+                operands.iter().map(|&it| if (operation, op) == ("sub", AtomicFAddEXT) { b.fneg(it) } else { it });
+            return Some(self.core(op, &Vec::from_iter([pointer, scope, order].into_iter().chain(given))));
         }
         let (equal, unequal, scope) = (order(0), order(1), self.scope(5, Scope::Device));
         if is_legacy {

@@ -122,6 +122,7 @@ impl Linked {
             esimd_local_bytes: None,
             surfaces: Vec::new(),
             described: described.unwrap_or_default(),
+            groups_order_memory: false,
         };
         form.meanings.insert(ARGUMENTS.into(), Meaning::Arguments);
         members::add_checks(&mut form);

@@ -3,7 +3,6 @@
 //! An event is a bit that stands for one copy in the source, and a hidden variable has the bits not yet waited for.
 //! Copies that share a bit, as those of a loop do, can hide each other's faults but never cause a finding.
 
-use checks::Rule;
 use checks::rules::async_copies;
 use ir::{Binary, Builder, Builtin, Compare, Fence, Op, Order, Scope, Space, Symbol, Terminator, Type, Value};
 use smallvec::smallvec;
@@ -16,17 +15,6 @@ use super::work_items::{local_linear_id, work_group_size};
 use crate::error::Result;
 
 impl Lifter<'_, '_> {
-    /// Reports the work-items for which the condition holds. The branch makes an unwritten condition a finding too.
-    pub(super) fn report_if(&mut self, condition: Value, rule: Rule, operands: &[Value]) {
-        let [then, otherwise] = [(); 2].map(|()| self.b.function.new_block());
-        self.terminate(Terminator::Branch { condition, then, otherwise });
-        self.b.block = then;
-        let always = self.b.constant(Type::BOOL, -1);
-        rule.probe(&mut self.b, always, operands);
-        self.terminate(Terminator::Jump(otherwise));
-        self.b.block = otherwise;
-    }
-
     fn pending(&mut self) -> Place {
         self.copies.pending.unwrap_or_else(|| {
             let variable = self.tables.add_variable(None, Space::Private, 8, 8);

@@ -1,6 +1,6 @@
-//! Atomic operations, fences and barriers.
+//! Atomic operations, and the scopes and orders that they share with fences.
 
-use ir::{Atomic, AtomicKind, Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Type};
+use ir::{Atomic, AtomicKind, Combine, Compare, Fence, Order, Scope, Type};
 use smallvec::smallvec;
 use spirv::{MemorySemantics as Semantics, Op};
 
@@ -43,7 +43,7 @@ fn order(constant: Option<i64>) -> Order {
 }
 
 /// From a scope and the semantics after it.
-fn fence(call: &Call, first: usize) -> Fence {
+pub fn fence(call: &Call, first: usize) -> Fence {
     let flags = call.constant(first + 1);
     Fence {
         order: order(flags),
@@ -54,43 +54,7 @@ fn fence(call: &Call, first: usize) -> Fence {
 }
 
 impl Lifter<'_, '_> {
-    pub(super) fn synchronization(&mut self, op: Op, call: &Call) -> Result<Leaves> {
-        let effect = match op {
-            Op::MemoryBarrier => {
-                self.meet_if_group_barrier(fence(call, 0));
-                ir::Op::Fence(fence(call, 0))
-            }
-            // The wait does the work of both halves.
-            Op::ControlBarrierArriveINTEL => ir::Op::Fence(fence(call, 1)),
-            Op::ControlBarrierWaitINTEL => {
-                ir::Op::Barrier { group: group(call)?, fence: Fence { order: Order::AcquireRelease, ..fence(call, 1) } }
-            }
-            Op::ControlBarrier if call.constant(0) == Some(spirv::Scope::Device as i64) => {
-                ir::Op::Barrier { group: Scope::Device, fence: fence(call, 1) }
-            }
-            Op::ControlBarrier => ir::Op::Barrier { group: group(call)?, fence: fence(call, 1) },
-            _ => return self.atomic(op, call),
-        };
-        self.b.effect(effect);
-        Ok(smallvec![])
-    }
-
-    /// SPIR-V has no barrier for a part of a sub-group, so DPC++ makes do with a fence. Without debug information, any
-    /// fence that looks like the default one of `group_barrier` is taken for it.
-    fn meet_if_group_barrier(&mut self, fence: Fence) {
-        let mut callers = self.tables.kernel.inlining_chain(self.b.location).peekable();
-        let is_barrier = match callers.peek() {
-            Some(_) => callers.any(|caller| quirks::dpcpp::is_group_barrier(&caller.function, &caller.file)),
-            None => (fence.scope, fence.order) == (Scope::SubGroup, Order::Sequential),
-        };
-        if is_barrier {
-            let (kind, value) = (CollectiveKind::Reduce(Combine::Or), self.b.constant(Type::I32, 0));
-            let meeting = Collective { kind, group: Scope::SubGroup, partial: true, value, source: None };
-            self.b.value(ir::Op::Collective(meeting), Type::I32);
-        }
-    }
-
-    fn atomic(&mut self, op: Op, call: &Call) -> Result<Leaves> {
+    pub(super) fn atomic(&mut self, op: Op, call: &Call) -> Result<Leaves> {
         use Op::*;
         let b = &mut self.b;
         let at = |index| scalar_at(call.operands, index);

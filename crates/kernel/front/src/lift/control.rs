@@ -1,5 +1,6 @@
 //! Branches, loops and arrays, for operations that are more than straight code.
 
+use checks::Rule;
 use ir::{Binary, Compare, Op, Phi, Space, Symbol, Terminator, Type, Value, VariableId};
 
 use super::lifter::{Lifter, PROLOGUE, Place};
@@ -14,6 +15,17 @@ impl Lifter<'_, '_> {
             }
         }
         state.values.get(&value).copied()
+    }
+
+    /// Reports the work-items for which the condition holds. The branch makes an unwritten condition a finding too.
+    pub(super) fn report_if(&mut self, condition: Value, rule: Rule, operands: &[Value]) {
+        let [then, otherwise] = [(); 2].map(|()| self.b.function.new_block());
+        self.terminate(Terminator::Branch { condition, then, otherwise });
+        self.b.block = then;
+        let always = self.b.constant(Type::BOOL, -1);
+        rule.probe(&mut self.b, always, operands);
+        self.terminate(Terminator::Jump(otherwise));
+        self.b.block = otherwise;
     }
 
     /// Gives what `then` gives, or `otherwise` where the condition fails.
@@ -66,6 +78,14 @@ impl Lifter<'_, '_> {
 
     pub(super) fn variable_address(&mut self, variable: VariableId) -> Value {
         self.in_prologue(|lifter| lifter.b.value(Op::Symbol(Symbol::Variable(variable)), Type::Pointer))
+    }
+
+    /// Being ours, they take none of the program's local memory, and have no races.
+    pub(super) fn own_local_words(&mut self, name: &str, count: usize) -> Value {
+        let variable = self.tables.add_variable(None, Space::Local, 4 * count as u64, 4);
+        let own = &mut self.tables.kernel.variables[variable.index()];
+        (own.name, own.written_by_all) = (Some(name.into()), true);
+        self.variable_address(variable)
     }
 
     /// Puts a vector into private memory, where a variable index can reach its elements.

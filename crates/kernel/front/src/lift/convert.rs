@@ -49,7 +49,7 @@ pub fn convert(b: &mut Builder, conversion: Conversion, x: Value, to: Type) -> V
 }
 
 /// Moves the nearest float by one step if it is on the wrong side of the exact value.
-fn directed(b: &mut Builder, mode: FPRoundingMode, nearest: Value, above: Value, below: Value) -> Value {
+pub fn directed(b: &mut Builder, mode: FPRoundingMode, nearest: Value, above: Value, below: Value) -> Value {
     let (negative, bits) = (b.sign_bit(nearest), b.bits_of(nearest));
     let (larger, smaller) = (b.binary_with(Binary::Add, bits, 1), b.binary_with(Binary::Sub, bits, 1));
     let (wrong, moved) = match mode {

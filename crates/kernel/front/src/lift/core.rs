@@ -29,6 +29,9 @@ impl Lifter<'_, '_> {
             (Some(Subject::Synchronization), _) => self.synchronization(op, call),
             (Some(Subject::Combining(combine)), Some(operation)) => self.combining(op, combine, operation, call),
             (Some(Subject::BallotCount), Some(operation)) => self.ballot_count(operation, call),
+            (Some(Subject::Block), _) => self.sub_group_block(op == Op::SubgroupBlockWriteINTEL, call),
+            (Some(Subject::Block2d), _) => self.sub_group_block_2d(op, call).map(|()| smallvec![]),
+            (Some(Subject::Product), _) => self.sub_group_product(false, call),
             (Some(Subject::Clock), _) => {
                 let time = self.b.value(ir::Op::Service(ir::Service::Clock, Vec::new()), Type::I64);
                 Ok(self.b.repack(&[time], call.types))

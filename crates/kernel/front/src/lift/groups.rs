@@ -11,32 +11,32 @@ use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 use super::work_items::{ballot_words, first_bits, linear};
 use crate::error::{Result, unsupported};
 
-/// Who takes part.
+/// Who takes part, and whether that orders their accesses.
 #[derive(Clone, Copy)]
 pub struct Members {
     group: Scope,
     partial: bool,
+    orders: bool,
 }
 
-pub const WHOLE: Members = Members { group: Scope::SubGroup, partial: false };
-pub const ACTIVE: Members = Members { group: Scope::SubGroup, partial: true };
+/// For SYCL's operations on matrices, which are barriers.
+pub const WHOLE: Members = Members { group: Scope::SubGroup, partial: false, orders: true };
+/// For what a lowering passes between work-items.
+pub const ACTIVE: Members = Members { group: Scope::SubGroup, partial: true, orders: false };
 
 impl Members {
-    fn of(op: Op, call: &Call) -> Result<Members> {
-        let non_uniform = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
-        Ok(Members {
-            group: group(call)?,
-            partial: non_uniform.contains(&(op as u32)) || op == Op::GroupNonUniformRotateKHR,
-        })
-    }
-
     fn apply(self, b: &mut Builder, kind: CollectiveKind, value: Value, source: Option<Value>) -> Value {
         let ty = if kind == CollectiveKind::Ballot { Type::I32 } else { b.type_of(value) };
-        b.value(ir::Op::Collective(Collective { kind, group: self.group, partial: self.partial, value, source }), ty)
+        let Members { group, partial, orders } = self;
+        b.value(ir::Op::Collective(Collective { kind, group, partial, orders, value, source }), ty)
     }
 
     fn each(self, b: &mut Builder, kind: CollectiveKind, values: &[Value]) -> Leaves {
         values.iter().map(|&value| self.apply(b, kind, value, None)).collect()
+    }
+
+    pub fn first(self, b: &mut Builder, value: Value) -> Value {
+        self.apply(b, CollectiveKind::First, value, None)
     }
 
     pub fn shuffle(self, b: &mut Builder, values: &[Value], source: Value) -> Leaves {
@@ -48,8 +48,12 @@ impl Members {
 /// Whether any of the values is not that of the group's first work-item.
 pub fn differ(b: &mut Builder, group: Scope, values: &[Value]) -> Value {
     let own: Leaves = values.iter().map(|&value| b.bits_of(value)).collect();
-    let first = b.constant(Type::I32, 0);
-    let firsts = Members { group, partial: true }.shuffle(b, &own, first);
+    let firsts = if group == Scope::SubGroup {
+        ACTIVE.each(b, CollectiveKind::First, &own)
+    } else {
+        let first = b.constant(Type::I32, 0);
+        Members { group, partial: false, orders: false }.shuffle(b, &own, first)
+    };
     own.into_iter().zip(firsts).fold(b.constant(Type::BOOL, 0), |so_far, (own, first)| {
         let differs = b.compare(Compare::Ne, own, first);
         b.or(so_far, differs)
@@ -76,6 +80,29 @@ fn ballot_bit(b: &mut Builder, ballot: &[Value], index: Value) -> Value {
 }
 
 impl Lifter<'_, '_> {
+    fn members(&self, op: Op, call: &Call) -> Result<Members> {
+        let non_uniform = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
+        let (group, partial) = (group(call)?, non_uniform.contains(&(op as u32)) || op == Op::GroupNonUniformRotateKHR);
+        let orders = self.form.groups_order_memory && (!partial || group == Scope::SubGroup);
+        Ok(Members { group, partial, orders })
+    }
+
+    /// Reports a sub-group that has another size than `lanes`, or of which only a part is here.
+    pub(super) fn expect_sub_group_of(&mut self, lanes: u32) {
+        let size = self.b.built_in(Builtin::SubGroupSize);
+        let (differs, needed) =
+            (self.b.compare_with(Compare::Ne, size, lanes.into()), self.b.constant(Type::I32, lanes.into()));
+        self.report_if(differs, checks::rules::matrices::OTHER_SUB_GROUP, &[size, needed]);
+        Members { orders: false, ..WHOLE }.first(&mut self.b, needed);
+    }
+
+    /// Reports the work-items whose arguments are not those of the first in their sub-group.
+    pub(super) fn expect_uniform(&mut self, arguments: &[Value], rule: checks::Rule) {
+        let varying: Leaves = arguments.iter().copied().filter(|&argument| self.known(argument).is_none()).collect();
+        let unequal = differ(&mut self.b, Scope::SubGroup, &varying);
+        self.report_if(unequal, rule, &[]);
+    }
+
     pub(super) fn combining(
         &mut self,
         op: Op,
@@ -92,7 +119,7 @@ impl Lifter<'_, '_> {
             }
             _ => return unsupported(format!("Op{op:?} as {operation:?} with these operands")),
         };
-        Ok(Members::of(op, call)?.each(&mut self.b, kind, leaves_at(call.operands, 1)?))
+        Ok(self.members(op, call)?.each(&mut self.b, kind, leaves_at(call.operands, 1)?))
     }
 
     pub(super) fn ballot_count(&mut self, operation: GroupOperation, call: &Call) -> Result<Leaves> {
@@ -111,10 +138,10 @@ impl Lifter<'_, '_> {
 
     pub(super) fn group(&mut self, op: Op, call: &Call) -> Result<Leaves> {
         use Op::*;
-        if (SubgroupShuffleINTEL as u32..=SubgroupBlockWriteINTEL as u32).contains(&(op as u32)) {
-            return self.intel_sub_group(op, call);
+        if (SubgroupShuffleINTEL as u32..=SubgroupShuffleXorINTEL as u32).contains(&(op as u32)) {
+            return self.intel_shuffle(op, call);
         }
-        let (b, members) = (&mut self.b, Members::of(op, call)?);
+        let (members, b) = (self.members(op, call)?, &mut self.b);
         let (values, scalar) = (|| leaves_at(call.operands, 1), |index| scalar_at(call.operands, index));
         let source = match op {
             GroupAll | GroupNonUniformAll => {
@@ -172,45 +199,29 @@ impl Lifter<'_, '_> {
         Ok(members.shuffle(b, values()?, source))
     }
 
-    fn intel_sub_group(&mut self, op: Op, call: &Call) -> Result<Leaves> {
-        let b = &mut self.b;
+    fn intel_shuffle(&mut self, op: Op, call: &Call) -> Result<Leaves> {
+        let (b, members) = (&mut self.b, Members { orders: self.form.groups_order_memory, ..ACTIVE });
         let (values, scalar) = (|index| leaves_at(call.operands, index), |index| scalar_at(call.operands, index));
         match op {
-            Op::SubgroupShuffleINTEL => Ok(ACTIVE.shuffle(b, values(0)?, scalar(1)?)),
+            Op::SubgroupShuffleINTEL => Ok(members.shuffle(b, values(0)?, scalar(1)?)),
             Op::SubgroupShuffleXorINTEL => {
                 let source = relative(b, Binary::Xor, scalar(1)?);
-                Ok(ACTIVE.shuffle(b, values(0)?, source))
+                Ok(members.shuffle(b, values(0)?, source))
             }
             // These read from two sub-groups' worth of values in a row, one of which is the sub-group's own.
-            Op::SubgroupShuffleDownINTEL | Op::SubgroupShuffleUpINTEL => {
+            _ => {
                 let down = op == Op::SubgroupShuffleDownINTEL;
                 let (own, other) = if down { (values(0)?, values(1)?) } else { (values(1)?, values(0)?) };
                 let index = relative(b, if down { Binary::Add } else { Binary::Sub }, scalar(2)?);
                 let size = b.built_in(Builtin::SubGroupMaxSize);
                 let (inside, last) = (b.compare(Compare::ULt, index, size), b.binary_with(Binary::Sub, size, 1));
                 let source = b.and(index, last);
-                let near = ACTIVE.shuffle(b, own, source);
+                let near = members.shuffle(b, own, source);
                 if own == other {
                     return Ok(near);
                 }
-                let far = ACTIVE.shuffle(b, other, source);
+                let far = members.shuffle(b, other, source);
                 b.each(&[near, far], |b, [near, far]| b.select(inside, near, far))
-            }
-            _ => {
-                let stored = (op == Op::SubgroupBlockWriteINTEL).then(|| values(1)).transpose()?;
-                let types: Vec<Type> =
-                    stored.map_or(call.types.into(), |values| values.iter().map(|&value| b.type_of(value)).collect());
-                let (mut index, size) = (b.built_in(Builtin::SubGroupLocalId), b.built_in(Builtin::SubGroupMaxSize));
-                let mut loaded = Leaves::new();
-                for (position, ty) in types.into_iter().enumerate() {
-                    let place = self.element_at(scalar(0)?, index, 1, ty);
-                    match stored {
-                        Some(values) => self.store(place, &values[position..=position]),
-                        None => loaded.extend(self.load(place, ty, 1)),
-                    }
-                    index = self.b.add(index, size);
-                }
-                Ok(loaded)
             }
         }
     }

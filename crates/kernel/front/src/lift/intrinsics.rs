@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::call::Call;
 use super::lifter::Lifter;
 use super::scalars::{Leaves, Scalars, scalar_at};
-use super::{convert, instruction, integers};
+use super::{convert, instruction, integers, narrow_floats, rounding};
 use crate::clean::{DIVISIONS, PIN, STOP};
 use crate::error::{Result, internal, unsupported};
 use crate::form::{Intrinsic, Meaning};
@@ -61,6 +61,12 @@ impl<'a> Lifter<'a, '_> {
                 let ty = call.ty()?;
                 self.b.each(call.operands, |b, [x]| convert::convert(b, conversion, x, ty))
             }
+            Intrinsic::Rounded(operation, mode) => rounding::apply(&mut self.b, operation, mode, call.operands),
+            Intrinsic::Decode(encoding) => self.b.each(call.operands, |b, [x]| narrow_floats::decode(b, encoding, x)),
+            Intrinsic::Encode(encoding, conversion) => {
+                self.b.each(call.operands, |b, [x]| narrow_floats::encode(b, encoding, conversion, x))
+            }
+            Intrinsic::SplitProduct => self.sub_group_product(true, call),
             Intrinsic::CastTo(space) => self.b.each(call.operands, |b, [pointer]| {
                 let (inside, null) = (b.value(Op::InSpace(space, pointer), Type::BOOL), b.constant(Type::Pointer, 0));
                 b.select(inside, pointer, null)

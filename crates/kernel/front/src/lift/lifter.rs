@@ -36,6 +36,10 @@ pub struct Lifter<'a, 't> {
     /// Set in the entry, which holds the variables that all of a work-item's functions share.
     pub is_entry: bool,
     pub esimd: Esimd,
+    /// Local memory through which the halves of a split matrix change hands.
+    pub tray: Option<Value>,
+    /// Set between the two halves of a split barrier.
+    pub has_arrived: Option<Place>,
 }
 
 /// Where an access goes, and what it promises.
@@ -69,8 +73,6 @@ pub struct Esimd {
     /// The start of every piece of local memory. Plain offsets lead into the first.
     pub local_starts: Vec<Value>,
     pub barriers: Option<Counters>,
-    /// Where `dpasw` exchanges its halves.
-    pub tray: Option<Value>,
 }
 
 /// Each has a word for every named barrier, and one for the split barrier.

@@ -10,11 +10,11 @@ use smallvec::smallvec;
 use super::call::Call;
 use super::convert::{convert_sum, from_bfloat16, tensor_float};
 use super::floats::add_product;
-use super::groups::{ACTIVE, WHOLE, differ};
+use super::groups::{ACTIVE, WHOLE};
 use super::lifter::{Lifter, Place};
 use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 use crate::error::{Result, unsupported, untranslatable};
-use crate::matrix::{Matrix, Operation};
+use crate::matrix::{FACTORS_ARE_BFLOAT16, Matrix, Operation};
 
 /// What reports call a matrix that is in memory.
 const NAME: &str = "joint_matrix";
@@ -25,12 +25,11 @@ const PACKED: i64 = 2;
 const A_IS_SIGNED: i64 = 1;
 const B_IS_SIGNED: i64 = 2;
 const SATURATES: i64 = 0x10;
-const FACTORS_ARE_BFLOAT16: i64 = 0x40;
 
 /// A row and a column, of 32 bits.
 type Position = [Value; 2];
 
-fn divide(b: &mut Builder, x: Value, power_of_two: u32) -> [Value; 2] {
+pub fn divide(b: &mut Builder, x: Value, power_of_two: u32) -> [Value; 2] {
     [
         b.binary_with(Binary::LShr, x, power_of_two.ilog2().into()),
         b.binary_with(Binary::And, x, i64::from(power_of_two) - 1),
@@ -38,7 +37,7 @@ fn divide(b: &mut Builder, x: Value, power_of_two: u32) -> [Value; 2] {
 }
 
 /// `x * factor + y`
-fn scaled_sum(b: &mut Builder, x: Value, factor: u32, y: Value) -> Value {
+pub fn scaled_sum(b: &mut Builder, x: Value, factor: u32, y: Value) -> Value {
     let scaled = b.binary_with(Binary::Mul, x, factor.into());
     b.add(scaled, y)
 }
@@ -162,10 +161,7 @@ impl Lifter<'_, '_> {
         let is_short = self.b.compare_with(Compare::ULt, size, matrix.lanes.into());
         self.report_if(is_short, matrices::SHORT_SUB_GROUP, &[]);
         self.meet();
-        let arguments = call.operands[first..].iter().flatten().copied();
-        let varying: Leaves = arguments.filter(|&argument| self.known(argument).is_none()).collect();
-        let unequal = differ(&mut self.b, ir::Scope::SubGroup, &varying);
-        self.report_if(unequal, matrices::UNEQUAL, &[]);
+        self.expect_uniform(&call.operands[first..].concat(), matrices::UNEQUAL);
 
         let packing = if matrix.is_right_factor { (4 / element.bytes()).max(1) } else { 1 };
         let (stride, zero) = (self.b.fit(stride, Type::I64, true), self.b.constant(element, 0));

@@ -6,7 +6,9 @@
 
 mod async_copies;
 mod atomics;
+mod barriers;
 mod blocks;
+mod blocks_2d;
 mod call;
 mod control;
 mod convert;
@@ -20,9 +22,14 @@ mod intrinsics;
 mod lifter;
 mod matrix;
 mod memory;
+mod narrow_floats;
 mod opencl;
+mod precision;
+mod products;
 mod prune;
+mod rounding;
 mod scalars;
+mod sub_group_blocks;
 mod values;
 mod work_items;
 
@@ -66,6 +73,8 @@ pub fn run(form: &Form) -> Result<ir::Kernel> {
             constants: Default::default(),
             is_entry: source.name() == ENTRY,
             esimd: Default::default(),
+            tray: None,
+            has_arrived: None,
         };
         lifter.function(source)?;
         lifter.check_unwaited_copies();

@@ -5,11 +5,11 @@ use spirv::{Decoration, FPRoundingMode, Instruction, Op};
 
 use super::writer::Writer;
 use crate::error::Result;
-use crate::form::{Conversion, Intrinsic, NO_SIGNED_WRAP};
+use crate::form::{Conversion, Intrinsic, NO_SIGNED_WRAP, Rounded};
 use crate::symbols::Effects;
 
 /// The LLVM instruction that takes the same two operands.
-fn binary(op: Op) -> Option<Opcode> {
+pub fn binary(op: Op) -> Option<Opcode> {
     use Op::*;
     use Opcode::*;
     Some(match op {
@@ -50,7 +50,7 @@ fn int_predicate(op: Op) -> Option<IntPredicate> {
     })
 }
 
-fn real_predicate(op: Op) -> Option<RealPredicate> {
+pub fn real_predicate(op: Op) -> Option<RealPredicate> {
     use Op::*;
     use RealPredicate::*;
     Some(match op {
@@ -73,7 +73,7 @@ fn real_predicate(op: Op) -> Option<RealPredicate> {
 }
 
 /// Whether the operand and the result are signed, if this is a conversion between numbers.
-fn signs(op: Op) -> Option<(bool, bool)> {
+pub fn signs(op: Op) -> Option<(bool, bool)> {
     use Op::*;
     match op {
         UConvert | FConvert | ConvertFToU | ConvertUToF => Some((false, false)),
@@ -84,13 +84,39 @@ fn signs(op: Op) -> Option<(bool, bool)> {
     }
 }
 
+fn rounded(op: Op) -> Option<Rounded> {
+    Some(match op {
+        Op::FAdd => Rounded::Add,
+        Op::FSub => Rounded::Sub,
+        Op::FMul => Rounded::Mul,
+        Op::FDiv => Rounded::Div,
+        Op::FmaKHR => Rounded::Fma,
+        _ => return None,
+    })
+}
+
 impl<'p> Writer<'_, 'p> {
+    /// How an instruction's result is to be rounded, if it says so.
+    pub fn rounding(&self, instruction: Instruction) -> Option<FPRoundingMode> {
+        self.module.decoration(instruction.get(1)?, Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32)
+    }
+
+    /// The intrinsic for an operation that is not to round to the nearest.
+    pub fn directed(&self, operation: Rounded, instruction: Instruction) -> Option<Intrinsic> {
+        let mode = self.rounding(instruction).filter(|&mode| mode != FPRoundingMode::RTE)?;
+        Some(Intrinsic::Rounded(operation, mode))
+    }
+
     /// Tells whether the instruction is of this subject.
     pub fn arithmetic(&mut self, op: Op, instruction: Instruction) -> Result<bool> {
         use Op::*;
         use Opcode::*;
         if let Some(signs) = signs(op) {
             return self.conversion(op, instruction, signs).map(|()| true);
+        }
+        if let Some(rounded) = rounded(op).and_then(|operation| self.directed(operation, instruction)) {
+            let operands = self.arguments(instruction.rest(2))?;
+            return self.intrinsic(instruction, (rounded, Effects::None), &operands).map(|()| true);
         }
         let (b, word) = (self.b, self.b.number(ir::Type::I64));
         let mut operand = |index: usize| self.value_at(instruction, 2 + index);
@@ -144,7 +170,7 @@ impl<'p> Writer<'_, 'p> {
     fn conversion(&mut self, op: Op, instruction: Instruction, (from_signed, to_signed): (bool, bool)) -> Result<()> {
         use Opcode::*;
         let (ty, id, a) = (self.ty(instruction.word(0)?)?, instruction.word(1)?, self.value_at(instruction, 2)?);
-        let rounding = self.module.decoration(id, Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32);
+        let rounding = self.rounding(instruction);
         let saturate =
             from_signed != to_signed || self.module.decoration(id, Decoration::SaturatedConversion).is_some();
         let narrows = ty.bits() < a.ty().bits();

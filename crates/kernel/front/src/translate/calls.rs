@@ -3,14 +3,14 @@
 use llvm::Value;
 use quirks::dpcpp::device_code::{LibraryFunction, is_invoke_simd};
 use quirks::libomptarget::{Critical, is_pause};
-use spirv::{GroupOperation, Id, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
+use spirv::{FPEncoding, GroupOperation, Id, Instruction, InstructionSet, Op, OpenClOp, StorageClass};
 
 use super::opcodes::has_result;
 use super::types::Kind;
 use super::writer::Writer;
 use crate::error::{Result, unsupported};
 use crate::esimd;
-use crate::form::Intrinsic;
+use crate::form::{Conversion, Intrinsic, Rounded};
 use crate::subject::{Subject, subject};
 use crate::symbols::Effects;
 
@@ -78,6 +78,7 @@ impl<'p> Writer<'_, 'p> {
             }
             // The format of packed vectors is a literal, and there is only one.
             Subject::DotProduct { accumulates } => ids.truncate(2 + usize::from(accumulates)),
+            Subject::Product => ids.truncate(4),
             // Every copy is done by then, so the events need no memory.
             _ if op == Op::GroupWaitEvents => ids.truncate(1),
             _ => {}
@@ -87,6 +88,15 @@ impl<'p> Writer<'_, 'p> {
         if op == Op::GroupAsyncCopy {
             let target = self.type_of(instruction.word(3)?)?;
             arguments.push(self.b.i64(self.translator.pointee(&target)?.layout.size));
+        }
+        if let Subject::Product = subject {
+            arguments.push(self.product_flags(instruction)?);
+        }
+        if let Some(rounding) = self.rounding(instruction).filter(|_| op == Op::ConvertFToBF16INTEL) {
+            intrinsic = Intrinsic::Encode(
+                FPEncoding::BFloat16KHR,
+                Conversion { rounding: Some(rounding), ..Default::default() },
+            );
         }
         self.intrinsic(instruction, (intrinsic, Effects::unless(pure)), &arguments)
     }
@@ -113,7 +123,16 @@ impl<'p> Writer<'_, 'p> {
         if matches!(op, fract | modf | sincos | frexp | lgamma_r | remquo) {
             return self.two_results(instruction, op, &arguments);
         }
-        self.intrinsic(instruction, (Intrinsic::OpenCl(op), Effects::through(&arguments)), &arguments)
+        let directed = match op {
+            sqrt => self.directed(Rounded::Sqrt, instruction),
+            fma | mad => self.directed(Rounded::Fma, instruction),
+            _ => None,
+        };
+        self.intrinsic(
+            instruction,
+            (directed.unwrap_or(Intrinsic::OpenCl(op)), Effects::through(&arguments)),
+            &arguments,
+        )
     }
 
     /// Stores the second result apart from the call, so that its variable can leave memory.

@@ -43,6 +43,11 @@ pub fn chain_has_element(op: Op) -> Option<bool> {
     }
 }
 
+/// Whether an access chain names the type that it walks, ahead of its pointer.
+pub fn is_untyped_chain(op: Op) -> bool {
+    op as u32 >= Op::UntypedAccessChainKHR as u32
+}
+
 impl<'p> Translator<'p> {
     /// Counts a step into a constant, whose parts may be shared or form a cycle.
     pub(super) fn descend(&mut self, depth: usize) -> Result<usize> {
@@ -108,18 +113,22 @@ impl<'p> Translator<'p> {
             }
             return self.scalar(part, depth);
         }
-        let a = self.scalar(first, depth)?;
         if let Some(has_element) = chain_has_element(op) {
-            let pointer = self.type_of_constant(first)?;
-            let pointee = self.pointee(&pointer)?;
-            let chain = self.chain(item, pointee, has_element, definition.rest(4), depth)?;
+            let (base, pointee) = if is_untyped_chain(op) {
+                (4, self.ty(first)?)
+            } else {
+                let pointer = self.type_of_constant(first)?;
+                (3, self.pointee(&pointer)?)
+            };
+            let a = self.scalar(item.with(definition.word(base)?), depth)?;
+            let chain = self.chain(item, pointee, has_element, definition.rest(base + 1), depth)?;
             let mut bits = a.bits.wrapping_add(chain.constant as u64);
             for (index, step) in chain.scaled {
                 bits = bits.wrapping_add((self.signed(item.with(index), depth)? as u64).wrapping_mul(step));
             }
             return Ok(Scalar { bits, ..a });
         }
-        let width = self.type_of_constant(first)?.bits();
+        let (a, width) = (self.scalar(first, depth)?, self.type_of_constant(first)?.bits());
         let operand = |index| definition.word(index).map(|id| item.with(id));
         let b = match op {
             Bitcast | UConvert | ConvertPtrToU | ConvertUToPtr | PtrCastToGeneric | GenericCastToPtr => return Ok(a),

@@ -4,7 +4,7 @@ use spirv::debug::Note;
 use spirv::{Instruction, Op};
 
 use super::locations::Cursor;
-use super::opcodes::{MatrixOpcode, has_result};
+use super::opcodes::{has_result, numbered_has_result};
 use super::translator::Translator;
 use super::writer::Writer;
 use crate::error::{Result, unsupported, untranslatable};
@@ -86,8 +86,8 @@ impl Writer<'_, '_> {
     fn survey(&mut self) -> Result<()> {
         let (mut block, mut leading) = (0, true);
         for instruction in self.module.body(self.function.id) {
-            if let Some(opcode) = MatrixOpcode::of(instruction) {
-                if opcode.has_result() {
+            if let Some(has_result) = numbered_has_result(instruction) {
+                if has_result {
                     self.survey.types.insert(instruction.word(1)?, instruction.word(0)?);
                 }
                 leading = false;

@@ -7,7 +7,7 @@ use spirv::{ImageOperands, Instruction, Op};
 
 use super::writer::Writer;
 use crate::error::Result;
-use crate::images;
+use crate::{image_blocks, images};
 
 /// The bits of an `OpConstantSampler`.
 pub fn constant_sampler(definition: Instruction) -> Result<u64> {
@@ -22,6 +22,17 @@ impl Writer<'_, '_> {
         use Op::*;
         if matches!(op, ConvertHandleToImageINTEL | ConvertHandleToSamplerINTEL | ConvertHandleToSampledImageINTEL) {
             return self.bindless_image(op, instruction).map(|()| true);
+        }
+        if op == SubgroupImageBlockReadINTEL {
+            let (image, at, ty) =
+                (self.value_at(instruction, 2)?, self.value_at(instruction, 3)?, self.ty(instruction.word(0)?)?);
+            let block = image_blocks::read((self.b, &mut self.translator.symbols), image, at, ty.llvm);
+            return self.define(instruction, block).map(|()| true);
+        }
+        if op == SubgroupImageBlockWriteINTEL {
+            let [image, at, block] = [0, 1, 2].map(|index| self.value_at(instruction, index));
+            image_blocks::write((self.b, &mut self.translator.symbols), image?, at?, block?);
+            return Ok(true);
         }
         let is_query = matches!(op, ImageQuerySize | ImageQuerySizeLod | ImageQueryFormat | ImageQueryOrder);
         if !is_query && !matches!(op, SampledImage | Image | ImageSampleExplicitLod | ImageRead | ImageWrite) {

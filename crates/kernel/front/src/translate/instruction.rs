@@ -5,7 +5,7 @@ use std::rc::Rc;
 use llvm::{Opcode, Value};
 use spirv::{Id, Instruction, Op, StorageClass};
 
-use super::opcodes::{MatrixOpcode, has_result};
+use super::opcodes::{MatrixOpcode, PREDICATED_LOAD, PREDICATED_STORE, has_result};
 use super::types::{Kind, Type};
 use super::writer::{Operand, Writer};
 use crate::error::{Result, unsupported};
@@ -19,13 +19,17 @@ impl<'p> Writer<'_, 'p> {
         if let Some(opcode) = MatrixOpcode::of(instruction) {
             return self.matrix(opcode, instruction);
         }
+        if let PREDICATED_LOAD | PREDICATED_STORE = instruction.opcode {
+            return self.predicated(instruction);
+        }
         let Some(op) = instruction.op() else { return unsupported(format!("the {instruction}")) };
         if has_result(op) && self.survey.aliases.contains_key(&instruction.word(1)?) {
             return Ok(());
         }
         match op {
             Nop | Line | LoopMerge | SelectionMerge | LoopControlINTEL | AssumeTrueKHR | LifetimeStop => Ok(()),
-            SubgroupBlockPrefetchINTEL | UntypedPrefetchKHR | CompositeConstructContinuedINTEL => Ok(()),
+            SubgroupBlockPrefetchINTEL | Subgroup2DBlockPrefetchINTEL | UntypedPrefetchKHR => Ok(()),
+            CompositeConstructContinuedINTEL => Ok(()),
             Label | Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable => {
                 self.control(op, instruction)
             }
@@ -49,6 +53,7 @@ impl<'p> Writer<'_, 'p> {
             CompositeConstruct | CompositeExtract | CompositeInsert => self.composite(op, instruction),
             VectorShuffle | VectorExtractDynamic | VectorInsertDynamic => self.vector(op, instruction),
             FunctionCall | FunctionPointerCallINTEL => self.call(op, instruction),
+            _ if self.narrow_floats(op, instruction)? => Ok(()),
             ExtInst | ExtInstWithForwardRefsKHR => self.extended(instruction),
             _ if self.memory(op, instruction)? || self.arithmetic(op, instruction)? => Ok(()),
             _ if self.image(op, instruction)? => Ok(()),
@@ -142,13 +147,22 @@ impl<'p> Writer<'_, 'p> {
         }
     }
 
+    /// What a matrix is filled with. DPC++ gives a bfloat16 by the address of its class.
+    pub fn matrix_element(&self, matrix: &Type<'p>, given: &Operand<'p>) -> Result<Operand<'p>> {
+        let (_, ty) = matrix.part(0)?;
+        if !given.ty.is_pointer() {
+            return Ok(given.clone());
+        }
+        Ok(Operand { value: self.b.load(ty.llvm, given.value).aligned(ty.layout.align as u32), ty })
+    }
+
     pub fn construct(&self, ty: &Rc<Type<'p>>, parts: &[Operand<'p>]) -> Result<Value<'p>> {
         let mut whole = Operand { ty: ty.clone(), value: ty.zero() };
         let mut index = 0;
         let splat;
         let parts = match (ty.matrix, parts) {
             (Some(_), [element]) => {
-                splat = vec![element.clone(); ty.leaves as usize];
+                splat = vec![self.matrix_element(ty, element)?; ty.leaves as usize];
                 &splat
             }
             _ => parts,

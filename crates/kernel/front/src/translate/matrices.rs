@@ -1,6 +1,6 @@
 //! Cooperative matrices, which is what `joint_matrix` becomes.
 
-use spirv::{Instruction, Op};
+use spirv::{FPEncoding, Instruction, Op};
 
 use super::opcodes::MatrixOpcode as Opcode;
 use super::translator::Translator;
@@ -8,7 +8,7 @@ use super::writer::Writer;
 use crate::error::{Result, unsupported};
 use crate::form::Intrinsic;
 use crate::link::Item;
-use crate::matrix::{Matrix, Operation};
+use crate::matrix::{FACTORS_ARE_BFLOAT16, Matrix, Operation};
 use crate::symbols::Effects;
 
 const MOST_ROWS_OR_COLUMNS: u64 = 256;
@@ -90,8 +90,17 @@ impl Writer<'_, '_> {
         };
         let ids = operands.iter().map(|&index| instruction.word(index)).collect::<Result<Vec<_>, _>>()?;
         let mut arguments = self.arguments(&ids)?;
+        if let Opcode::ConstructChecked = opcode {
+            let (matrix, given) = (self.ty(instruction.word(0)?)?, self.operand(ids[0])?);
+            arguments[0] = self.matrix_element(&matrix, &given)?.value;
+        }
         if let Opcode::MultiplyAdd = opcode {
-            arguments.push(self.b.i32(instruction.get(5).unwrap_or(0)));
+            let of_factors = match self.type_of(ids[0])?.encoding {
+                Some(FPEncoding::BFloat16KHR) => FACTORS_ARE_BFLOAT16 as u32,
+                Some(_) => return unsupported("a joint_matrix product of floats of 8 bits"),
+                None => 0,
+            };
+            arguments.push(self.b.i32(instruction.get(5).unwrap_or(0) | of_factors));
         }
         let pure = matches!(operation, Operation::Fill(_) | Operation::Length(_) | Operation::Coordinates(_));
         let call = self.intrinsic_call((Intrinsic::Matrix(operation), Effects::unless(pure)), result, &arguments);

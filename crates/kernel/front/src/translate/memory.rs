@@ -6,8 +6,9 @@ use llvm::{Opcode, Value};
 use quirks::dpcpp::device_code::CLOSURE;
 use spirv::{Id, Instruction, Op, StorageClass};
 
-use super::constants::chain_has_element;
+use super::constants::{chain_has_element, is_untyped_chain};
 use super::names;
+use super::opcodes::PREDICATED_LOAD;
 use super::types::{Kind, Type};
 use super::writer::{Private, Writer};
 use crate::error::{Result, invalid, unsupported};
@@ -101,8 +102,28 @@ impl<'p> Writer<'_, 'p> {
         Ok(true)
     }
 
+    /// Its branch is in a function of its own, since each block of SPIR-V has to stay one for the sake of phis.
+    pub fn predicated(&mut self, instruction: Instruction) -> Result<()> {
+        let loads = instruction.opcode == PREDICATED_LOAD;
+        let [pointer, condition, value, access] = if loads { [2, 3, 4, 5] } else { [0, 2, 1, 3] };
+        let (value, module) = (self.operand_at(instruction, value)?, self.b.module());
+        let arguments = [self.accessed(instruction, pointer)?, self.value_at(instruction, condition)?, value.value];
+        let align = Access::read(instruction, access).unwrap_or_default().align(value.ty.layout.align)?;
+        let function = module.add_function("predicated", value.ty.llvm, &arguments.map(Value::ty), false);
+        let (b, given) = (module.define(function), function.parameters().collect::<Vec<_>>());
+        let [made, skipped] = [(); 2].map(|()| b.new_block());
+        b.branch(given[1], made, skipped);
+        b.begin(made);
+        let access = if loads { b.load(value.ty.llvm, given[0]) } else { b.store(given[2], given[0]) }.aligned(align);
+        b.ret(Some(if loads { access } else { given[2] }));
+        b.begin(skipped);
+        b.ret(Some(given[2]));
+        let result = self.b.call(function.make_internal(), &arguments);
+        if loads { self.define(instruction, result) } else { Ok(()) }
+    }
+
     fn access_chain(&mut self, op: Op, instruction: Instruction, has_element: bool) -> Result<()> {
-        let untyped = op as u32 >= Op::UntypedAccessChainKHR as u32;
+        let untyped = is_untyped_chain(op);
         let first = 2 + usize::from(untyped);
         let base = self.operand_at(instruction, first)?;
         let pointee = match untyped {

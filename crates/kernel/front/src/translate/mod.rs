@@ -23,6 +23,7 @@ mod locations;
 mod matrices;
 mod memory;
 mod names;
+mod narrow_floats;
 mod opcodes;
 mod operands;
 mod read_types;
@@ -71,6 +72,9 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
         esimd_local_bytes,
         surfaces,
         described: described.unwrap_or_default(),
+        groups_order_memory: !source.is_opencl_c
+            || quirks::dpcpp::is_kernel(name)
+            || quirks::libomptarget::is_kernel(name),
     })
 }
 

@@ -36,9 +36,28 @@ pub fn has_result(op: Op) -> bool {
             | GroupWaitEvents
             | SubgroupBlockWriteINTEL
             | SubgroupBlockPrefetchINTEL
+            | SubgroupImageBlockWriteINTEL
+            | Subgroup2DBlockLoadINTEL
+            | Subgroup2DBlockLoadTransformINTEL
+            | Subgroup2DBlockLoadTransposeINTEL
+            | Subgroup2DBlockPrefetchINTEL
+            | Subgroup2DBlockStoreINTEL
             | UntypedPrefetchKHR
             | CompositeConstructContinuedINTEL
     )
+}
+
+/// The grammar is older than `SPV_INTEL_predicated_io`.
+pub const PREDICATED_LOAD: u16 = 6258;
+pub const PREDICATED_STORE: u16 = 6259;
+
+/// Whether an instruction that is known here by its number has a result. None for any other.
+pub fn numbered_has_result(instruction: Instruction) -> Option<bool> {
+    match instruction.opcode {
+        PREDICATED_LOAD => Some(true),
+        PREDICATED_STORE => Some(false),
+        _ => MatrixOpcode::of(instruction).map(MatrixOpcode::has_result),
+    }
 }
 
 /// Khronos's grammar lacks Intel's.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, FPEncoding, Op, StorageClass};
 
 use super::translator::Translator;
 use super::types::{Kind, Type};
@@ -49,7 +49,15 @@ impl<'p> Translator<'p> {
         let definition = self.definition(item)?;
         let module = self.symbols.module;
         let scalar = |kind, bits: u32, llvm| {
-            Ok(Type { kind, layout: Layout::scalar(bits.into()), leaves: 1, matrix: None, nesting: 0, llvm })
+            Ok(Type {
+                kind,
+                layout: Layout::scalar(bits.into()),
+                leaves: 1,
+                matrix: None,
+                encoding: None,
+                nesting: 0,
+                llvm,
+            })
         };
         let integer = |bits| scalar(Kind::Int(bits), bits, module.int_type(bits));
         let float = |ty: ir::Type| scalar(Kind::Float(ty.bits()), ty.bits(), module.number(ty));
@@ -65,6 +73,12 @@ impl<'p> Translator<'p> {
                 [16] => float(ir::Type::F16),
                 [32] => float(ir::Type::F32),
                 [64] => float(ir::Type::F64),
+                &[bits, number]
+                    if let Some(encoding) = FPEncoding::from_u32(number)
+                        && bits == if encoding == FPEncoding::BFloat16KHR { 16 } else { 8 } =>
+                {
+                    Ok(Type { encoding: Some(encoding), ..integer(bits)? })
+                }
                 _ => unsupported(format!("the floating-point format of {definition}")),
             },
             Some(Op::TypePointer | Op::TypeUntypedPointerKHR) => match StorageClass::from_u32(definition.word(1)?) {
@@ -94,6 +108,7 @@ impl<'p> Translator<'p> {
                     layout: Layout::vector(element.bits().into(), count.into()),
                     leaves: count.into(),
                     matrix,
+                    encoding: element.encoding,
                     nesting: 1,
                     llvm: element.llvm.vector(count),
                     kind: Kind::Vector(element, count.into()),
@@ -109,6 +124,7 @@ impl<'p> Translator<'p> {
                     layout: Layout { size: element.layout.size.saturating_mul(count), ..element.layout },
                     leaves: element.leaves.saturating_mul(count).max(1),
                     matrix: None,
+                    encoding: None,
                     nesting: element.nesting + 1,
                     llvm: element.llvm.array(count),
                     kind: Kind::Array(element, count),
@@ -138,6 +154,7 @@ impl<'p> Translator<'p> {
             layout,
             leaves: members.iter().map(|member| member.leaves).sum::<u64>().max(1),
             matrix: None,
+            encoding: None,
             nesting: members.iter().map(|member| member.nesting).max().unwrap_or(0) + 1,
             llvm: *known.or_insert_with_key(|(types, _)| module.distinct_struct_type(types, packed)),
             kind: Kind::Struct(offsets.into_iter().zip(members).collect()),

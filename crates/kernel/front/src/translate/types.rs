@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use spirv::StorageClass;
+use spirv::{FPEncoding, StorageClass};
 
 use crate::error::{Result, invalid, untranslatable};
 use crate::layout::Layout;
@@ -17,6 +17,8 @@ pub struct Type<'p> {
     pub leaves: u64,
     /// Set for a vector that is a work-item's share of a matrix.
     pub matrix: Option<Matrix>,
+    /// Set for an integer that holds the bits of a float which LLVM's code does not compute with.
+    pub encoding: Option<FPEncoding>,
     pub nesting: usize,
     pub llvm: llvm::Type<'p>,
 }

@@ -65,7 +65,9 @@ syntax! { Op:
     }
     [Op::Fence(fence)] { "fence" fence }
     [Op::Barrier { group, fence }] { "barrier" group fence }
-    [Op::Collective(Collective { kind, group, partial, value, source })] { group kind value source (partial = false) }
+    [Op::Collective(Collective { kind, group, partial, orders, value, source })] {
+        group kind value source (partial = false) (orders = true)
+    }
     [Op::Service(service, operands)] { service operands }
     [Op::Probe(probe, operands)] { "probe" probe operands }
     [Op::Call(callee, arguments)] { "call" callee arguments }
@@ -196,7 +198,7 @@ syntax! { SiteKind:
     [SiteKind::Declare(variable)] { "declare" variable }
     [SiteKind::Fence(fence)] { "fence" fence }
     [SiteKind::Barrier { group, fence }] { "barrier" group fence }
-    [SiteKind::Collective { kind, group, partial, ty }] { group kind ty (partial = false) }
+    [SiteKind::Collective { kind, group, partial, orders, ty }] { group kind ty (partial = false) (orders = true) }
     [SiteKind::Service { service, operands }] { service operands }
     [SiteKind::Probe { probe, operands }] { "probe" probe operands }
     [SiteKind::Unwritten(usage)] { "unwritten" usage }
@@ -220,6 +222,8 @@ pub enum Line {
         group_size: Option<[u32; 3]>,
         sub_group_size: Option<u32>,
         large_registers: bool,
+        matrix_units: bool,
+        blocks_2d: bool,
     },
     Parameter(Parameter),
     PointerName((u32, String)),
@@ -248,9 +252,11 @@ pub enum Line {
 }
 
 syntax! { Line:
-    [Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size, large_registers }] {
+    [Line::Kernel {
+        name, argument_bytes, global_addresses, group_size, sub_group_size, large_registers, matrix_units, blocks_2d
+    }] {
         "kernel" name (argument_bytes = 0) (global_addresses = None) (group_size = None) (sub_group_size = None)
-        (large_registers = false)
+        (large_registers = false) (matrix_units = false) (blocks_2d = false)
     }
     [Line::Parameter(parameter)] { "parameter" parameter }
     [Line::PointerName(name)] { "pointer_name" name }

@@ -123,10 +123,20 @@ impl<'t> Reader<'t> {
                 append(&mut kernel.functions, id.0, function)?;
             }
             (
-                Line::Kernel { name, argument_bytes, global_addresses, group_size, sub_group_size, large_registers },
+                Line::Kernel {
+                    name,
+                    argument_bytes,
+                    global_addresses,
+                    group_size,
+                    sub_group_size,
+                    large_registers,
+                    matrix_units,
+                    blocks_2d,
+                },
                 _,
             ) => {
-                kernel.large_registers = large_registers;
+                (kernel.large_registers, kernel.matrix_units, kernel.blocks_2d) =
+                    (large_registers, matrix_units, blocks_2d);
                 (kernel.name, kernel.argument_bytes, kernel.global_addresses) =
                     (name, argument_bytes, global_addresses);
                 (kernel.required_group_size, kernel.required_sub_group_size) = (group_size, sub_group_size);

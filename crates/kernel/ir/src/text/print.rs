@@ -49,6 +49,8 @@ fn tables(kernel: &Kernel) -> impl Iterator<Item = Line> {
         group_size: kernel.required_group_size,
         sub_group_size: kernel.required_sub_group_size,
         large_registers: kernel.large_registers,
+        matrix_units: kernel.matrix_units,
+        blocks_2d: kernel.blocks_2d,
     };
     std::iter::once(heading)
         .chain(each(&kernel.parameters, |_, parameter| Line::Parameter(parameter)))

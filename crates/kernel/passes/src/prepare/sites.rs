@@ -117,19 +117,19 @@ impl Placer<'_, '_> {
             Op::Declare(variable) => (SiteKind::Declare(*variable), Vec::new()),
             Op::Fence(fence) => (SiteKind::Fence(*fence), Vec::new()),
             &Op::Barrier { group, fence } => (SiteKind::Barrier { group, fence }, Vec::new()),
-            &Op::Collective(ir::Collective { kind, group, partial, value, source }) => {
+            &Op::Collective(ir::Collective { kind, group, partial, orders, value, source }) => {
                 let source = source.unwrap_or_else(|| builder.constant(Type::I32, 0));
                 if builder.type_of(value) == Type::BOOL && kind != ir::CollectiveKind::Ballot {
                     let (ty, word) = (Type::I32, builder.resize(value, Type::I32));
                     let op = self.tables.site(
-                        SiteKind::Collective { kind, group, partial, ty },
+                        SiteKind::Collective { kind, group, partial, orders, ty },
                         builder.location,
                         vec![word, source],
                     );
                     let answer = builder.value(op, ty);
                     return builder.define(Op::Cast(ir::Cast::Truncate, answer), instruction.results);
                 }
-                (SiteKind::Collective { kind, group, partial, ty: builder.type_of(value) }, vec![value, source])
+                (SiteKind::Collective { kind, group, partial, orders, ty: builder.type_of(value) }, vec![value, source])
             }
             Op::Service(service, values) => {
                 let operands = values.iter().map(|value| builder.type_of(*value)).collect();

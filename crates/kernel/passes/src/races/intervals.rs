@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ir::{Op, Scope, SiteKind};
+use ir::{Op, Scope};
 
 use crate::Prepared;
 
@@ -28,9 +28,8 @@ pub fn of_accesses(prepared: &Prepared) -> Vec<Intervals> {
             for instruction in &function[id].instructions {
                 let Op::Site(site, _) = instruction.op else { continue };
                 let kind = &prepared.sites[site as usize].kind;
-                let skips_local = matches!(kind, SiteKind::Barrier { fence, .. } if !fence.local)
-                    || matches!(kind, SiteKind::Collective { partial: true, .. });
-                if kind.gathers() == Some(Scope::WorkGroup) && !skips_local {
+                let separates = kind.fence_of_group().is_some_and(|fence| fence.local && fence.half().is_none());
+                if kind.gathers() == Some(Scope::WorkGroup) && separates {
                     last = BTreeSet::from([Some(site)]);
                 }
                 kind.accesses().for_each(|access| intervals[access as usize] = Intervals(Some(last.clone())));

@@ -68,6 +68,10 @@ impl<'a> Outputs<'a> {
         true
     }
 
+    pub fn suppresses(&self, report: &Report) -> bool {
+        self.findings.suppressions().covers(report)
+    }
+
     /// Adds findings that may repeat each other, and shows each once with its full count.
     pub fn publish_all(&mut self, reports: Vec<Report>) {
         for report in reports {

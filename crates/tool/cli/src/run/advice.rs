@@ -3,7 +3,7 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use protocol::{Finding, Kind, Limits};
+use protocol::{Finding, Kind, Limits, Settings, Timing};
 use quirks::dpcpp::{self, Form, Lack};
 
 use crate::binary::Binary;
@@ -53,6 +53,27 @@ pub fn with_choice_of_gpu(crash: Finding, program: &str) -> Finding {
 pub fn timed_out(timeout: Duration) -> Finding {
     let message = format!("the program was stopped by --timeout after {} s, outside any kernel", timeout.as_secs_f64());
     Finding::error(Kind::Deadlock, message)
+}
+
+/// As many as a program may launch to try a device out.
+pub const FEW_KERNELS: u64 = 3;
+
+/// For a program that may have looked at the device and declined it.
+pub fn other_devices(settings: &Settings) -> String {
+    let others = settings.profiles.iter().filter(|(_, it)| it.has_matrix_units() && it.name != settings.limits.name);
+    let options: Vec<_> = others.map(|(name, _)| format!("--device={name}")).collect();
+    format!(
+        "if the program declined this GPU, try one that answers as Intel's drivers do ({}), or another --api",
+        options.join(", ")
+    )
+}
+
+/// For a run that has failed, perhaps because a missing wait went wrong.
+pub fn other_timing(settings: &Settings, errors: &[Kind]) -> Option<&'static str> {
+    let has_race = [Kind::CommandRace, Kind::HostRace, Kind::UseAfterFree].iter().any(|kind| errors.contains(kind));
+    (has_race && settings.timing == Timing::Late).then_some(
+        "the program failed after a fault of order, which a GPU may hide; with --run-commands=at-once it may get further",
+    )
 }
 
 pub fn why_no_kernel(

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use protocol::Settings;
 use quirks::Setting;
+use quirks::dpcpp::{self, LEVEL_ZERO, OPENCL};
 
 use crate::carried::{DRIVER, PRELOAD};
 use crate::options::Api;
@@ -13,7 +14,7 @@ use crate::options::Api;
 /// A variable and its new value, or none to remove it.
 pub type Change = (&'static str, Option<OsString>);
 
-pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Change>> {
+pub fn changes(libraries: &Path, settings: &Settings, api: Option<Api>) -> Result<Vec<Change>> {
     let inherited = |name| std::env::var_os(name).unwrap_or_default();
     let value = |name, setting| match setting {
         Setting::Fixed(value) => Some(value.into()),
@@ -28,7 +29,7 @@ pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Ch
         Setting::DriverDirectory => Some(libraries.join("").into()),
     };
     let mut changes: Vec<Change> = quirks::variables().map(|(name, setting)| (name, value(name, setting))).collect();
-    let (selector, devices) = quirks::dpcpp::device_selector(api == Api::Opencl, settings.devices);
+    let (selector, devices) = dpcpp::device_selector(back_ends(api, settings), settings.devices);
     // A launcher above this one has its own library there.
     let preloaded = inherited("LD_PRELOAD").to_string_lossy().into_owned();
     let others: Vec<&str> =
@@ -43,6 +44,17 @@ pub fn changes(libraries: &Path, settings: &Settings, api: Api) -> Result<Vec<Ch
     ];
     changes.extend(values.map(|(name, value)| (name, Some(value))));
     Ok(changes)
+}
+
+/// A machine with Intel's drivers shows each GPU through both, and some Level Zero clients ask its OpenCL twin what it
+/// can do. Whoever asks for several GPUs is going to count them.
+fn back_ends(api: Option<Api>, settings: &Settings) -> &'static [&'static str] {
+    let has_twin = settings.limits.is_intel() && settings.devices == 1 && !dpcpp::selects_only(LEVEL_ZERO);
+    match api.unwrap_or(if has_twin { Api::Both } else { Api::LevelZero }) {
+        Api::LevelZero => &[LEVEL_ZERO],
+        Api::Opencl => &[OPENCL],
+        Api::Both => &[LEVEL_ZERO, OPENCL],
+    }
 }
 
 fn joined(first: impl Into<OsString>, rest: impl AsRef<OsStr>) -> OsString {

@@ -6,6 +6,7 @@ mod environment;
 mod filter;
 mod gdb;
 mod process;
+mod refusals;
 mod server;
 mod session;
 mod start;
@@ -57,7 +58,7 @@ pub fn run(options: &Run) -> Result<u8> {
         if options.gdb { gdb::around(&options.program, &changes)? } else { (options.program.clone(), changes) };
     let mut child = start::start(&words, changes, &signals)?;
     outputs.set_main_process(child.id());
-    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options);
+    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options, &settings);
 
     let (status, timed_out) = supervise(&mut child, &mut session, &signals, start, options.timeout)?;
     let title: Vec<_> = options.program.iter().map(|word| word.to_string_lossy()).collect();

@@ -7,9 +7,10 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use protocol::activity::{Activity, Record};
-use protocol::{Blame, Finding, HostStack, Kind, Message, Role, Severity};
+use protocol::{Blame, Finding, HostStack, Kind, Message, Remark, Role, Settings, Severity};
 use report::{MemoryMap, Process, Report, Symbolizer};
 
+use super::refusals::Refusals;
 use super::server::Server;
 use super::{Filter, advice, process};
 use crate::binary::{self, Binary};
@@ -23,13 +24,17 @@ const BATCH: usize = 256;
 pub struct Session<'a> {
     outputs: Outputs<'a>,
     filter: &'a Filter,
+    settings: &'a Settings,
     tracer: Tracer<'a>,
+    refusals: Refusals,
     server: Server,
     symbolizer: Symbolizer,
     main: Process,
     /// The processes that have loaded the driver, and their forks that have spoken.
     checked: HashMap<u32, Checked>,
     has_loaded_driver: bool,
+    /// Each once.
+    remarks: Vec<Remark>,
     is_under_debugger: bool,
     /// Launches that did not go through the shared counter.
     sent_launches: i64,
@@ -46,18 +51,28 @@ struct Checked {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(outputs: Outputs<'a>, server: Server, libraries: PathBuf, pid: u32, options: &'a Run) -> Session<'a> {
+    pub fn new(
+        outputs: Outputs<'a>,
+        server: Server,
+        libraries: PathBuf,
+        pid: u32,
+        options: &'a Run,
+        settings: &'a Settings,
+    ) -> Session<'a> {
         let program = options.program[0].as_ref();
         let program = binary::locate(program).unwrap_or(program.to_owned()).to_string_lossy().into_owned();
         Session {
             outputs,
             filter: &options.filter,
+            settings,
             tracer: Tracer::new(&options.trace),
+            refusals: Refusals::default(),
             server,
             symbolizer: Symbolizer::new(libraries),
             main: Process { pid, program, rank: None },
             checked: HashMap::new(),
             has_loaded_driver: false,
+            remarks: Vec::new(),
             is_under_debugger: options.gdb,
             sent_launches: 0,
             errors: Vec::new(),
@@ -85,6 +100,20 @@ impl<'a> Session<'a> {
                 Message::Kernel(name) => call.answer = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
                 Message::Finding(finding) => call.answer = self.publish(call.pid, *finding),
+                // A debugger has to stop at the call.
+                Message::Refusal(_, finding) if self.is_under_debugger => {
+                    call.answer = self.publish(call.pid, *finding)
+                }
+                Message::Refusal(ticket, finding) => {
+                    let report = self.report_of(call.pid, *finding);
+                    self.refusals.hold(call.pid, ticket, report);
+                }
+                Message::Reaction(ticket, reaction) => {
+                    let due = self.refusals.react(call.pid, ticket, reaction);
+                    self.show_all(due);
+                }
+                Message::Remark(remark) if self.remarks.contains(&remark) => {}
+                Message::Remark(remark) => self.remarks.push(remark),
                 Message::Unsupported(message) => _ = self.publish(call.pid, Blame::Gap.finding(message)),
                 // The runtime throws when it finds no kernel for the device, and that has been explained.
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
@@ -110,13 +139,30 @@ impl<'a> Session<'a> {
         finding.into_iter().for_each(|finding| _ = self.publish(pid, finding));
     }
 
+    fn report_of(&mut self, pid: u32, finding: Finding) -> Report {
+        let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
+        Report::new(finding, checked.process.clone(), |stack| checked.frames(&mut self.symbolizer, stack))
+    }
+
     /// Returns whether a debugger is to stop: at an error that is new to its process.
     fn publish(&mut self, pid: u32, finding: Finding) -> bool {
-        if finding.severity == Severity::Error && !self.errors.contains(&finding.kind) {
-            self.errors.push(finding.kind);
+        let report = self.report_of(pid, finding);
+        if report.severity == Severity::Error && !self.outputs.suppresses(&report) {
+            let causes = self.refusals.before_error(pid);
+            self.show_all(causes);
+        }
+        self.show(pid, report)
+    }
+
+    fn show_all(&mut self, reports: impl IntoIterator<Item = (u32, Report)>) {
+        reports.into_iter().for_each(|(pid, report)| _ = self.show(pid, report));
+    }
+
+    fn show(&mut self, pid: u32, report: Report) -> bool {
+        if report.severity == Severity::Error && !self.errors.contains(&report.kind) {
+            self.errors.push(report.kind);
         }
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
-        let report = Report::new(finding, checked.process.clone(), |stack| checked.frames(&mut self.symbolizer, stack));
         let is_new = self.outputs.publish(report.clone()) && checked.findings.insert(report.id.clone());
         if is_new {
             self.tracer.mark(pid, &report);
@@ -152,9 +198,27 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Says what else the user could try, and what was kept from the program.
+    fn advise(&mut self, launches: u64, ended_well: bool) {
+        let is_picky = self.remarks.contains(&Remark::Scrutiny) && !self.settings.limits.is_intel();
+        let may_have_declined =
+            if launches == 0 { self.has_loaded_driver } else { launches <= advice::FEW_KERNELS && is_picky };
+        if may_have_declined && self.errors.is_empty() && !self.filter.is_set() {
+            self.outputs.log.note(&advice::other_devices(self.settings));
+        }
+        if self.remarks.contains(&Remark::ArchitectureHidden) {
+            self.outputs.log.note(quirks::ARCHITECTURE_HIDDEN);
+        }
+        if let Some(advice) = advice::other_timing(self.settings, &self.errors).filter(|_| !ended_well) {
+            self.outputs.log.note(advice);
+        }
+    }
+
     /// Returns the status for a program that succeeded.
     pub fn finish(mut self, title: &str, status: ExitStatus, timeout: Option<Duration>) -> u8 {
         self.serve();
+        let undecided = self.refusals.at_end(status.success());
+        self.show_all(undecided);
         let launches = self.launches();
         let own_finding = match (timeout, status.signal()) {
             (Some(timeout), _) => (!self.errors.contains(&Kind::Deadlock)).then(|| advice::timed_out(timeout)),
@@ -183,6 +247,7 @@ impl<'a> Session<'a> {
             let cause = advice::why_no_kernel(binary.as_ref(), self.has_loaded_driver, status, &self.errors);
             self.outputs.log.note(&format!("no kernel was checked: {cause}"));
         }
+        self.advise(launches, status.success() || timeout.is_some());
         self.outputs.finish(title, Some(launches))
     }
 }

@@ -3,7 +3,7 @@
 //! A named or split barrier is a counter in local memory, which arrivals release and waits acquire. So it orders just
 //! the threads that take part.
 
-use ir::{Atomic, AtomicKind, Binary, Combine, Compare, Fence, Op, Order, Scope, Space, Terminator, Type, Value};
+use ir::{Atomic, AtomicKind, Binary, Combine, Compare, Fence, Op, Order, Scope, Terminator, Type, Value};
 
 use super::operands::VECTOR;
 use crate::error::{Result, unsupported};
@@ -13,7 +13,6 @@ use crate::lift::lifter::{Counters, Lifter, Place};
 use crate::lift::scalars::{Scalars, scalar_at};
 use crate::lift::work_items::{local_linear_id, work_group_size};
 
-const LARGEST_GROUP: usize = 1024;
 const NAMED_BARRIERS: i64 = 32;
 /// A counter holds the arrivals so far in its low bits, and the completed phases above them.
 const PHASE: i64 = 1 << 16;
@@ -60,44 +59,6 @@ impl Lifter<'_, '_> {
             _ => self.b.effect(Op::Barrier { group: Scope::WorkGroup, fence: WORK_GROUP }),
         }
         Ok(())
-    }
-
-    /// Being ours, they take none of the program's local memory.
-    fn own_local_words(&mut self, name: &str, count: usize) -> Value {
-        let variable = self.tables.add_variable(None, Space::Local, 4 * count as u64, 4);
-        let own = &mut self.tables.kernel.variables[variable.index()];
-        (own.name, own.written_by_all) = (Some(name.into()), true);
-        self.variable_address(variable)
-    }
-
-    /// The words of an even thread, and then those of the next. They change hands at barriers that order nothing else.
-    pub(super) fn join_halves(&mut self, half: &[Value]) -> Result<Place> {
-        const REGISTER_WORDS: usize = 8;
-        const STEP: usize = 4;
-        if !half.len().is_multiple_of(REGISTER_WORDS) {
-            return unsupported("`dpasw` with a matrix A that does not split into whole registers");
-        }
-        let (own, whole) = (self.spill(VECTOR, half), self.reserve(VECTOR, Type::I32, 2 * half.len()));
-        let tray = self.esimd.tray.unwrap_or_else(|| self.own_local_words("dpasw", STEP * LARGEST_GROUP));
-        self.esimd.tray = Some(tray);
-        let id = local_linear_id(&mut self.b);
-        let barrier =
-            Op::Barrier { group: Scope::WorkGroup, fence: Fence { local: false, global: false, ..WORK_GROUP } };
-        self.repeat(half.len() / STEP, &[], |lifter, round, _| {
-            let at = |lifter: &mut Self, start, index| lifter.element_at(start, index, STEP as u32, Type::I32);
-            let (from, to) = (at(lifter, own.address, round), at(lifter, tray, id));
-            lifter.transfer_elements(from, to, Type::I32, STEP);
-            lifter.b.effect(barrier.clone());
-            for (kind, operand, start) in [(Binary::And, -2, 0), (Binary::Or, 1, half.len() / STEP)] {
-                let (thread, index) =
-                    (lifter.b.binary_with(kind, id, operand), lifter.b.binary_with(Binary::Add, round, start as i64));
-                let (from, to) = (at(lifter, tray, thread), at(lifter, whole.address, index));
-                lifter.transfer_elements(from, to, Type::I32, STEP);
-            }
-            lifter.b.effect(barrier.clone());
-            Default::default()
-        });
-        Ok(whole)
     }
 
     fn set_up_counters(&mut self) -> Counters {

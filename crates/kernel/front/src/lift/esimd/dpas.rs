@@ -2,61 +2,27 @@
 //!
 //! A is packed row by row. Each word of B holds consecutive elements of one column.
 
-use ir::{Binary, Builder, Cast, Type, Value};
+use ir::{Binary, Type, Value};
 
 use super::operands::{VECTOR, malformed};
 use crate::error::{Result, unsupported};
 use crate::lift::call::Call;
-use crate::lift::convert::{convert_sum, from_bfloat16, tensor_float};
+use crate::lift::convert::convert_sum;
 use crate::lift::floats::add_product;
 use crate::lift::lifter::{Lifter, Place};
+use crate::lift::precision::Precision;
 use crate::lift::scalars::{Leaves, Scalars, leaves_at};
 
-#[derive(Clone, Copy)]
-enum Precision {
-    Integer { bits: u16, signed: bool },
-    Bfloat16,
-    Half,
-    TensorFloat,
-}
+const REGISTER_WORDS: usize = 8;
 
-impl Precision {
-    fn numbered(number: usize) -> Result<Precision> {
-        Ok(match number {
-            3..=8 => Precision::Integer { bits: 1 << ((number - 1) / 2), signed: number.is_multiple_of(2) },
-            9 => Precision::Bfloat16,
-            10 => Precision::Half,
-            12 => Precision::TensorFloat,
-            _ => return unsupported(format!("`dpas` with the precision {number}")),
-        })
-    }
-
-    fn in_a_word(self) -> usize {
-        match self {
-            Precision::Integer { bits, .. } => 32 / usize::from(bits),
-            Precision::Bfloat16 | Precision::Half => 2,
-            Precision::TensorFloat => 1,
-        }
-    }
-
-    /// The element in the low bits of a word, as a 32-bit integer or float.
-    fn widen(self, b: &mut Builder, word: Value) -> Value {
-        match self {
-            Precision::Integer { bits, signed } => {
-                let top = b.binary_with(Binary::Shl, word, (32 - bits).into());
-                b.binary_with(if signed { Binary::AShr } else { Binary::LShr }, top, (32 - bits).into())
-            }
-            Precision::Bfloat16 => {
-                let bits = b.resize(word, Type::I16);
-                from_bfloat16(b, bits)
-            }
-            Precision::Half => {
-                let half = b.repack(&[word], &[Type::F16])[0];
-                b.cast(Cast::FloatResize, half, Type::F32)
-            }
-            Precision::TensorFloat => tensor_float(b, word),
-        }
-    }
+fn precision(number: usize) -> Result<Precision> {
+    Ok(match number {
+        3..=8 => Precision::Integer { bits: 1 << ((number - 1) / 2), signed: number.is_multiple_of(2) },
+        9 => Precision::Bfloat16,
+        10 => Precision::Half,
+        12 => Precision::TensorFloat,
+        _ => return unsupported(format!("`dpas` with the precision {number}")),
+    })
 }
 
 impl Lifter<'_, '_> {
@@ -81,18 +47,21 @@ impl Lifter<'_, '_> {
             (false, Some(packed)) => (packed as u32).to_le_bytes().map(usize::from),
             (false, None) => return malformed(),
         };
-        let (of_a, of_b) = (Precision::numbered(of_a)?, Precision::numbered(of_b)?);
+        let (of_a, of_b) = (precision(of_a)?, precision(of_b)?);
         let depth = depth * of_a.in_a_word().min(of_b.in_a_word()).min(8);
         let Some(columns) = call.types.len().checked_div(rows).filter(|columns| columns * depth > 0) else {
             return malformed();
         };
-        let wide = if matches!(of_a, Precision::Integer { .. }) { Type::I32 } else { Type::F32 };
+        let wide = of_a.of_sums();
         let sums: Leaves = match accumulates {
             true => leaves_at(call.operands, 0)?.iter().map(|&sum| convert_sum(&mut self.b, sum, wide)).collect(),
             false => smallvec::smallvec![self.b.constant(wide, 0); call.types.len()],
         };
         let (matrix_b, matrix_a) = (leaves_at(call.operands, first)?, leaves_at(call.operands, first + 1)?);
-        let matrix_a = if paired { self.join_halves(matrix_a)? } else { self.spill(VECTOR, matrix_a) };
+        if paired && !matrix_a.len().is_multiple_of(REGISTER_WORDS) {
+            return unsupported("`dpasw` with a matrix A that does not split into whole registers");
+        }
+        let matrix_a = if paired { self.join_halves(matrix_a, 1) } else { self.spill(VECTOR, matrix_a) };
         let (matrix_b, sums) = (self.spill(VECTOR, matrix_b), self.spill(VECTOR, &sums));
         self.repeat(rows, &[], |lifter, row, _| {
             let place = lifter.element_at(sums.address, row, columns as u32, wide);
