@@ -16,6 +16,7 @@ pub mod interpreter;
 pub mod kokkos;
 pub mod libomptarget;
 pub mod ocloc;
+pub mod onednn;
 mod questions;
 mod row;
 mod table;

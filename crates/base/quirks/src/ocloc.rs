@@ -42,6 +42,18 @@ pub fn is_built_in(symbol: &str) -> bool {
     symbol.contains("__spirv_") || ["__", "llvm.", "intel_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// A zebin for no known GPU, with nothing in it. oneDNN and OpenVINO read a program's binary to learn the architecture,
+/// and give the device up if it does not start as one.
+pub const EMPTY_ZEBIN: [u8; 192] = {
+    let mut file = [0; 192];
+    file.split_at_mut(7).0.copy_from_slice(b"\x7fELF\x02\x01\x01");
+    // Relocatable, of version 1. After the header of 64 bytes come two section headers of 64.
+    (file[16], file[20], file[40], file[52], file[58], file[60]) = (1, 1, 64, 64, 64, 2);
+    // The second is of the type of `.ze_info`.
+    (file[132], file[135]) = (0x11, 0xff);
+    file
+};
+
 /// What a binary was compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Embedded<'a> {

@@ -77,7 +77,7 @@ pub enum Habit {
     NeedsDiscreteGpu,
     /// It takes an OpenCL platform only if that has Intel in its name.
     SeeksIntelPlatform,
-    /// For an architecture that it knows, it generates machine code and has no way back. For any other it has kernels in
+    /// For the architectures that are sold, it generates machine code and has no way back. For others it has kernels in
     /// OpenCL C.
     GeneratesMachineCode,
     /// For a vendor with Intel in its name, it takes kernels that only work in a build for Intel's GPUs.

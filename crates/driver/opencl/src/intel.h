@@ -2,6 +2,7 @@
 
 #pragma clang system_header
 
+// It stays on, as under Intel's compiler; oneDNN counts on that.
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
@@ -129,8 +130,4 @@ __GG_MOVE(32, read_transform, 8, 16x4, uint) __GG_HIGH(__GG_MOVE, read_transpose
 __GG_HIGH(__GG_MOVE, read_transform, 16, 16x1, uint) __GG_HIGH(__GG_MOVE, read_transform, 16, 16x2, uint)
 __GG_LOW(__GG_MOVE, write, 8, 16x1, uchar) __GG_LOW(__GG_MOVE, write, 8, 32x1, ushort)
 __GG_LOW(__GG_MOVE, write, 16, 16x1, ushort) __GG_LOW(__GG_MOVE, write, 32, 16x1, uint)
-#endif
-
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : disable
 #endif

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use engine::{Source, SpirvModule};
+use quirks::ocloc::EMPTY_ZEBIN;
 use rustc_hash::FxHashMap;
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
@@ -27,10 +28,10 @@ pub fn pack(source: &Source) -> Vec<u8> {
         Source::Spirv(modules) => modules,
         Source::Llvm(units) => {
             let unit = |text: &Arc<str>| [&(text.len() as u64).to_le_bytes(), text.as_bytes()].concat();
-            return [MAGIC_OF_UNITS.to_vec(), units.iter().flat_map(unit).collect()].concat();
+            return [&EMPTY_ZEBIN, MAGIC_OF_UNITS, &Vec::from_iter(units.iter().flat_map(unit))].concat();
         }
     };
-    let mut packed = MAGIC.to_vec();
+    let mut packed = [&EMPTY_ZEBIN, MAGIC].concat();
     for module in modules {
         packed.extend((module.bytes.len() as u64).to_le_bytes());
         packed.extend(&*module.bytes);
@@ -44,6 +45,8 @@ pub fn pack(source: &Source) -> Vec<u8> {
 
 /// None for bytes that [`pack`] has not made, such as a real GPU's code.
 pub fn unpack(packed: &[u8]) -> Option<Source> {
+    // Stored ones may be from a release that did not put it in front.
+    let packed = packed.strip_prefix(&EMPTY_ZEBIN).unwrap_or(packed);
     let number = |rest: &mut &[u8]| rest.split_off(..8).map(little_endian);
     if let Some(mut rest) = packed.strip_prefix(MAGIC_OF_UNITS) {
         let mut units = Vec::new();
@@ -105,7 +108,8 @@ mod tests {
         let packed = pack(&Source::Spirv(vec![module]));
         let Some(Source::Spirv(unpacked)) = unpack(&packed) else { panic!() };
         assert_eq!((&*unpacked[0].bytes, &*unpacked[0].specializations), (&[1, 2, 3][..], &[(7, u64::MAX)][..]));
-        assert!((MAGIC.len() + 1..packed.len()).all(|length| unpack(&packed[..length]).is_none()));
+        assert!(unpack(&packed[EMPTY_ZEBIN.len()..]).is_some());
+        assert!((EMPTY_ZEBIN.len() + MAGIC.len() + 1..packed.len()).all(|length| unpack(&packed[..length]).is_none()));
     }
 
     #[test]

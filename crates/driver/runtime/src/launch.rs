@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use engine::{Argument, ContextId, Geometry, Kernel, KernelInfo, Launch};
 use protocol::{Finding, HostStack, Kind, Limits, Role, Trace};
+use quirks::Habit;
+use quirks::onednn::NARROW_SUB_GROUP;
 
 use crate::command::Action;
 use crate::profile::{THREADS_IN_UNIT, UNITS_IN_SUB_SLICE};
@@ -188,7 +190,10 @@ fn launch_fault(profile: &Limits, kernel: &KernelInfo, launch: &Launch, dispatch
     let sub_group_size = profile.sub_group_size_for(kernel.required_sub_group_size);
     let items = u64::from(launch.geometry.items_in_group());
     // Each thread of an ESIMD kernel is a sub-group of one.
-    let message = if sub_group_size != 1 && !profile.sub_group_sizes.contains(&sub_group_size) {
+    let is_offered = sub_group_size == 1 || profile.sub_group_sizes.contains(&sub_group_size);
+    // A library that was told another architecture may count on that one's sizes.
+    let was_promised = || sub_group_size == NARROW_SUB_GROUP && crate::caller().has(Habit::GeneratesMachineCode);
+    let message = if !is_offered && !was_promised() {
         format!("the kernel requires sub-groups of {sub_group_size}, but the device has {:?}", profile.sub_group_sizes)
     } else if kernel.features.fp64 && !profile.fp64 {
         "the kernel computes with `double`, but the device has no fp64".to_owned()

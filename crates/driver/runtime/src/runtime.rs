@@ -85,7 +85,7 @@ impl Runtime {
             return (profile.ip_version, profile.has_matrix_units());
         }
         TOLD.call_once(|| self.setup.sink.remark(Remark::ArchitectureHidden));
-        (0, false)
+        (quirks::onednn::architecture_without_generator(), false)
     }
 
     pub(crate) fn lock(&self) -> Locked<'_> {

@@ -48,7 +48,7 @@ pub fn check(device: Handle<Device>) -> Result {
     device.index().map(drop)
 }
 
-/// No way to partition a device is offered, and runtimes try anyway.
+/// No way to partition a device is offered. Runtimes try anyway, and count on the code of Intel's driver.
 pub fn partition(
     device: Handle<Device>,
     _how: In<u64>,
@@ -56,7 +56,7 @@ pub fn partition(
     _parts: Out<Handle<Device>>,
     _count: Out<u32>,
 ) -> Result {
-    check(device).and(Err(CL_INVALID_VALUE.into()))
+    check(device).and(Err(CL_DEVICE_PARTITION_FAILED.into()))
 }
 
 pub fn host_timer(device: Handle<Device>, host: Out<u64>) -> Result {

@@ -36,7 +36,7 @@ pub fn supply<'m>(
     result: Type<'m>,
     parameters: &[Type<'m>],
 ) -> Option<Value<'m>> {
-    let function = symbols.module.add_function("built_in", result, parameters, false);
+    let function = symbols.module.add_function("built_in_function", result, parameters, false);
     let (b, arguments) = (symbols.module.define(function), function.parameters().collect::<Vec<_>>());
     let mut body = Body { b, symbols, function: Mangled::new(name), result, arguments: &arguments };
     let kinds = [
