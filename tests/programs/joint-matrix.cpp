@@ -1,6 +1,6 @@
 // joint_matrix against scalar code, on the profiles that have it, and the faults in its use.
-// silent: products wide_products tiles elements edges staged --device=max-1550
-// silent: products wide_products tiles elements edges staged --device=arc-b580 -O2
+// silent: products wide_products tiles elements edges staged filled_factor --device=max-1550
+// silent: products wide_products tiles elements edges staged filled_factor --device=arc-b580 -O2
 // silent: products staged --device=max-1550 --lanes=1
 // silent: narrow_products --device=arc-a770
 // silent: narrow_products --device=arc-a770 -O2
@@ -209,10 +209,20 @@ template <Fault F> void faulty(sycl::queue &q) {
   sycl::free(unwritten, q);
 }
 
+void filled_factor(sycl::queue &q) {
+  Shared<bfloat16> cells(q, 8 * 16);
+  q.parallel_for(nd_range<1>(16, 16), [cells = cells.data](nd_item<1> item) [[sycl::reqd_sub_group_size(16)]] {
+     A<bfloat16, 8, 16> a;
+     mx::joint_matrix_fill(item.get_sub_group(), a, bfloat16(-1.5f));
+     ix::joint_matrix_store(item.get_sub_group(), a, global(cells), 16);
+   }).wait();
+  for (int i = 0; i < 8 * 16; ++i) EXPECT(float(cells[i]) == -1.5f);
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv, {
     {"products", products}, {"wide_products", wide_products}, {"narrow_products", narrow_products}, {"tiles", tiles},
-    {"elements", elements}, {"edges", edges}, {"staged", staged<true>}, {"no_barrier", staged<false>},
+    {"filled_factor", filled_factor}, {"elements", elements}, {"edges", edges}, {"staged", staged<true>}, {"no_barrier", staged<false>},
     {"past_end", faulty<Fault::past_end>}, {"no_fill", faulty<Fault::no_fill>},
     {"unwritten_factor", faulty<Fault::unwritten_factor>}, {"shared_tile", faulty<Fault::shared_tile>},
     {"diverged", faulty<Fault::diverged>}, {"own_pointers", faulty<Fault::own_pointers>},

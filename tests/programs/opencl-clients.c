@@ -2,6 +2,8 @@
 // silent: identity --device=arc-a770
 // silent: no_pointers binary
 // reports: absent_kernel growing_groups ignored_launch wide_argument misaligned_answer overrun_answer
+// reports: foreign_answer unordered
+// reports: unordered --run-commands=at-once
 // build: -lOpenCL
 #include "opencl.h"
 
@@ -99,6 +101,28 @@ int main(int argc, char** argv) {
     take("overrun", 5);
     OK(launch(1));
     EXPECT(result() == 7);
+  }
+  CASE("foreign_answer") {
+    cl_context other = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    int* foreign = clSVMAlloc(other, CL_MEM_SVM_FINE_GRAIN_BUFFER, sizeof(int), 0);
+    take("put", 3);
+    OK(clSetKernelArgSVMPointer(kernel, 0, foreign));
+    run(1, 1);
+    EXPECT(*foreign == 3);
+    clSVMFree(other, foreign);
+    OK(clReleaseContext(other));
+  }
+  // The launch is on another queue than the read, and a GPU is quick enough to hide that.
+  CASE("unordered") {
+    cl_command_queue reading = queue, launching = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+    take("put", 3);
+    queue = launching;
+    OK(launch(4));
+    queue = reading;
+    int first = result();
+    OK(clFinish(launching));
+    OK(clReleaseCommandQueue(launching));
+    if (first != 3) return OK(clReleaseMemObject(out)), stop() + 1;
   }
   OK(clReleaseMemObject(out));
   return stop();

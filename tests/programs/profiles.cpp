@@ -3,7 +3,8 @@
 // silent: all_aspects host_atomic --api=opencl
 // silent: max_aspects wide_large_registers queried_large_registers host_flag read_only_kernel --device=max-1550
 // silent: max_aspects queried_large_registers --device=max-1550 --api=opencl
-// silent: host_atomic --device=arc-b580
+// silent: host_atomic both_back_ends --device=arc-b580
+// silent: one_back_end
 // reports: host_atomic other_half large_registers --device=max-1550
 // reports: large_registers --device=arc-b580 --api=opencl
 // build: -w
@@ -75,9 +76,14 @@ void queried_large_registers(sycl::queue &q) {
   large_registers<16>(q, size);
 }
 
+template <size_t Count> void back_ends(sycl::queue &q) {
+  EXPECT(sycl::device::get_devices().size() == Count && q.get_backend() == sycl::backend::ext_oneapi_level_zero);
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv, {
     {"all_aspects", aspects<true>}, {"max_aspects", aspects<false>}, {"host_atomic", host_atomic},
+    {"one_back_end", back_ends<1>}, {"both_back_ends", back_ends<2>},
     {"host_flag", host_flag}, {"other_half", other_half}, {"read_only_kernel", read_only_kernel},
     {"large_registers", [](sycl::queue &q) { large_registers<16>(q, 1024); }},
     {"wide_large_registers", [](sycl::queue &q) { large_registers<32>(q, 1024); }},

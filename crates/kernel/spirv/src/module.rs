@@ -264,8 +264,13 @@ impl Module {
 
     /// The operands of an entry point's mode.
     pub fn execution_mode(&self, function: Id, mode: ExecutionMode) -> Option<&[u32]> {
-        let mut modes = self.modes.iter().filter_map(|&position| self.at(position));
-        Some(modes.find(|found| found.operands.starts_with(&[function, mode as u32]))?.rest(2))
+        self.execution_modes(function, mode).next()
+    }
+
+    /// The same for a mode that can be given several times.
+    pub fn execution_modes(&self, function: Id, mode: ExecutionMode) -> impl Iterator<Item = &[u32]> {
+        let modes = self.modes.iter().filter_map(|&position| self.at(position));
+        modes.filter(move |found| found.operands.starts_with(&[function, mode as u32])).map(|found| found.rest(2))
     }
 
     /// What an `OpExtInstImport` has imported.

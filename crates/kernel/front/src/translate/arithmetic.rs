@@ -96,9 +96,17 @@ fn rounded(op: Op) -> Option<Rounded> {
 }
 
 impl<'p> Writer<'_, 'p> {
-    /// How an instruction's result is to be rounded, if it says so.
+    /// How an instruction's result is to be rounded, if it or the kernel says so.
     pub fn rounding(&self, instruction: Instruction) -> Option<FPRoundingMode> {
-        self.module.decoration(instruction.get(1)?, Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32)
+        if let Some(own) = self.module.decoration(instruction.get(1)?, Decoration::FPRoundingMode) {
+            return FPRoundingMode::from_u32(own);
+        }
+        let mut ty = self.module.find(instruction.get(0)?)?;
+        if ty.op() == Some(Op::TypeVector) {
+            ty = self.module.find(ty.get(1)?)?;
+        }
+        let (Some(Op::TypeFloat), [_, bits]) = (ty.op(), ty.operands) else { return None };
+        self.translator.roundings.get(bits).copied()
     }
 
     /// The intrinsic for an operation that is not to round to the nearest.

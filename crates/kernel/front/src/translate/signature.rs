@@ -42,6 +42,13 @@ impl<'p> Translator<'p> {
         let module = self.linked.module(entry);
         let mode = |mode| module.execution_mode(entry.id, mode);
         self.sub_group_size = mode(ExecutionMode::SubgroupSize).and_then(|size| size.first().copied());
+        for (mode, rounding) in [
+            (ExecutionMode::RoundingModeRTZ, spirv::FPRoundingMode::RTZ),
+            (ExecutionMode::RoundingModeRTPINTEL, spirv::FPRoundingMode::RTP),
+            (ExecutionMode::RoundingModeRTNINTEL, spirv::FPRoundingMode::RTN),
+        ] {
+            self.roundings.extend(module.execution_modes(entry.id, mode).flatten().map(|&bits| (bits, rounding)));
+        }
         let (block, target) = (self.symbols.variable(ARGUMENTS.into(), Meaning::Arguments), self.symbols.module);
         let b = target.define(target.declare(ENTRY, target.void_type(), &[], &[]));
         let (mut arguments, mut struct_sizes) = (Vec::new(), Vec::new());

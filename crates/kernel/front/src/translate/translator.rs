@@ -27,6 +27,8 @@ pub struct Translator<'p> {
     pub fuel: u64,
     /// The kernel's, or the one that its code has turned out to need.
     pub sub_group_size: Option<u32>,
+    /// How the whole kernel rounds floats of so many bits, if not to the nearest.
+    pub roundings: FxHashMap<u32, spirv::FPRoundingMode>,
     /// Whether any function is ESIMD.
     pub has_esimd: bool,
     pub surfaces: Vec<usize>,
@@ -66,6 +68,7 @@ impl<'p> Translator<'p> {
             exported: Vec::new(),
             fuel: 1 << 26,
             sub_group_size: None,
+            roundings: FxHashMap::default(),
             has_esimd: false,
             surfaces: Vec::new(),
             source: None,

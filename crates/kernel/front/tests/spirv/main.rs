@@ -5,3 +5,4 @@ mod faults;
 mod interface;
 mod malformed;
 mod signed_wrap;
+mod values;

@@ -37,6 +37,8 @@ fn entries_match_by_kind_function_library_and_line() {
         ("gpugrind:leak,out-*", true),
         ("gpugrind:leak", false),
         ("Memcheck:Param\nwrite(buf)\nfun:*", false),
+        ("gpugrind:*\nmessage:* past the end of *", true),
+        ("gpugrind:*\nmessage:past the end", false),
         ("gpugrind:*\nfun:overrun", true),
         ("gpugrind:*\nfun:_Z7overrunR3Gpu", true),
         ("gpugrind:*\nfun:main", false),
