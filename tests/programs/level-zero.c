@@ -1,6 +1,6 @@
 // Plain Level Zero: lists, fences, events, modules and their misuse. CASE-fixed is the correct twin of CASE.
 // reports: barrier_between_copies gated_list_again signal_from_thread stale_event list_not_closed null_copy
-// reports: unsupported_function native_binary argument_not_set download_too_long wide_argument
+// reports: unsupported_function native_binary argument_not_set download_too_long wide_argument fitting_argument
 // silent: barrier_between_copies-fixed gated_list_again-fixed signal_from_thread-fixed stale_event-fixed
 // silent: list_not_closed-fixed null_copy-fixed unsupported_function-fixed native_binary-fixed argument_not_set-fixed
 // silent: download_too_long-fixed upload_from_middle wide_argument-fixed
@@ -145,14 +145,17 @@ static bool argument_not_set(bool bug) {
   return data[0] == 42 && times.global.kernelStart < times.global.kernelEnd;
 }
 
-static bool wide_argument(bool bug) {
+static bool stores(const void *value, size_t size, int expected) {
   const ze_kernel_handle_t kernel = store_kernel();
-  const int64_t value = bug ? INT64_C(1) << 32 : -7;
-  if (zeKernelSetArgumentValue(kernel, 1, sizeof value, &value)) return bug;
+  MUST(zeKernelSetArgumentValue(kernel, 1, size, value));
   MUST(zeCommandListAppendLaunchKernel(immediate, kernel, &(ze_group_count_t){1, 1, 1}, *events, 0, NULL));
   MUST(zeEventHostSynchronize(*events, UINT64_MAX));
-  return data[0] == -7;
+  return data[0] == expected;
 }
+
+static bool wide_argument(bool bug) { return stores(&(int64_t){(INT64_C(1) << 32) + 7}, bug ? 8 : 4, 7); }
+
+static bool fitting_argument(bool bug) { return stores(&(int64_t){-7}, bug ? 8 : 4, -7); }
 
 int main(int argc, char **argv) {
 #define CASE(name) {#name, name}
@@ -162,7 +165,8 @@ int main(int argc, char **argv) {
   } cases[] = {CASE(barrier_between_copies), CASE(gated_list_again), CASE(signal_from_thread),
                CASE(stale_event),            CASE(list_not_closed),  CASE(null_copy),
                CASE(unsupported_function),   CASE(native_binary),    CASE(argument_not_set),
-               CASE(download_too_long),      CASE(upload_from_middle), CASE(wide_argument)};
+               CASE(download_too_long),      CASE(upload_from_middle), CASE(wide_argument),
+               CASE(fitting_argument)};
   uint32_t one = 1;
   ze_driver_handle_t driver;
   ze_event_pool_handle_t pool;

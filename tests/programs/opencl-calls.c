@@ -75,7 +75,7 @@ int main(int argc, char** argv) {
   }
   CASE("argument_size") {
     build(count, NULL, "count");
-    EXPECT(clSetKernelArg(kernel, 1, sizeof items, &items) == CL_INVALID_ARG_SIZE);
+    EXPECT(clSetKernelArg(kernel, 1, sizeof(short), &items) == CL_INVALID_ARG_SIZE);
   }
   CASE("group_size") {
     build(count, NULL, "count");

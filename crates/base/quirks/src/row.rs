@@ -65,6 +65,8 @@ pub enum Habit {
     FreesOnlyItsOwn,
     /// It makes API objects and allocations for its own ends, which the program cannot release.
     ManagesObjects,
+    /// A refused launch becomes an exception, which the program cannot overlook.
+    ThrowsOnRefusal,
     /// What is allocated through it may stay until the exit with no fault of the program's.
     KeepsMemoryUntilExit,
     /// When its native kernels are refused, it gives up.

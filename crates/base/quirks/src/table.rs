@@ -123,7 +123,7 @@ pub const DPCPP: Row = Row {
     sources: &["/include/sycl/", "/include/std/", "/include/oneapi/", "/include/syclcompat/"],
     functions: &["sycl::", "oneapi::"],
     // The libraries that widen arguments may be linked statically, and are then known only by it.
-    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, NeverRetries, WidensArguments],
+    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, NeverRetries, ThrowsOnRefusal, WidensArguments],
     variables: &[
         // It would keep native binaries, and send those in place of SPIR-V.
         ("SYCL_CACHE_PERSISTENT", Fixed("0")),

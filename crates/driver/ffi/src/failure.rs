@@ -58,7 +58,10 @@ impl<C: Status> Failure<C> {
     /// Emits its finding, if it has one, as that of the current call to `function`.
     pub fn report(self, function: &str) -> C {
         match self.into_finding(function) {
-            (code, Some(finding)) if code.is_refusal() && is_the_programs_error(&finding) => {
+            (code, Some(finding))
+                if (code.is_refusal() || finding.kind == protocol::Kind::ResourceLimit)
+                    && is_the_programs_error(&finding) =>
+            {
                 runtime().decline(finding);
                 code
             }

@@ -98,11 +98,16 @@ impl Runtime {
         let beyond_limits =
             launch_fault(profile, info, &launch, dispatch).or_else(|| local_fault(profile, info, &launch));
         let explain = |finding| self.with_fitting_profiles(finding, |other| fits(other, info, &launch, dispatch));
-        if let Some(finding) = beyond_limits.map(explain).or_else(|| lone_root_fault(info, &launch, dispatch)) {
+        if let Some(finding) = beyond_limits.map(explain) {
             self.decline_attempt(
                 Attempt { place: (context, device), kernel: &*kernel, arguments: &launch.arguments },
                 finding,
             );
+            return Err(Error(Cause::OutOfResources));
+        }
+        // A GPU would take this launch and hang, so no program tries it out.
+        if let Some(finding) = lone_root_fault(info, &launch, dispatch) {
+            self.report(Finding { kernel: Some(info.name.clone()), ..finding });
             return Err(Error(Cause::OutOfResources));
         }
         let counts = if let Dispatch::Indirect(counts) = dispatch { Some(counts) } else { None };

@@ -10,6 +10,7 @@ use std::hash::{Hash, Hasher};
 
 use engine::{Argument, KernelInfo, Reach, TouchKind};
 use protocol::{Finding, Reaction};
+use quirks::Habit;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::Runtime;
@@ -32,7 +33,7 @@ struct Open {
     work: Option<Work>,
     /// The allocations that it would have written, and that nothing has since.
     results: Vec<u64>,
-    /// Whether no launch and no wait has followed.
+    /// Whether the program may have overlooked it, and no launch and no wait has followed.
     is_latest: bool,
 }
 
@@ -70,6 +71,7 @@ impl Runtime {
     }
 
     fn open_refusal(&self, finding: Finding, work: Option<Work>, results: Vec<u64>) -> u64 {
+        let is_latest = !crate::caller().has(Habit::ThrowsOnRefusal);
         let mut refusals = self.refusals.lock();
         let ticket = refusals.next_ticket;
         refusals.next_ticket += 1;
@@ -80,7 +82,7 @@ impl Runtime {
         }
         let excess = (refusals.open.len() + 1).saturating_sub(MOST_OPEN);
         refusals.open.drain(..excess);
-        refusals.open.push(Open { ticket, work, results, is_latest: true });
+        refusals.open.push(Open { ticket, work, results, is_latest });
         ticket
     }
 

@@ -67,7 +67,7 @@ impl ffi::Status for Code {
     }
 
     fn is_refusal(self) -> bool {
-        matches!(self, Code::ErrorInvalidKernelName | Code::ErrorUnsupportedFeature)
+        matches!(self, Code::ErrorInvalidKernelName)
     }
 
     fn is_error(self) -> bool {

@@ -27,6 +27,8 @@ pub struct Session<'a> {
     settings: &'a Settings,
     tracer: Tracer<'a>,
     refusals: Refusals,
+    /// Such a report names the profiles to try itself.
+    has_met_limit: bool,
     server: Server,
     symbolizer: Symbolizer,
     main: Process,
@@ -67,6 +69,7 @@ impl<'a> Session<'a> {
             settings,
             tracer: Tracer::new(&options.trace),
             refusals: Refusals::default(),
+            has_met_limit: false,
             server,
             symbolizer: Symbolizer::new(libraries),
             main: Process { pid, program, rank: None },
@@ -159,6 +162,7 @@ impl<'a> Session<'a> {
     }
 
     fn show(&mut self, pid: u32, report: Report) -> bool {
+        self.has_met_limit |= report.kind == Kind::ResourceLimit;
         if report.severity == Severity::Error && !self.errors.contains(&report.kind) {
             self.errors.push(report.kind);
         }
@@ -203,7 +207,7 @@ impl<'a> Session<'a> {
         let is_picky = self.remarks.contains(&Remark::Scrutiny) && !self.settings.limits.is_intel();
         let may_have_declined =
             if launches == 0 { self.has_loaded_driver } else { launches <= advice::FEW_KERNELS && is_picky };
-        if may_have_declined && self.errors.is_empty() && !self.filter.is_set() {
+        if may_have_declined && !self.has_met_limit && self.errors.is_empty() && !self.filter.is_set() {
             self.outputs.log.note(&advice::other_devices(self.settings));
         }
         if self.remarks.contains(&Remark::ArchitectureHidden) {
