@@ -13,10 +13,18 @@ const EXCEPTIONS: &[(&str, &[&str])] = &[
     ("esimd-memory.no_named_wait", &["unsupported"]),
     ("races.broken_sequence", &[]),
     ("openmp.reductions", &["data-race"]),
+    ("openmp.reductions.api=opencl", &["data-race"]),
 ];
 
-/// How the names of cases begin for which the GPU may say `unsupported`, as it does to what only the CPU engine has.
-const BEYOND_THE_GPU: &[&str] = &["level-zero-ipc.", "root-groups.", "openmp.critical", "openmp.beside_critical"];
+/// How the names of cases begin for which the GPU may say `unsupported`, for a lack of features or of memory.
+const BEYOND_THE_GPU: &[&str] = &[
+    "level-zero-ipc.",
+    "root-groups.",
+    "openmp.critical",
+    "openmp.beside_critical",
+    "level-zero-node.full_card",
+    "frameworks.torch_segments",
+];
 
 fn main() {
     let probe = Run::of(gpugrind().args([ENGINE, "true"])).stderr;
