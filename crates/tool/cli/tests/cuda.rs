@@ -4,7 +4,7 @@
 mod support;
 
 use libtest_mimic::{Arguments, Completion, Trial};
-use support::{Case, Run, gists, gpugrind};
+use support::{Case, Run, gists, gpugrind, repository};
 
 const ENGINE: &str = "--engine=cuda";
 
@@ -33,6 +33,7 @@ fn main() {
     cases.retain(|case| !case.switches.iter().any(|word| word.starts_with("--lanes")));
     cases.iter_mut().for_each(|case| case.switches.retain(|word| !word.starts_with("--num-threads")));
     cases.extend(Case::of_corpus());
+    cases.push(Case::new(&repository().join("tests/programs/own-cuda-context.c"), "", &[], true));
     let trial = |case: Case| {
         let refusal = refusal.clone();
         Trial::ignorable_test(case.name.clone(), move || {
