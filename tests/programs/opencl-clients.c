@@ -2,7 +2,7 @@
 // silent: identity --device=arc-a770
 // silent: no_pointers binary
 // reports: absent_kernel growing_groups ignored_launch wide_argument misaligned_answer overrun_answer
-// reports: foreign_answer unordered
+// reports: foreign_answer shuffle_answer unordered
 // reports: unordered --run-commands=at-once
 // build: -lOpenCL
 #include "opencl.h"
@@ -111,6 +111,15 @@ int main(int argc, char** argv) {
     EXPECT(*foreign == 3);
     clSVMFree(other, foreign);
     OK(clReleaseContext(other));
+  }
+  CASE("shuffle_answer") {
+    source = "kernel void peek(global int* out, int n) {\n"
+             "  int own = n * get_sub_group_local_id();\n"
+             "  if (get_local_id(0) < 2) out[get_local_id(0)] = intel_sub_group_shuffle(own, 5);\n"
+             "}\n";
+    take("peek", 3);
+    OK(launch(16));
+    printf("shuffled: %d\n", result());
   }
   // The launch is on another queue than the read, and a GPU is quick enough to hide that.
   CASE("unordered") {

@@ -27,7 +27,7 @@ impl Worker<'_> {
         match call.site.kind {
             SiteKind::Collective { kind, ty, .. } if group == Scope::SubGroup => {
                 let calls: SmallVec<[SiteCall; 2]> = present.iter().map(|gang| self.call_of(*gang)).collect();
-                diverged |= !exchange_in_sub_group(kind, ty, &calls, items.clone());
+                diverged |= !exchange_in_sub_group(kind, ty, &calls, items.clone(), self.lanes());
             }
             SiteKind::Collective { .. } => self.exchange_in_work_group(&call, present.iter().copied()),
             SiteKind::Barrier { group, .. } => self.at_root_barrier = (group == Scope::Device).then_some(call.gang),

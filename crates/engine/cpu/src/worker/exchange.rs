@@ -57,7 +57,13 @@ impl Values {
 }
 
 /// Gives each work-item its result. Returns false if one reads from a work-item that should be here and is not.
-pub fn exchange_in_sub_group(kind: CollectiveKind, ty: Type, calls: &[SiteCall], items: Range<u32>) -> bool {
+pub fn exchange_in_sub_group(
+    kind: CollectiveKind,
+    ty: Type,
+    calls: &[SiteCall],
+    items: Range<u32>,
+    lanes: usize,
+) -> bool {
     let values = Values {
         ty,
         result: if kind == CollectiveKind::Ballot { Type::I32 } else { ty },
@@ -85,10 +91,17 @@ pub fn exchange_in_sub_group(kind: CollectiveKind, ty: Type, calls: &[SiteCall],
             }
         }
         CollectiveKind::Shuffle => {
-            let source = |(slots, lane): Member| by_id.get(slots.get(1, lane, Type::I32) as usize);
-            members().for_each(|member| {
-                values.write(member, values.read(source(member).copied().flatten().unwrap_or(member)))
-            });
+            let wanted = |(slots, lane): Member| slots.get(1, lane, Type::I32) as usize;
+            let source = |member| by_id.get(wanted(member));
+            for member in members() {
+                let result = match source(member) {
+                    Some(&Some(present)) => values.read(present),
+                    // As a GPU's register does, the vector still has what the absent lane held before the branch.
+                    Some(None) if lanes >= items.len() => (values.read((member.0, wanted(member))).0, 0),
+                    _ => values.read(member),
+                };
+                values.write(member, result);
+            }
             return members().all(|member| source(member).is_none_or(Option::is_some));
         }
     }
