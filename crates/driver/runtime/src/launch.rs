@@ -9,7 +9,7 @@ use quirks::onednn::NARROW_SUB_GROUP;
 
 use crate::command::Action;
 use crate::profile::{THREADS_IN_UNIT, UNITS_IN_SUB_SLICE};
-use crate::refusal::Work;
+use crate::undecided::Work;
 use crate::{Cause, Command, Error, Profile, Runtime};
 
 /// Large enough to keep vectors full, and small enough to leave groups for every core.

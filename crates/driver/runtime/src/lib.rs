@@ -38,6 +38,7 @@ mod selection;
 mod system;
 mod trace;
 mod transfer;
+mod undecided;
 mod watch;
 mod words;
 

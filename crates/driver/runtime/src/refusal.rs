@@ -6,58 +6,16 @@
 //! been ignored if a command reads what it would have written, and probably so if a wait follows it directly. Any other
 //! refusal has been handled once a launch follows, since what it withheld could not be used without a finding.
 
-use std::hash::{Hash, Hasher};
-
-use engine::{Argument, KernelInfo, Reach, TouchKind};
+use engine::{Reach, TouchKind};
 use protocol::{Finding, Reaction};
 use quirks::Habit;
-use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::Runtime;
 use crate::operand::Operands;
+use crate::undecided::{Open, Work};
 
 /// Older ones are left to the end of the run.
 const MOST_OPEN: usize = 64;
-
-#[derive(Default)]
-pub(crate) struct Refusals {
-    next_ticket: u64,
-    open: Vec<Open>,
-    /// The arguments of each kernel's last launch, by its name.
-    launched: FxHashMap<u64, u64>,
-}
-
-struct Open {
-    ticket: u64,
-    /// Set for a launch.
-    work: Option<Work>,
-    /// The allocations that it would have written, and that nothing has since.
-    results: Vec<u64>,
-    /// Whether the program may have overlooked it, and no launch and no wait has followed.
-    is_latest: bool,
-}
-
-/// Digests of what a launch is to do, whatever its shape.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Work {
-    kernel: u64,
-    arguments: u64,
-}
-
-impl Work {
-    pub fn new<'a>(kernel: &KernelInfo, arguments: impl IntoIterator<Item = &'a Argument>) -> Work {
-        let [mut of_kernel, mut of_arguments] = [(); 2].map(|()| FxHasher::default());
-        kernel.name.hash(&mut of_kernel);
-        for argument in arguments {
-            match argument {
-                Argument::Value(bytes) => bytes.hash(&mut of_arguments),
-                Argument::Pointer(address) => address.hash(&mut of_arguments),
-                Argument::Local(_) => {}
-            }
-        }
-        Work { kernel: of_kernel.finish(), arguments: of_arguments.finish() }
-    }
-}
 
 impl Runtime {
     /// Reports a call that the device or a program turns down, and that may be only a trial.

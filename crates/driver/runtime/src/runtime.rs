@@ -12,9 +12,9 @@ use crate::error::{Cause, Error, contain};
 use crate::ledger::{Allocations, Mappings};
 use crate::node::Node;
 use crate::profile::{Profile, caller};
-use crate::refusal::Refusals;
 use crate::schedule::{Locked, Schedule};
 use crate::selection::Selector;
+use crate::undecided::Refusals;
 
 /// How long the host waits for a kernel that it has not asked to wait for, since that may be waiting for the host.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);

@@ -9,7 +9,7 @@ use super::flag::Flags;
 use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
 use crate::command::Action;
 use crate::guards::Guards;
-use crate::refusal::Work;
+use crate::undecided::Work;
 use crate::{Command, Error, Runtime};
 
 impl Runtime {
