@@ -90,8 +90,13 @@ impl Runtime {
         dispatch: Dispatch,
     ) -> Result<Command, Error> {
         let (profile, info) = (self.profile(device), kernel.info());
-        let attempt = Attempt { place: (context, device), kernel: &*kernel, arguments: &arguments };
-        self.check_group_size(attempt, geometry.group_size).map_err(|_| Error(Cause::InvalidGroupSize))?;
+        let decline = |arguments: &[Argument], finding, cause| {
+            self.decline_attempt(Attempt { place: (context, device), kernel: &*kernel, arguments }, finding);
+            Err(Error(cause))
+        };
+        if let Some(finding) = self.group_size_fault(profile, info, geometry.group_size) {
+            return decline(&arguments, finding, Cause::InvalidGroupSize);
+        }
         quirks::libomptarget::maps::name_items();
         let stack = HostStack::capture();
         let launch = self.describe_launch((context, device), geometry, arguments, stack.clone());
@@ -99,11 +104,7 @@ impl Runtime {
             launch_fault(profile, info, &launch, dispatch).or_else(|| local_fault(profile, info, &launch));
         let explain = |finding| self.with_fitting_profiles(finding, |other| fits(other, info, &launch, dispatch));
         if let Some(finding) = beyond_limits.map(explain) {
-            self.decline_attempt(
-                Attempt { place: (context, device), kernel: &*kernel, arguments: &launch.arguments },
-                finding,
-            );
-            return Err(Error(Cause::OutOfResources));
+            return decline(&launch.arguments, finding, Cause::OutOfResources);
         }
         // A GPU would take this launch and hang, so no program tries it out.
         if let Some(finding) = lone_root_fault(info, &launch, dispatch) {
@@ -140,10 +141,8 @@ impl Runtime {
         if self.engine.has_root_groups() { resident_groups(profile, kernel, items, local_bytes) } else { 1 }
     }
 
-    /// Reports a size that is empty, too large for the device, or not the one that the kernel requires. Fails
-    /// with the ticket of the refusal.
-    pub fn check_group_size(&self, attempt: Attempt, size: [u32; 3]) -> Result<(), u64> {
-        let (profile, kernel) = (self.profile(attempt.place.1), attempt.kernel.info());
+    /// The finding for a size that is empty, too large for the device, or not the one that the kernel requires.
+    pub fn group_size_fault(&self, profile: &Profile, kernel: &KernelInfo, size: [u32; 3]) -> Option<Finding> {
         let items = size.iter().fold(1u64, |items, size| items.saturating_mul(u64::from(*size)));
         let most = profile.largest_group_of(kernel);
         let (kind, message) = if items == 0 {
@@ -153,7 +152,7 @@ impl Runtime {
         } else if let Some(required) = kernel.required_group_size.filter(|required| *required != size) {
             (Kind::ApiMisuse, format!("the work-group size is {size:?}, but the kernel requires {required:?}"))
         } else {
-            return Ok(());
+            return None;
         };
         let mut finding = Finding::error(kind, message).at(Role::Launch, HostStack::capture(), "asked for here");
         if kind == Kind::ResourceLimit {
@@ -164,7 +163,7 @@ impl Runtime {
                     .help("use smaller work-groups, sub-groups of 32, or the usual registers");
             }
         }
-        Err(self.decline_attempt(attempt, finding))
+        Some(finding)
     }
 }
 

@@ -167,9 +167,11 @@ fn read_argument(kernel: &KernelInfo, index: usize, size: usize, value: In<u8>) 
 pub fn set_group_size(kernel: Handle<Kernel>, x: u32, y: u32, z: u32) -> Result {
     let kernel = kernel.get()?;
     let mut settings = kernel.settings.lock();
-    let attempt = |arguments| Attempt { place: kernel.place, kernel: &*kernel.kernel, arguments };
-    let arguments = Vec::from_iter(settings.arguments.iter().flatten().cloned());
-    settings.refusal = ffi::runtime().check_group_size(attempt(&arguments), [x, y, z]).err();
+    let fault = ffi::runtime().group_size_fault(kernel.profile, kernel.kernel.info(), [x, y, z]);
+    settings.refusal = fault.map(|finding| {
+        let arguments = &Vec::from_iter(settings.arguments.iter().flatten().cloned());
+        ffi::runtime().decline_attempt(Attempt { place: kernel.place, kernel: &*kernel.kernel, arguments }, finding)
+    });
     if settings.refusal.is_some() {
         return Err(Code::ErrorInvalidGroupSizeDimension.into());
     }

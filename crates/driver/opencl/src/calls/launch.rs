@@ -238,7 +238,10 @@ fn geometry(
         true => profile.suggest_group_size(info, global.map(|size| size.max(1))),
         false => read(local, 1).map(|size| u32::try_from(size).unwrap_or(u32::MAX)),
     };
-    ffi::runtime().check_group_size(attempt, group_size).map_err(|_| CL_INVALID_WORK_GROUP_SIZE)?;
+    if let Some(finding) = ffi::runtime().group_size_fault(profile, info, group_size) {
+        ffi::runtime().decline_attempt(attempt, finding);
+        return Err(CL_INVALID_WORK_GROUP_SIZE.into());
+    }
     let group_count = std::array::from_fn(|axis| global[axis].div_ceil(group_size[axis].into()));
     let missing = std::array::from_fn(|axis| {
         let size = group_size[axis];

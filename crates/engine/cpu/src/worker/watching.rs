@@ -74,7 +74,7 @@ impl Worker<'_> {
             }
         }
         // A misaligned access would share cells with its neighbours.
-        let is_aligned = (region.start + view.offset as u64).is_multiple_of(self.access(id).align.into());
+        let is_aligned = (region.start + view.offset as u64) & u64::from(self.access(id).align - 1) == 0;
         let planes = region.cells.filter(|_| self.watched[id as usize] && view.size > 0 && is_aligned)?;
         let memory = region.memory();
         let (first, last) = (view.offset >> planes.shift, (view.offset + view.size - 1) >> planes.shift);
