@@ -57,19 +57,13 @@ pub struct Failure<C> {
 impl<C: Status> Failure<C> {
     /// Emits its finding, if it has one, as that of the current call to `function`.
     pub fn report(self, function: &str) -> C {
-        match self.into_finding(function) {
-            (code, Some(finding))
-                if (code.is_refusal() || finding.kind == protocol::Kind::ResourceLimit)
-                    && is_the_programs_error(&finding) =>
-            {
-                runtime().decline(finding);
-                code
-            }
-            (code, finding) => {
-                finding.into_iter().for_each(|finding| setup().sink.emit(finding));
-                code
-            }
+        let (code, finding) = self.into_finding(function);
+        match finding {
+            Some(finding) if may_be_a_trial(code, &finding) => runtime().decline(finding),
+            Some(finding) => setup().sink.emit(finding),
+            None => {}
         }
+        code
     }
 
     /// The code, and the finding as that of the current call to `function`.
@@ -85,8 +79,9 @@ impl<C: Status> Failure<C> {
     }
 }
 
-fn is_the_programs_error(finding: &Finding) -> bool {
-    finding.severity == Severity::Error && matches!(finding.kind, Kind::ApiMisuse | Kind::ResourceLimit)
+fn may_be_a_trial(code: impl Status, finding: &Finding) -> bool {
+    let is_refused = finding.kind == Kind::ResourceLimit || finding.kind == Kind::ApiMisuse && code.is_refusal();
+    is_refused && finding.severity == Severity::Error
 }
 
 /// An answer that is no finding, or whose finding has been made.

@@ -33,9 +33,7 @@ fn run(checks: Checks, size: u64, zeroes: bool) -> Vec<Kind> {
     }
     let bytes = MODULE.iter().flat_map(|word| word.to_le_bytes()).collect();
     let program = engine.build(Source::Spirv(vec![SpirvModule { bytes, specializations: Vec::new() }]), CONTEXT, 0);
-    let (group_count, group_size) = ([1; 3], [1; 3]);
-    let geometry =
-        Geometry { dimensions: 1, group_count, group_size, missing: [0; 3], offset: [0; 3], sub_group_size: 16 };
+    let geometry = Geometry::single(16);
     let arguments = vec![Argument::Pointer(memory.address)];
     let launch = Launch {
         geometry,

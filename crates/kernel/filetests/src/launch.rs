@@ -94,15 +94,7 @@ impl FromStr for Launch {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Launch, String> {
-        let (group_count, group_size) = ([1; 3], [1; 3]);
-        let mut launch = Launch::new(Geometry {
-            dimensions: 1,
-            group_count,
-            group_size,
-            missing: [0; 3],
-            offset: [0; 3],
-            sub_group_size: 8,
-        });
+        let mut launch = Launch::new(Geometry::single(8));
         let mut in_list = false;
         let ends_item = |next: char| {
             in_list = next == '[' || in_list && next != ']';

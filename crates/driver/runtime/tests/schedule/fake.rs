@@ -168,14 +168,7 @@ impl Bench {
             required_sub_group_size: None,
         };
         let kernel = Arc::new(Scripted { line, accesses, info, log: self.log.clone() });
-        let geometry = Geometry {
-            dimensions: 1,
-            group_count: [1; 3],
-            group_size: [1; 3],
-            missing: [0; 3],
-            offset: [0; 3],
-            sub_group_size: 16,
-        };
+        let geometry = Geometry::single(16);
         self.runtime.launch((CONTEXT, 0), kernel, geometry, Vec::new(), gpugrind_runtime::Dispatch::Plain).unwrap()
     }
 
