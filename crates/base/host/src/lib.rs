@@ -32,6 +32,7 @@ pub use heap::shorter_block;
 pub use interrupt::end_interrupted;
 pub use observer::{FreedBlock, HostFault, Observer, Verdict};
 pub use quarantine::freed_block;
+pub use quirks::dpcpp::accessor::SyclSubBuffer;
 pub use quirks::dpcpp::free::SyclFree;
 
 /// Starts watching, for the rest of the process's life. Later calls do nothing.
@@ -48,10 +49,19 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
         quirks::exit::drop_early_handlers();
     }
     let checks = channel.setup().settings.checks;
+    if checks != protocol::Checks::NONE {
+        dpcpp::accessor::wrap(dpcpp::accessor::Listener {
+            sub_buffer: |sub_buffer| observer::observer().sycl_sub_buffer(sub_buffer),
+            own_buffer: |bytes| observer::observer().sycl_own_buffer(bytes),
+        });
+    }
     if checks.memory || checks.races {
         io::wrap();
         quarantine::wrap();
-        dpcpp::allocate::wrap(|address| observer::observer().sycl_allocated(address));
+        dpcpp::allocate::wrap(dpcpp::allocate::Listener {
+            allocated: |address| observer::observer().sycl_allocated(address),
+            allocated_in_order: |address, bytes| observer::observer().sycl_allocated_in_order(address, bytes),
+        });
         dpcpp::free::wrap(|call, free| observer::observer().sycl_free(call, free));
         dpcpp::empty_queue::wrap();
         quirks::libomptarget::maps::wrap(|addresses, item| observer::observer().mapped(addresses, item));

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use protocol::{Channel, HostStack, Settings};
+use quirks::dpcpp::accessor::SyclSubBuffer;
 use quirks::dpcpp::free::SyclFree;
 
 /// Signal handlers and wrappers of the C library have no argument for these two.
@@ -80,6 +81,15 @@ pub trait Observer: Send + Sync {
 
     /// The SYCL runtime has returned this address to the program, which has to free it.
     fn sycl_allocated(&self, address: u64);
+
+    /// The SYCL runtime has returned this address for that many bytes, to be used in a queue's or a graph's order.
+    fn sycl_allocated_in_order(&self, address: u64, bytes: u64);
+
+    /// The program has made an accessor for this sub-buffer.
+    fn sycl_sub_buffer(&self, sub_buffer: SyclSubBuffer);
+
+    /// The SYCL runtime has a buffer of that many bytes for its own ends.
+    fn sycl_own_buffer(&self, bytes: u64);
 
     /// These addresses on a device are the copy of an item of a `map` clause, which has this text.
     fn mapped(&self, addresses: std::ops::Range<u64>, item: &str);

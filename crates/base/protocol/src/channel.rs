@@ -31,6 +31,8 @@ pub enum Message<'a> {
     Reaction(u64, Reaction),
     /// As [`Sink::remark`] takes it.
     Remark(Remark),
+    /// As [`Sink::suspect`] takes it.
+    Suspect(Box<Finding>),
     /// A change in the number of launches, by a process that cannot reach the shared counter.
     Launches(i64),
     /// A call or a command that is printed at once, or that could not be spooled.
@@ -146,6 +148,11 @@ impl Sink for Channel {
 
     fn remark(&self, remark: Remark) {
         let _ = self.send(&Message::Remark(remark));
+    }
+
+    fn suspect(&self, mut download: Finding) {
+        download.stacks.iter_mut().for_each(|stack| stack.trace.resolve_script());
+        let _ = self.send(&Message::Suspect(Box::new(download)));
     }
 
     fn count_launches(&self, change: i64) {

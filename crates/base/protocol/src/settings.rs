@@ -19,13 +19,17 @@ pub struct Checks {
     pub uninitialized: bool,
     /// Uses of results that arithmetic leaves undefined.
     pub arithmetic: bool,
+    /// Copies that give the host words that were never written.
+    pub downloads: bool,
 }
 
 impl Checks {
     /// What a run has by default.
-    pub const ALL: Checks = Checks { memory: true, races: true, uninitialized: true, arithmetic: true };
+    pub const ALL: Checks =
+        Checks { memory: true, races: true, uninitialized: true, arithmetic: true, downloads: false };
     /// What is left still keeps a kernel from harming the checker.
-    pub const NONE: Checks = Checks { memory: false, races: false, uninitialized: false, arithmetic: false };
+    pub const NONE: Checks =
+        Checks { memory: false, races: false, uninitialized: false, arithmetic: false, downloads: false };
 }
 
 /// As `--checks` takes them.
@@ -36,14 +40,18 @@ impl std::str::FromStr for Checks {
         let mut checks = Checks::NONE;
         for name in list.split(',').map(str::trim) {
             match name {
-                "all" => checks = Checks::ALL,
+                "all" => checks = Checks { downloads: checks.downloads, ..Checks::ALL },
                 "none" if !list.contains(',') => {}
                 "memory" => checks.memory = true,
                 "races" => checks.races = true,
                 "uninitialized" => checks.uninitialized = true,
                 "arithmetic" => checks.arithmetic = true,
+                "downloads" => checks.downloads = true,
                 _ => {
-                    return Err("expected all, none, or some of memory, races, uninitialized and arithmetic".to_owned());
+                    return Err(
+                        "expected all, none, or some of memory, races, uninitialized, arithmetic and downloads"
+                            .to_owned(),
+                    );
                 }
             }
         }

@@ -49,6 +49,9 @@ pub trait Sink: Send + Sync {
     /// Takes something that is no finding, but may bear on the end of the run.
     fn remark(&self, _remark: Remark) {}
 
+    /// Takes the finding of a copy that has given the host unwritten bytes, to be named if the run fails.
+    fn suspect(&self, _download: Finding) {}
+
     /// Changes the number of launches that count as checked.
     fn count_launches(&self, _change: i64) {}
 

@@ -88,6 +88,13 @@ pub enum Habit {
     WidensArguments,
     /// In a copy of rows, it gives the pitch as the width of the side that has gaps.
     GivesPitchAsWidth,
+    /// It sees to events, to the lives of objects and to residency in ways of its own, which count on Intel's driver
+    /// and which no program can change.
+    AnswersForApiRules,
+    /// It gives an OpenCL sub-buffer the size of the first accessor's range, and passes it for every other accessor.
+    SizesSubBuffersByAccessor,
+    /// It maps device memory by copying that to host memory, also where the program only means to fill it.
+    MapsByCopying,
     /// Its exit handler shuts it down, though later handlers still wait for commands that need it.
     ShutsDownEarly,
 }

@@ -97,7 +97,7 @@ fn wants_new_adapter() -> bool {
 /// The layer between DPC++ and the drivers, with its memory pools.
 pub const UNIFIED_RUNTIME: Row = Row {
     files: &["libur_", "libumf."],
-    habits: &[Plumbing, FreesOnlyItsOwn, GivesPitchAsWidth],
+    habits: &[Plumbing, FreesOnlyItsOwn, GivesPitchAsWidth, AnswersForApiRules, SizesSubBuffersByAccessor],
     // With these the driver sees the program's own dependencies, and each allocation at its exact size.
     variables: &[
         (CHOICE[0], Chosen(|| Some(if wants_new_adapter() { "1" } else { "0" }))),
@@ -145,7 +145,7 @@ pub const LIBOMP: Row =
 pub const LIBOMPTARGET: Row = Row {
     files: &["libomptarget."],
     built_from: &["/llvm/offload/", "/llvm/openmp/"],
-    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, RunsDirectives, NeedsDiscreteGpu],
+    habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, RunsDirectives, NeedsDiscreteGpu, AnswersForApiRules],
     variables: &[
         // So each mapped variable is an allocation of its exact size, which is freed when its mapping ends.
         ("LIBOMPTARGET_LEVEL_ZERO_MEMORY_POOL", Fixed("0")),
@@ -173,7 +173,7 @@ const ONEDPL: Row = Row { faults: include_str!("faults/onedpl.supp"), ..Row::EMP
 
 const ONEMKL: Row = Row {
     files: &["libmkl_"],
-    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, WidensArguments],
+    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, WidensArguments, AnswersForApiRules],
     faults: include_str!("faults/onemkl.supp"),
     ..Row::EMPTY
 };
@@ -181,7 +181,7 @@ const ONEMKL: Row = Row {
 /// PyTorch has a copy of its own.
 const ONEDNN: Row = Row {
     files: &["libdnnl", "libtorch_xpu."],
-    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, GeneratesMachineCode],
+    habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, GeneratesMachineCode, MapsByCopying],
     ..Row::EMPTY
 };
 

@@ -7,7 +7,7 @@ use engine::{Allocation, ContextId, Kernel, Launch, RangeSet, SubBuffer};
 use protocol::{Finding, HostStack, Role};
 
 use crate::maker::Maker;
-use crate::{Event, Extent, Region, Times};
+use crate::{Event, Extent, Lifetime, Region, Times};
 
 /// A launch, a transfer, or something that only orders others. It remembers where the program made it.
 ///
@@ -22,6 +22,19 @@ pub struct Command {
     pub(crate) restrictions: Vec<Restriction>,
     pub(crate) cancelled: AtomicBool,
     pub(crate) maker: Option<Maker>,
+    pub(crate) kernel_lifetime: Option<Arc<Lifetime>>,
+    pub(crate) purpose: Purpose,
+}
+
+/// What the host wants with the bytes that a copy gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It reads them.
+    Read,
+    /// It may read them, or only write in their place.
+    Update,
+    /// It writes some, and the others go back as they are.
+    Write,
 }
 
 pub(crate) enum Action {
@@ -81,7 +94,16 @@ pub struct Restriction {
 
 impl Command {
     pub(crate) fn new(action: Action, stack: HostStack) -> Command {
-        Command { action, stack, restrictions: Vec::new(), cancelled: AtomicBool::new(false), maker: Maker::current() }
+        let (restrictions, cancelled, kernel_lifetime) = Default::default();
+        Command {
+            action,
+            stack,
+            restrictions,
+            cancelled,
+            maker: Maker::current(),
+            kernel_lifetime,
+            purpose: Purpose::Read,
+        }
     }
 
     fn here(action: Action) -> Command {
@@ -101,6 +123,18 @@ impl Command {
             launch.sub_buffers = sub_buffers;
         }
         self
+    }
+
+    /// The same launch, for which the program has to keep its kernel alive.
+    #[must_use]
+    pub fn needing(self, kernel: Arc<Lifetime>) -> Command {
+        Command { kernel_lifetime: Some(kernel), ..self }
+    }
+
+    /// The same copy, for a mapping.
+    #[must_use]
+    pub fn meant_for(self, purpose: Purpose) -> Command {
+        Command { purpose, ..self }
     }
 
     /// The same indirect launch, which runs only if the 32 bits at `count` are then more than `position`.
@@ -186,6 +220,20 @@ impl Command {
             Action::Clock { .. } | Action::Times { .. } => "timestamp",
             Action::Barrier | Action::Marker | Action::Gate | Action::Nothing | Action::Reset(_) => "barrier",
         }
+    }
+
+    /// As [`Command::noun`], for a finding about events or objects, of which a kernel is one.
+    pub(crate) fn role(&self) -> &'static str {
+        match self.action {
+            Action::Launch { .. } => "launch",
+            Action::Marker | Action::Gate | Action::Nothing | Action::Reset(_) => "command",
+            _ => self.noun(),
+        }
+    }
+
+    /// Whether it changes nothing but the event that it signals.
+    pub fn only_orders(&self) -> bool {
+        matches!(self.action, Action::Barrier | Action::Marker | Action::Gate | Action::Nothing)
     }
 
     pub(crate) fn kernel_name(&self) -> Option<String> {

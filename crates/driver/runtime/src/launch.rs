@@ -122,8 +122,8 @@ impl Runtime {
         arguments: Vec<Argument>,
         stack: HostStack,
     ) -> Launch {
-        let (sub_buffers, forbidden) = Default::default();
-        Launch { geometry, arguments, context, device, checks: self.checks, stack, sub_buffers, forbidden }
+        let (sub_buffers, forbidden, residency) = Default::default();
+        Launch { geometry, arguments, context, device, checks: self.checks, stack, sub_buffers, forbidden, residency }
     }
 
     /// Reports a launch that is refused for its shape or its needs, and gives the ticket of the refusal.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use engine::{Allocation, ContextId};
+use protocol::HostStack;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sys::sharing::SharedFile;
 
@@ -21,6 +22,10 @@ pub(crate) struct Allocations {
     pub imported: FxHashSet<u64>,
     /// Bytes of device memory in use, by device.
     pub used: FxHashMap<u32, u64>,
+    /// By a SYCL buffer's size and an offset in it: the size of the sub-buffer there, and where it was last accessed.
+    pub sub_buffers: FxHashMap<(u64, u64), (u64, HostStack)>,
+    /// The sizes of the buffers that the SYCL runtime has for itself.
+    pub own_buffers: FxHashSet<u64>,
 }
 
 /// Memory without addresses, which can be mapped into a reservation.

@@ -242,7 +242,7 @@ impl Runtime {
 }
 
 /// Whether the program asked for an allocation, rather than a runtime for a buffer, a mapping or a pool.
-fn is_the_programs(allocation: &Allocation) -> bool {
+pub(crate) fn is_the_programs(allocation: &Allocation) -> bool {
     allocation.handed_on.get().is_some() || {
         let caller = Caller::of(&allocation.request.stack.0);
         !caller.has(Habit::ManagesObjects) || caller.allocates_by_routine()

@@ -1,9 +1,11 @@
-//! What a program or a library declares of its allocations: a pool's blocks, or an array behind a header.
+//! What a program or a library declares of its allocations: a pool's blocks, an array behind a header, or a size.
+
+use std::sync::atomic::Ordering;
 
 use engine::{Division, HeadedArray, Part};
 use protocol::{Finding, HostStack, Kind, Role};
 
-use crate::{Cause, Runtime};
+use crate::{Cause, Runtime, VIRTUAL_PAGE};
 
 impl Runtime {
     /// The allocation at `address` holds an array of that many bytes behind its header. Anything else is ignored.
@@ -14,6 +16,18 @@ impl Runtime {
             && allocation.freed.get().is_none()
         {
             allocation.array.get_or_init(|| array);
+        }
+    }
+
+    /// A runtime has reserved whole pages at `address` for that many bytes. A graph hands the same pages out again
+    /// before any of its commands run, so the largest size counts.
+    pub(crate) fn declare_size(&self, address: u64, bytes: u64) {
+        if let Some(pages) = self.engine.locate(address).filter(|_| self.checks.memory)
+            && pages.address == address
+            && pages.parts.division.get() == Some(&Division::Reservation)
+            && Some(pages.size()) == bytes.checked_next_multiple_of(VIRTUAL_PAGE)
+        {
+            pages.unrounded.fetch_max(bytes, Ordering::Relaxed);
         }
     }
 

@@ -61,3 +61,9 @@ impl Deref for Profile {
 pub fn caller() -> Caller {
     Caller::of(&HostStack::capture_native().0)
 }
+
+/// Whether the call in progress is that of a library which is not held to an API's rules for events, lifetimes and
+/// residency.
+pub fn caller_answers_for_rules() -> bool {
+    caller().itself_has(Habit::AnswersForApiRules)
+}

@@ -7,6 +7,7 @@ use engine::Engine;
 use parking_lot::{Condvar, Mutex, RwLock};
 use protocol::{Blame, Checks, Finding, HostStack, Kind, Limits, Remark, Role, Setup};
 use quirks::Habit;
+use rustc_hash::FxHashSet;
 
 use crate::error::{Cause, Error, contain};
 use crate::ledger::{Allocations, Mappings};
@@ -40,6 +41,8 @@ pub struct Runtime {
     /// Never held while the schedule is being locked.
     pub(crate) refusals: Mutex<Refusals>,
     pub(crate) selector: Mutex<Selector>,
+    /// Where copies have given the host unwritten words.
+    pub(crate) suspects: Mutex<FxHashSet<HostStack>>,
 }
 
 impl Runtime {
@@ -65,6 +68,7 @@ impl Runtime {
             refused_binary: Mutex::default(),
             refusals: Mutex::default(),
             selector: Mutex::default(),
+            suspects: Mutex::default(),
         }))
     }
 

@@ -6,6 +6,8 @@ use sys::mapping::Bytes;
 use sys::memory::{PAGE, first_inaccessible};
 
 use crate::command::Action;
+use crate::download::is_download;
+use crate::gaps::Gaps;
 use crate::operand::{Operand, Operands};
 use crate::{Cause, Command, Error, Extent, Region, Runtime, byte_count};
 
@@ -86,7 +88,7 @@ impl Runtime {
             let finding = operand.fault(command, Kind::WrongContext, " of memory that belongs to another context");
             self.report_memory(finding.help("allocate it with this queue, or make both queues from one context"));
         }
-        let end = allocation.address + allocation.size();
+        let end = allocation.address + allocation.payload().end;
         if span.start < allocation.address {
             let distance = byte_count(allocation.address - span.start);
             report(Kind::OutOfBounds, &format!(", beginning {distance} before the start of an allocation"));
@@ -177,11 +179,17 @@ impl Runtime {
                 Action::Clock { .. } => fill(&crate::now().to_ne_bytes()),
                 Action::Times { event, encode, .. } => fill(&encode(event.times().unwrap_or_default())),
                 _ => {
-                    for (target, source) in to.region.rows(to.extent).zip(from.region.rows(from.extent)) {
+                    let (mut gaps, width) = (Gaps::default(), to.extent.width);
+                    let rows = to.region.rows(to.extent).zip(from.region.rows(from.extent));
+                    for ((target, row), number) in rows.zip(0..) {
                         // SAFETY: both ends have been checked above.
-                        let (target, source) = unsafe { (to.place(target), from.place(source)) };
-                        self.engine.copy(target, source, to.extent.width);
+                        let (target, source) = unsafe { (to.place(target), from.place(row.clone())) };
+                        match is_download(to, from) {
+                            true => self.engine.download(target, source, width, &mut |run| gaps.add(number, &row, run)),
+                            false => self.engine.copy(target, source, width),
+                        }
                     }
+                    self.judge_download(command, [to, from], &gaps);
                 }
             }
             true

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use protocol::{Finding, HostStack, Role};
 
@@ -106,6 +107,10 @@ pub struct Allocation {
     pub array: OnceLock<HeadedArray>,
     /// Empty unless the program has divided it.
     pub parts: crate::Parts,
+    /// The bytes that the program has asked for, if a runtime has rounded them up. Otherwise zero.
+    pub unrounded: AtomicU64,
+    /// A bit for each device that the program has made it resident on.
+    pub resident_on: AtomicU64,
 }
 
 impl Allocation {
@@ -116,7 +121,8 @@ impl Allocation {
 
     /// The offsets that a kernel may touch.
     pub fn payload(&self) -> Range<u64> {
-        self.array.get().map_or(0, |array| array.header)..self.size()
+        let end = Some(self.unrounded.load(Ordering::Relaxed)).filter(|bytes| *bytes != 0);
+        self.array.get().map_or(0, |array| array.header)..end.unwrap_or(self.size())
     }
 
     /// The offset of a range that lies wholly inside.
@@ -135,7 +141,7 @@ impl Allocation {
             (_, Some(array)) => format!("allocated here as the {} `{}`", array.noun, array.label),
             _ => "allocated here".into(),
         };
-        let size = self.size() - self.payload().start;
+        let size = self.payload().end - self.payload().start;
         format!("{size} {} of {} memory, {how}", if size == 1 { "byte" } else { "bytes" }, self.request.kind.name())
     }
 

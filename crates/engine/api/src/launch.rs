@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ir::Geometry;
 use protocol::{Checks, HostStack};
 
-use crate::{Allocation, ContextId, Footprint, RangeSet};
+use crate::{Allocation, ContextId, Footprint, RangeSet, Residency};
 
 /// A kernel's range and arguments. The runtime has checked both against the kernel and the device.
 #[derive(Clone, Debug)]
@@ -27,6 +27,8 @@ pub struct Launch {
     pub sub_buffers: Vec<SubBuffer>,
     /// Hints for the footprint, at most one for each parameter.
     pub forbidden: Vec<Forbidden>,
+    /// Without one, it may touch all memory of its context.
+    pub residency: Option<Arc<Residency>>,
 }
 
 /// Narrower bounds for the accesses through one parameter. Other parameters may lead to the rest of the allocation.

@@ -17,7 +17,9 @@ mod footprint;
 mod launch;
 mod parts;
 mod program;
+mod residency;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use allocation::{Allocation, ContextId, HeadedArray, HostAccess, MemoryKind, OutOfMemory, Request};
@@ -29,6 +31,7 @@ pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
 };
 use protocol::HostStack;
+pub use residency::Residency;
 use sys::mapping::Bytes;
 use sys::sharing::SharedFile;
 
@@ -50,6 +53,12 @@ pub trait Engine: Send + Sync {
 
     /// Moves bytes, and whether they were ever written. The caller has checked both ranges.
     fn copy(&self, to: Place, from: Place, bytes: u64);
+
+    /// The same, to where the host can see them. There the bytes that were never written hold a pattern.
+    /// `unwritten` gets each run of those in rising order, counted from the start of the copy.
+    fn download(&self, to: Place, from: Place, bytes: u64, _unwritten: &mut dyn FnMut(Range<u64>)) {
+        self.copy(to, from, bytes);
+    }
 
     /// Repeats `pattern` over a range that the caller has checked.
     fn fill(&self, to: Place, pattern: &[u8], bytes: u64);

@@ -32,6 +32,7 @@ mod tests;
 mod tiling;
 mod worker;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
@@ -78,6 +79,10 @@ impl Engine for CpuEngine {
 
     fn copy(&self, to: Place, from: Place, bytes: u64) {
         self.memory.copy(to, from, bytes);
+    }
+
+    fn download(&self, to: Place, from: Place, bytes: u64, unwritten: &mut dyn FnMut(Range<u64>)) {
+        self.memory.download(to, from, bytes, unwritten);
     }
 
     fn fill(&self, to: Place, pattern: &[u8], bytes: u64) {

@@ -44,6 +44,7 @@ fn run(checks: Checks, size: u64, zeroes: bool) -> Vec<Kind> {
         stack,
         sub_buffers: Vec::new(),
         forbidden: Vec::new(),
+        residency: None,
     };
     assert_eq!(program.unwrap().kernel("f").unwrap().run(&launch, &[]).ending, Ending::Completed);
     sink.findings().iter().map(|finding| finding.kind).collect()

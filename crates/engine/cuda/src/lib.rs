@@ -20,6 +20,7 @@ mod resident;
 mod run;
 mod transfer;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use codegen_ptx::{Target, Variant};
@@ -111,6 +112,10 @@ impl Engine for CudaEngine {
 
     fn copy(&self, to: Place, from: Place, bytes: u64) {
         self.complain(transfer::copy(self.memory, to, from, bytes), "a copy");
+    }
+
+    fn download(&self, to: Place, from: Place, bytes: u64, unwritten: &mut dyn FnMut(Range<u64>)) {
+        self.complain(transfer::copy_to_host(self.memory, to, from, bytes, unwritten), "a copy");
     }
 
     fn fill(&self, to: Place, pattern: &[u8], bytes: u64) {

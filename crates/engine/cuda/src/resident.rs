@@ -4,11 +4,13 @@
 //! only for a write beyond the prefix, or for a kernel that may meet unwritten bytes. The prefix may lag behind the
 //! shadow, but never claims a byte that is not written.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use engine::MemoryKind;
-use engine_shared::memory::{Block, Memory};
+use engine_shared::memory::{Block, Memory, unwritten_runs};
 use parking_lot::Mutex;
+use sys::mapping::Bytes;
 
 use crate::cuda::{Buffer, Gpu, Registration, Result, Span};
 
@@ -128,6 +130,27 @@ impl Marks {
             self.advance(self.prefix + written as u64);
             (self.stale, piece) = (written == marks.len(), (16 * piece).min(PIECES.1));
         }
+        Ok(())
+    }
+
+    /// Gives the offsets of each run of unwritten bytes in a range. It makes no shadow for that.
+    pub fn each_unwritten(
+        &mut self,
+        gpu: Gpu,
+        offset: u64,
+        bytes: u64,
+        visit: &mut dyn FnMut(Range<u64>),
+    ) -> Result<()> {
+        self.settle(gpu)?;
+        let Some(first) = self.first_maybe_unwritten(offset, bytes) else { return Ok(()) };
+        let Some(shadow) = &self.shadow else {
+            visit(first..offset + bytes);
+            return Ok(());
+        };
+        let marks: Vec<u8> = shadow.all().slice(first, offset + bytes - first).read(gpu)?;
+        // SAFETY: the vector outlives the view, which is only read.
+        let view = unsafe { Bytes::from_raw(marks.as_ptr() as usize, marks.len()) };
+        unwritten_runs(view).for_each(|run| visit(first + run.start as u64..first + run.end as u64));
         Ok(())
     }
 

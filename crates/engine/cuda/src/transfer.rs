@@ -1,5 +1,6 @@
 //! Copies and fills with an end on the GPU, and the shadows that go with them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use engine::{Allocation, Place};
@@ -107,6 +108,31 @@ pub fn copy(memory: Memory, to: Place, from: Place, bytes: u64) -> Result<()> {
             Ok(())
         }
     }
+}
+
+/// As [`Engine::download`](engine::Engine::download).
+pub fn copy_to_host(
+    memory: Memory,
+    to: Place,
+    from: Place,
+    bytes: u64,
+    unwritten: &mut dyn FnMut(Range<u64>),
+) -> Result<()> {
+    let Some(from) = OnDevice::at(memory, from, bytes)? else {
+        memory.download(to, from, bytes, unwritten);
+        return Ok(());
+    };
+    let Some((data, block)) = memory.range(to, bytes) else { return Ok(()) };
+    let is_ordinary = block.is_none();
+    download(&from, data, block)?;
+    let mut marks = from.resident.marks.lock();
+    marks.each_unwritten(from.gpu, from.offset, bytes, &mut |run| {
+        let (start, length) = (run.start - from.offset, run.end - run.start);
+        if is_ordinary {
+            from.block.show_pattern(run.start as usize, data.slice(start as usize, length as usize));
+        }
+        unwritten(start..start + length);
+    })
 }
 
 fn upload(to: &OnDevice, data: Bytes, source: Option<(Arc<Block>, usize)>) -> Result<()> {

@@ -4,43 +4,48 @@
 //! them apart either, since the public function may end in a jump and leave no frame. What does is the result: an
 //! allocation is the program's if one of these functions has returned its address to code outside the runtime.
 //!
+//! `async_malloc` is wrapped for its size. In a graph, the driver only hears of whole pages of virtual memory.
+//!
 //! Calls that do not pass the preloaded library are not seen, and their memory counts as the runtime's.
 
 use std::ffi::CStr;
-use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use sys::unwind::Position;
-use sys::{interpose, library};
+use sys::interpose;
 
-use crate::table::DPCPP;
+use super::original::Original;
 
 /// No overload has more arguments, or any but integers and pointers. One with fewer ignores the rest.
 type Allocate = unsafe extern "C-unwind" fn(u64, u64, u64, u64, u64, u64, u64) -> u64;
 
-static ON_RETURN: OnceLock<fn(u64)> = OnceLock::new();
-
-struct Original {
-    function: Allocate,
-    /// Where its library lies.
-    runtime: Range<usize>,
+/// Who hears of the addresses that the runtime returns.
+pub struct Listener {
+    /// Gets each that the program has to give to `sycl::free`.
+    pub allocated: fn(u64),
+    /// Gets each that follows a queue's order, with the bytes that were asked for.
+    pub allocated_in_order: fn(u64, u64),
 }
 
-/// From now on, `on_return` gets each address that the runtime returns to the program. The runtime may be loaded later.
-pub fn wrap(on_return: fn(u64)) {
-    ON_RETURN.get_or_init(|| on_return);
+static LISTENER: OnceLock<Listener> = OnceLock::new();
+
+/// Starts to tell the listener. The runtime may be loaded later.
+pub fn wrap(listener: Listener) {
+    LISTENER.get_or_init(|| listener);
     macro_rules! wrap_each {
-        ($($name:ident)*) => {$({
+        ($tell:ident $($name:ident)*) => {$({
             const NAME: &CStr = symbol(concat!(stringify!($name), "\0"));
-            static ORIGINAL: LazyLock<Option<Original>> = LazyLock::new(|| Original::find(NAME));
+            // SAFETY: see the type.
+            static ORIGINAL: LazyLock<Option<Original<Allocate>>> = LazyLock::new(|| unsafe { Original::find(NAME) });
             extern "C-unwind" fn wrapper(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, g: u64) -> u64 {
-                ORIGINAL.as_ref().map_or(0, |original| original.call([a, b, c, d, e, f, g]))
+                ORIGINAL.as_ref().map_or(0, |original| call(original, [a, b, c, d, e, f, g], $tell))
             }
             // SAFETY: the wrapper passes on all arguments and the result.
             unsafe { interpose::redirect(NAME, wrapper as _) };
         })*};
     }
-    crate::with_usm_allocators!(wrap_each);
+    crate::with_usm_allocators!(wrap_each tell_address);
+    crate::with_async_allocators!(wrap_each tell_third_argument);
+    crate::with_pool_allocators!(wrap_each tell_second_argument);
 }
 
 const fn symbol(name: &'static str) -> &'static CStr {
@@ -48,31 +53,24 @@ const fn symbol(name: &'static str) -> &'static CStr {
     name
 }
 
-impl Original {
-    fn find(name: &CStr) -> Option<Original> {
-        let holder = |address| library::loaded().into_iter().find(|library| library.addresses.contains(&address));
-        // A runtime that was loaded privately is not behind the preloaded library, and may have been renamed.
-        let address = interpose::original(name)
-            .or_else(|| DPCPP.loaded().find_map(|it| it.symbol(name)))
-            .or_else(|| holder(caller()?)?.symbol(name))?;
-        // SAFETY: see the type.
-        Some(Original { function: unsafe { library::function(address) }, runtime: holder(address)?.addresses })
+fn call(original: &Original<Allocate>, arguments: [u64; 7], tell: fn(&Listener, u64, [u64; 7])) -> u64 {
+    let [a, b, c, d, e, f, g] = arguments;
+    // SAFETY: these are the program's own arguments.
+    let address = unsafe { (original.function)(a, b, c, d, e, f, g) };
+    if let Some(listener) = LISTENER.get().filter(|_| address != 0 && original.is_called_by_program()) {
+        tell(listener, address, arguments);
     }
-
-    fn call(&self, [a, b, c, d, e, f, g]: [u64; 7]) -> u64 {
-        // SAFETY: these are the program's own arguments.
-        let address = unsafe { (self.function)(a, b, c, d, e, f, g) };
-        if address != 0
-            && caller().is_some_and(|caller| !self.runtime.contains(&caller))
-            && let Some(on_return) = ON_RETURN.get()
-        {
-            on_return(address);
-        }
-        address
-    }
+    address
 }
 
-/// The innermost return address outside gpugrind.
-fn caller() -> Option<usize> {
-    Position::here().walk(&mut [0; 32]).iter().copied().find(|frame| !library::is_own(*frame))
+fn tell_address(listener: &Listener, address: u64, _: [u64; 7]) {
+    (listener.allocated)(address);
+}
+
+fn tell_second_argument(listener: &Listener, address: u64, [_, bytes, ..]: [u64; 7]) {
+    (listener.allocated_in_order)(address, bytes);
+}
+
+fn tell_third_argument(listener: &Listener, address: u64, [_, _, bytes, ..]: [u64; 7]) {
+    (listener.allocated_in_order)(address, bytes);
 }

@@ -1,9 +1,11 @@
 //! DPC++: the conventions of its compiler and headers, the wording of its runtime, and the wrappers around that.
 
+pub mod accessor;
 pub mod allocate;
 pub mod device_code;
 pub mod empty_queue;
 pub mod free;
+mod original;
 mod symbols;
 
 use std::path::Path;

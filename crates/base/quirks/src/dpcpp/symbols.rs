@@ -10,6 +10,11 @@ pub const HANDLE_OF_CONTEXT: &CStr = c"_ZNK4sycl3_V17context9getNativeEv";
 pub const EMPTY: &CStr = c"_ZNK4sycl3_V15queue16ext_oneapi_emptyEv";
 pub const KHR_EMPTY: &CStr = c"_ZNK4sycl3_V15queue9khr_emptyEv";
 pub const WAIT: &CStr = c"_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE";
+pub const ACCESSOR: &CStr = c"_ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5r\
+    angeILi3EEES6_NS0_6access4modeEPviimbRKNS0_13property_listE";
+pub const ACCESSOR_OR_PLACEHOLDER: &CStr = c"_ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5r\
+    angeILi3EEES6_NS0_6access4modeEPviibmbRKNS0_13property_listE";
+pub const SIZE_OF_BUFFER: &CStr = c"_ZNK4sycl3_V16detail12buffer_plain7getSizeEv";
 
 /// Whether a symbol is one of the runtime's free functions.
 pub fn is_symbol(name: &CStr) -> bool {
@@ -20,12 +25,47 @@ pub fn is_symbol(name: &CStr) -> bool {
 #[macro_export]
 macro_rules! with_wrapped_symbols {
     ($callback:ident $($name:ident)*) => {
-        $crate::with_usm_allocators! {
+        $crate::with_all_allocators! {
             $callback $($name)*
+            _ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5rangeILi3EEES6_NS0_6access4modeEPviimbRKNS0_13property_listE
+            _ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5rangeILi3EEES6_NS0_6access4modeEPviibmbRKNS0_13property_listE
             __cxa_atexit urQueueCreate urQueueFinish __tgt_target_kernel __tgt_target_data_begin_mapper
             _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
             _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE
             _ZNK4sycl3_V15queue16ext_oneapi_emptyEv _ZNK4sycl3_V15queue9khr_emptyEv
+        }
+    };
+}
+
+/// Calls a macro with the given names, followed by those of the three macros below.
+#[macro_export]
+macro_rules! with_all_allocators {
+    ($callback:ident $($name:ident)*) => {
+        use $crate::{with_async_allocators, with_pool_allocators};
+        $crate::with_usm_allocators! { with_async_allocators with_pool_allocators $callback $($name)* }
+    };
+}
+
+/// Calls a macro with the given names, followed by each overload of `async_malloc`.
+#[macro_export]
+macro_rules! with_async_allocators {
+    ($callback:ident $($name:ident)*) => {
+        $callback! {
+            $($name)*
+            _ZN4sycl3_V13ext6oneapi12experimental12async_mallocERKNS0_5queueENS0_3usm5allocEmRKNS0_6detail13code_locationE
+            _ZN4sycl3_V13ext6oneapi12experimental12async_mallocERNS0_7handlerENS0_3usm5allocEm
+        }
+    };
+}
+
+/// Calls a macro with the given names, followed by each overload of `async_malloc_from_pool`.
+#[macro_export]
+macro_rules! with_pool_allocators {
+    ($callback:ident $($name:ident)*) => {
+        $callback! {
+            $($name)*
+            _ZN4sycl3_V13ext6oneapi12experimental22async_malloc_from_poolERKNS0_5queueEmRKNS3_11memory_poolERKNS0_6detail13code_locationE
+            _ZN4sycl3_V13ext6oneapi12experimental22async_malloc_from_poolERNS0_7handlerEmRKNS3_11memory_poolE
         }
     };
 }

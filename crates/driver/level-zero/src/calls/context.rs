@@ -46,7 +46,17 @@ pub fn system_barrier(context: Handle<Context>, device: Handle<Device>) -> Resul
     Context::id(context).and(device.index()).map(drop)
 }
 
-/// Memory is always resident.
-pub fn set_residency(context: Handle<Context>, device: Handle<Device>, _address: Address, _size: usize) -> Result {
-    Context::id(context).and(device.index()).map(drop)
+/// It holds for the whole allocation, as with Intel's driver.
+fn set_resident(context: Handle<Context>, device: Handle<Device>, address: Address, is_resident: bool) -> Result {
+    let (context, device) = (Context::id(context)?, device.index()?);
+    ffi::runtime().allocation_at(context, address).inspect(|allocation| allocation.set_resident(device, is_resident));
+    Ok(())
+}
+
+pub fn make_resident(context: Handle<Context>, device: Handle<Device>, address: Address, _size: usize) -> Result {
+    set_resident(context, device, address, true)
+}
+
+pub fn evict(context: Handle<Context>, device: Handle<Device>, address: Address, _size: usize) -> Result {
+    set_resident(context, device, address, false)
 }

@@ -2,15 +2,19 @@
 //!
 //! A counter-based event stands for the latest command that was to signal it. It starts as signalled and is never
 //! reset, and a wait means the command that it stood for then. The runtime's events work so anyway.
+//! It may also be destroyed while commands use it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use protocol::Blame;
-use runtime::{SharedEvents, Times};
+use parking_lot::Mutex;
+use protocol::{Blame, HostStack, Role};
+use runtime::{Lifetime, SharedEvents, Times};
 
 use super::{Context, Device, wait_with};
 use crate::abi::*;
 
+const HOST_VISIBLE: u32 = 1;
 const IPC: u32 = 1 << 1;
 
 static HAS_COUNTED: AtomicBool = AtomicBool::new(false);
@@ -24,23 +28,34 @@ pub struct EventPool {
     pub shared: Option<SharedEvents>,
     /// Whether it comes from an IPC handle.
     pub is_opened: bool,
+    /// None if its events are not held to any rules.
+    lifetime: Option<Arc<Lifetime>>,
+    /// Where it was made, if the program must not wait for its events.
+    hidden: Option<HostStack>,
 }
 object!(EventPool, "event pool");
 
 impl EventPool {
+    fn new(context: Handle<Context>, flags: u32, count: u32, is_counted: bool) -> EventPool {
+        let has_rules = !runtime::caller_answers_for_rules();
+        let lifetime = (has_rules && !is_counted).then(|| Lifetime::new("an event pool", None));
+        let hidden = (has_rules && flags & HOST_VISIBLE == 0).then(HostStack::capture);
+        EventPool { is_counted, context, flags, count, shared: None, is_opened: false, lifetime, hidden }
+    }
+
     pub fn opened(context: Handle<Context>, events: SharedEvents) -> EventPool {
-        let (flags, count) = (events.flags(), events.count());
-        EventPool { is_counted: false, context, flags, count, shared: Some(events), is_opened: true }
+        let pool = EventPool::new(context, events.flags(), events.count(), false);
+        EventPool { shared: Some(events), is_opened: true, ..pool }
     }
 
     /// Only the pool's owner starts an event anew. Another process finds it as it is.
     fn event(&self, index: u32) -> runtime::Event {
-        let Some(shared) = &self.shared else { return runtime::Event::default() };
-        let event = runtime::Event::shared(shared, index);
-        if !self.is_opened {
-            ffi::runtime().reset(&event);
+        let event = self.shared.as_ref().map(|shared| runtime::Event::shared(shared, index));
+        event.iter().filter(|_| !self.is_opened).for_each(|event| ffi::runtime().reset(event));
+        match &self.lifetime {
+            Some(pool) => event.unwrap_or_default().with_rules(Lifetime::new("an event", Some(pool))),
+            None => event.unwrap_or_default(),
         }
-        event
     }
 }
 
@@ -50,6 +65,8 @@ pub struct Event {
     pool: Handle<EventPool>,
     signal_scope: u32,
     wait_scope: u32,
+    /// As its pool's, until a wait has been reported.
+    hidden: Mutex<Option<HostStack>>,
 }
 object!(Event, "event");
 
@@ -91,10 +108,11 @@ pub fn create_pool(
     require!(!is_counted || flags & IPC == 0, Code::ErrorInvalidArgument, "counter-based events cannot be shared");
     let shared = (flags & IPC != 0).then(|| ffi::runtime().create_shared_events(count, flags)).transpose()?;
     HAS_COUNTED.fetch_or(is_counted, Ordering::Relaxed);
-    pool.write(Handle::new(EventPool { is_counted, context, flags, count, shared, is_opened: false }))
+    pool.write(Handle::new(EventPool { shared, ..EventPool::new(context, flags, count, is_counted) }))
 }
 
 pub fn destroy_pool(pool: Handle<EventPool>) -> Result {
+    pool.get()?.lifetime.iter().for_each(|lifetime| ffi::runtime().destroy(lifetime));
     pool.release()
 }
 
@@ -113,25 +131,44 @@ pub fn create(pool: Handle<EventPool>, desc: In<EventDesc>, event: Out<Handle<Ev
     if is_counted {
         ffi::runtime().signal(&new);
     }
-    event.write(Handle::new(Event { event: new, is_counted, pool, signal_scope: signal, wait_scope: wait }))
+    let hidden = Mutex::new(pool.get()?.hidden.clone());
+    event.write(Handle::new(Event { event: new, is_counted, pool, signal_scope: signal, wait_scope: wait, hidden }))
 }
 
 pub fn destroy(event: Handle<Event>) -> Result {
+    event.get()?.event.lifetime().inspect(|lifetime| ffi::runtime().destroy(lifetime));
     event.release()
 }
 
+fn used_by_host(event: runtime::Event) -> runtime::Event {
+    event.lifetime().inspect(|lifetime| _ = ffi::runtime().expect_alive(lifetime, "used by the host"));
+    event
+}
+
 pub fn signal(event: Handle<Event>) -> Result {
-    ffi::runtime().signal(&Event::plain(event, Code::ErrorUnsupportedFeature, "signalled by the host")?);
+    ffi::runtime().signal(&used_by_host(Event::plain(event, Code::ErrorUnsupportedFeature, "signalled by the host")?));
     Ok(())
 }
 
 pub fn reset(event: Handle<Event>) -> Result {
-    ffi::runtime().reset(&Event::plain(event, Code::ErrorUnsupportedFeature, "reset")?);
+    ffi::runtime().reset(&used_by_host(Event::plain(event, Code::ErrorUnsupportedFeature, "reset")?));
     Ok(())
 }
 
 pub fn wait(event: Handle<Event>, timeout: u64) -> Result {
-    let event = Event::of(event)?;
+    let pool = event.get()?.hidden.lock().take();
+    if let Some(pool) = pool {
+        let finding = Blame::Program
+            .finding("the host waits for an event whose pool is not visible to the host")
+            .at(Role::Call, HostStack::capture(), "on a GPU, this may never see the signal")
+            .at(Role::Allocation, pool, "the pool is created here");
+        ffi::setup().sink.emit(finding.help("create the pool with ZE_EVENT_POOL_FLAG_HOST_VISIBLE"));
+    }
+    wait_unjudged(event, timeout)
+}
+
+fn wait_unjudged(event: Handle<Event>, timeout: u64) -> Result {
+    let event = used_by_host(Event::of(event)?);
     wait_with(timeout, |patience| ffi::runtime().wait(&event, patience))
 }
 
@@ -139,8 +176,9 @@ pub fn query(event: Handle<Event>) -> Result {
     wait(event, 0)
 }
 
+/// The specification asks nothing of the pool here but that it has timestamps.
 pub fn timestamps(event: Handle<Event>, result: Out<KernelTimestampResult>) -> Result {
-    query(event)?;
+    wait_unjudged(event, 0)?;
     let Times { started, ended, .. } = Event::of(event)?.times().ok_or(Code::NotReady)?;
     let data = KernelTimestampData { kernelStart: started, kernelEnd: ended };
     result.write(KernelTimestampResult { global: data, context: data })

@@ -216,13 +216,14 @@ pub fn pitch(
 pub fn bindless_handle(image: Handle<Image>, handle: Out<u64>) -> Result {
     let image = image.get()?;
     let description = match &mut *image.bindless.lock() {
-        Some(description) => description.address,
-        none => {
-            none.insert(ffi::runtime().describe_image(&image.layout, (&image.allocation, image.rows), image.sampler)?)
-                .address
-        }
+        Some(description) => description.clone(),
+        none => none
+            .insert(ffi::runtime().describe_image(&image.layout, (&image.allocation, image.rows), image.sampler)?)
+            .clone(),
     };
-    handle.write(description)
+    // Kernels reach both through the handle, and the residency of images is not followed.
+    [&description, &image.allocation].into_iter().for_each(|allocation| allocation.set_resident(0, true));
+    handle.write(description.address)
 }
 
 pub fn destroy(handle: Handle<Image>) -> Result {

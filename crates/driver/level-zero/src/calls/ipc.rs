@@ -2,7 +2,7 @@
 
 use runtime::Ticket;
 
-use super::{Context, Device, EventPool};
+use super::{Context, Device, EventPool, event};
 use crate::abi::*;
 
 pub fn of_memory(context: Handle<Context>, address: Address, handle: Out<IpcHandle>) -> Result {
@@ -55,5 +55,5 @@ pub fn open_pool(context: Handle<Context>, handle: IpcHandle, pool: Out<Handle<E
 
 pub fn close_pool(pool: Handle<EventPool>) -> Result {
     require!(pool.get()?.is_opened, Code::ErrorInvalidArgument, "the pool was not opened from an IPC handle");
-    pool.release()
+    event::destroy_pool(pool)
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use engine::{Argument, ContextId, Geometry, KernelInfo};
+use engine::{Argument, ContextId, Geometry, KernelInfo, MemoryKind};
 use ir::ParameterKind;
 use parking_lot::Mutex;
 use protocol::Severity;
-use runtime::{Attempt, Command, Dispatch, Misfit, Profile};
+use runtime::{Attempt, Command, Dispatch, IndirectAccess, Lifetime, Misfit, Profile};
 
 use super::{Image, Module, Sampler};
 use crate::abi::*;
@@ -19,6 +19,7 @@ pub struct Kernel {
     place: (ContextId, u32),
     profile: &'static Profile,
     settings: Mutex<Settings>,
+    lifetime: Arc<Lifetime>,
 }
 object!(
     Kernel,
@@ -34,6 +35,8 @@ pub struct Settings {
     pub group_size: [u32; 3],
     pub offset: [u32; 3],
     indirect_access: u32,
+    /// Whether it may touch only what those flags, its arguments and residency allow.
+    is_confined: bool,
     /// The ticket of a group size that was refused, until another is set.
     refusal: Option<u64>,
 }
@@ -42,6 +45,7 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct Launch {
     kernel: Arc<dyn engine::Kernel>,
+    lifetime: Arc<Lifetime>,
     pub settings: Settings,
     pub groups: [u32; 3],
     dispatch: Dispatch,
@@ -50,14 +54,16 @@ pub struct Launch {
 impl Kernel {
     /// With what is set now.
     pub fn launch(&self, groups: [u32; 3], dispatch: Dispatch) -> Launch {
-        Launch { kernel: self.kernel.clone(), settings: self.settings.lock().clone(), groups, dispatch }
+        let (kernel, lifetime) = (self.kernel.clone(), self.lifetime.clone());
+        Launch { kernel, lifetime, settings: self.settings.lock().clone(), groups, dispatch }
     }
 }
 
 impl Launch {
     /// Its arguments then have to be set again.
     pub fn set_kernel(&mut self, kernel: &Kernel) {
-        self.kernel = kernel.kernel.clone();
+        (self.kernel, self.lifetime) = (kernel.kernel.clone(), kernel.lifetime.clone());
+        self.settings.indirect_access |= kernel.settings.lock().indirect_access;
         self.settings.arguments = vec![None; self.kernel.info().parameters.len()];
     }
 
@@ -68,8 +74,8 @@ impl Launch {
     }
 
     pub fn command(self, (context, device): (ContextId, u32)) -> Result<Command> {
-        let Launch { kernel, settings: Settings { arguments, group_size, offset, refusal, .. }, groups, dispatch } =
-            self;
+        let Launch { kernel, lifetime, settings, groups, dispatch } = self;
+        let Settings { arguments, group_size, offset, indirect_access, is_confined, refusal } = settings;
         refusal.inspect(|ticket| ffi::runtime().ignore_refusal(*ticket));
         let unset = |index| {
             Code::ErrorInvalidArgument.because(format!("{} has not been set", kernel.info().argument_name(index)))
@@ -85,9 +91,21 @@ impl Launch {
             offset: offset.map(u64::from),
             sub_group_size: ffi::runtime().profile(device).sub_group_size(kernel.info()),
         };
-        let arguments = arguments.collect::<Result<_>>()?;
-        Ok(ffi::runtime().launch((context, device), kernel, geometry, arguments, dispatch)?)
+        let (arguments, runtime) = (arguments.collect::<Result<Vec<_>>>()?, ffi::runtime());
+        let sub_buffers = runtime.sycl_sub_buffers_among(&arguments);
+        let command = runtime.launch((context, device), kernel, geometry, arguments, dispatch)?;
+        let kinds = [0, 1, 2].map(|bit| indirect_access >> bit & 1 != 0 || !is_confined);
+        let declared = IndirectAccess { kinds, listed: &[], advice: how_to_declare };
+        Ok(runtime.confine(command.within(sub_buffers).needing(lifetime), declared))
     }
+}
+
+fn how_to_declare(kind: MemoryKind) -> String {
+    format!(
+        "give zeKernelSetIndirectAccess the flag ZE_KERNEL_INDIRECT_ACCESS_FLAG_{}, or keep the memory resident with \
+         zeContextMakeMemoryResident",
+        kind.name().to_uppercase()
+    )
 }
 
 pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<Kernel>>) -> Result {
@@ -100,6 +118,7 @@ pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<K
         group_size: kernel.info().required_group_size.unwrap_or([1; 3]),
         offset: [0; 3],
         indirect_access: 0,
+        is_confined: !runtime::caller_answers_for_rules(),
         refusal: None,
     };
     handle.write(Handle::new(Kernel {
@@ -107,10 +126,12 @@ pub fn create(module: Handle<Module>, desc: In<KernelDesc>, handle: Out<Handle<K
         place: (module.context, module.device),
         profile: ffi::runtime().profile(module.device),
         settings: Mutex::new(settings),
+        lifetime: Lifetime::new("a kernel", Some(&module.lifetime)),
     }))
 }
 
 pub fn destroy(kernel: Handle<Kernel>) -> Result {
+    ffi::runtime().destroy(&kernel.get()?.lifetime);
     kernel.release()
 }
 
@@ -220,8 +241,9 @@ pub fn set_cache_config(kernel: Handle<Kernel>, _flags: u32) -> Result {
     kernel.get().map(drop)
 }
 
+/// The flags add up, as with Intel's driver.
 pub fn set_indirect_access(kernel: Handle<Kernel>, flags: u32) -> Result {
-    kernel.get()?.settings.lock().indirect_access = flags;
+    kernel.get()?.settings.lock().indirect_access |= flags;
     Ok(())
 }
 

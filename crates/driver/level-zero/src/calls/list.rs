@@ -4,21 +4,23 @@ use std::sync::Arc;
 
 use engine::ContextId;
 use parking_lot::{Mutex, MutexGuard};
-use runtime::{Command, Order};
+use runtime::{Command, Lifetime, Order};
 
 use super::kernel::Launch;
 use super::recording::Recording;
-use super::submission::{Entry, Recorded, check_group};
+use super::submission::{Completion, Entry, Recorded, check_group};
 use super::{Context, Device, Event, Queue};
 use crate::abi::*;
 
 const IN_ORDER: u32 = 1 << 3;
+const NOUN: &str = "a command list";
 
 pub struct List {
     pub context: ContextId,
     pub device: u32,
     mode: Mode,
     is_mutable: bool,
+    lifetime: Arc<Lifetime>,
 }
 object!(List, "command list");
 
@@ -85,7 +87,7 @@ impl List {
         );
         let entry = Entry { command: Arc::new(command), after: events.after()?, signal: events.signal()? };
         match &self.mode {
-            Mode::Immediate(queue) => queue.submit(&entry).and_then(|()| queue.settle()),
+            Mode::Immediate(queue) => queue.submit(&entry, &[]).and_then(|()| queue.settle()),
             Mode::Regular(_, recording) => recording.lock().push(entry, launch),
         }
     }
@@ -105,7 +107,7 @@ impl List {
             Code::ErrorInvalidArgument,
             "the command list was made for another context or device than the queue"
         );
-        Ok((entries, *order))
+        Ok((entries, *order, self.lifetime.clone()))
     }
 
     fn queue(&self) -> Result<&Queue> {
@@ -148,7 +150,8 @@ pub fn create(
     let order = if desc.flags & IN_ORDER != 0 { Order::InOrder } else { Order::OutOfOrder };
     let mode = Mode::Regular(order, Mutex::default());
     let is_mutable = desc.header.extension::<MutableCommandListExpDesc>().is_some();
-    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode, is_mutable }))
+    let (context, device, lifetime) = (Context::id(context)?, device.index()?, Lifetime::new(NOUN, None));
+    list.write(Handle::new(List { context, device, mode, is_mutable, lifetime }))
 }
 
 pub fn create_immediate(
@@ -157,11 +160,13 @@ pub fn create_immediate(
     desc: In<CommandQueueDesc>,
     list: Out<Handle<List>>,
 ) -> Result {
-    let mode = Mode::Immediate(Queue::new(context, device, desc.read()?)?);
-    list.write(Handle::new(List { context: Context::id(context)?, device: device.index()?, mode, is_mutable: false }))
+    let queue = Queue::new(context, device, desc.read()?, NOUN)?;
+    let (context, device, lifetime) = (Context::id(context)?, device.index()?, queue.lifetime.clone());
+    list.write(Handle::new(List { context, device, mode: Mode::Immediate(queue), is_mutable: false, lifetime }))
 }
 
 pub fn destroy(list: Handle<List>) -> Result {
+    ffi::runtime().destroy(&list.get()?.lifetime);
     list.release()
 }
 
@@ -174,7 +179,9 @@ pub fn close(list: Handle<List>) -> Result {
 }
 
 pub fn reset(list: Handle<List>) -> Result {
-    if let Mode::Regular(_, recording) = &list.get()?.mode {
+    let list = list.get()?;
+    if let Mode::Regular(_, recording) = &list.mode {
+        ffi::runtime().expect_idle(&list.lifetime, "reset");
         *recording.lock() = Recording::default();
     }
     Ok(())
@@ -194,7 +201,7 @@ pub fn append_lists(
 ) -> Result {
     let (list, events) = (list.get()?, Events(signal, wait_count, waits));
     let queue = list.queue()?;
-    queue.submit_lists(List::all_closed(lists, count, queue)?, events.after()?, events.signal()?)
+    queue.submit_lists(List::all_closed(lists, count, queue)?, events.after()?, Completion::Event(events.signal()?))
 }
 
 pub fn device(list: Handle<List>, device: Out<Handle<Device>>) -> Result {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use engine::{ContextId, Program, Source, SpirvModule};
 use parking_lot::RwLock;
-use runtime::binary;
+use runtime::{Lifetime, binary};
 
 use super::{Context, Device};
 use crate::abi::*;
@@ -21,6 +21,7 @@ pub struct Module {
     kernel_names: Vec<CString>,
     /// Modules that are linked come to share one program.
     program: RwLock<Arc<dyn Program>>,
+    pub lifetime: Arc<Lifetime>,
 }
 object!(Module, "module");
 
@@ -127,12 +128,14 @@ pub fn create(
         let program = ffi::runtime().build(source.clone(), context, device);
         let program = program.map_err(|error| (Code::ErrorModuleBuildFailure.into(), error.to_string()))?;
         let kernel_names = program.kernel_names().into_iter().filter_map(|name| CString::new(name).ok()).collect();
-        Ok(Module { context, device, source, options: read_options(desc), kernel_names, program: RwLock::new(program) })
+        let (options, lifetime) = (read_options(desc), Lifetime::new("a module", None));
+        Ok(Module { context, device, source, options, kernel_names, program: RwLock::new(program), lifetime })
     };
     module.write(Handle::new(logged(log, build())?))
 }
 
 pub fn destroy(module: Handle<Module>) -> Result {
+    ffi::runtime().destroy(&module.get()?.lifetime);
     module.release()
 }
 

@@ -1,11 +1,17 @@
 //! Command queues and their fences.
 
+use std::sync::Arc;
+
+use runtime::Lifetime;
+
+use super::submission::Completion;
 use super::{Context, Device, List, Queue, wait_with};
 use crate::abi::*;
 
 pub struct Fence {
     event: runtime::Event,
     queue: Handle<Queue>,
+    lifetime: Arc<Lifetime>,
 }
 object!(Fence, "fence");
 
@@ -15,10 +21,11 @@ pub fn create(
     desc: In<CommandQueueDesc>,
     queue: Out<Handle<Queue>>,
 ) -> Result {
-    queue.write(Handle::new(Queue::new(context, device, desc.read()?)?))
+    queue.write(Handle::new(Queue::new(context, device, desc.read()?, "a command queue")?))
 }
 
 pub fn destroy(queue: Handle<Queue>) -> Result {
+    ffi::runtime().destroy(&queue.get()?.lifetime);
     queue.release()
 }
 
@@ -28,7 +35,8 @@ pub fn execute(queue: Handle<Queue>, count: u32, lists: In<Handle<List>>, fence:
     let fence = fence.optional().map(Handle::get).transpose()?;
     let is_own = fence.as_ref().is_none_or(|fence| fence.queue.bits() == queue.bits());
     require!(is_own, Code::ErrorInvalidSynchronizationObject, "the fence belongs to another queue");
-    target.submit_lists(List::all_closed(lists, count, &target)?, Vec::new(), fence.map(|fence| fence.event.clone()))
+    let done = fence.as_ref().map_or(Completion::Event(None), |fence| Completion::Fence(&fence.event, &fence.lifetime));
+    target.submit_lists(List::all_closed(lists, count, &target)?, Vec::new(), done)
 }
 
 pub fn synchronize(queue: Handle<Queue>, timeout: u64) -> Result {
@@ -48,10 +56,11 @@ pub fn create_fence(queue: Handle<Queue>, desc: In<FenceDesc>, fence: Out<Handle
     if desc.read()?.flags & SIGNALLED != 0 {
         ffi::runtime().signal(&event);
     }
-    fence.write(Handle::new(Fence { event, queue }))
+    fence.write(Handle::new(Fence { event, queue, lifetime: Lifetime::new("a fence", None) }))
 }
 
 pub fn destroy_fence(fence: Handle<Fence>) -> Result {
+    ffi::runtime().destroy(&fence.get()?.lifetime);
     fence.release()
 }
 
@@ -65,6 +74,8 @@ pub fn query_fence(fence: Handle<Fence>) -> Result {
 }
 
 pub fn reset_fence(fence: Handle<Fence>) -> Result {
-    ffi::runtime().reset(&fence.get()?.event);
+    let fence = fence.get()?;
+    ffi::runtime().expect_idle(&fence.lifetime, "reset");
+    ffi::runtime().reset(&fence.event);
     Ok(())
 }

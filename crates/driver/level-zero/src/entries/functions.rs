@@ -80,9 +80,9 @@ functions! {
         0 zeContextGetStatus(hContext: Handle<Context>) => context::status;
         0 zeContextSystemBarrier(hContext: Handle<Context>, hDevice: Handle<Device>) => context::system_barrier;
         0 zeContextMakeMemoryResident(hContext: Handle<Context>, hDevice: Handle<Device>, ptr: Address, size: usize)
-            => context::set_residency;
+            => context::make_resident;
         0 zeContextEvictMemory(hContext: Handle<Context>, hDevice: Handle<Device>, ptr: Address, size: usize)
-            => context::set_residency;
+            => context::evict;
         0 zeContextMakeImageResident(hContext: Handle<Context>, hDevice: Handle<Device>, hImage: Handle<Image>)
             => image::set_residency;
         0 zeContextEvictImage(hContext: Handle<Context>, hDevice: Handle<Device>, hImage: Handle<Image>)

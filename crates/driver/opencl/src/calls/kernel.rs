@@ -13,6 +13,9 @@ pub struct Kernel {
     /// Only a kernel from source has one.
     pub declaration: Option<Declaration>,
     pub arguments: Mutex<Vec<Option<Setting>>>,
+    pub declared: Mutex<Declared>,
+    /// Whether it may touch only its arguments and what is declared.
+    pub is_confined: bool,
     attached: Arc<()>,
 }
 object!(
@@ -30,6 +33,15 @@ pub enum Setting {
     Plain(Argument),
     /// A kernel does not keep its memory objects alive.
     Memory(Handle<Memory>),
+}
+
+/// The memory that a kernel may reach through stored pointers.
+#[derive(Clone, Default)]
+pub struct Declared {
+    /// All host, all device and all shared memory.
+    pub kinds: [bool; 3],
+    /// Pointers to SVM, and to USM.
+    pub lists: [Vec<Address>; 2],
 }
 
 impl Kernel {
@@ -63,7 +75,8 @@ fn new(program: &Ref<Program>, name: &str) -> Result<Kernel> {
     let code = code.collect::<std::result::Result<Vec<_>, _>>().map_err(|_| CL_INVALID_PROGRAM_EXECUTABLE)?;
     let arguments = Mutex::new(vec![None; code[0].info().parameters.len()]);
     let (declaration, attached) = (executables[0].declaration(name), program.attached.clone());
-    Ok(Kernel { program: program.clone(), code, declaration, arguments, attached })
+    let (declared, is_confined) = (Mutex::default(), !runtime::caller_answers_for_rules());
+    Ok(Kernel { program: program.clone(), code, declaration, arguments, declared, is_confined, attached })
 }
 
 pub fn create(program: Handle<Program>, name: In<u8>) -> Result<Handle<Kernel>> {
@@ -95,7 +108,9 @@ pub fn duplicate(kernel: Handle<Kernel>) -> Result<Handle<Kernel>> {
     let kernel = kernel.get()?;
     let arguments = Mutex::new(kernel.arguments.lock().clone());
     let (program, code, declaration) = (kernel.program.clone(), kernel.code.clone(), kernel.declaration.clone());
-    Ok(Handle::new(Kernel { program, code, declaration, arguments, attached: kernel.attached.clone() }))
+    let (declared, is_confined) = (Mutex::new(kernel.declared.lock().clone()), kernel.is_confined);
+    let attached = kernel.attached.clone();
+    Ok(Handle::new(Kernel { program, code, declaration, arguments, declared, is_confined, attached }))
 }
 
 pub fn info(handle: Handle<Kernel>, name: u32) -> Result<Info> {

@@ -9,7 +9,7 @@ use super::kernel::Setting;
 use super::prelude::*;
 use super::storage::UNMAP_FIRST;
 use super::submission::Submission;
-use super::{Events, Kernel, Memory, Queue, Sampler};
+use super::{Events, Kernel, Memory, Queue, Sampler, indirect};
 
 pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result {
     let kernel = kernel.get()?;
@@ -113,28 +113,11 @@ pub fn set_pointer(kernel: Handle<Kernel>, index: u32, address: Address) -> Resu
     Ok(())
 }
 
-/// A kernel reaches all memory of its context, whatever it is told.
-pub fn set_execution_info(kernel: Handle<Kernel>, name: u32, size: usize, value: In<u8>) -> Result {
-    kernel.get()?;
-    match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-            require!(size.is_multiple_of(8), CL_INVALID_VALUE, "{size} bytes are no list of pointers");
-            require!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "`param_value` is null");
-            Ok(())
-        }
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if value.required("param_value")?.read()? != 0 => {
-            Err(CL_INVALID_OPERATION.because("the device cannot reach the host's ordinary memory"))
-        }
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
-        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-            value.required("param_value").map(drop)
-        }
-        _ => Err(CL_INVALID_VALUE.because(format!("{name:#x} is not a kind of execution information"))),
-    }
-}
-
 /// The bounds of an object that has only some of its allocation.
 fn sub_buffer(memory: &Ref<Memory>, parameter: usize) -> Option<SubBuffer> {
+    if memory.has_arbitrary_size {
+        return ffi::runtime().sycl_sub_buffer(&memory.storage.allocation, memory.range.start, parameter);
+    }
     let narrow =
         || SubBuffer { parameter, bytes: memory.range.clone(), noun: memory.noun(), created: memory.created.clone() };
     (memory.size() < memory.storage.allocation.size()).then(narrow)
@@ -286,7 +269,7 @@ fn launch(
     let (code, place) = (kernel.code[position].clone(), (queue.context.id, device));
     let geometry = shape(&kernel, Attempt { place, kernel: &*code, arguments: &arguments })?;
     let command = ffi::runtime().launch(place, code, geometry, arguments, runtime::Dispatch::Plain)?;
-    submission.submit(command.within(sub_buffers).restricted(rules))
+    submission.submit(indirect::confine(command.within(sub_buffers).restricted(rules), &kernel))
 }
 
 pub fn range(

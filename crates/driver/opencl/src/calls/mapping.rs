@@ -5,7 +5,7 @@
 
 use engine::MemoryKind;
 use protocol::HostStack;
-use runtime::{Command, Extent, Region};
+use runtime::{Command, Extent, Purpose, Region};
 
 use super::prelude::*;
 use super::storage::Mapping;
@@ -47,7 +47,13 @@ pub fn map(
     let (bytes, stack) = (offsets(memory, device, extent), HostStack::capture());
     let mapping = Mapping { of: memory.handle.bits(), bytes, writes, stack, host, device, extent, copy };
     let copies = reads && !memory.storage.is_borrowed;
-    match submission.submit(if copies { Command::copy_region(host, device, extent) } else { Command::nothing() }) {
+    let purpose = match flags {
+        CL_MAP_READ => Purpose::Read,
+        CL_MAP_WRITE => Purpose::Write,
+        _ => Purpose::Update,
+    };
+    let copy = || Command::copy_region(host, device, extent).meant_for(purpose);
+    match submission.submit(if copies { copy() } else { Command::nothing() }) {
         Ok(()) => memory.storage.mappings.lock().push(mapping),
         Err(failure) => {
             mapping.end();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use engine::{Allocation, MemoryKind, Request};
 use protocol::HostStack;
+use quirks::Habit;
 use runtime::Command;
 
 use super::Context;
@@ -31,6 +32,8 @@ pub struct Memory {
     pub parent: Option<Ref<Memory>>,
     pub image: Option<Image>,
     pub properties: Vec<u64>,
+    /// Whether it stands for a SYCL sub-buffer, whose size is not the one that it was made with.
+    pub has_arbitrary_size: bool,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
@@ -65,6 +68,7 @@ impl Memory {
             parent: None,
             image: None,
             properties: Vec::new(),
+            has_arbitrary_size: false,
             destructors,
         })
     }
@@ -89,6 +93,7 @@ impl Memory {
             parent: Some(parent),
             image: None,
             properties: Vec::new(),
+            has_arbitrary_size: false,
             destructors: Mutex::default(),
         })
     }
@@ -211,7 +216,9 @@ pub fn create_sub_buffer(buffer: Handle<Memory>, flags: u64, kind: u32, region: 
         CL_MISALIGNED_SUB_BUFFER_OFFSET,
         "the offset {origin} is not a multiple of {ALIGNMENT} bytes"
     );
-    Ok(Handle::new(Memory::part_of(buffer, flags, origin..origin + size)?))
+    let mut part = Memory::part_of(buffer, flags, origin..origin + size)?;
+    part.has_arbitrary_size = runtime::caller().itself_has(Habit::SizesSubBuffersByAccessor);
+    Ok(Handle::new(part))
 }
 
 pub fn info(handle: Handle<Memory>, name: u32) -> Result<Info> {

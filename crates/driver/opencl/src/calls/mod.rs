@@ -13,6 +13,7 @@ mod extensions;
 pub mod image;
 mod image_shape;
 pub mod image_transfer;
+pub mod indirect;
 pub mod kernel;
 pub mod launch;
 pub mod mapping;

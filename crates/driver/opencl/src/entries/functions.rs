@@ -277,7 +277,7 @@ functions! {
     ) = launch::set_pointer;
     status clSetKernelExecInfo(
         kernel: Handle<Kernel>, param_name: u32, param_value_size: usize, param_value: In<u8>
-    ) = launch::set_execution_info;
+    ) = indirect::set_execution_info;
     enqueue clEnqueueNDRangeKernel(
         command_queue: Handle<Queue>, kernel: Handle<Kernel>, work_dim: u32, global_work_offset: In<usize>,
         global_work_size: In<usize>, local_work_size: In<usize>

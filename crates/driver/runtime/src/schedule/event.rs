@@ -10,6 +10,8 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::flag::{Flag, SharedEvents};
 use super::ids::{Id, IdSet};
+use super::lifetime::Lifetime;
+use super::rules::Rules;
 
 /// When a command ran, by [`now`](crate::now).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,21 +64,57 @@ impl Signal {
 
 /// An event or a fence. A new one is not signalled. Clones are the same event.
 #[derive(Clone, Default)]
-pub struct Event(Arc<Mutex<Generations>>, Option<Flag>);
+pub struct Event(Arc<Mutex<Generations>>, Option<Flag>, Option<Arc<Rules>>);
 
 #[derive(Default)]
 struct Generations {
     current: Signal,
     /// Open signals whose waiters a reset follows. The next ones to signal the event fire these.
     awaited: VecDeque<Signal>,
-    /// The signal before the last reset by a command, and that command's end.
-    before_reset: Option<(Signal, Signal)>,
+    /// Signals of commands that may yet turn out to follow a reset. Each reset makes the next one current.
+    ahead: VecDeque<Signal>,
+    /// The signal before the last reset by a command, and that command's end and queue.
+    before_reset: Option<(Signal, Signal, usize)>,
+}
+
+impl Generations {
+    /// Those that have come without a reset, or that come before a command with this history, are not ahead.
+    fn catch_up(&mut self, history: &IdSet) {
+        let has_come = |signal: &mut Signal| {
+            let signal = signal.state();
+            signal.fired || signal.producer.is_some_and(|id| history.contains(id))
+        };
+        while let Some(signal) = self.ahead.pop_front_if(has_come) {
+            self.current = signal;
+        }
+    }
 }
 
 impl Event {
     /// One of a pool that other processes see. It keeps the state that it has there.
     pub fn shared(pool: &SharedEvents, index: u32) -> Event {
-        Event(Arc::default(), Some(pool.flag(index)))
+        Event(Arc::default(), Some(pool.flag(index)), None)
+    }
+
+    /// The same new event, which the program has to keep for its commands, and to reset between its uses.
+    #[must_use]
+    pub fn with_rules(self, lifetime: Arc<Lifetime>) -> Event {
+        Event(self.0, self.1, Some(Arc::new(Rules::new(lifetime))))
+    }
+
+    /// Only one with rules has one.
+    pub fn lifetime(&self) -> Option<&Lifetime> {
+        self.2.as_ref().map(|rules| &*rules.lifetime)
+    }
+
+    /// Other processes signal and reset a shared event unseen, so its uses cannot be judged.
+    pub(super) fn rules(&self) -> Option<&Rules> {
+        self.2.as_deref().filter(|_| self.1.is_none())
+    }
+
+    /// Whether a reset that has been submitted already follows the next signal.
+    pub(super) fn has_reset_ahead(&self) -> bool {
+        !self.0.lock().awaited.is_empty()
     }
 
     /// All the state of a shared event. It has no use for signals.
@@ -89,15 +127,17 @@ impl Event {
         if let Some(flag) = self.flag() {
             return flag.get().map(|[started, ended]| Times { submitted: started, started, ended });
         }
-        let signal = self.signal_after(&IdSet::default());
+        let signal = self.signal_after(&IdSet::default(), None);
         let state = signal.state();
         state.fired.then_some(state.times)
     }
 
-    /// What a wait that follows `history` means.
-    pub(crate) fn signal_after(&self, history: &IdSet) -> Signal {
-        let generations = self.0.lock();
-        if let Some((earlier, reset)) = &generations.before_reset
+    /// What a wait that follows `history` means. A GPU does a reset before it reads on in the same queue.
+    pub(crate) fn signal_after(&self, history: &IdSet, queue: Option<usize>) -> Signal {
+        let mut generations = self.0.lock();
+        generations.catch_up(history);
+        if let Some((earlier, reset, reset_queue)) = &generations.before_reset
+            && queue != Some(*reset_queue)
             && generations.current.is_open()
         {
             let reset = reset.state();
@@ -108,20 +148,27 @@ impl Event {
         generations.current.clone()
     }
 
-    /// The signal that somebody who now promises to signal the event has to fire.
-    pub(crate) fn claim(&self) -> Signal {
+    /// The signal that somebody who now promises to signal the event has to fire. One that `is_gated` can come after
+    /// any later submission, so the program's order does not say that it replaces the present signal.
+    pub(crate) fn claim(&self, is_gated: bool) -> Signal {
         let mut generations = self.0.lock();
         if let Some(awaited) = generations.awaited.pop_front() {
             return awaited;
         }
         if !generations.current.is_open() {
+            if is_gated && self.rules().is_some() {
+                let signal = Signal::default();
+                generations.ahead.push_back(signal.clone());
+                return signal;
+            }
             generations.current = Signal::default();
         }
         generations.current.clone()
     }
 
-    pub(crate) fn reset_by_command(&self, end: &Signal, history: &IdSet) {
+    pub(crate) fn reset_by_command(&self, end: &Signal, history: &IdSet, queue: usize) {
         let mut generations = self.0.lock();
+        generations.catch_up(history);
         let earlier = generations.current.clone();
         if earlier.is_open() {
             if earlier.state().waiters.and(history).is_empty() {
@@ -129,16 +176,17 @@ impl Event {
             }
             generations.awaited.push_back(earlier.clone());
         }
-        generations.current = Signal::default();
-        generations.before_reset = Some((earlier, end.clone()));
+        generations.current = generations.ahead.pop_front().unwrap_or_default();
+        generations.before_reset = Some((earlier, end.clone(), queue));
     }
 
     /// A command that has not run yet will still signal it.
     pub(crate) fn reset_by_host(&self) {
         let mut generations = self.0.lock();
         generations.before_reset = None;
+        generations.catch_up(&IdSet::default());
         if generations.current.has_fired() {
-            generations.current = Signal::default();
+            generations.current = generations.ahead.pop_front().unwrap_or_default();
         }
     }
 }

@@ -5,6 +5,13 @@ use smallvec::SmallVec;
 /// Commands are numbered in the order of their submission.
 pub type Id = u64;
 
+/// One submission of a command.
+#[derive(Clone, Copy, Debug)]
+pub struct Submitted {
+    pub(super) id: Id,
+    pub(super) queue: usize,
+}
+
 /// A bit set, with each run of equal words stored once. The commands of an in-order queue, or of a few queues that
 /// take turns, thus take a few words however many there are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

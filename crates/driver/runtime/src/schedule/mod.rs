@@ -13,6 +13,8 @@
 //! compares it with theirs. What a command may touch is never less than what it does, so a footprint that is left out
 //! could not have shown a race.
 //!
+//! The same order tells whether an event is ready for its [`reuse`], and an object for its [`teardown`].
+//!
 //! Commands run one at a time, in an order that their waits allow. Races are judged by histories and not by that order.
 //!
 //! # What it can miss
@@ -28,11 +30,16 @@ mod event;
 mod flag;
 mod free;
 mod ids;
+mod lifetime;
+mod past;
 mod peers;
 mod queue;
 mod race;
+mod reuse;
+mod rules;
 mod run;
 mod submit;
+mod teardown;
 mod usage;
 mod users;
 mod wait;
@@ -48,7 +55,9 @@ pub use event::{Event, Times};
 use flag::Flags;
 pub use flag::SharedEvents;
 use host::HostFault;
+pub use ids::Submitted;
 pub(crate) use ids::{Id, IdSet};
+pub use lifetime::Lifetime;
 use parking_lot::{Mutex, MutexGuard};
 use protocol::HostStack;
 pub use queue::{Order, Queue};
@@ -73,6 +82,8 @@ pub(crate) struct Schedule {
     pub records: FxHashMap<Id, Record>,
     pub unfinished: IdSet,
     pub pending: IdSet,
+    /// By queue: the last of its commands that have finished.
+    last_finished: FxHashMap<usize, Id>,
     /// Finished commands that a pending one may race with.
     lingering: IdSet,
     /// The same, oldest first, each with the first id that was given out after it had finished.

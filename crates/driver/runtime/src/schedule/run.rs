@@ -26,7 +26,7 @@ pub enum Need {
 /// The pending commands that some signals depend on.
 pub(super) struct Plan {
     /// Oldest first.
-    commands: Vec<Id>,
+    pub commands: Vec<Id>,
     /// Whether a signal that nobody has promised is needed.
     pub gated: bool,
     /// A command that waits for such a signal.

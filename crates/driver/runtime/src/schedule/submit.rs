@@ -6,7 +6,9 @@ use protocol::Timing;
 
 use super::event::Signal;
 use super::flag::Flags;
-use super::{Event, IdSet, Locked, Need, Queue, Record, WINDOW};
+use super::past::Past;
+use super::reuse::{Actor, lifetimes};
+use super::{Event, IdSet, Locked, Need, Queue, Record, Schedule, Signals, Submitted, WINDOW};
 use crate::command::Action;
 use crate::guards::Guards;
 use crate::undecided::Work;
@@ -20,10 +22,11 @@ impl Runtime {
         command: &Arc<Command>,
         after: &[Event],
         signal: Option<&Event>,
-    ) -> Result<(), Error> {
+    ) -> Result<Submitted, Error> {
         if self.setup.settings.debugger {
             host::close_held_pages();
         }
+        lifetimes(command, after, signal).for_each(|object| _ = self.expect_alive(object, "used by a command"));
         let operands = self.operands(command, queue.context)?;
         let (mut is_selected, mut work) = (false, None);
         let reach = match &command.action {
@@ -42,6 +45,7 @@ impl Runtime {
         schedule.polls.remove(&sys::thread::key());
         let id = schedule.next_id;
         schedule.next_id += 1;
+        let submitted = Submitted { id, queue: std::ptr::from_ref(queue).addr() };
 
         let mut waits = queue.predecessors(&command.action, &schedule);
         let mut history = schedule.lingering.or(&IdSet::of(id));
@@ -53,10 +57,12 @@ impl Runtime {
                 waits.push(Signal::default());
                 continue;
             }
-            let wait = event.signal_after(&history);
+            let wait = event.signal_after(&history, Some(submitted.queue));
             history.add(&wait.state().history);
             waits.push(wait);
         }
+        lifetimes(command, after, signal).for_each(|object| object.used_by(submitted));
+        self.judge_events(&schedule, (submitted, command), &waits, after, signal);
         let mut gated = false;
         for wait in &waits {
             let mut wait = wait.state();
@@ -69,10 +75,11 @@ impl Runtime {
         schedule.pending.insert(id);
         let history = history.and(&schedule.remembered());
 
-        let end = signal.filter(|event| event.flag().is_none()).map_or_else(Signal::default, Event::claim);
+        let end =
+            signal.filter(|event| event.flag().is_none()).map_or_else(Signal::default, |event| event.claim(gated));
         if let Action::Reset(event) = &command.action {
             flags.reset = event.flag().cloned();
-            event.reset_by_command(&end, &history);
+            event.reset_by_command(&end, &history, submitted.queue);
         }
         queue.push(&command.action, id, &end, &schedule);
         let uses = self.enrol(&mut schedule, id, &history, queue.context, &reach, &operands);
@@ -83,7 +90,7 @@ impl Runtime {
 
         // Until a gate opens, the host may still prepare the memory.
         let guards = if gated { Guards::default() } else { Guards::new(&operands) };
-        let (command, device, queue) = (command.clone(), queue.device, std::ptr::from_ref(queue).addr());
+        let (command, device, queue) = (command.clone(), queue.device, submitted.queue);
         schedule.records.insert(id, Record { command, queue, device, is_selected, waits, end, uses, operands, guards });
         if !flags.is_empty() {
             schedule.flags.insert(id, flags);
@@ -96,7 +103,30 @@ impl Runtime {
         }
         self.relieve(&mut schedule);
         self.keep_pace(schedule);
-        Ok(())
+        Ok(submitted)
+    }
+
+    /// The last of `waits` are those for `after`.
+    fn judge_events(
+        &self,
+        schedule: &Schedule,
+        (submitted, command): (Submitted, &Command),
+        waits: &[Signal],
+        after: &[Event],
+        signal: Option<&Event>,
+    ) {
+        let judge = |rule: fn(&Runtime, &Event, &Actor), event: &Event, waits: &[Signal]| {
+            let past = Past::of_command(schedule, submitted.queue, waits);
+            rule(self, event, &Actor { schedule, past, command: Some((submitted, command)) });
+        };
+        for (event, place) in after.iter().zip(waits.len() - after.len()..).filter(|(it, _)| it.rules().is_some()) {
+            let others: Signals = waits[..place].iter().chain(&waits[place + 1..]).cloned().collect();
+            judge(Runtime::judge_wait, event, &others);
+        }
+        signal.into_iter().for_each(|event| judge(Runtime::judge_signal, event, waits));
+        if let Action::Reset(event) = &command.action {
+            judge(Runtime::judge_reset, event, waits);
+        }
     }
 
     /// Runs all that can run, if commands are to run at once. They stay unfinished, so their races are still found.
@@ -137,7 +167,8 @@ impl Runtime {
         if let Some(flag) = event.flag() {
             return self.set_flag(&mut schedule, flag, Some([crate::now(); 2]));
         }
-        let signal = event.claim();
+        self.judge_signal(event, &Actor::host(&schedule));
+        let signal = event.claim(false);
         let mut state = signal.state();
         let now = crate::now();
         (state.fired, state.history) = (true, schedule.lingering.clone());
@@ -154,6 +185,7 @@ impl Runtime {
     /// Resets an event from the host. A command that has not run yet will still signal it.
     pub fn reset(&self, event: &Event) {
         let mut schedule = self.lock();
+        self.judge_reset(event, &Actor::host(&schedule));
         match event.flag() {
             Some(flag) => self.set_flag(&mut schedule, flag, None),
             None => event.reset_by_host(),

@@ -84,7 +84,9 @@ impl Runtime {
         schedule.roaming = schedule.roaming.without(&finished);
         let mut keys: SmallVec<[Key; 8]> = SmallVec::new();
         for id in finished.iter() {
-            keys.extend(schedule.records.remove(&id).into_iter().flat_map(|record| record.uses));
+            let Some(record) = schedule.records.remove(&id) else { continue };
+            schedule.last_finished.entry(record.queue).and_modify(|last| *last = id.max(*last)).or_insert(id);
+            keys.extend(record.uses);
         }
         keys.sort_unstable();
         keys.dedup();

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use protocol::{Finding, HostStack, Kind, Role};
 
 use super::event::Signal;
+use super::reuse::Actor;
 use super::{Event, IdSet, Locked, Need, Queue, Schedule};
 use crate::{Cause, Error, Runtime, system};
 
@@ -46,7 +47,8 @@ impl Runtime {
             return Ok(self.wait_for_flag(flag, patience.deadline()));
         }
         let mut schedule = self.lock();
-        self.wait_for(&mut schedule, &[event.signal_after(&IdSet::default())], patience)
+        self.judge_wait(event, &Actor::host(&schedule));
+        self.wait_for(&mut schedule, &[event.signal_after(&IdSet::default(), None)], patience)
     }
 
     /// Returns whether all of the queue's commands have finished.

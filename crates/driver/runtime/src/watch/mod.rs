@@ -20,7 +20,7 @@ mod protection;
 mod usm;
 
 use engine::{ContextId, Touch, TouchKind};
-use host::{FreedBlock, HostFault, Observer, SyclFree, Verdict};
+use host::{FreedBlock, HostFault, Observer, SyclFree, SyclSubBuffer, Verdict};
 use protocol::{Finding, HostStack, Kind, Role};
 
 use crate::guards::any_guards;
@@ -69,6 +69,18 @@ impl Observer for Watcher {
         if let Some(allocation) = self.0.engine.locate(address).filter(|allocation| allocation.address == address) {
             allocation.handed_on.get_or_init(|| ());
         }
+    }
+
+    fn sycl_allocated_in_order(&self, address: u64, bytes: u64) {
+        self.0.declare_size(address, bytes);
+    }
+
+    fn sycl_sub_buffer(&self, sub_buffer: SyclSubBuffer) {
+        self.0.contain("an accessor", || self.0.declare_sub_buffer(sub_buffer));
+    }
+
+    fn sycl_own_buffer(&self, bytes: u64) {
+        self.0.allocations.write().own_buffers.insert(bytes);
     }
 
     fn mapped(&self, addresses: std::ops::Range<u64>, item: &str) {

@@ -39,6 +39,8 @@ impl Engine for Log {
             purpose: OnceLock::new(),
             array: OnceLock::new(),
             parts: Default::default(),
+            unrounded: Default::default(),
+            resident_on: Default::default(),
         }));
         Ok(allocations.last().unwrap().clone())
     }

@@ -70,6 +70,7 @@ impl Subject {
             stack: HostStack::default(),
             sub_buffers: Vec::new(),
             forbidden: Vec::new(),
+            residency: None,
         };
         kernel.map_err(|error| error.to_string())?.run(&launch, &[]);
         Ok((allocations.iter().map(|allocation| download(&*engine, allocation)).collect(), sink.findings()))

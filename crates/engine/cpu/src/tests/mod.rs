@@ -69,6 +69,7 @@ fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Findi
         stack: HostStack::default(),
         sub_buffers: Vec::new(),
         forbidden: Vec::new(),
+        residency: None,
     };
     let mut findings = Vec::new();
     crate::launch::run(kernel, &launch, &[], &mut |finding| findings.push(finding));

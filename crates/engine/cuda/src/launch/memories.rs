@@ -74,7 +74,7 @@ impl Memory {
         let (allocation, prepared) = (&block.allocation, &run.kernel.prepared);
         let mut memory = Memory::new(Subject::Block(block.clone()), bound, allocation.address, allocation.size());
         memory.problem = Problem::of_allocation(allocation, run.launch, &run.kernel.setup().settings.limits);
-        if let Some(problem @ (Problem::Freed | Problem::OtherContext)) = memory.problem
+        if let Some(problem @ (Problem::Freed | Problem::OtherContext | Problem::NotResident)) = memory.problem
             && !problem.leaves_memory_usable(Some(allocation))
         {
             return Ok(memory);

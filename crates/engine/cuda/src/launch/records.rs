@@ -12,7 +12,7 @@
 
 use checks::Operand;
 use codegen_ptx::abi::{self, Read, Record, Report};
-use engine::{Ending, PartFault};
+use engine::{ContextId, Ending, PartFault};
 use engine_shared::Execution;
 use engine_shared::faults::{self, Conflict, Detail, Elsewhere, Entry, Key, Problem, Subject, Tally, What};
 use engine_shared::memory::Origin;
@@ -159,7 +159,7 @@ impl Reader<'_> {
         Some(match (record.what(), &site.kind) {
             (abi::REFUSED, _) => {
                 let subject = self.memories.subject(a);
-                let problem = problem_of(record.code(), &subject, a >> 32)?;
+                let problem = problem_of(record.code(), &subject, a >> 32, self.run.launch.context)?;
                 (
                     What::Access { access: record.id(), problem },
                     Detail::Access { subject, address: b, offset: c as i64, bytes: d },
@@ -246,7 +246,7 @@ impl Reader<'_> {
     }
 }
 
-fn problem_of(code: u32, subject: &Subject, part: u64) -> Option<Problem> {
+fn problem_of(code: u32, subject: &Subject, part: u64, context: ContextId) -> Option<Problem> {
     let block = || match subject {
         Subject::Block(block) => block.allocation.parts.all().get(part as usize).map(|part| part.addresses.start),
         _ => None,
@@ -256,6 +256,9 @@ fn problem_of(code: u32, subject: &Subject, part: u64) -> Option<Problem> {
         abi::EXCLUDED => Problem::Excluded,
         abi::MISALIGNED => Problem::Misaligned,
         abi::FREED => Problem::Freed,
+        abi::OTHER_CONTEXT if matches!(subject, Subject::Block(it) if it.allocation.request.context == context) => {
+            Problem::NotResident
+        }
         abi::OTHER_CONTEXT => Problem::OtherContext,
         abi::READ_ONLY => Problem::ReadOnly,
         abi::HOST_ATOMIC => Problem::HostAtomic,

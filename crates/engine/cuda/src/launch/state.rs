@@ -185,7 +185,8 @@ fn region(run: Run, code: &Code, memory: &Memory, number: u32, shared: &Shared, 
         subject: abi::SUBJECT_KINDS * number + if memory.is_local() { abi::LOCAL_SUBJECT } else { abi::GLOBAL_SUBJECT },
         refusal: match memory.problem {
             Some(Problem::Freed) => abi::FREED,
-            Some(Problem::OtherContext) => abi::OTHER_CONTEXT,
+            // The device treats the two alike, and the host tells them apart again.
+            Some(Problem::OtherContext | Problem::NotResident) => abi::OTHER_CONTEXT,
             Some(Problem::ReadOnly) => abi::READ_ONLY,
             Some(Problem::HostAtomic) => abi::HOST_ATOMIC,
             _ => 0,

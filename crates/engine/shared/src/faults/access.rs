@@ -48,6 +48,11 @@ impl Case<'_> {
                 format!("{what} in {target}, which was allocated in another context"),
                 Some("USM is valid only in its own context; allocate it with this kernel's queue, or build both queues on one context".into()),
             ),
+            Problem::NotResident => (
+                Kind::InaccessibleMemory,
+                format!("{what} in memory that is no argument of the kernel, and is not declared for indirect access"),
+                self.residency_help(subject),
+            ),
             Problem::ReadOnly => (Kind::ReadOnlyWrite, format!("{what} in {target}, which is read-only"), None),
             Problem::HostAtomic => (
                 Kind::ResourceLimit,
@@ -103,6 +108,11 @@ impl Case<'_> {
             .at(Role::Launch, self.execution.launch.stack.clone(), "the kernel is launched here")
             .at(Role::Allocation, created.clone(), format!("a {noun} of {} bytes, created here", end - start))
             .note(format!("it {verb} {count} from offset {offset} on"))
+    }
+
+    fn residency_help(&self, subject: &Subject) -> Option<String> {
+        let Subject::Block(block) = subject else { return None };
+        Some((self.execution.launch.residency.as_ref()?.advice)(block.allocation.request.kind))
     }
 
     fn bounds_help(&self, subject: &Subject, offset: i64, bytes: u64, target: &str) -> Option<String> {

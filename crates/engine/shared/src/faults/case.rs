@@ -150,7 +150,7 @@ impl Case<'_> {
 
     pub fn size_of(&self, subject: &Subject) -> u64 {
         match subject {
-            Subject::Block(block) => block.allocation.size() - block.allocation.payload().start,
+            Subject::Block(block) => block.allocation.payload().end - block.allocation.payload().start,
             Subject::Local(local) => self.execution.bindings.locals[*local].size as u64,
             Subject::Private(variable) => self.execution.kernel.prepared.kernel.variables[variable.index()].size,
             Subject::Arguments => self.execution.bindings.arguments.len() as u64,

@@ -75,6 +75,8 @@ pub enum Problem {
     Freed,
     /// Its allocation belongs to another context than the launch.
     OtherContext,
+    /// Its allocation is not among those that the launch's [`engine::Residency`] covers.
+    NotResident,
     /// It writes to constant memory, or to the argument block.
     ReadOnly,
     /// An atomic changes host memory, which the device's profile does not allow.
@@ -100,6 +102,9 @@ impl Problem {
             _ if allocation.request.context != launch.context && !is_variable && launch.checks.memory => {
                 Some(Problem::OtherContext)
             }
+            _ if launch.checks.memory && launch.residency.as_ref().is_some_and(|it| !it.covers(allocation)) => {
+                Some(Problem::NotResident)
+            }
             _ if allocation.parts.division.get().is_some() => Some(Problem::Divided),
             _ if allocation.request.read_only => Some(Problem::ReadOnly),
             _ => (allocation.request.kind == engine::MemoryKind::Host && !limits.host_atomics && launch.checks.memory)
@@ -109,9 +114,10 @@ impl Problem {
 
     /// Whether an access with only this problem is still made, so that the program gets the answer of a lenient GPU.
     pub fn leaves_memory_usable(self, allocation: Option<&engine::Allocation>) -> bool {
-        // The wrong context hides whatever else is wrong with an allocation.
+        // The wrong context, or a lack of residency, hides whatever else is wrong with an allocation.
         let is_plain = |it: &engine::Allocation| it.parts.division.get().is_none() && !it.request.read_only;
-        self == Problem::Misaligned || self == Problem::OtherContext && allocation.is_some_and(is_plain)
+        self == Problem::Misaligned
+            || matches!(self, Problem::OtherContext | Problem::NotResident) && allocation.is_some_and(is_plain)
     }
 
     /// Whether an allocation's problem keeps an access from it.

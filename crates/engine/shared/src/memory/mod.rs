@@ -12,6 +12,7 @@
 
 mod arena;
 mod block;
+mod download;
 mod origin;
 mod written;
 
@@ -21,6 +22,7 @@ use std::sync::{Arc, OnceLock};
 use arena::{Arena, Placement};
 use block::Written;
 pub use block::{Block, InBlock};
+pub use download::unwritten_runs;
 use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
 use parking_lot::Mutex;
@@ -39,7 +41,8 @@ pub struct Memory {
 impl Memory {
     /// It tracks written bytes if the settings ask for that.
     pub fn new(setup: Setup) -> Memory {
-        Memory { setup, tracks_written: setup.settings.checks.uninitialized }
+        let checks = setup.settings.checks;
+        Memory { setup, tracks_written: checks.uninitialized || checks.downloads }
     }
 
     /// The same memory, for allocations whose written bytes are tracked elsewhere or not at all.
@@ -90,6 +93,8 @@ impl Memory {
                 purpose: OnceLock::new(),
                 array: OnceLock::new(),
                 parts: Default::default(),
+                unrounded: Default::default(),
+                resident_on: Default::default(),
             });
             Block { allocation, placement, name, arena, written: Written::default(), attachment: Mutex::default() }
         };

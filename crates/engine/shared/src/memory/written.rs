@@ -189,7 +189,7 @@ impl Block {
         }
     }
 
-    fn pattern(&self, word: usize) -> u32 {
+    pub(super) fn pattern(&self, word: usize) -> u32 {
         let mixed = (word as u32).wrapping_add(self.pattern_seed()).wrapping_mul(PATTERN_FACTOR);
         (mixed ^ mixed >> PATTERN_FOLD) & PATTERN_KEPT | PATTERN_SET
     }
@@ -199,7 +199,7 @@ impl Block {
         (self.allocation.id as u32) << 20 | 0x5bd1
     }
 
-    fn pattern_byte(&self, offset: usize) -> u8 {
+    pub(super) fn pattern_byte(&self, offset: usize) -> u8 {
         self.pattern(offset / 4).to_le_bytes()[offset % 4]
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use protocol::{Finding, Kind, Limits, Settings, Timing};
 use quirks::dpcpp::{self, Form, Lack};
+use report::{Report, Stack};
 
 use crate::binary::Binary;
 
@@ -74,6 +75,13 @@ pub fn other_timing(settings: &Settings, errors: &[Kind]) -> Option<&'static str
     (has_race && settings.timing == Timing::Late).then_some(
         "the program failed after a fault of order, which a GPU may hide; with --run-commands=at-once it may get further",
     )
+}
+
+/// For a run that has failed, perhaps because it took unwritten words for results.
+pub fn after_download(settings: &Settings, copy: &Report) -> String {
+    let place = copy.stacks.first().and_then(Stack::nearest).map_or("unknown code".into(), ToString::to_string);
+    let more = if settings.checks.downloads { "" } else { "; --checks=all,downloads shows more" };
+    format!("the program failed after a copy had given it bytes that were never written, in {place}{more}")
 }
 
 pub fn why_no_kernel(

@@ -20,6 +20,7 @@ use crate::trace::Tracer;
 
 /// Messages taken in one go, so that a flood of them cannot hold up signals and the deadline.
 const BATCH: usize = 256;
+const MOST_SUSPECTS: usize = 3;
 
 pub struct Session<'a> {
     outputs: Outputs<'a>,
@@ -37,6 +38,8 @@ pub struct Session<'a> {
     has_loaded_driver: bool,
     /// Each once.
     remarks: Vec<Remark>,
+    /// The first few copies that have given the host unwritten words, each place once.
+    suspects: Vec<Report>,
     is_under_debugger: bool,
     /// Launches that did not go through the shared counter.
     sent_launches: i64,
@@ -76,6 +79,7 @@ impl<'a> Session<'a> {
             checked: HashMap::new(),
             has_loaded_driver: false,
             remarks: Vec::new(),
+            suspects: Vec::new(),
             is_under_debugger: options.gdb,
             sent_launches: 0,
             errors: Vec::new(),
@@ -117,6 +121,7 @@ impl<'a> Session<'a> {
                 }
                 Message::Remark(remark) if self.remarks.contains(&remark) => {}
                 Message::Remark(remark) => self.remarks.push(remark),
+                Message::Suspect(download) => self.suspect(call.pid, *download),
                 Message::Unsupported(message) => _ = self.publish(call.pid, Blame::Gap.finding(message)),
                 // The runtime throws when it finds no kernel for the device, and that has been explained.
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
@@ -145,6 +150,14 @@ impl<'a> Session<'a> {
     fn report_of(&mut self, pid: u32, finding: Finding) -> Report {
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
         Report::new(finding, checked.process.clone(), |stack| checked.frames(&mut self.symbolizer, stack))
+    }
+
+    fn suspect(&mut self, pid: u32, download: Finding) {
+        if self.suspects.len() < MOST_SUSPECTS {
+            let report = self.report_of(pid, download);
+            let is_new = self.suspects.iter().all(|known| known.id != report.id);
+            self.suspects.extend((is_new && !self.outputs.suppresses(&report)).then_some(report));
+        }
     }
 
     /// Returns whether a debugger is to stop: at an error that is new to its process.
@@ -215,6 +228,10 @@ impl<'a> Session<'a> {
         }
         if let Some(advice) = advice::other_timing(self.settings, &self.errors).filter(|_| !ended_well) {
             self.outputs.log.note(advice);
+        }
+        // A faulty store is skipped, so after another error it is no news that results are missing.
+        if !ended_well && self.errors.iter().all(|kind| *kind == Kind::HostCrash) {
+            self.suspects.iter().for_each(|it| self.outputs.log.note(&advice::after_download(self.settings, it)));
         }
     }
 
