@@ -1,9 +1,10 @@
-// Signed overflow is reported where its result is used, and correct code that comes close to it stays silent.
-// reports: area midpoint total
-// reports: area midpoint -O2
-// silent: widened guarded wrapping power
-// silent: widened guarded wrapping power -O2
-// silent: area --checks=memory,races,uninitialized
+// Undefined results are reported where they are used, and correct code that comes close to them stays silent.
+// reports: area midpoint total narrow_bit backwards scaled unset no_return last_lane
+// reports: area midpoint narrow_bit scaled unset last_lane -O2
+// reports: to_bfloat16 --checks=floats
+// silent: widened guarded wrapping power masks clamped set_later scanned
+// silent: widened guarded wrapping power masks clamped set_later scanned -O2
+// silent: area narrow_bit scaled --checks=memory,races,uninitialized
 #include "cases.hpp"
 
 #include <climits>
@@ -66,8 +67,88 @@ void power(sycl::queue &q) {
   });
 }
 
+void narrow_bit(sycl::queue &q) {
+  each(q, 0, [](int bit, int) -> long { return 1u << bit; });
+}
+
+void backwards(sycl::queue &q) {
+  each(q, 0, [](int a, int b) { return long{b} >> (a - 1); });
+}
+
+void masks(sycl::queue &q) {
+  each(q, 0, [](int bits, int other) {
+    const unsigned low = bits >= 32 ? ~0u : (1u << bits) - 1;
+    return low + (other < 32 && (0x5a5a5a5a >> other & 1)) + (1ul << bits);
+  });
+}
+
+void scaled(sycl::queue &q) {
+  each(q, 200, [](int level, int) { return static_cast<unsigned char>(level * 1.25f); });
+}
+
+void clamped(sycl::queue &q) {
+  each(q, 200, [](int level, int) { return level < 204 ? static_cast<unsigned char>(level * 1.25f) : 255; });
+}
+
+void unset(sycl::queue &q) {
+  each(q, 0, [](int limit, int other) {
+    int divisor;
+    for (int k = 2; k < limit; k++)
+      if (other % k == 0) divisor = k;
+    return divisor;
+  });
+}
+
+void set_later(sycl::queue &q) {
+  each(q, 0, [](int limit, int other) {
+    int divisor, count = 0;
+    for (int k = 2; k < limit; k++)
+      if (other % k == 0) divisor = k, count++;
+    return count > 0 ? divisor : 1;
+  });
+}
+
+int sign_of(int number) {
+  if (number != 0) return number > 0 ? 1 : -1;
+}
+
+void no_return(sycl::queue &q) {
+  each(q, 0, [](int a, int) { return sign_of(a); });
+}
+
+void to_bfloat16(sycl::queue &q) {
+  each(q, 0, [](int a, int) {
+    return sycl::bit_cast<short>(sycl::ext::oneapi::bfloat16(a == 5 ? 3.4e38f : 1.0f));
+  });
+}
+
+template <class Work> void in_sub_groups(sycl::queue &q, Work work) {
+  Shared<float> out(q, n);
+  q.parallel_for(sycl::nd_range<1>(n, n), [=, out = out.data](sycl::nd_item<1> it) [[sycl::reqd_sub_group_size(16)]] {
+    out[it.get_global_id(0)] = work(it.get_sub_group(), float(it.get_global_id(0)));
+  }).wait();
+}
+
+void last_lane(sycl::queue &q) {
+  in_sub_groups(q, [](sycl::sub_group group, float x) { return sycl::shift_group_left(group, x) - x; });
+}
+
+void scanned(sycl::queue &q) {
+  in_sub_groups(q, [](sycl::sub_group group, float x) {
+    for (unsigned by = 1; by < 16; by *= 2) {
+      const float earlier = sycl::shift_group_right(group, x, by);
+      if (group.get_local_linear_id() >= by) x += earlier;
+    }
+    for (unsigned by = 8; by > 0; by /= 2) x += sycl::shift_group_left(group, x, by);
+    return sycl::group_broadcast(group, x);
+  });
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv,
                   {{"area", area}, {"midpoint", midpoint}, {"total", total}, {"widened", widened},
-                   {"guarded", guarded}, {"wrapping", wrapping}, {"power", power}});
+                   {"guarded", guarded}, {"wrapping", wrapping}, {"power", power}, {"narrow_bit", narrow_bit},
+                   {"backwards", backwards}, {"masks", masks}, {"scaled", scaled}, {"clamped", clamped},
+                   {"unset", unset}, {"set_later", set_later}, {"no_return", no_return}, {"to_bfloat16", to_bfloat16},
+                   {"last_lane", last_lane}, {"scanned", scanned}});
 }

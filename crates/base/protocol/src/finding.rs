@@ -33,6 +33,8 @@ pub enum Role {
     Call,
     /// Where a value or a state that led to the fault came from.
     Origin,
+    /// One of the places where an undefined result came to matter.
+    Use,
 }
 
 /// A place in the source of a kernel or a script, as far as it is known.

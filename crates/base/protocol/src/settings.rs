@@ -19,6 +19,8 @@ pub struct Checks {
     pub uninitialized: bool,
     /// Uses of results that arithmetic leaves undefined.
     pub arithmetic: bool,
+    /// The first NaN or infinity. Many programs make them on purpose, so it has to be asked for.
+    pub floats: bool,
     /// Copies that give the host words that were never written.
     pub downloads: bool,
 }
@@ -26,10 +28,16 @@ pub struct Checks {
 impl Checks {
     /// What a run has by default.
     pub const ALL: Checks =
-        Checks { memory: true, races: true, uninitialized: true, arithmetic: true, downloads: false };
+        Checks { memory: true, races: true, uninitialized: true, arithmetic: true, floats: false, downloads: false };
     /// What is left still keeps a kernel from harming the checker.
-    pub const NONE: Checks =
-        Checks { memory: false, races: false, uninitialized: false, arithmetic: false, downloads: false };
+    pub const NONE: Checks = Checks {
+        memory: false,
+        races: false,
+        uninitialized: false,
+        arithmetic: false,
+        floats: false,
+        downloads: false,
+    };
 }
 
 /// As `--checks` takes them.
@@ -40,16 +48,17 @@ impl std::str::FromStr for Checks {
         let mut checks = Checks::NONE;
         for name in list.split(',').map(str::trim) {
             match name {
-                "all" => checks = Checks { downloads: checks.downloads, ..Checks::ALL },
+                "all" => checks = Checks { floats: checks.floats, downloads: checks.downloads, ..Checks::ALL },
                 "none" if !list.contains(',') => {}
                 "memory" => checks.memory = true,
                 "races" => checks.races = true,
                 "uninitialized" => checks.uninitialized = true,
                 "arithmetic" => checks.arithmetic = true,
+                "floats" => checks.floats = true,
                 "downloads" => checks.downloads = true,
                 _ => {
                     return Err(
-                        "expected all, none, or some of memory, races, uninitialized, arithmetic and downloads"
+                        "expected all, none, or some of memory, races, uninitialized, arithmetic, floats and downloads"
                             .to_owned(),
                     );
                 }

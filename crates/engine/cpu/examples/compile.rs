@@ -13,7 +13,8 @@ fn compile(path: &str, target: &Target) -> Result<(), Box<dyn std::error::Error>
         let start = Instant::now();
         let prepared = passes::prepare(program.kernel(&name)?)?;
         let lanes = prepared.kernel.required_sub_group_size.unwrap_or(16);
-        let layout = Layout { lanes, sub_group_size: lanes, rows: true, whole: false, narrow: true };
+        let layout =
+            Layout { lanes, sub_group_size: lanes, full_sub_groups: false, rows: true, whole: false, narrow: true };
         let variant =
             Variant { layout, checks: protocol::Checks::ALL, tracked_loads: Some(vec![true; prepared.accesses.len()]) };
         let object = codegen_cpu::compile(&prepared, &variant, target)?.object;

@@ -96,9 +96,17 @@ impl CpuKernel {
         }
         let items: u64 = geometry.global_size().iter().product();
         let gains_from_32 = || {
-            let layout = |lanes| Layout { lanes, sub_group_size: lanes, rows: true, whole: true, narrow: true };
+            let layout = |lanes| Layout {
+                lanes,
+                sub_group_size: lanes,
+                full_sub_groups: false,
+                rows: true,
+                whole: true,
+                narrow: true,
+            };
             let [narrow, wide] = [16, 32].map(|lanes| codegen_cpu::irregularity(&self.prepared, layout(lanes)));
-            wide <= narrow && self.prepared.accesses.len() <= MOST_ACCESSES_FOR_32_LANES
+            wide <= narrow
+                && self.prepared.accesses.iter().filter(|it| !it.is_witness).count() <= MOST_ACCESSES_FOR_32_LANES
         };
         self.lanes.unwrap_or_else(|| match items {
             1 => 1,

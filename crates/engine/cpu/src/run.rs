@@ -25,7 +25,7 @@ use engine_shared::memory::Block;
 use engine_shared::watch::Watches;
 use engine_shared::{Execution, Touched};
 use parking_lot::Mutex;
-use protocol::{Blame, Finding};
+use protocol::{Blame, Checks, Finding};
 use rustc_hash::FxHashMap;
 
 use crate::code::Code;
@@ -98,13 +98,14 @@ impl<'a> Run<'a> {
         let tiling = Tiling::of(&launch.geometry, needs, kernel.preferred_lanes(&launch.geometry));
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
-        let code = kernel.code_for(&bindings, tiling.layout, launch.checks, items).map_err(from_compiler)?;
         let mut watches = Watches::none(kernel, &bindings);
         if launch.checks.races && items > 1 && kernel.can_check_races(launch) {
             let proves =
                 items >= FEWEST_ITEMS_FOR_PROOF || !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF;
             watches = Watches::of(kernel, &bindings, &launch.geometry, proves);
         }
+        let checks = Checks { races: watches.any_witness, ..launch.checks };
+        let code = kernel.code_for(&bindings, tiling.layout, checks, items).map_err(from_compiler)?;
         let synchronises = needs.clocks && watches.any();
         let time_passes = synchronises || kernel.prepared.sites.iter().any(|site| site.kind.gathers().is_some());
         let (group_shift, mut first_tick) = (Timeline::group_shift(tiling.groups(), time_passes), 1);

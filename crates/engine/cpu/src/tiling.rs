@@ -55,6 +55,7 @@ impl Tiling {
         let layout = Layout {
             lanes,
             sub_group_size: if needs.sub_groups { geometry.sub_group_size } else { lanes },
+            full_sub_groups: needs.sub_groups && geometry.has_full_sub_groups(),
             rows,
             whole: shapes.iter().flat_map(|shape| &shape.plans).all(is_full)
                 && geometry.offset[0].is_multiple_of(lanes.into()),

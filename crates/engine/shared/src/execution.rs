@@ -61,7 +61,12 @@ impl Execution<'_> {
             Subject::Private(variable) => self.kernel.origin_of(*variable),
             Subject::Local(local) => match &self.bindings.locals[*local] {
                 local if let Some(variable) = local.variable => self.kernel.origin_of(variable),
-                local => Origin::Variable { name: local.name.clone(), space: ir::Space::Local, declared: [].into() },
+                local => Origin::Variable {
+                    name: local.name.clone(),
+                    space: ir::Space::Local,
+                    holds: ir::Holds::Bytes,
+                    declared: [].into(),
+                },
             },
             Subject::Arguments | Subject::Nothing => return None,
         })

@@ -112,6 +112,7 @@ impl CoreKernel {
         let origin = |variable: &ir::Variable| Origin::Variable {
             name: variable.name.clone(),
             space: variable.space,
+            holds: variable.holds,
             declared: self.frames(variable.declared).into(),
         };
         self.declarations.get_or_init(|| self.prepared.kernel.variables.iter().map(origin).collect())[variable.index()]

@@ -38,6 +38,8 @@ pub struct Watches {
     pub locals: Vec<Option<u32>>,
     /// For allocations that only pointers from memory lead to.
     pub elsewhere: Option<u32>,
+    /// Whether the code needs the witnesses of its loads.
+    pub any_witness: bool,
 }
 
 impl Watches {
@@ -48,6 +50,7 @@ impl Watches {
             blocks: vec![None; bindings.blocks.len()],
             locals: vec![None; bindings.locals.len()],
             elsewhere: None,
+            any_witness: false,
         }
     }
 
@@ -65,7 +68,9 @@ impl Watches {
         let ids = || 0..prepared.accesses.len() as AccessId;
         let watch = |id: AccessId| {
             let rivals = &facts.rivals[id as usize];
-            if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
+            if access(&id).has_witnesses {
+                Watch::Never
+            } else if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
                 Watch::Always
             } else if rivals.is_empty() {
                 Watch::Never
@@ -89,12 +94,21 @@ impl Watches {
             users.iter().map(|id| access(id).granule().ilog2()).min().filter(|_| needed)
         };
         let of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
-        Watches {
+        let mut watches = Watches {
+            any_witness: false,
             blocks: (0..bindings.blocks.len()).map(|block| of(Bound::Block(block), Scope::Device)).collect(),
             locals: (0..bindings.locals.len()).map(|local| of(Bound::Local(local), Scope::WorkGroup)).collect(),
             elsewhere: cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device),
             accesses,
-        }
+        };
+        let has_cells = |root: &Root| match bindings.bound(*root) {
+            Bound::Block(block) => watches.blocks[block].is_some(),
+            Bound::Local(local) => watches.locals[local].is_some(),
+            Bound::Arguments | Bound::Nothing => *root == Root::Unknown && watches.any(),
+        };
+        let mut watched = prepared.accesses.iter().zip(&watches.accesses).filter(|(_, watch)| **watch != Watch::Never);
+        watches.any_witness = watched.any(|(access, _)| access.is_witness && access.roots.iter().any(has_cells));
+        watches
     }
 
     /// Whether some allocation needs cells.

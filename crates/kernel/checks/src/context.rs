@@ -1,11 +1,12 @@
 //! What is known about a function while probes are placed in it.
 
 use ir::edit::Definitions;
-use ir::{BlockId, Flow, Function, Kernel, Value};
+use ir::{BlockId, CollectiveKind, Flow, Function, Kernel, Op, Scope, SiteKind, Value};
+use rustc_hash::FxHashMap;
 
-use crate::ranges::{Range, Ranges};
+use crate::addresses::beyond_addresses;
+use crate::ranges::{Assumptions, Range, Ranges};
 use crate::subscripts::Subscripts;
-use crate::uses::Uses;
 
 /// What a rule may know about the function in which it places a probe. It covers no value that a rule has made.
 pub struct Context {
@@ -14,17 +15,24 @@ pub struct Context {
     /// How addresses in strided arrays are made.
     pub subscripts: Subscripts,
     pub(crate) flow: Flow,
-    pub(crate) uses: Uses,
+    beyond_addresses: Vec<bool>,
     ranges: Ranges,
+    /// By site.
+    collectives: FxHashMap<u32, (CollectiveKind, Scope, bool)>,
 }
 
 impl Context {
-    pub(crate) fn of(kernel: &Kernel, function: &Function) -> Context {
+    pub(crate) fn of(kernel: &Kernel, function: &Function, assumptions: Assumptions) -> Context {
         let (definitions, flow) = (Definitions::of(function), Flow::of(function));
+        let collective = |(number, site): (u32, &ir::Site)| match site.kind {
+            SiteKind::Collective { kind, group, partial, .. } => Some((number, (kind, group, partial))),
+            _ => None,
+        };
         Context {
-            ranges: Ranges::of(function, &definitions, &flow),
-            uses: Uses::of(function, &flow),
+            ranges: Ranges::of(function, &definitions, &flow, assumptions),
+            beyond_addresses: beyond_addresses(function, &kernel.sites),
             subscripts: Subscripts::of(kernel, function, &definitions),
+            collectives: (0..).zip(&kernel.sites).filter_map(collective).collect(),
             definitions,
             flow,
         }
@@ -37,6 +45,18 @@ impl Context {
 
     /// Whether a value is only ever summed or multiplied into addresses, which have their own check.
     pub fn only_indexes(&self, value: Value) -> bool {
-        !self.uses.goes_beyond_addresses(value)
+        !self.beyond_addresses[value.index()]
+    }
+
+    /// The group algorithm that a site is, as one of its own that orders nothing.
+    pub fn collective(&self, op: &Op) -> Option<ir::Collective> {
+        let Op::Site(site, operands) = op else { return None };
+        let &(kind, group, partial) = self.collectives.get(site)?;
+        Some(ir::Collective { kind, group, partial, orders: false, value: operands[0], source: Some(operands[1]) })
+    }
+
+    /// Whether a value can pass from one work-item to another without memory.
+    pub fn has_collectives(&self) -> bool {
+        !self.collectives.is_empty()
     }
 }

@@ -7,17 +7,20 @@
 //! Most rules look at a kernel's instructions, in [`place`]. Some are about what is gone by then, such as the
 //! members of a struct, and the front end asks them for a probe while it still sees that.
 //!
+//! A rule may also say that a result is undefined, and [`undefined`] then follows it to where it is used.
+//!
 //! [`unwritten`] is the one check that is no rule: its values pass through memory, whose shadows the engines keep.
 
 #![forbid(unsafe_code)]
 
+mod addresses;
 mod context;
 mod placing;
 mod ranges;
 mod rule;
 mod subscripts;
+pub mod undefined;
 pub mod unwritten;
-mod uses;
 
 /// One module for each file in `src/rules`.
 pub mod rules {
@@ -25,7 +28,7 @@ pub mod rules {
 }
 
 pub use context::Context;
-pub use placing::{place, place_rules, rule_of};
-pub use ranges::Range;
-pub use rule::{Hit, Operand, Placement, Question, Rule, Wording};
+pub use placing::{all_rules, drop_probes, place, rule_of};
+pub use ranges::{Assumptions, Range};
+pub use rule::{Hit, Operand, Placement, Question, Rule, Spread, Wording};
 pub use subscripts::{Row, Subscripts};

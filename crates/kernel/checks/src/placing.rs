@@ -1,14 +1,16 @@
-//! Shows each instruction to each rule, and finds a probe's rule again.
+//! Shows each instruction to each rule, finds a probe's rule again, and removes the probes that a launch does not need.
 
-use ir::{Binary, BlockId, Builder, Function, Instruction, Kernel, LocationId, Phi, Probe, Value};
-use rustc_hash::FxHashMap;
+use ir::{BlockId, Holds, Kernel, Op, Probe, SiteKind, Space, Variable, edit};
+use protocol::Checks;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
-use crate::rule::{Placement, Question, Rule};
+use crate::ranges::{Assumptions, Range};
+use crate::rule::{Placement, Rule, Spread};
 use crate::rules::BY_FILE;
-use crate::uses::{Merge, Point, Use};
 
-fn all_rules() -> impl Iterator<Item = &'static Rule> {
+/// Every one that there is.
+pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
     BY_FILE.iter().copied().flatten()
 }
 
@@ -17,102 +19,63 @@ pub fn rule_of(probe: &Probe) -> Option<&'static Rule> {
     all_rules().find(|rule| rule.name == probe.rule)
 }
 
-/// Adds the probes of all rules that look at instructions. Needs ordered blocks.
-pub fn place(kernel: &mut Kernel) {
-    place_rules(kernel, &Vec::from_iter(all_rules()));
-}
-
-/// As [`place`], for just those rules.
-pub fn place_rules(kernel: &mut Kernel, rules: &[&Rule]) {
+/// Adds the probes of those rules that are placed at instructions. Needs ordered blocks.
+pub fn place(kernel: &mut Kernel, rules: &[&Rule]) {
     for number in 0..kernel.functions.len() {
-        let context = Context::of(kernel, &kernel.functions[number]);
-        place_in(&mut kernel.functions[number], &context, rules);
-    }
-}
-
-fn place_in(function: &mut Function, context: &Context, rules: &[&Rule]) {
-    let mut placer = Placer { function, context, location: None, code: FxHashMap::default(), phis: Vec::new() };
-    for block in placer.function.block_ids() {
-        for number in 0..placer.function[block].instructions.len() {
-            let instruction = placer.function[block].instructions[number].clone();
-            placer.location = instruction.location;
-            rules.iter().for_each(|rule| placer.ask(rule, &instruction, Point { block, instruction: number + 1 }));
-        }
-    }
-    placer.finish();
-}
-
-/// New code is kept aside until the end, so that the context's points stay true.
-struct Placer<'a> {
-    function: &'a mut Function,
-    context: &'a Context,
-    /// Of the instruction that is being asked about.
-    location: Option<LocationId>,
-    code: FxHashMap<Point, Vec<Instruction>>,
-    phis: Vec<(BlockId, Phi)>,
-}
-
-impl Placer<'_> {
-    fn ask(&mut self, rule: &Rule, instruction: &Instruction, after: Point) {
-        let (Placement::AtInstruction(ask) | Placement::WhereUsed(ask)) = rule.placement else { return };
-        let Context { uses, flow, .. } = self.context;
-        let context = self.context;
-        let Some(question) = self.build(after, |builder| ask(builder, instruction, context)) else { return };
-        if let Placement::AtInstruction(_) = rule.placement {
-            return self.build(after, |builder| rule.probe(builder, question.condition, &question.operands));
-        }
-        let (direct, merges) = uses.apart_from_open_merges(self.function, flow, instruction.results[0]);
-        self.probe(rule, &question, direct);
-        for merge in merges {
-            let carried = Question {
-                condition: self.carry(question.condition, merge),
-                operands: question.operands.iter().map(|operand| self.carry(*operand, merge)).collect(),
-            };
-            self.probe(rule, &carried, uses.all(self.function, flow, merge.phi));
-        }
-    }
-
-    fn probe(&mut self, rule: &Rule, question: &Question, uses: Vec<Use>) {
-        for Use { at, guards } in uses {
-            self.build(at, |builder| {
-                let condition = guards.into_iter().fold(question.condition, |condition, (guard, holds)| {
-                    let guard = if holds { guard } else { builder.not(guard) };
-                    builder.binary(Binary::And, condition, guard)
-                });
-                rule.probe(builder, condition, &question.operands);
-            });
-        }
-    }
-
-    /// A phi that is the value for those who came with the merge, and zero for others.
-    fn carry(&mut self, value: Value, merge: Merge) -> Value {
-        let ty = self.function.type_of(value);
-        let zero = self.build(Point { block: BlockId(0), instruction: 0 }, |builder| builder.constant(ty, 0));
-        let predecessors = self.context.flow.predecessors[merge.into.index()].iter();
-        let incoming = predecessors.map(|&from| (from, if from == merge.from { value } else { zero })).collect();
-        let result = self.function.new_value(ty);
-        self.phis.push((merge.into, Phi { result, incoming }));
-        result
-    }
-
-    fn build<T>(&mut self, at: Point, build: impl FnOnce(&mut Builder) -> T) -> T {
-        let end = self.function[at.block].instructions.len();
-        let made = build(&mut Builder { function: self.function, block: at.block, location: self.location });
-        if self.function[at.block].instructions.len() > end {
-            self.code.entry(at).or_default().extend(self.function[at.block].instructions.drain(end..));
-        }
-        made
-    }
-
-    fn finish(mut self) {
-        for block in self.function.block_ids() {
-            let mut old = std::mem::take(&mut self.function[block].instructions).into_iter();
-            for instruction in 0..=old.len() {
-                let new = self.code.remove(&Point { block, instruction }).unwrap_or_default();
-                self.function[block].instructions.extend(new.into_iter().chain(old.next()));
+        let context = Context::of(kernel, &kernel.functions[number], Assumptions::default());
+        edit::rewrite(&mut kernel.functions[number], |builder, instruction| {
+            edit::keep(builder, instruction.clone());
+            for rule in rules {
+                if let Placement::AtInstruction(ask) = rule.placement
+                    && let Some(question) = ask(builder, &instruction, &context)
+                {
+                    rule.probe(builder, question.condition, &question.operands);
+                }
             }
+        });
+    }
+    declare_absent_lanes(kernel);
+}
+
+/// In memory, what came from a lane that does not exist is unwritten, and a variable at its place is its origin.
+fn declare_absent_lanes(Kernel { functions, variables, .. }: &mut Kernel) {
+    let is_of_lanes = |probe| rule_of(probe).is_some_and(|rule| rule.spread() == Some(Spread::Lane));
+    let mut seen = FxHashSet::default();
+    for instruction in functions.iter().flat_map(|function| function.instructions()) {
+        if matches!(&instruction.op, Op::Probe(probe, _) if is_of_lanes(probe)) && seen.insert(instruction.location) {
+            let (space, declared, holds) = (Space::Private, instruction.location, Holds::AbsentLane);
+            variables.push(Variable { name: None, space, size: 0, align: 1, declared, written_by_all: false, holds });
         }
-        self.phis.into_iter().for_each(|(block, phi)| self.function[block].phis.push(phi));
+    }
+}
+
+/// Removes the probes of checks that are off, those that no work-item can hit, and those that only repeat one before
+/// them, as in an unrolled loop. Needs sites.
+pub fn drop_probes(kernel: &mut Kernel, checks: Checks, assumptions: Assumptions) {
+    for number in 0..kernel.functions.len() {
+        let context = Context::of(kernel, &kernel.functions[number], assumptions);
+        let Kernel { functions, sites, .. } = kernel;
+        let mut asked = FxHashMap::<_, BlockId>::default();
+        edit::rewrite(&mut functions[number], |builder, instruction| {
+            if let Op::Site(site, operands) = &instruction.op
+                && let SiteKind::Probe { probe, .. } = &sites[*site as usize].kind
+                && let Some(rule) = rule_of(probe)
+            {
+                if !(rule.is_on)(checks) || context.range(operands[0], builder.block) == Range::only(0) {
+                    return;
+                }
+                if let Some(test @ Op::Compare(..)) =
+                    context.definitions.op(operands[0]).filter(|_| rule.spread().is_none())
+                {
+                    let question = (rule.name, instruction.location, test);
+                    if asked.get(&question).is_some_and(|earlier| context.flow.dominates(*earlier, builder.block)) {
+                        return;
+                    }
+                    asked.insert(question, builder.block);
+                }
+            }
+            edit::keep(builder, instruction);
+        });
     }
 }
 

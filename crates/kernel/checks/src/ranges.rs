@@ -16,6 +16,37 @@ const DEEPEST_CONDITION: u32 = 6;
 /// Later comparisons of a value are forgotten, so that time stays linear.
 const MOST_FACTS: usize = 16;
 
+/// What holds for every launch that a variant serves.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Assumptions {
+    /// No global id or size is greater.
+    pub most_items: Option<u64>,
+    /// No work-group is larger along any axis.
+    pub group_size: Option<[u32; 3]>,
+    /// Every sub-group has just that many work-items.
+    pub full_sub_group: Option<u32>,
+}
+
+impl Assumptions {
+    fn range_of(self, builtin: Builtin) -> Option<Range> {
+        let most_in_group = i128::from(ir::Geometry::MOST_ITEMS_IN_GROUP);
+        let along = |axis: u8| self.group_size.map_or(most_in_group, |size| size[usize::from(axis)].into());
+        let sub_group =
+            self.full_sub_group.map_or(Range { lowest: 1, highest: most_in_group }, |size| Range::only(size.into()));
+        Some(match builtin {
+            Builtin::GlobalId(_) | Builtin::GlobalOffset(_) | Builtin::GlobalSize(_) => {
+                Range::up_to(self.most_items?.into())
+            }
+            Builtin::GroupId(_) | Builtin::GroupCount(_) => Range::up_to(self.most_items?.into()),
+            Builtin::LocalId(axis) => Range::up_to(along(axis) - 1),
+            Builtin::LocalSize(axis) | Builtin::FullLocalSize(axis) => Range { lowest: 1, highest: along(axis) },
+            Builtin::SubGroupSize | Builtin::SubGroupMaxSize => sub_group,
+            Builtin::SubGroupLocalId => Range::up_to(sub_group.highest - 1),
+            Builtin::Dimensions | Builtin::SubGroupId | Builtin::SubGroupCount => Range::up_to(most_in_group),
+        })
+    }
+}
+
 /// Signed numbers from one to another. It may be empty, in code that never runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
@@ -103,7 +134,7 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn of(function: &Function, definitions: &Definitions, flow: &Flow) -> Ranges {
+    pub fn of(function: &Function, definitions: &Definitions, flow: &Flow, assumptions: Assumptions) -> Ranges {
         let defined = function.types.iter().map(|ty| Range::of(*ty)).collect();
         let mut ranges = Ranges { defined, facts: FxHashMap::default() };
         for block in function.block_ids() {
@@ -123,7 +154,7 @@ impl Ranges {
                 let (ty, of) = (function.type_of(result), |value| ranges.at(flow, value, block));
                 if is_followed(result)
                     && instruction.op.operands().into_iter().all(is_followed)
-                    && let Some(range) = of_op(function, &instruction.op, ty, of)
+                    && let Some(range) = of_op(function, &instruction.op, ty, assumptions, of)
                     && (range.fits(ty) || function.no_signed_wrap.contains(&result))
                 {
                     ranges.defined[result.index()] = range.within(Range::of(ty));
@@ -183,6 +214,15 @@ impl Ranges {
         }
     }
 
+    /// The start of a counter that is not negative, and that a loop only ever shifts to the right or divides.
+    fn halved_from(&self, definitions: &Definitions, flow: &Flow, phi: &Phi) -> Option<Range> {
+        use Binary::{AShr, LShr, SDiv, UDiv};
+        let [(from, first), (_, next)] = phi.incoming[..] else { return None };
+        let &Op::Binary(AShr | LShr | SDiv | UDiv, counter, by) = definitions.op(next)? else { return None };
+        let falls = counter == phi.result && definitions.constant(by)? > 0;
+        Some(self.at(flow, first, from)).filter(|first| falls && first.lowest >= 0)
+    }
+
     fn of_phi(&self, function: &Function, definitions: &Definitions, flow: &Flow, phi: &Phi) -> Range {
         let of_input = |&(from, value): &(BlockId, Value)| {
             let range = self.at(flow, value, from);
@@ -200,18 +240,26 @@ impl Ranges {
                 _ => range,
             }
         };
+        if let Some(first) = self.halved_from(definitions, flow, phi) {
+            return Range::up_to(first.highest);
+        }
         let all = Range::of(function.type_of(phi.result));
         phi.incoming.iter().map(of_input).reduce(Range::hull).unwrap_or(all)
     }
 }
 
 /// The result before it wraps to its type.
-fn of_op(function: &Function, op: &Op, ty: Type, of: impl Fn(Value) -> Range) -> Option<Range> {
+fn of_op(
+    function: &Function,
+    op: &Op,
+    ty: Type,
+    assumptions: Assumptions,
+    of: impl Fn(Value) -> Range,
+) -> Option<Range> {
     Some(match *op {
         Op::Constant(number) => Range::only(number.into()),
-        Op::Builtin(Builtin::GlobalId(_) | Builtin::GlobalOffset(_)) => return None,
-        Op::Builtin(Builtin::GlobalSize(_) | Builtin::GroupId(_) | Builtin::GroupCount(_)) => return None,
-        Op::Builtin(_) => Range::up_to(ir::Geometry::MOST_ITEMS_IN_GROUP.into()),
+        Op::Builtin(builtin) => return assumptions.range_of(builtin),
+        Op::Compare(kind, a, b) if never_holds(kind, function.type_of(a), of(a), of(b)) => Range::only(0),
         Op::Cast(Cast::SignExtend | Cast::Truncate, a) => of(a),
         Op::Cast(Cast::ZeroExtend, a) => of(a).unsigned(function.type_of(a)),
         Op::Select(_, a, b) => of(a).hull(of(b)),
@@ -220,12 +268,23 @@ fn of_op(function: &Function, op: &Op, ty: Type, of: impl Fn(Value) -> Range) ->
     })
 }
 
+fn never_holds(kind: Compare, ty: Type, a: Range, b: Range) -> bool {
+    match kind {
+        Compare::SLt => a.lowest >= b.highest,
+        Compare::SLe => a.lowest > b.highest,
+        Compare::ULt => a.unsigned(ty).lowest >= b.unsigned(ty).highest,
+        Compare::ULe => a.unsigned(ty).lowest > b.unsigned(ty).highest,
+        _ => false,
+    }
+}
+
 fn of_binary(kind: Binary, ty: Type, a: Range, b: Range) -> Option<Range> {
     let (is_count, is_divisor) = (b.is_below(ty.bits().into()), b.lowest > 0 && b.highest > 0);
+    let count = if is_count { b } else { Range::up_to(i128::from(ty.bits()) - 1) };
     Some(match kind {
         Binary::Shl if !is_count => return None,
-        Binary::AShr if is_count => a.corners(b, |a, b| a >> b),
-        Binary::LShr if is_count => a.unsigned(ty).corners(b, |a, b| a >> b),
+        Binary::AShr => a.corners(count, |a, b| a >> b),
+        Binary::LShr => a.unsigned(ty).corners(count, |a, b| a >> b),
         Binary::SDiv if is_divisor => a.corners(b, |a, b| a / b),
         Binary::UDiv if is_divisor => a.unsigned(ty).corners(b, |a, b| a / b),
         Binary::SRem if is_divisor => {

@@ -1,6 +1,6 @@
 //! What a check has to say: where its probes go, and how a hit reads.
 
-use ir::{Builder, Instruction, Op, Probe, Type, Value};
+use ir::{Builder, Instruction, LocationId, Op, Probe, Tag, Type, Value};
 use protocol::{Checks, Finding, Frame};
 
 use crate::context::Context;
@@ -31,8 +31,22 @@ pub enum Placement {
     /// The rule itself, after each instruction that it has a question for.
     AtInstruction(Ask),
     /// The rule itself, for an instruction whose result is undefined if the condition holds. The probe points at the
-    /// instruction, but only work-items that go on to use the result hit it.
-    WhereUsed(Ask),
+    /// instruction, but only work-items that go on to use the result hit it. The first operand is a [`Tag`] without
+    /// a site.
+    WhereUsed(Spread, Ask),
+    /// The same, for a result that a lowering [marks](Rule::mark).
+    Marked(Spread),
+}
+
+/// How far an undefined value goes, and what counts as its use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spread {
+    /// The source must not compute it. Only an optimiser may have, and then no effect depends on it.
+    Forbidden,
+    /// It is any value. It may pass through group algorithms and through local and private memory.
+    Lane,
+    /// A NaN or an infinity. It is gone where arithmetic makes a number of it, and testing for one is no use.
+    NotFinite,
 }
 
 /// A probe that is yet to be placed.
@@ -72,6 +86,10 @@ pub struct Wording {
     pub place: Option<Frame>,
     /// What the program would write to its standard error on a GPU.
     pub output: String,
+    /// Where the variable that it is about is declared.
+    pub declared: Option<LocationId>,
+    /// The local id of the work-item to blame, if that is another of the same group.
+    pub culprit: Option<[u64; 3]>,
 }
 
 impl Rule {
@@ -85,6 +103,34 @@ impl Rule {
         let probe = Probe { rule: self.name.into(), aborts: self.aborts };
         builder.effect(Op::Probe(probe, [&[condition], operands].concat()));
     }
+
+    /// Says that a value which nothing has used yet is undefined where the question's condition holds.
+    pub fn mark(&self, builder: &mut Builder, value: Value, question: &Question) {
+        self.probe(builder, question.condition, &[&question.operands[..], &[value]].concat());
+    }
+
+    /// There is none unless it is about undefined values.
+    pub fn spread(&self) -> Option<Spread> {
+        match self.placement {
+            Placement::WhereUsed(spread, _) | Placement::Marked(spread) => Some(spread),
+            Placement::Lowering | Placement::AtInstruction(_) => None,
+        }
+    }
+}
+
+impl Question {
+    /// About an undefined value, with a detail of at most 12 bits that is always the same.
+    pub fn tagged(builder: &mut Builder, condition: Value, detail: u32, operands: &[Value]) -> Question {
+        let tag = builder.constant(Type::I32, i64::from(detail) << Tag::SITE_BITS);
+        Question { condition, operands: [&[tag], operands].concat() }
+    }
+}
+
+impl Hit<'_> {
+    /// Of a rule about undefined values. Its site is the use.
+    pub fn tag(&self) -> Tag {
+        Tag(self.operands[0].bits)
+    }
 }
 
 impl Operand {
@@ -92,6 +138,14 @@ impl Operand {
     pub fn new(ty: Type, bits: u64, string_at: impl FnOnce(u64) -> Option<Vec<u8>>) -> Operand {
         let bytes = (ty == Type::Pointer).then(|| string_at(bits)).flatten().unwrap_or_default();
         Operand { ty, bits, text: String::from_utf8_lossy(&bytes).into_owned() }
+    }
+
+    /// As a float of its type is written in a program.
+    pub fn float(&self) -> String {
+        match ir::scalar::to_float(self.ty, self.bits.into()) {
+            value if self.ty == Type::F64 => format!("{value:?}"),
+            value => format!("{:?}", value as f32),
+        }
     }
 
     /// As a signed integer of its width.
@@ -103,6 +157,6 @@ impl Operand {
 
 impl From<Finding> for Wording {
     fn from(finding: Finding) -> Wording {
-        Wording { finding, place: None, output: String::new() }
+        Wording { finding, place: None, output: String::new(), declared: None, culprit: None }
     }
 }

@@ -10,6 +10,8 @@
 
 use ir::edit::Definitions;
 use ir::{Binary, Function, Kernel, Op, StridedArray, Value};
+use quirks::dpcpp::device_code::indexes_accessors;
+use quirks::kokkos::indexes_views;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How deeply a sum or a product is looked into.
@@ -25,6 +27,8 @@ pub struct Subscripts {
     from_strides: FxHashSet<Value>,
     /// The pointers that the program's own code has stepped to.
     by_hand: FxHashSet<Value>,
+    /// Those that an accessor has, which alone tells its range from one that the program has passed beside a pointer.
+    by_accessor: FxHashSet<Value>,
 }
 
 /// Where an address lies within the elements that follow each other.
@@ -35,13 +39,14 @@ pub struct Row {
     pub stride: Value,
     /// Of one of them.
     pub element_bytes: i64,
+    /// As [`StridedArray::is_accessor`].
+    pub is_accessor: bool,
 }
 
 impl Subscripts {
     pub(crate) fn of(kernel: &Kernel, function: &Function, definitions: &Definitions) -> Subscripts {
-        let arrays = kernel.strided_arrays.iter().map(|array| (array.pointer, *array)).collect();
-        let mut found = Subscripts { arrays, ..Subscripts::default() };
-        if found.arrays.is_empty() {
+        let (mut found, mut factors) = (Subscripts::default(), Vec::new());
+        if kernel.strided_arrays.is_empty() {
             return found;
         }
         let mut users = vec![Vec::new(); function.types.len()];
@@ -63,10 +68,20 @@ impl Subscripts {
                 offset = offset.and_then(|offset| offset.checked_add(function.type_of(*result).bytes()));
             }
             let place = kernel.inlining_chain(instruction.location).next().filter(|place| place.line > 0);
-            if matches!(op, Op::Offset(..)) && place.is_some_and(|place| !quirks::kokkos::indexes_views(&place.file)) {
-                found.by_hand.extend(results);
+            match (op, place.map(|place| &place.file)) {
+                (Op::Offset(..), Some(file)) if indexes_accessors(file) => found.by_accessor.extend(results),
+                (Op::Offset(..), Some(file)) if !indexes_views(file) => found.by_hand.extend(results),
+                (&Op::Binary(Binary::Mul, a, b), Some(file)) if indexes_accessors(file) => {
+                    factors.extend(definitions.constant(b).is_none().then_some([a, b]));
+                }
+                _ => {}
             }
         }
+        // An accessor's stride is the word by which its own code multiplies.
+        let factors = FxHashSet::from_iter(factors.iter().flatten().filter_map(|factor| found.words.get(factor)));
+        let confirmed =
+            kernel.strided_arrays.iter().filter(|array| !array.is_accessor || factors.contains(&array.stride));
+        found.arrays = confirmed.map(|array| (array.pointer, *array)).collect();
         let strides: FxHashSet<u32> = found.arrays.values().map(|array| array.stride).collect();
         let mut reached = Vec::from_iter(found.words.iter().filter(|(_, at)| strides.contains(at)).map(|(it, _)| *it));
         while let Some(value) = reached.pop() {
@@ -79,7 +94,7 @@ impl Subscripts {
 
     /// Nothing, unless it is surely an element that a subscript has chosen by at least two indexes.
     pub fn row_of(&self, definitions: &Definitions, mut address: Value) -> Option<Row> {
-        let mut terms = Vec::new();
+        let (mut terms, is_by_accessor) = (Vec::new(), self.by_accessor.contains(&address));
         while !self.arrays.is_empty()
             && !self.by_hand.contains(&address)
             && let Some(&Op::Offset(base, step)) = definitions.op(address)
@@ -93,7 +108,7 @@ impl Subscripts {
             self.split(definitions, (index, bytes), DEPTH, &mut terms);
             address = base;
         }
-        let array = self.arrays.get(self.words.get(&address)?)?;
+        let array = self.arrays.get(self.words.get(&address)?).filter(|array| array.is_accessor == is_by_accessor)?;
         let (multiples, terms): (Vec<_>, _) = terms.into_iter().partition(|(term, _)| self.from_strides.contains(term));
         let word_in = |term, test: &dyn Fn(u32) -> bool| {
             factor(definitions, term, DEPTH, &|value| self.words.get(&value).is_some_and(|at| test(*at)))
@@ -107,7 +122,7 @@ impl Subscripts {
                 row = Some((stride, bytes.checked_abs()?));
             }
         }
-        row.map(|(stride, element_bytes)| Row { terms, stride, element_bytes })
+        row.map(|(stride, element_bytes)| Row { terms, stride, element_bytes, is_accessor: array.is_accessor })
     }
 
     /// Splits a sum as far as it takes to part the terms that come from a stride from the others.

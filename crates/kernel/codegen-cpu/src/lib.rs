@@ -47,7 +47,7 @@ fn internal(error: llvm::Error) -> Error {
 /// A kernel with a [`ir::SourceView`] gets debug information, and is not optimised.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
-    let (functions, sites) = instrument(prepared, variant.checks, variant.tracked_loads.as_deref())?;
+    let (functions, sites) = instrument(prepared, variant.options())?;
     dump.variant(variant, prepared, &functions, &sites);
     let (mut module, keeps_shadows) = (Module::default(), variant.tracked_loads.is_some());
     let unit =

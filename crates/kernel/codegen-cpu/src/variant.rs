@@ -7,13 +7,22 @@ use serde::{Deserialize, Serialize};
 pub struct Variant {
     /// What the code may take for granted about its gangs.
     pub layout: Layout,
-    /// The checks whose probes it has.
+    /// The checks whose probes it has. With races, it has the witnesses of loads.
     pub checks: protocol::Checks,
     /// Set where unwritten bits are followed: for each access, whether it may read some.
     pub tracked_loads: Option<Vec<bool>>,
 }
 
 impl Variant {
+    pub(crate) fn options(&self) -> passes::Options<'_> {
+        let assumptions = passes::Assumptions {
+            most_items: self.layout.narrow.then_some(passes::NARROW_IDS),
+            group_size: None,
+            full_sub_group: self.layout.full_sub_groups.then_some(self.layout.sub_group_size),
+        };
+        passes::Options { checks: self.checks, assumptions, tracked_loads: self.tracked_loads.as_deref() }
+    }
+
     /// Whether this is right for every launch that `other` is right for.
     pub fn serves(&self, other: &Variant) -> bool {
         let loads = self.tracked_loads.iter().flatten().zip(other.tracked_loads.iter().flatten());
@@ -30,6 +39,8 @@ pub struct Layout {
     pub lanes: u32,
     /// In a kernel that uses sub-groups, at least `lanes`.
     pub sub_group_size: u32,
+    /// The kernel uses sub-groups, and none is cut short.
+    pub full_sub_groups: bool,
     /// Each gang lies in one row of its group, from a multiple of `lanes` on.
     pub rows: bool,
     /// Every lane of every gang holds a work-item, and the first one's global id is a multiple of `lanes`.

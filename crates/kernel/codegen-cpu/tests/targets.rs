@@ -12,7 +12,14 @@ fn kernels_compile_for_other_processors() {
         assert_eq!(target.vector_bits, bits);
         for seed in [0, 3, 6, 9] {
             let prepared = passes::prepare(random::kernel(seed)).unwrap();
-            let layout = Layout { lanes: 16, sub_group_size: 16, rows: seed != 3, whole: false, narrow: true };
+            let layout = Layout {
+                lanes: 16,
+                sub_group_size: 16,
+                full_sub_groups: false,
+                rows: seed != 3,
+                whole: false,
+                narrow: true,
+            };
             let tracked_loads = Some(vec![true; prepared.accesses.len()]);
             let variant = Variant { layout, checks: protocol::Checks::ALL, tracked_loads };
             assert!(compile(&prepared, &variant, &target).unwrap().object.starts_with(b"\x7fELF"));

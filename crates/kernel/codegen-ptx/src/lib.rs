@@ -38,7 +38,7 @@ pub struct Compiled {
 /// Needs no GPU. With `GPUGRIND_DUMP` set, each step's output is written there.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();
-    let (functions, sites) = passes::instrument(prepared, variant.checks, variant.tracked_loads.as_deref())?;
+    let (functions, sites) = passes::instrument(prepared, variant.options())?;
     if sites.len().max(prepared.accesses.len()) >> abi::ID_BITS != 0 {
         return Err(Error::Unsupported(format!("a kernel with {} checked operations on a GPU", sites.len())));
     }

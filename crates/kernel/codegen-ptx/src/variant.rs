@@ -7,6 +7,8 @@ pub struct Variant {
     pub group_size: Option<[u32; 3]>,
     /// A power of two, at most the size of a warp.
     pub sub_group_size: u32,
+    /// No sub-group is cut short.
+    pub full_sub_groups: bool,
     /// No group is cut short.
     pub uniform: bool,
     /// The launch has one work-item along y and z.
@@ -25,7 +27,7 @@ pub struct Variant {
     pub local_cells: bool,
     /// Whether acquires may order accesses that are watched.
     pub synchronises: bool,
-    /// The checks whose probes it has.
+    /// The checks whose probes it has. With races, it has the witnesses of loads.
     pub checks: protocol::Checks,
     /// Whether loops look out for an interruption.
     pub polls: bool,
@@ -67,6 +69,15 @@ pub enum Bounds {
 }
 
 impl Variant {
+    pub(crate) fn options(&self) -> passes::Options<'_> {
+        let assumptions = passes::Assumptions {
+            most_items: self.narrow.then_some(passes::NARROW_IDS),
+            group_size: self.group_size,
+            full_sub_group: self.full_sub_groups.then_some(self.sub_group_size),
+        };
+        passes::Options { checks: self.checks, assumptions, tracked_loads: self.tracked_loads.as_deref() }
+    }
+
     pub(crate) fn most_threads(&self) -> u32 {
         self.group_size.map_or(1 << crate::abi::ITEM_BITS, |size| size.iter().product())
     }
@@ -77,6 +88,7 @@ impl Variant {
             Treatment { bounds: Bounds::Tested, races: false, cells: None, footprint: false, constant: false };
         Variant {
             group_size: Some([256, 1, 1]),
+            full_sub_groups: true,
             uniform: true,
             flat: true,
             narrow: true,
@@ -96,6 +108,7 @@ impl Variant {
         Variant {
             group_size: None,
             sub_group_size,
+            full_sub_groups: false,
             uniform: false,
             flat: false,
             narrow: false,

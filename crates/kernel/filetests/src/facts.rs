@@ -13,7 +13,8 @@ fn named<const N: usize>(flags: [(bool, &str); N]) -> String {
 
 pub fn facts(stage: Stage, launch: &Launch) -> Result<String, String> {
     let prepared = stage.after(FOR_KERNEL.iter().map(|pass| pass.name))?.prepared;
-    let (functions, sites) = passes::instrument(&prepared, launch.checks, None).map_err(|error| error.to_string())?;
+    let options = passes::Options { checks: launch.checks, assumptions: Default::default(), tracked_loads: None };
+    let (functions, sites) = passes::instrument(&prepared, options).map_err(|error| error.to_string())?;
     let Needs { groups, sub_groups, suspension, clocks } = prepared.needs;
     let needs = named([(groups, "groups"), (sub_groups, "sub-groups"), (suspension, "suspension"), (clocks, "clocks")]);
     let may_diverge = |group| !passes::gathers_whole_groups(&functions, &sites, group);
@@ -57,6 +58,8 @@ fn of_accesses(prepared: &Prepared, launch: &Launch) -> String {
             (!rivals.is_empty(), &format!("may race with line {rivals}")),
             (access.may_spin, "may spin"),
             (access.seeds_exchange, "seeds an exchange"),
+            (access.has_witnesses, "has witnesses"),
+            (access.is_witness, "is a witness"),
         ]);
         text += &format!("line {}: {facts}\n", line(&id));
     }

@@ -53,7 +53,11 @@ impl Stage {
         }
         self.done.push(pass.name);
         let tracked = vec![true; self.prepared.accesses.len()];
-        let options = Options { checks: self.checks, tracked_loads: self.checks.uninitialized.then_some(&tracked) };
+        let options = Options {
+            checks: self.checks,
+            assumptions: Default::default(),
+            tracked_loads: self.checks.uninitialized.then_some(&tracked),
+        };
         pass.run_verified(&mut self.prepared, options).map_err(|error| error.to_string())
     }
 }

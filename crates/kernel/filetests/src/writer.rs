@@ -82,6 +82,7 @@ impl Writer {
             align: 8,
             declared: None,
             written_by_all: false,
+            holds: ir::Holds::Bytes,
         });
         if space == Space::Private {
             self.function.frame.push(id);

@@ -2,21 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use checks::{Context, Placement, Question, Range, Rule};
+use checks::{Context, Placement, Question, Range, Rule, Spread};
 use gpugrind_filetests::{Stage, random};
 use ir::interpret::{self, Argument, Event};
 use ir::text::Parsed;
-use ir::{Binary, Builder, Cast, Compare, Instruction, Kernel, Op, Type};
+use ir::{Binary, Builder, Cast, Compare, Instruction, Kernel, Op, SiteKind, Type};
 
-fn ordered(seed: u64) -> Kernel {
+fn after(seed: u64, pass: &str) -> Kernel {
     let stage = Stage::new(Parsed { kernel: random::kernel(seed), names: Vec::new() }).unwrap();
-    stage.after(["order-blocks"]).unwrap().prepared.kernel
+    stage.after([pass]).unwrap().prepared.kernel
 }
 
 /// Gives the work-items that hit a probe, by their linear ids, and the output.
 fn run(seed: u64, mut kernel: Kernel, placement: Placement) -> (BTreeSet<usize>, Vec<u8>) {
     let rule = Rule { placement, ..Rule::new("test", |_| unreachable!()) };
-    checks::place_rules(&mut kernel, &[&rule]);
+    match placement {
+        Placement::WhereUsed(..) => checks::undefined::instrument(&mut kernel, &[&rule], Default::default()),
+        _ => checks::place(&mut kernel, &[&rule]),
+    }
     assert!(ir::verify(&kernel).is_ok(), "seed {seed}");
     let mut launch = random::launch(seed);
     let records = interpret::run(&kernel, launch.geometry, &mut launch.arguments).unwrap();
@@ -51,7 +54,7 @@ fn breaks_promise(b: &mut Builder, instruction: &Instruction, _: &Context) -> Op
 
 #[test]
 fn no_value_leaves_its_range_before_an_overflow() {
-    let hits = |seed: u64, ask| run(seed, ordered(seed), Placement::AtInstruction(ask)).0;
+    let hits = |seed: u64, ask| run(seed, after(seed, "order-blocks"), Placement::AtInstruction(ask)).0;
     for seed in random::seeds(40) {
         let outside = hits(seed, leaves_range::<0>);
         assert!(outside.is_empty() || outside.is_subset(&hits(seed, breaks_promise)), "seed {seed}");
@@ -64,16 +67,17 @@ fn no_value_leaves_its_range_before_an_overflow() {
 fn what_is_not_used_does_not_matter() {
     fn ask(builder: &mut Builder, instruction: &Instruction, _: &Context) -> Option<Question> {
         let Op::Binary(Binary::Xor, ..) = instruction.op else { return None };
-        Some(Question { condition: builder.constant(Type::BOOL, 1), operands: Vec::new() })
+        let always = builder.constant(Type::BOOL, 1);
+        Some(Question::tagged(builder, always, 1, &[]))
     }
     let (mut spared, mut changed) = (0, 0);
     for seed in random::seeds(60) {
-        let mut kernel = ordered(seed);
-        if kernel.functions[0].instructions().any(|instruction| matches!(instruction.op, Op::Collective(_))) {
+        let mut kernel = after(seed, "sites");
+        if kernel.sites.iter().any(|site| matches!(site.kind, SiteKind::Collective { .. })) {
             continue;
         }
-        let (computing, _) = run(seed, kernel.clone(), Placement::AtInstruction(ask));
-        let (using, before) = run(seed, kernel.clone(), Placement::WhereUsed(ask));
+        let (computing, _) = run(seed, after(seed, "order-blocks"), Placement::AtInstruction(ask));
+        let (using, before) = run(seed, kernel.clone(), Placement::WhereUsed(Spread::Forbidden, ask));
         assert!(using.is_subset(&computing), "seed {seed}");
         for instruction in kernel.functions[0].blocks.iter_mut().flat_map(|block| &mut block.instructions) {
             if let Op::Binary(kind @ Binary::Xor, ..) = &mut instruction.op {

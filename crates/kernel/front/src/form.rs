@@ -57,6 +57,7 @@ pub struct Declaration {
     pub declared: Option<ir::Location>,
     /// A lambda's object, whose members are variables of their own: no pointer leads from one to the next.
     pub is_closure: bool,
+    pub holds: ir::Holds,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,8 +107,13 @@ pub enum Intrinsic {
     /// Takes the operands of [`checks::rules::assertion::FAILED`].
     AssertionFailed,
     Image(ir::image::Step),
-    /// Takes an offset in an array within a struct, the size of its elements and their number, all of 64 bits.
-    CheckMember,
+    /// Takes an image's data type, and says what a read or a write takes it for.
+    CheckImage {
+        colour: checks::rules::images::Colour,
+        writes: bool,
+    },
+    /// Stands where a function should have returned a value.
+    NoReturnValue,
 }
 
 /// Between integers and floats of any width. The signs matter only for integers.
@@ -131,6 +137,11 @@ pub enum Rounded {
 }
 
 impl Declaration {
+    /// What a private variable of that type holds.
+    pub fn holding(ty: llvm::Type) -> ir::Holds {
+        if matches!(ty.shape(), llvm::Shape::Scalar(_)) { ir::Holds::Scalar } else { ir::Holds::Bytes }
+    }
+
     /// LLVM appends to it when it copies the variable.
     pub fn alloca_name(number: usize) -> String {
         format!("v{number}.")
@@ -142,8 +153,11 @@ impl Form {
         symbol.is_global().then(|| self.meanings.get(symbol.name())).flatten()
     }
 
+    pub fn declaration_number(alloca: Value) -> Option<usize> {
+        alloca.name().strip_prefix('v')?.split_once('.')?.0.parse().ok()
+    }
+
     pub fn declaration_of(&self, alloca: Value) -> Option<&Declaration> {
-        let (number, _) = alloca.name().strip_prefix('v')?.split_once('.')?;
-        self.declarations.get(number.parse::<usize>().ok()?)
+        self.declarations.get(Form::declaration_number(alloca)?)
     }
 }

@@ -3,8 +3,9 @@
 //! An image is the address of its description ([`ir::image::Word`]) and a sampler is its bits. Services of the
 //! engine say where texels lie and convert them; the bytes move by ordinary copies, which get every check.
 
+use checks::rules::images::Colour;
 use ir::Type;
-use ir::image::{Step, Word};
+use ir::image::{Format, Step, Word};
 use llvm::{Builder, IntPredicate, Opcode, Value};
 
 use crate::form::Intrinsic;
@@ -13,6 +14,23 @@ use crate::symbols::{Effects, Symbols};
 /// The start of one word of an image's description.
 pub fn word<'m>(b: Builder<'m>, image: Value<'m>, word: usize, ty: llvm::Type<'m>) -> Value<'m> {
     b.load(ty, b.at(image, 8 * word))
+}
+
+/// To go before a read or a write. `is_signed` is known of integers only where the source says it.
+pub fn check_type<'m>(
+    (b, symbols): (Builder<'m>, &mut Symbols<'m>),
+    image: Value<'m>,
+    (colour, is_signed): (llvm::Type<'m>, Option<bool>),
+    writes: bool,
+) {
+    let colour = match is_signed {
+        _ if colour.is_float() => Colour::Floats,
+        Some(true) => Colour::Signed,
+        Some(false) => Colour::Unsigned,
+        None => Colour::Integers,
+    };
+    let data_type = word(b, image, Word::DataType as usize, b.number(Type::I64));
+    symbols.call(b, (Intrinsic::CheckImage { colour, writes }, Effects::Any), b.module().void_type(), &[data_type]);
 }
 
 /// The colour at a place, as a value of type `result`. Without a sampler, the place is that of one texel.
@@ -26,6 +44,10 @@ pub fn read<'m>(
     let arguments = [image, sampler.unwrap_or(b.i64(0)), b.i32(u8::from(at.ty().is_float())), padded(b, at, 3)];
     let colour = b.call(Access::function(symbols, "image.read", Access::read), &arguments);
     let colour = match result.scalar() {
+        Some(Type::F16) => {
+            let texel = convert_halves((b, symbols), Step::Encode, b.number(Type::I64).vector(2), &[colour]);
+            b.bitcast(b.lane(texel, 0), colour.ty().with(Type::F16))
+        }
         Some(float) if float.is_float() => b.resize(b.bitcast(colour, colour.ty().with(Type::F32)), float),
         Some(integer) => b.resize_signed(colour, integer),
         None => colour,
@@ -34,8 +56,27 @@ pub fn read<'m>(
 }
 
 pub fn write<'m>((b, symbols): (Builder<'m>, &mut Symbols<'m>), image: Value<'m>, at: Value<'m>, colour: Value<'m>) {
-    let arguments = [image, padded(b, at, 3), padded(b, colour, 4)];
+    let colour = if colour.ty().scalar() == Some(Type::F16) {
+        let halves = padded(b, b.bitcast(colour, colour.ty().with(Type::I16)), 4);
+        let (bits, texel) =
+            (b.bitcast(b.resize(halves, Type::I16), b.number(Type::I64)), b.number(Type::I64).vector(2));
+        convert_halves((b, symbols), Step::Decode, halves.ty(), &[b.with_lane(texel.zero(), 0, bits), b.i32(0)])
+    } else {
+        padded(b, colour, 4)
+    };
+    let arguments = [image, padded(b, at, 3), colour];
     b.call(Access::function(symbols, "image.write", Access::write), &arguments);
+}
+
+/// Between a colour and four halves, as for a texel of those. Unlike arithmetic, that is a copy of unwritten channels.
+fn convert_halves<'m>(
+    (b, symbols): (Builder<'m>, &mut Symbols<'m>),
+    step: Step,
+    result: llvm::Type<'m>,
+    operands: &[Value<'m>],
+) -> Value<'m> {
+    let format = [b.i64(Format::RGBA), b.i64(Format::HALF)];
+    symbols.call(b, (Intrinsic::Image(step), Effects::Any), result, &[&format, operands].concat())
 }
 
 /// Four words with the bits of the first elements of a scalar or a vector, and zeros.

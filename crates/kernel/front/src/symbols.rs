@@ -4,6 +4,7 @@ use llvm::{Attribute, Builder, Module, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::form::{DESCRIBE, Intrinsic, Meaning};
+use crate::subscripts::Arrays;
 
 /// What a call of an intrinsic does besides giving its result.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,13 +29,14 @@ impl Effects {
 pub struct Symbols<'m> {
     pub module: &'m Module,
     pub meanings: FxHashMap<String, Meaning>,
+    pub arrays: Arrays<'m>,
     /// By intrinsic, result and parameters.
     intrinsics: FxHashMap<(Intrinsic, Type<'m>, Vec<Type<'m>>), Value<'m>>,
 }
 
 impl<'m> Symbols<'m> {
     pub fn new(module: &'m Module) -> Symbols<'m> {
-        Symbols { module, meanings: FxHashMap::default(), intrinsics: FxHashMap::default() }
+        Symbols { module, meanings: FxHashMap::default(), arrays: Arrays::default(), intrinsics: FxHashMap::default() }
     }
 
     /// The address of a variable, which is declared if it is new.

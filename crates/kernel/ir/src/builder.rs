@@ -117,6 +117,11 @@ impl<'f> Builder<'f> {
         self.value(Op::Offset(pointer, bytes), Type::Pointer)
     }
 
+    /// The nearest float of that type.
+    pub fn float_of(&mut self, ty: Type, value: f64) -> Value {
+        self.constant(ty, crate::scalar::from_float(ty, value) as i64)
+    }
+
     /// A function whose result has the type of its first argument.
     pub fn math(&mut self, function: Math, arguments: &[Value]) -> Value {
         self.value(Op::Math(function, arguments.into()), self.type_of(arguments[0]))

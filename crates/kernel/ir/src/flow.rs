@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use crate::{BlockId, Function};
 
 /// The graph of a function with reducible control flow.
@@ -141,6 +143,36 @@ impl Flow {
     /// The header of the outermost loop that is left between a block's dominator and the block.
     pub fn loop_left_for(&self, block: BlockId) -> Option<BlockId> {
         self.loops_around(self.dominator(block)).take_while(|header| !self.is_in_loop(block, *header)).last()
+    }
+}
+
+impl Function {
+    /// Whether every path from a block meets one of some blocks or edges before it returns or comes back. A long search
+    /// ends in no.
+    pub fn cannot_avoid(
+        &self,
+        start: BlockId,
+        has_block: impl Fn(BlockId) -> bool,
+        has_edge: impl Fn(BlockId, BlockId) -> bool,
+    ) -> bool {
+        const LONGEST_SEARCH: usize = 64;
+        let (mut waiting, mut seen) = (vec![start], FxHashSet::default());
+        while let Some(block) = waiting.pop() {
+            if has_block(block) {
+                continue;
+            }
+            let successors = self[block].terminator.successors();
+            if successors.is_empty() || seen.len() > LONGEST_SEARCH {
+                return false;
+            }
+            for next in successors.into_iter().filter(|next| !has_edge(block, *next)) {
+                if next == start {
+                    return false;
+                }
+                waiting.extend(seen.insert(next).then_some(next));
+            }
+        }
+        true
     }
 }
 

@@ -27,6 +27,11 @@ impl Geometry {
     /// No device has larger work-groups.
     pub const MOST_ITEMS_IN_GROUP: u32 = 1024;
 
+    /// Whether every sub-group is sure to have as many work-items as it can.
+    pub fn has_full_sub_groups(&self) -> bool {
+        self.is_uniform() && self.group_size.iter().product::<u32>().is_multiple_of(self.sub_group_size)
+    }
+
     /// The work-items along each axis.
     pub fn global_size(&self) -> [u64; 3] {
         std::array::from_fn(|axis| {

@@ -101,6 +101,10 @@ pub struct Format {
 }
 
 impl Format {
+    /// The order of a colour's own channels.
+    pub const RGBA: u32 = 5;
+    /// The data type of 16-bit floats.
+    pub const HALF: u32 = 13;
     /// The order whose one channel is all four of a colour.
     pub const INTENSITY: u32 = 8;
     /// The order whose one channel is red, green and blue.
@@ -121,13 +125,22 @@ impl Format {
             1 => &[3],
             2 => &[0, 1],
             3 => &[0, 3],
-            5 => &[0, 1, 2, 3],
+            Format::RGBA => &[0, 1, 2, 3],
             6 if channel_bytes == 1 => &[2, 1, 0, 3],
             7 if channel_bytes == 1 => &[3, 0, 1, 2],
             Format::INTENSITY | Format::LUMINANCE if !matches!(encoding, Encoding::Signed | Encoding::Unsigned) => &[0],
             _ => return None,
         };
         Some(Format { order, data_type, channels, encoding, channel_bytes })
+    }
+
+    /// Which stored channel red, green, blue or alpha is read from, if any.
+    pub fn position_of(&self, colour: usize) -> Option<usize> {
+        match self.order {
+            Format::INTENSITY => Some(0),
+            Format::LUMINANCE => (colour < 3).then_some(0),
+            _ => self.channels.iter().position(|channel| *channel == colour),
+        }
     }
 
     /// Every format that there is.

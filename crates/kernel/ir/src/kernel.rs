@@ -85,6 +85,8 @@ pub struct StridedArray {
     pub stride: u32,
     /// The other words between the pointer and this offset are its extents.
     pub end: u32,
+    /// Whether it may be a SYCL accessor, and is no `View` of Kokkos. Only its use as such confirms that.
+    pub is_accessor: bool,
 }
 
 /// A private or local variable. A private one that lives in registers is listed only to name it in reports.
@@ -102,6 +104,23 @@ pub struct Variable {
     pub declared: Option<LocationId>,
     /// Local memory that the compiler's own code lets every work-item set up at once. Its races are not the user's.
     pub written_by_all: bool,
+    /// What it means that it is unwritten.
+    pub holds: Holds,
+}
+
+/// What a variable stands for. Only bytes may be stored as a result while they are unwritten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Holds {
+    /// A struct, an array or a vector, which may have padding and parts that nobody needs.
+    #[default]
+    Bytes,
+    /// One number or pointer.
+    Scalar,
+    /// The result of the function whose name it has.
+    Result,
+    /// What a shuffle at its place gets from a lane that does not exist.
+    AbsentLane,
 }
 
 /// A variable in global or constant memory, which outlives launches and is shared by a program's kernels.

@@ -37,6 +37,7 @@ mod source;
 pub mod text;
 mod types;
 mod verify;
+mod witnesses;
 
 pub use builder::Builder;
 pub use features::Features;
@@ -45,13 +46,14 @@ pub use function::{Block, Function, Instruction, Phi, Position, Terminator};
 pub use geometry::Geometry;
 pub use identity::identity;
 pub use ids::{AccessId, BlockId, FunctionId, GlobalId, LocationId, SourceTypeId, Value, VariableId};
-pub use kernel::{Global, Kernel, Location, Parameter, ParameterKind, Relocation, StridedArray, Variable};
+pub use kernel::{Global, Holds, Kernel, Location, Parameter, ParameterKind, Relocation, StridedArray, Variable};
 pub use math::Math;
 pub use op::{
     Atomic, AtomicKind, Binary, Builtin, Callee, Cast, Collective, CollectiveKind, Combine, Compare, Fence, Half, Op,
     Order, Probe, Scope, Service, Symbol, Unary,
 };
-pub use site::{Access, AccessKind, Root, Site, SiteKind, Source, Use};
+pub use site::{Access, AccessKind, Root, Site, SiteKind, Source, Tag, Use};
 pub use source::{Encoding, SourceMember, SourceType, SourceVariable, SourceView};
 pub use types::{Space, Type};
 pub use verify::{Flaw, Invariant, verify};
+pub use witnesses::Witnesses;

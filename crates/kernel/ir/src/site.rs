@@ -41,6 +41,10 @@ pub struct Access {
     pub may_spin: bool,
     /// A plain load whose value only gives a compare-exchange its first guess.
     pub seeds_exchange: bool,
+    /// A load of which not all is sure to be used. The race detector sees its witnesses instead.
+    pub has_witnesses: bool,
+    /// Reads again what is used of such a load, where it is used. It is made only for the race detector.
+    pub is_witness: bool,
 }
 
 /// What an access does to memory.
@@ -152,6 +156,11 @@ pub enum SiteKind {
         probe: Probe,
         operands: Vec<Type>,
     },
+    /// Whether a value that is used here is undefined, its [`Tag`], then more words; `operands` has their types. A hit
+    /// counts for the probe that the tag names, which never runs itself. Its operands are these, with this site in the tag.
+    Undefined {
+        operands: Vec<Type>,
+    },
     /// Whether a value that is used in this way has unwritten bits. The engine sees only the lanes where it has.
     Unwritten(Use),
     /// The end of a loop's iteration.
@@ -159,6 +168,32 @@ pub enum SiteKind {
     /// Before a call, and after it.
     Enter(FunctionId),
     Leave,
+}
+
+/// An integer whose low bits are the number of a site. The others are a rule's own.
+#[derive(Clone, Copy, Debug)]
+pub struct Tag(pub u64);
+
+impl Tag {
+    /// How many bits the site takes.
+    pub const SITE_BITS: u32 = 20;
+    /// Those bits.
+    pub const SITE: u64 = (1 << Tag::SITE_BITS) - 1;
+
+    /// The one that it names.
+    pub fn site(self) -> u32 {
+        (self.0 & Tag::SITE) as u32
+    }
+
+    /// The bits above the site.
+    pub fn detail(self) -> u64 {
+        self.0 >> Tag::SITE_BITS
+    }
+
+    /// The same detail with another site.
+    pub fn at(self, site: u32) -> Tag {
+        Tag(self.0 & !Tag::SITE | u64::from(site))
+    }
 }
 
 /// What was done with a value that had never been written.

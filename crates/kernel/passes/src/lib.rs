@@ -18,6 +18,7 @@ mod prepared;
 mod races;
 mod together;
 
+pub use checks::Assumptions;
 pub use dump::Dump;
 pub use error::Error;
 pub use needs::Needs;

@@ -1,11 +1,12 @@
 //! The passes, in order. Each leaves a kernel that verifies and that computes what it did before.
 
+use checks::Assumptions;
 use ir::text::Listing;
-use ir::{Flow, Function, Kernel, Op, Site, SiteKind, Space, edit};
+use ir::{Flow, Function, Kernel, Site, Space, Tag, Witnesses, edit};
 use protocol::Checks;
 
 use crate::needs::Needs;
-use crate::prepare::{arguments, calls, copies, frames, library, sites};
+use crate::prepare::{arguments, calls, copies, frames, library, sites, witnesses};
 use crate::prepared::{Frame, Prepared};
 use crate::{Dump, Error, flow};
 
@@ -22,8 +23,10 @@ pub struct Pass {
 /// What a launch asks of the passes.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    /// The probes of other checks are dropped.
+    /// The probes of other checks are dropped, and without races the witnesses of loads are.
     pub checks: Checks,
+    /// So are the probes that these rule out.
+    pub assumptions: Assumptions,
     /// For each access, whether it may read unwritten bits. Without this, none are followed.
     pub tracked_loads: Option<&'a [bool]>,
 }
@@ -33,7 +36,8 @@ pub const FOR_KERNEL: &[Pass] = &[
     Pass::new("library-barriers", |it, _| library::widen_barriers(&mut it.kernel)),
     Pass::new("direct-calls", |it, _| calls::make_direct(&mut it.kernel.functions)),
     Pass::new("order-blocks", |it, _| each(it, flow::order_blocks)),
-    Pass::new("checks", |it, _| checks::place(&mut it.kernel)).after("order-blocks"),
+    Pass::new("checks", |it, _| checks::place(&mut it.kernel, &Vec::from_iter(checks::all_rules())))
+        .after("order-blocks"),
     Pass::new("frames", |it, _| it.frames = it.functions.iter().map(|f| frames::lay_out(f, &it.variables)).collect())
         .after("order-blocks"),
     Pass::new("expand-copies", |it, _| with_frames(it, copies::expand)).after("frames"),
@@ -42,12 +46,17 @@ pub const FOR_KERNEL: &[Pass] = &[
     Pass::new("hoist", |it, _| each(it, edit::hoist_leaves)),
     Pass::new("sites", |it, _| sites::place(&mut it.kernel)).after("order-blocks"),
     Pass::new("prune", |it, _| each(it, edit::remove_unused)),
+    Pass::new("witnesses", |it, _| witnesses::place(&mut it.kernel)).after("sites"),
     Pass::new("needs", |it, _| it.needs = Needs::of(it)).after("sites"),
 ];
 
 /// The passes that run after those, once for each variant.
 pub const FOR_VARIANT: &[Pass] = &[
-    Pass::new("drop-probes", |it, options| drop_probes(&mut it.kernel, options.checks)).after("sites"),
+    Pass::new("drop-probes", |it, options| checks::drop_probes(&mut it.kernel, options.checks, options.assumptions))
+        .after("sites"),
+    Pass::new("drop-witnesses", |it, options| witnesses::drop_unless(options.checks.races, &mut it.kernel))
+        .after("sites"),
+    Pass::new("undefined", |it, options| follow_undefined(&mut it.kernel, options)).after("drop-probes"),
     Pass::new("unwritten", |it, options| follow_unwritten(&mut it.kernel, options.tracked_loads)).after("sites"),
     Pass::new("prune", |it, _| each(it, edit::remove_unused)),
     Pass::new("close-loops", |it, _| each(it, |f| flow::close_loops(f, &Flow::of(f)))).after("order-blocks"),
@@ -92,16 +101,19 @@ pub fn prepare(kernel: Kernel) -> Result<Prepared, Error> {
         return Err(Error::Unsupported(format!("a private variable of {} bytes", large.size)));
     }
     Dump::begin().write("lifted.ir", || kernel.to_string());
-    run_all(FOR_KERNEL, Prepared::new(kernel), Options { checks: Checks::ALL, tracked_loads: None })
+    run_all(
+        FOR_KERNEL,
+        Prepared::new(kernel),
+        Options { checks: Checks::ALL, assumptions: Assumptions::default(), tracked_loads: None },
+    )
 }
 
 /// Runs [`FOR_VARIANT`]. Gives the functions, with ordered blocks and closed loops, and their sites.
-pub fn instrument(
-    prepared: &Prepared,
-    checks: Checks,
-    tracked_loads: Option<&[bool]>,
-) -> Result<(Vec<Function>, Vec<Site>), Error> {
-    let kernel = run_all(FOR_VARIANT, prepared.clone(), Options { checks, tracked_loads })?.kernel;
+pub fn instrument(prepared: &Prepared, options: Options) -> Result<(Vec<Function>, Vec<Site>), Error> {
+    let kernel = run_all(FOR_VARIANT, prepared.clone(), options)?.kernel;
+    if kernel.sites.len() >> Tag::SITE_BITS != 0 {
+        return Err(Error::Unsupported(format!("a kernel with {} checked operations", kernel.sites.len())));
+    }
     Ok((kernel.functions, kernel.sites))
 }
 
@@ -114,20 +126,16 @@ fn with_frames(prepared: &mut Prepared, pass: fn(&mut Function, &[ir::Variable],
     functions.iter_mut().zip(&prepared.frames).for_each(|(function, frame)| pass(function, variables, frame));
 }
 
-fn drop_probes(Kernel { functions, sites, .. }: &mut Kernel, checks: Checks) {
-    let is_off = |site: u32| match &sites[site as usize].kind {
-        SiteKind::Probe { probe, .. } => checks::rule_of(probe).is_some_and(|rule| !(rule.is_on)(checks)),
-        _ => false,
-    };
-    for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
-        block.instructions.retain(|instruction| !matches!(instruction.op, Op::Site(site, _) if is_off(site)));
-    }
+fn follow_undefined(kernel: &mut Kernel, Options { checks, assumptions, .. }: Options) {
+    let rules = Vec::from_iter(checks::all_rules().filter(|rule| rule.spread().is_some() && (rule.is_on)(checks)));
+    checks::undefined::instrument(kernel, &rules, assumptions);
 }
 
-fn follow_unwritten(Kernel { functions, sites, .. }: &mut Kernel, tracked_loads: Option<&[bool]>) {
+fn follow_unwritten(Kernel { functions, sites, accesses, variables, .. }: &mut Kernel, tracked_loads: Option<&[bool]>) {
     let Some(tracked_loads) = tracked_loads else { return };
     for function in functions {
-        checks::unwritten::instrument(function, sites, tracked_loads);
+        let witnesses = Witnesses::of(function, sites, accesses);
+        checks::unwritten::instrument(function, sites, variables, &witnesses, tracked_loads);
         edit::hoist_leaves(function);
     }
 }

@@ -73,7 +73,7 @@ pub struct Run {
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
     pub program: Vec<OsString>,
 
-    /// all, none, or some of memory, races, uninitialized, arithmetic and downloads; all leaves out the last
+    /// none, or some of all, memory, races, uninitialized, arithmetic, floats and downloads; all lacks the last two
     #[arg(long, value_name = "LIST", default_value = "all")]
     pub checks: Checks,
     /// Stop after this long, and show where a kernel was

@@ -38,7 +38,8 @@ fn hash(report: &Report, discriminator: Option<&str>, mut place: impl FnMut(&Fra
         let role = if stack.role == Role::OtherAccess { "access" } else { stack.role_name() };
         frames.into_iter().fold(role.to_owned(), |text, frame| text + &place(frame))
     };
-    let mut parts: Vec<String> = report.stacks.iter().map(&mut describe).collect();
+    // Which use of a value was seen first does not matter either.
+    let mut parts = Vec::from_iter(report.stacks.iter().filter(|stack| stack.role != Role::Use).map(&mut describe));
     parts.sort();
     parts.extend([report.kind.name(), report.severity_name()].map(str::to_owned));
     let wording = || report.message.replace(|c: char| c.is_ascii_digit(), "");

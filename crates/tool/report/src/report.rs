@@ -150,6 +150,7 @@ impl Stack {
             Role::Launch => "launch",
             Role::Call => "call",
             Role::Origin => "origin",
+            Role::Use => "use",
         }
     }
 }

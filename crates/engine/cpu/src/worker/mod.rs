@@ -201,6 +201,7 @@ impl<'a> Worker<'a> {
                 call.lanes().for_each(|lane| self.used_unwritten(call, lane, usage, None));
                 Next::Continue
             }
+            SiteKind::Undefined { ref operands } => self.used_undefined(call, operands),
             SiteKind::Probe { ref probe, ref operands } => self.probe(call, probe, operands),
             SiteKind::Loop => {
                 if self.run.end(Ending::Interrupted) == Ending::Interrupted {

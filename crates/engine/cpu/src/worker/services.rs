@@ -8,7 +8,7 @@ use engine::Ending;
 use engine_shared::faults::{Detail, What};
 use engine_shared::print::{self, Argument};
 use ir::image::Step;
-use ir::{Probe, Service, Type};
+use ir::{Probe, Service, SiteKind, Tag, Type};
 
 use super::{Next, SiteCall, Worker};
 
@@ -67,6 +67,21 @@ impl Worker<'_> {
         }
         self.run.end(Ending::AssertionFailed);
         Next::EndLaunch
+    }
+
+    /// Counts each lane of `call` as a hit of the probe that its tag names.
+    pub(super) fn used_undefined(&mut self, call: &SiteCall, types: &[Type]) -> Next {
+        for lane in call.lanes() {
+            let word = |number: usize| call.slots.get(1 + number, lane, types[number]);
+            let tag = Tag(word(0));
+            let SiteKind::Probe { operands, .. } = &self.run.code.sites[tag.site() as usize].kind else { continue };
+            let read = |(number, ty): (usize, &Type)| {
+                Operand::new(*ty, if number == 0 { tag.at(call.id).0 } else { word(number) }, |_| None)
+            };
+            let detail = || Detail::Operands(operands.iter().enumerate().map(read).collect());
+            self.note(&SiteCall { id: tag.site(), ..*call }, lane, What::Probe, detail);
+        }
+        Next::Continue
     }
 
     /// The string that a pointer leads to, as far as its allocation goes.

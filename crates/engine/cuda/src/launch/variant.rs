@@ -62,6 +62,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
     Variant {
         group_size: specialises.then_some(geometry.group_size),
         sub_group_size: geometry.sub_group_size,
+        full_sub_groups: kernel.prepared.needs.sub_groups && geometry.has_full_sub_groups(),
         uniform: geometry.is_uniform(),
         flat: specialises && geometry.group_size[1..] == [1, 1] && geometry.group_count[1..] == [1, 1],
         narrow: geometry.groups() < narrow
@@ -71,7 +72,10 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
         local_shadows: memories.local_shadows,
         local_cells: watches_locally,
         synchronises: kernel.prepared.needs.clocks && treatments.iter().any(|treatment| treatment.races),
-        checks: launch.checks,
+        checks: Checks {
+            races: accesses.iter().zip(&treatments).any(|(it, own)| it.is_witness && own.races),
+            ..launch.checks
+        },
         polls: !unchecked || kernel.info.may_spin,
         accesses: treatments,
     }

@@ -24,6 +24,10 @@ pub fn list([x, y, z]: [u64; 3]) -> String {
     format!("[{x},{y},{z}]")
 }
 
+pub fn ids(global: [u64; 3], local: [u64; 3]) -> String {
+    format!("global id {}, local id {}", list(global), list(local))
+}
+
 impl Case<'_> {
     pub fn access(&self, id: ir::AccessId) -> &Access {
         &self.execution.kernel.prepared.accesses[id as usize]
@@ -64,7 +68,7 @@ impl Case<'_> {
 
     pub fn who(&self, item: Item) -> String {
         let [global, local, _] = self.execution.ids(item);
-        format!("global id {}, local id {}", list(global), list(local))
+        ids(global, local)
     }
 
     pub fn with_counts(&self, mut finding: Finding) -> Finding {

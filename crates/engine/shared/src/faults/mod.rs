@@ -63,6 +63,7 @@ fn is_wanted(execution: &Execution, what: What) -> bool {
     let checks = execution.launch.checks;
     match what {
         What::Unwritten(_) => checks.uninitialized,
+        What::Access { access, .. } if execution.kernel.prepared.accesses[access as usize].is_witness => false,
         What::Access { .. } | What::BadFormat => checks.memory,
         _ => true,
     }

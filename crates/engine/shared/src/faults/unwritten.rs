@@ -1,7 +1,7 @@
 //! Findings about values that were used and never written.
 
-use ir::Use;
-use protocol::{Finding, Kind, Role, Trace};
+use ir::{Holds, Use};
+use protocol::{Finding, Frame, Kind, Role, Trace};
 
 use super::{Case, Detail, Subject};
 use crate::memory::Origin;
@@ -9,7 +9,19 @@ use crate::memory::Origin;
 impl Case<'_> {
     pub(super) fn unwritten(&self, usage: Use) -> Finding {
         let Detail::Unwritten { origin, read } = &self.entry.detail else { unreachable!() };
+        if let Some(Origin::Variable { holds: Holds::AbsentLane, declared, .. }) = origin {
+            return self.absent_lane(declared);
+        }
         let source = match (read, origin) {
+            (None, Some(Origin::Variable { name: Some(name), holds: Holds::Result, .. })) => {
+                format!(" that `{name}` returns")
+            }
+            // Such as a texel on its way. The origin says more.
+            (Some((access, subject @ Subject::Private(_), _)), Some(_))
+                if self.name(self.access(*access), subject).is_none() =>
+            {
+                String::new()
+            }
             (Some((access, subject, _)), _) => format!(" from {}", self.call(self.access(*access), subject)),
             (None, Some(Origin::Variable { name: Some(name), .. })) => format!(" of `{name}`"),
             _ => String::new(),
@@ -42,7 +54,10 @@ impl Case<'_> {
                 };
                 finding.help("new memory is not zeroed; fill it, or copy into all of it, before it is used")
             }
-            Some(Origin::Variable { name, space, declared }) => {
+            Some(Origin::Variable { holds: Holds::Result, declared, .. }) => finding
+                .at(Role::Origin, Trace::Source(declared.to_vec()), "this function ends without returning a value")
+                .help("return a value on every path"),
+            Some(Origin::Variable { name, space, declared, .. }) => {
                 let local = *space == ir::Space::Local;
                 let name =
                     name.as_ref().map_or(if local { "a local array" } else { "a private variable" }.into(), |name| {
@@ -60,5 +75,14 @@ impl Case<'_> {
             }
             None => finding,
         }
+    }
+
+    /// For such a value that has been through memory, which does not keep the lane's number.
+    fn absent_lane(&self, shuffle: &[Frame]) -> Finding {
+        let label = format!("the result is used here, after it was stored, by {}", self.who(self.entry.first));
+        Finding::error(Kind::InactiveLane, "a value from a lane that its sub-group does not have is used")
+            .at(Role::Access, Trace::Source(shuffle.to_vec()), "")
+            .at(Role::Use, self.trace(), label)
+            .help(checks::rules::lanes::HELP)
     }
 }

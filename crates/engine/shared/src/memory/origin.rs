@@ -17,6 +17,8 @@ pub enum Origin {
         name: Option<String>,
         /// Private or local.
         space: ir::Space,
+        /// What it stands for.
+        holds: ir::Holds,
         /// Its place in the source. An argument's local array has none.
         declared: Arc<[Frame]>,
     },

@@ -14,10 +14,10 @@ fn word(hit: &Hit) -> Wording {
     let line = hit.operands[2].bits as u32;
     let [global, local] = [hit.global_id, hit.local_id].map(|[x, y, z]| format!("[{x},{y},{z}]"));
     Wording {
-        finding: Finding::error(Kind::Assertion, format!("`{expression}` failed")),
         output: format!(
             "{file}:{line}: {function}: global id: {global}, local id: {local} Assertion `{expression}` failed.\n"
         ),
         place: Some(Frame { function: Some(function), file: Some(file), line: Some(line), column: None }),
+        ..Finding::error(Kind::Assertion, format!("`{expression}` failed")).into()
     }
 }

@@ -7,12 +7,15 @@
 use ir::{Binary, Builder, Cast, Compare, Instruction, Math, Op, Type, Value};
 use protocol::{Finding, Kind};
 
-use crate::{Context, Hit, Placement, Question, Range, Rule, Wording};
+use crate::{Context, Hit, Placement, Question, Range, Rule, Spread, Wording};
 
-pub(crate) const RULES: &[Rule] =
-    &[Rule { is_on: |checks| checks.arithmetic, placement: Placement::WhereUsed(ask), ..Rule::new("overflow", word) }];
+pub(crate) const RULES: &[Rule] = &[Rule {
+    is_on: |checks| checks.arithmetic,
+    placement: Placement::WhereUsed(Spread::Forbidden, ask),
+    ..Rule::new("overflow", word)
+}];
 
-/// The operands of a probe are those of the operation, and the character of its sign.
+/// The detail is the character of the operation's sign.
 fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> Option<Question> {
     let (&Op::Binary(kind, a, b), &[result]) = (&instruction.op, &instruction.results[..]) else { return None };
     let (ty, is_promised) = (builder.type_of(a), builder.function.no_signed_wrap.contains(&result));
@@ -39,7 +42,7 @@ fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> O
         }
         _ => return None,
     };
-    Some(Question { condition, operands: vec![a, b, builder.constant(Type::I8, sign as i64)] })
+    Some(Question::tagged(builder, condition, sign.into(), &[a, b]))
 }
 
 /// A sum that wraps is on the wrong side of its first term.
@@ -77,8 +80,8 @@ fn product_wraps(builder: &mut Builder, a: Value, b: Value, product: Value) -> V
 }
 
 fn word(hit: &Hit) -> Wording {
-    let [a, b] = [0, 1].map(|number| i128::from(hit.operands[number].signed()));
-    let (sign, bits) = (char::from(hit.operands[2].bits as u8), hit.operands[0].ty.bits());
+    let [a, b] = [1, 2].map(|number| i128::from(hit.operands[number].signed()));
+    let (sign, bits) = (char::from(hit.tag().detail() as u8), hit.operands[1].ty.bits());
     let exact = match sign {
         '+' => a + b,
         '-' => a - b,

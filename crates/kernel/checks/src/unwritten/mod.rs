@@ -5,10 +5,13 @@
 //! nothing reads is removed again. Arguments and results of calls that were not inlined count as written.
 
 mod taint;
+mod texels;
 
 use ir::edit::{self, Definitions};
+use ir::image::Step;
 use ir::{
-    Binary, Builder, Cast, Compare, Function, Instruction, Op, Phi, Site, SiteKind, Terminator, Type, Use, Value,
+    Binary, Builder, Cast, Compare, Function, Instruction, Op, Phi, Service, Site, SiteKind, Terminator, Type, Use,
+    Value, Variable, Witnesses,
 };
 use rustc_hash::FxHashMap;
 
@@ -23,13 +26,22 @@ struct Shadow {
 }
 
 /// Needs ordered blocks.
-pub fn instrument(function: &mut Function, sites: &mut Vec<Site>, tracked_loads: &[bool]) {
-    let taints = taint::find(function, sites, tracked_loads);
+pub fn instrument(
+    function: &mut Function,
+    sites: &mut Vec<Site>,
+    variables: &[Variable],
+    witnesses: &Witnesses,
+    tracked_loads: &[bool],
+) {
+    let taints = taint::find(function, sites, variables, tracked_loads);
     let definitions = Definitions::of(function);
     let mut tracker = Tracker { taints, definitions, shadows: FxHashMap::default(), sites };
     let tainted_phis = tracker.declare_phis(function);
-    edit::rewrite(function, |builder, instruction| tracker.instruction(builder, instruction));
-    for block in function.block_ids() {
+    edit::rewrite(function, |builder, instruction| match witnesses.includes(&instruction.op) {
+        true => edit::keep(builder, instruction),
+        false => tracker.instruction(builder, instruction),
+    });
+    for block in function.block_ids().filter(|block| !witnesses.is_guard(*block)) {
         if let Terminator::Branch { condition, .. } = function[block].terminator {
             let location = function[block].location;
             tracker.check(&mut Builder { function, block, location }, &[condition], Use::Branch);
@@ -134,9 +146,15 @@ impl Tracker<'_> {
                 self.check(builder, &operands[1..2], Use::Address);
             }
             SiteKind::Copy { .. } => self.check(builder, &[operands[1], operands[3]], Use::Address),
+            SiteKind::Service { service: Service::Image(step @ (Step::Decode | Step::Encode)), .. } => {
+                builder.define(Op::Site(site as u32, operands.clone()), results.as_slice().into());
+                return self.convert_texel(builder, step, &operands, &results);
+            }
             SiteKind::Service { .. } => self.check(builder, &operands, Use::Argument),
             SiteKind::Collective { .. } => self.check(builder, &operands[1..], Use::Argument),
-            SiteKind::Probe { .. } if let Some(shadow) = self.shadows.get(&operands[0]) => {
+            SiteKind::Probe { .. } | SiteKind::Undefined { .. }
+                if let Some(shadow) = self.shadows.get(&operands[0]) =>
+            {
                 // An unwritten divisor, say, is reported as that, where the quotient is used.
                 let written = builder.not(shadow.any);
                 operands[0] = builder.binary(Binary::And, operands[0], written);
@@ -181,6 +199,27 @@ impl Tracker<'_> {
         }
     }
 
+    /// Converting between a colour and a texel is a copy, channel by channel.
+    fn convert_texel(&mut self, builder: &mut Builder, step: Step, operands: &[Value], results: &[Value]) {
+        if self.taints[results[0].index()].is_clean() {
+            return;
+        }
+        let (channels, data) = (texels::Channels::of(builder, operands[0], operands[1]), &operands[2..]);
+        let bits = if step == Step::Decode {
+            let texel = [0, 1].map(|word| self.bits(builder, data[word]));
+            channels.of_colour(builder, texel)
+        } else {
+            let colour = [0, 1, 2, 3].map(|channel| self.any(builder, data[channel]));
+            channels.of_texel(builder, colour)
+        };
+        let computed = either(builder, data.iter().filter_map(|value| self.shadows.get(value)?.computed));
+        for (result, bits) in results.iter().zip(bits) {
+            let any = builder.compare_with(Compare::Ne, bits, 0);
+            let computed = self.taints[result.index()].computed.then(|| builder.binary(Binary::And, computed, any));
+            self.shadows.insert(*result, Shadow { any, bits: Some(bits), computed });
+        }
+    }
+
     fn propagate(&self, builder: &mut Builder, op: &Op, result: Value) -> Shadow {
         let taint = &self.taints[result.index()];
         let ty = builder.type_of(result).as_int();
@@ -188,7 +227,10 @@ impl Tracker<'_> {
         let partial = |value: &Value| self.taints[value.index()].partial;
         let mut any = None;
         let bits = match *op {
-            Op::Undefined(_) => return Shadow { any: builder.constant(Type::BOOL, -1), bits: None, computed: None },
+            Op::Undefined(_) => {
+                let any = builder.constant(Type::BOOL, -1);
+                return Shadow { any, bits: None, computed: taint.computed.then_some(any) };
+            }
             Op::Select(condition, a, b) => return self.select(builder, taint, condition, a, b),
             Op::Compare(kind, a, b) if !builder.type_of(a).is_float() && operands.iter().any(partial) => {
                 Some(self.compare(builder, kind, a, b))

@@ -1,6 +1,7 @@
 //! Finds the values that may hold unwritten bits, so that only they get shadows.
 
-use ir::{Binary, Cast, CollectiveKind, Function, Op, Site, SiteKind, Source, Value};
+use ir::image::Step;
+use ir::{Binary, Cast, CollectiveKind, Function, Holds, Op, Service, Site, SiteKind, Source, Value, Variable};
 
 const MOST_SOURCES: usize = 12;
 
@@ -10,7 +11,7 @@ pub struct Taint {
     pub sources: Vec<Source>,
     /// Some bits may be unwritten and others not.
     pub partial: bool,
-    /// The unwritten bits may have been through arithmetic.
+    /// The unwritten bits may have been through arithmetic, or be those of a scalar that was never set.
     pub computed: bool,
 }
 
@@ -42,7 +43,7 @@ pub fn only_moves(op: &Op) -> bool {
     )
 }
 
-pub fn find(function: &Function, sites: &[Site], tracked_loads: &[bool]) -> Vec<Taint> {
+pub fn find(function: &Function, sites: &[Site], variables: &[Variable], tracked_loads: &[bool]) -> Vec<Taint> {
     let mut taints = vec![Taint::default(); function.types.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -58,7 +59,7 @@ pub fn find(function: &Function, sites: &[Site], tracked_loads: &[bool]) -> Vec<
                 grow(&mut taints, phi.result, &joined);
             }
             for instruction in &block.instructions {
-                let taint = of_result(&instruction.op, &taints, sites, tracked_loads);
+                let taint = of_result(&instruction.op, &taints, sites, variables, tracked_loads);
                 if !taint.is_clean() {
                     instruction.results.iter().for_each(|result| grow(&mut taints, *result, &taint));
                 }
@@ -74,10 +75,13 @@ pub fn union(taints: &[Taint], values: impl IntoIterator<Item = Value>) -> Taint
     all
 }
 
-fn of_result(op: &Op, taints: &[Taint], sites: &[Site], tracked_loads: &[bool]) -> Taint {
+fn of_result(op: &Op, taints: &[Taint], sites: &[Site], variables: &[Variable], tracked_loads: &[bool]) -> Taint {
     let inputs = union(taints, op.operands());
     match op {
-        Op::Undefined(variable) => Taint { sources: vec![Source::Variable(*variable)], ..Taint::default() },
+        Op::Undefined(variable) => {
+            let computed = variables[variable.index()].holds != Holds::Bytes;
+            Taint { sources: vec![Source::Variable(*variable)], partial: false, computed }
+        }
         Op::Site(site, _) => match sites[*site as usize].kind {
             SiteKind::Load(access) if tracked_loads[access as usize] => {
                 Taint { sources: vec![Source::Load(access)], partial: true, computed: true }
@@ -87,6 +91,9 @@ fn of_result(op: &Op, taints: &[Taint], sites: &[Site], tracked_loads: &[bool]) 
                 computed: !matches!(kind, CollectiveKind::Shuffle | CollectiveKind::First),
                 ..inputs
             },
+            SiteKind::Service { service: Service::Image(Step::Decode | Step::Encode), .. } => {
+                Taint { partial: true, ..inputs }
+            }
             _ => Taint::default(),
         },
         Op::Call(..) => Taint::default(),

@@ -122,7 +122,7 @@ impl Analysis<'_> {
     }
 
     fn builtin(&self, builtin: Builtin) -> Shape {
-        let Layout { lanes, rows, whole, narrow, sub_group_size } = self.layout;
+        let Layout { lanes, rows, whole, narrow, sub_group_size, .. } = self.layout;
         let aligned = lanes.trailing_zeros();
         let global = if narrow { passes::NARROW_IDS - 1 } else { u64::MAX };
         let line = |stride, zeros, max| Shape::Linear(Line { stride, zeros, max });

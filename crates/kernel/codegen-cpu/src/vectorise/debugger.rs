@@ -56,7 +56,12 @@ impl<'a> Emitter<'a> {
         let Op::Site(site, _) = instruction.op else { return };
         let only_reads = matches!(
             self.unit.sites[site as usize].kind,
-            SiteKind::Load(_) | SiteKind::Probe { .. } | SiteKind::Unwritten(_) | SiteKind::Loop | SiteKind::Declare(_)
+            SiteKind::Load(_)
+                | SiteKind::Probe { .. }
+                | SiteKind::Undefined { .. }
+                | SiteKind::Unwritten(_)
+                | SiteKind::Loop
+                | SiteKind::Declare(_)
         );
         if self.is_for_debugger() && !only_reads {
             self.call_site(abi::OBSERVE, self.b.i32(1));

@@ -17,7 +17,7 @@ impl<'a> Emitter<'a> {
                 self.atomic(id, access, operation, operands);
             }
             SiteKind::Declare(_) if !self.unit.keeps_shadows => {}
-            SiteKind::Probe { .. } | SiteKind::Unwritten(_) => {
+            SiteKind::Probe { .. } | SiteKind::Undefined { .. } | SiteKind::Unwritten(_) => {
                 let faulty = b.and(self.bits(operands[0]), mask);
                 self.unless(b.eq(faulty, 0), |emitter| {
                     emitter.fill_slots(operands, 1, 0);

@@ -1,7 +1,7 @@
 //! The sites that a work-item passes by itself.
 
 use ir::image::Step;
-use ir::{Service, SiteKind, Type, Value};
+use ir::{Service, SiteKind, Tag, Type, Value};
 
 use super::emitter::{Emitter, call};
 
@@ -21,6 +21,7 @@ impl Emitter<'_> {
             SiteKind::Fence(fence) => self.fence(fence),
             SiteKind::Service { ref service, .. } => self.service(site, service, operands, results),
             SiteKind::Probe { ref probe, .. } => self.probe(site, probe.aborts, operands),
+            SiteKind::Undefined { .. } => self.used_undefined(site, operands),
             SiteKind::Unwritten(_) => self.probe(site, false, operands),
             SiteKind::Loop if variant.polls => self.poll(site),
             SiteKind::Enter(_) => {
@@ -41,6 +42,16 @@ impl Emitter<'_> {
         self.in_case(self.get(operands[0]), |emitter| {
             let word = |at: usize| operands.get(at).map_or(emitter.b.i64(0), |value| emitter.word(*value));
             call!(emitter, hit(emitter.thread, site, u32::from(aborts), word(1), word(2), word(3), word(4)));
+        });
+    }
+
+    /// Counts as a hit of the probe that the tag names.
+    fn used_undefined(&mut self, site: u32, operands: &[Value]) {
+        self.in_case(self.get(operands[0]), |emitter| {
+            let (b, tag) = (emitter.b, emitter.word(operands[1]));
+            let (origin, here) = (b.and(tag, Tag::SITE), b.or(b.and(tag, !Tag::SITE), site));
+            let word = |at: usize| operands.get(at).map_or(b.i64(0), |value| emitter.word(*value));
+            call!(emitter, hit(emitter.thread, origin, 0, here, word(2), word(3), word(4)));
         });
     }
 

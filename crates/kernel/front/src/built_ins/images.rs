@@ -38,18 +38,26 @@ impl<'m> Body<'_, 'm> {
                 let mut sizes = (0..result.lanes()?).zip([Word::Width, Word::Height, Word::Depth]);
                 sizes.try_fold(result.zero(), |all, (axis, word)| Some(b.with_lane(all, axis, self.word(word)?)))
             }
-            _ if name.starts_with("read_image") || name.starts_with("write_image") => match *self.arguments {
-                [image, at, colour] if result.is_void() => {
-                    images::write((b, self.symbols), image, at, colour);
-                    Some(self.nothing())
-                }
-                [image, sampler, at] if sampler.ty().is_pointer() || sampler.ty() == b.number(Type::I64) => {
-                    let sampler = b.cast(Opcode::LLVMPtrToInt, sampler, b.number(Type::I64));
-                    Some(images::read((b, self.symbols), image, Some(sampler), at, result))
-                }
-                [image, at] => Some(images::read((b, self.symbols), image, None, at, result)),
-                _ => None,
-            },
+            _ if name.starts_with("read_image") || name.starts_with("write_image") => self.read_or_write(),
+            _ => None,
+        }
+    }
+
+    fn read_or_write(&mut self) -> Option<Value<'m>> {
+        let (b, result, writes) = (self.b, self.result, self.result.is_void());
+        let (colour, is_signed) =
+            (if writes { self.argument(2)?.ty() } else { result }, !self.function.name.ends_with("ui"));
+        images::check_type((b, self.symbols), *self.arguments.first()?, (colour, Some(is_signed)), writes);
+        match *self.arguments {
+            [image, at, colour] if result.is_void() => {
+                images::write((b, self.symbols), image, at, colour);
+                Some(self.nothing())
+            }
+            [image, sampler, at] if sampler.ty().is_pointer() || sampler.ty() == b.number(Type::I64) => {
+                let sampler = b.cast(Opcode::LLVMPtrToInt, sampler, b.number(Type::I64));
+                Some(images::read((b, self.symbols), image, Some(sampler), at, result))
+            }
+            [image, at] => Some(images::read((b, self.symbols), image, None, at, result)),
             _ => None,
         }
     }

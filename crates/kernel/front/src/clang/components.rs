@@ -4,6 +4,7 @@
 use llvm::{Opcode, Value};
 
 use super::instructions::Copier;
+use crate::subscripts::component;
 
 /// The most instructions between the load and the store.
 const MOST_STEPS: usize = 2;
@@ -53,7 +54,7 @@ impl<'m> PartialStore<'m> {
         let (b, vector, address) =
             (copier.b, copier.value(self.store.operand(0))?, copier.value(self.store.address())?);
         let indices = match &self.changed {
-            Changed::One(index) => vec![copier.value(*index)?],
+            Changed::One(index) => vec![component(b, vector, copier.value(*index)?)],
             Changed::Several(indices) => indices.iter().map(|index| b.i32(*index)).collect(),
         };
         for index in indices {

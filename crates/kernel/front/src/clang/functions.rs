@@ -13,6 +13,9 @@ use crate::symbols;
 /// Calls that mean nothing here, or that make promises.
 const DROPPED: [&str; 2] = ["llvm.lifetime.", "llvm.assume"];
 
+/// The variable in which clang keeps what a function with several exits returns.
+const RETURN_VALUE: &str = "retval";
+
 /// An `alloca`, or the copy of a parameter that is passed by value.
 #[derive(Clone, Copy)]
 struct Private<'m> {
@@ -44,8 +47,11 @@ pub fn copy<'m>(linker: &mut Linker<'m>, source: Value<'m>) {
         blocks.entry(block).and_modify(|new| *new = b.new_block());
     }
     let values = source.parameters().zip(target.make_internal().parameters()).collect();
-    let mut function =
-        Function { copier: Copier { linker, b, values, blocks }, source, privates: FxHashMap::default() };
+    let mut function = Function {
+        copier: Copier { linker, b, values, blocks, places: FxHashMap::default() },
+        source,
+        privates: FxHashMap::default(),
+    };
     function.make_room(subprogram.is_some());
     function.copy_code(&order, subprogram.is_some());
 }
@@ -70,6 +76,11 @@ impl<'m> Function<'_, 'm> {
             // The callee makes the copy, so that inlining leaves one that has a name.
             if let Some(original) = values.insert(old, address) {
                 b.copy((address, 1), (original, 1), b.i64(linker.module.size_of(ty)), false);
+            }
+            if old.name() == RETURN_VALUE && !ty.is_aggregate() {
+                let number = linker.declare(self.source.description(), 0, ty, align);
+                linker.declarations[number].holds = ir::Holds::Result;
+                b.store(b.load(ty, linker.symbols.unwritten(number)).aligned(1), address);
             }
             self.privates.insert(old, Private { address, ty, declaration });
         }

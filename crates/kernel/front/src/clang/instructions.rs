@@ -1,10 +1,11 @@
 //! Copies single instructions and constants, without their flags, attributes and metadata.
 
-use llvm::{Attribute, Block, Builder, Opcode, Value};
+use llvm::{Attribute, Block, Builder, Opcode, Shape, Value};
 use rustc_hash::FxHashMap;
 
 use super::linker::Linker;
 use crate::form::{Meaning, NO_SIGNED_WRAP};
+use crate::subscripts::{Place, component};
 
 /// Copies the code of one function.
 pub struct Copier<'l, 'm> {
@@ -13,6 +14,8 @@ pub struct Copier<'l, 'm> {
     pub values: FxHashMap<Value<'m>, Value<'m>>,
     /// Those that can be reached.
     pub blocks: FxHashMap<Block<'m>, Block<'m>>,
+    /// By the old addresses.
+    pub places: FxHashMap<Value<'m>, Place>,
 }
 
 impl<'m> Copier<'_, 'm> {
@@ -67,16 +70,64 @@ impl<'m> Copier<'_, 'm> {
         Some(())
     }
 
+    /// Where clang sees that a cast pointer leads into a private array of bytes, it states that array's alignment and
+    /// not the one that the source's type needs.
+    fn alignment(&self, access: Value<'m>) -> u32 {
+        let is_bytes = |ty: llvm::Type| {
+            ty.part(0).filter(|_| matches!(ty.shape(), Shape::Array(..))).unwrap_or(ty).scalar() == Some(ir::Type::I8)
+        };
+        let steps_in_bytes = |pointer: &Value| {
+            pointer.is(Opcode::LLVMAddrSpaceCast)
+                || pointer.is(Opcode::LLVMGetElementPtr) && is_bytes(pointer.indexed_type())
+        };
+        let mut pointers = std::iter::successors(Some(access.address()), |pointer| pointer.operands().next());
+        let start = pointers.find(|pointer| !steps_in_bytes(pointer));
+        let is_cast = start.is_some_and(|it| it.is(Opcode::LLVMAlloca) && is_bytes(it.allocated_type()));
+        let needed = access.accessed_type().scalar().filter(|_| is_cast && !self.linker.has_unaligned_types);
+        access.align().max(needed.map_or(1, |element| element.bytes().next_power_of_two()))
+    }
+
+    /// Those of a `getelementptr`.
+    fn marked_indices(&mut self, old: Value<'m>, indices: &[Value<'m>]) -> Option<Vec<Value<'m>>> {
+        let Some(&first) = indices.first() else { return Some(Vec::new()) };
+        let (mut ty, mut marked) = (self.linker.ty(old.indexed_type()), vec![first]);
+        let (module, arrays) = (self.linker.module, &mut self.linker.symbols.arrays);
+        let mut place = arrays.step_over(ty, first, self.places.get(&old.operand(0)).copied().unwrap_or_default());
+        // Alone, the first index is a subscript of the source.
+        if indices.len() == 1 && first.int() == Some(0) {
+            place = Place::FirstElement;
+        }
+        for &index in &indices[1..] {
+            let own;
+            (own, place, ty) = match ty.shape() {
+                Shape::Struct(members) => {
+                    let (member, later) = members.get(index.int()? as usize..)?.split_first()?;
+                    (index, Place::of_member(module, later), *member)
+                }
+                _ => {
+                    let (own, place) = arrays.subscript(self.b, ty, index, place);
+                    (own, place, ty.part(0).unwrap_or(ty))
+                }
+            };
+            marked.push(own);
+        }
+        self.places.insert(old, place);
+        Some(marked)
+    }
+
     fn compute(&mut self, old: Value<'m>) -> Option<Value<'m>> {
         use Opcode::*;
         let (b, ty) = (self.b, self.linker.ty(old.ty()));
         let operands = old.operands().map(|operand| self.value(operand)).collect::<Option<Vec<_>>>()?;
         Some(match (old.opcode()?, &operands[..]) {
-            (LLVMLoad, &[address]) => b.load(ty, address).aligned(old.align()).set_volatile(old.is_volatile()),
+            (LLVMLoad, &[address]) => b.load(ty, address).aligned(self.alignment(old)).set_volatile(old.is_volatile()),
             (LLVMStore, &[value, address]) => {
-                b.store(value, address).aligned(old.align()).set_volatile(old.is_volatile())
+                b.store(value, address).aligned(self.alignment(old)).set_volatile(old.is_volatile())
             }
-            (LLVMGetElementPtr, [base, indices @ ..]) => b.index(self.linker.ty(old.indexed_type()), *base, indices),
+            (LLVMGetElementPtr, [base, indices @ ..]) => {
+                let indices = if old.is_instruction() { self.marked_indices(old, indices)? } else { indices.to_vec() };
+                b.index(self.linker.ty(old.indexed_type()), *base, &indices)
+            }
             (LLVMCall, [arguments @ .., callee]) if callee.is_function() && callee.is_variadic() => {
                 b.call(*callee, arguments)
             }
@@ -94,8 +145,8 @@ impl<'m> Copier<'_, 'm> {
             (LLVMICmp, &[x, y]) => b.icmp(old.int_predicate(), x, y),
             (LLVMFCmp, &[x, y]) => b.fcmp(old.real_predicate(), x, y),
             (LLVMSelect, &[condition, x, y]) => b.select(condition, x, y),
-            (LLVMExtractElement, &[vector, lane]) => b.lane(vector, lane),
-            (LLVMInsertElement, &[vector, element, lane]) => b.with_lane(vector, lane, element),
+            (LLVMExtractElement, &[vector, lane]) => b.lane(vector, component(b, vector, lane)),
+            (LLVMInsertElement, &[vector, element, lane]) => b.with_lane(vector, component(b, vector, lane), element),
             (LLVMShuffleVector, &[x, y]) if old.is_instruction() => {
                 b.shuffle(x, y, old.mask().map(|pick| pick.map(|pick| pick as u32)))
             }

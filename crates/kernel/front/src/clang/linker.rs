@@ -19,6 +19,8 @@ pub struct Linker<'m> {
     pub declarations: Vec<Declaration>,
     /// Only for a debugger.
     pub descriptions: Option<Descriptions<'m>>,
+    /// Whether the source may have asked for an access that is less aligned than its type.
+    pub has_unaligned_types: bool,
     structs: FxHashMap<Type<'m>, Type<'m>>,
 }
 
@@ -32,6 +34,7 @@ impl<'m> Linker<'m> {
             local_variables: Vec::new(),
             declarations: Vec::new(),
             descriptions: for_debugger.then(Descriptions::new),
+            has_unaligned_types: false,
             structs: FxHashMap::default(),
         }
     }
@@ -57,7 +60,8 @@ impl<'m> Linker<'m> {
     /// Adds the declaration of a private or a local variable, and gives its number.
     pub fn declare(&mut self, source: Option<Node>, column: u32, ty: Type, align: u32) -> usize {
         let (name, declared) = (source.and_then(Node::name), source.and_then(|source| declared_at(source, column)));
-        self.declarations.push(Declaration { name, size: self.module.size_of(ty), align, declared, is_closure: false });
+        let (size, holds) = (self.module.size_of(ty), Declaration::holding(ty));
+        self.declarations.push(Declaration { name, size, align, declared, is_closure: false, holds });
         self.declarations.len() - 1
     }
 }

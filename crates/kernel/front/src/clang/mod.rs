@@ -12,7 +12,6 @@ mod functions;
 mod instructions;
 mod link;
 mod linker;
-mod members;
 mod signature;
 mod source_view;
 mod variables;
@@ -65,6 +64,14 @@ fn upgraded(assembly: &str) -> String {
     assembly.split_inclusive('\n').map(upgrade).collect()
 }
 
+/// Whether a `typedef` states an alignment, which may be less than that of its type. Only debug information shows it.
+fn has_unaligned_types(assembly: &str) -> bool {
+    const ALIGNMENTS: [&str; 3] = ["align: 8)", "align: 16)", "align: 32)"];
+    assembly.lines().any(|line| {
+        line.starts_with('!') && line.contains("DW_TAG_typedef") && ALIGNMENTS.iter().any(|it| line.contains(it))
+    })
+}
+
 fn parse(beside: &Module, assembly: &str) -> Result<Module> {
     beside.parse_beside(upgraded(assembly).as_bytes()).map_err(unreadable)
 }
@@ -72,13 +79,16 @@ fn parse(beside: &Module, assembly: &str) -> Result<Module> {
 impl Linked {
     pub fn new(units: &[Arc<str>], for_debugger: bool) -> Result<Linked> {
         let module = new_module();
+        let has_unaligned_types = units.iter().any(|unit| has_unaligned_types(unit));
         let units = units.iter().map(|unit| parse(&module, unit)).collect::<Result<Vec<_>>>()?;
         let mut linker = Linker::new(&module, for_debugger);
+        linker.has_unaligned_types = has_unaligned_types;
         let (functions, missing) = linker.resolve(&units)?;
         let kernels = functions.iter().filter(|function| function.is_spir_kernel());
         let kernels =
             kernels.map(|kernel| signature::Kernel::new(&module, *kernel, linker.addresses[kernel].name())).collect();
         functions.into_iter().for_each(|function| functions::copy(&mut linker, function));
+        linker.symbols.arrays.finish(&module);
         module.verify().map_err(unreadable)?;
         Ok(Linked {
             bitcode: module.bitcode(),
@@ -125,7 +135,6 @@ impl Linked {
             groups_order_memory: false,
         };
         form.meanings.insert(ARGUMENTS.into(), Meaning::Arguments);
-        members::add_checks(&mut form);
         Ok(form)
     }
 }

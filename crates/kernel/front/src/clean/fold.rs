@@ -2,8 +2,10 @@
 
 use llvm::{IntPredicate, Opcode, Value};
 
-use super::guard::{DIVISIONS, PIN, is_harmless_divisor};
+use super::guard::PIN;
 use crate::form::{Form, Intrinsic, Meaning};
+use crate::partial;
+use crate::subscripts::Subscript;
 
 /// Tells whether anything changed that can lead to more.
 pub fn run(form: &Form, function: Value) -> bool {
@@ -40,6 +42,12 @@ pub fn run(form: &Form, function: Value) -> bool {
         }
     }
     changed
+}
+
+/// As [`run`], for calls alone.
+pub fn calls(form: &Form, function: Value) -> bool {
+    let calls = Vec::from_iter(function.instructions().filter(|instruction| instruction.is(Opcode::LLVMCall)));
+    calls.into_iter().filter_map(|it| call(form, it).map(|value| form.module.replace(it, value))).count() > 0
 }
 
 fn load<'m>(
@@ -104,9 +112,11 @@ fn call<'m>(form: &'m Form, call: Value<'m>) -> Option<Value<'m>> {
         let actual = space_of(form, pointer).or_else(|| space_of_argument(form, pointer))?;
         return Some(if actual == *space { pointer } else { call.ty().zero() });
     }
-    let &(_, opcode) = DIVISIONS.iter().find(|(name, _)| callee.name().starts_with(name))?;
-    let (dividend, divisor) = (call.operand(0), call.operand(1));
-    is_harmless_divisor(divisor).then(|| form.module.before(call).binary(opcode, dividend, divisor))
+    if let Some(subscript) = Subscript::of(call) {
+        return subscript.is_surely_inside().then_some(subscript.value);
+    }
+    let opcode = partial::opcode_of(callee).filter(|opcode| partial::is_harmless(*opcode, call.operand(1)))?;
+    Some(form.module.before(call).binary(opcode, call.operand(0), call.operand(1)))
 }
 
 /// A comparison of an address would keep its variable in memory.

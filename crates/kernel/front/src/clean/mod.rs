@@ -4,7 +4,7 @@
 //!
 //! - Accesses to memory that may change are volatile, so they are neither dropped, merged nor moved.
 //! - A private variable escapes into a call that pins it, until all its accesses are known to be in range.
-//! - A division is a call until its divisor is known to be harmless.
+//! - A division, a shift or a subscript is a call until its operand is known to be harmless.
 //!
 //! LLVM never learns that signed arithmetic is promised not to wrap; `promises` looks after the mark that says so.
 
@@ -14,10 +14,12 @@ mod guard;
 mod inline;
 mod promises;
 mod promote;
+mod returned;
 mod uses;
 
-pub use guard::{DIVISIONS, PIN, SOURCE_VOLATILE, STOP};
+pub use guard::{PIN, SOURCE_VOLATILE, STOP};
 use llvm::{Module, Value};
+pub use returned::DEAD_VARIABLE;
 
 use crate::error::Result;
 use crate::form::Form;
@@ -52,6 +54,7 @@ pub fn run(form: &mut Form) -> Result<()> {
     module.run("function(unreachableblockelim,mem2reg),always-inline,globaldce")?;
     module.functions().into_iter().for_each(|function| inline::forget_lifetimes(module, function));
     simplify(module)?;
+    each(form, fold::calls);
 
     // A debugger wants one copy of each line, which reads the variables as the user may have set them.
     let for_debugger = form.kernel.source_view.is_some();
@@ -74,7 +77,9 @@ pub fn run(form: &mut Form) -> Result<()> {
         }
     }
 
+    form.module.functions().into_iter().for_each(|function| returned::check_remaining(form, function));
     form.module.run("function(sccp,adce)")?;
+    each(form, fold::calls);
     simplify(&mut form.module)?;
     if !for_debugger {
         form.module.functions().into_iter().for_each(guard::release_loads);

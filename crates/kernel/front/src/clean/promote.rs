@@ -31,9 +31,10 @@ pub fn run(form: &Form, function: Value) -> bool {
             uses = Uses::of(module, alloca);
             changed = true;
         }
-        if !uses.stay_within(size) {
+        if !uses.stay_within(size) || uses.accesses.iter().any(Access::is_misaligned) {
             continue;
         }
+        super::returned::check(form, alloca, &uses);
         if uses.accesses.iter().all(|access| is_unobservable(form, access)) && !uses.accesses.is_empty() {
             uses.accesses.drain(..).for_each(|access| module.erase(access.instruction));
             changed = true;
@@ -122,7 +123,7 @@ fn redirect(module: &Module, access: &Access, base: Value, shift: i64) {
     while !pointer.is(Opcode::LLVMAlloca) {
         if pointer.is(Opcode::LLVMGetElementPtr) {
             for (index, step) in module.displacement(pointer).scaled {
-                address = insert.at(address, insert.scale(index, step));
+                address = insert.at_scaled(address, index, step as u64);
             }
         }
         pointer = pointer.operand(0);
@@ -142,7 +143,10 @@ pub fn split_copies(form: &Form, function: Value) -> bool {
     let mut changed = false;
     for alloca in variables(function) {
         let (uses, size) = (Uses::of(module, alloca), module.size_of(alloca.allocated_type()));
-        if size > MAX_SPLIT_BYTES || !uses.stay_within(size) || uses.accesses.iter().any(|access| access.merged) {
+        if size > MAX_SPLIT_BYTES
+            || !uses.stay_within(size)
+            || uses.accesses.iter().any(|it| it.merged || it.is_misaligned())
+        {
             continue;
         }
         let mut seen = rustc_hash::FxHashSet::default();

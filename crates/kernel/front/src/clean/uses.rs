@@ -38,6 +38,11 @@ impl Access<'_> {
         Some(start..start.checked_add(self.size?)?)
     }
 
+    /// Whatever the variable's own alignment is.
+    pub fn is_misaligned(&self) -> bool {
+        self.instruction.is_access() && !self.indexed && self.offset % i64::from(self.instruction.align()) != 0
+    }
+
     pub fn is_copy(&self) -> bool {
         is_copy(self.instruction)
     }

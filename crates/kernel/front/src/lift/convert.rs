@@ -10,6 +10,25 @@ fn to_integer(signed: bool) -> Cast {
     if signed { Cast::FloatToSigned } else { Cast::FloatToUnsigned }
 }
 
+/// A float that gives the right integer when its fraction is dropped.
+fn whole(b: &mut Builder, rounding: Option<FPRoundingMode>, x: Value) -> Value {
+    match rounding {
+        None | Some(RTZ) => x,
+        Some(RTE) => b.math(Math::Rint, &[x]),
+        Some(RTP) => b.math(Math::Ceil, &[x]),
+        Some(RTN) => b.math(Math::Floor, &[x]),
+    }
+}
+
+/// One of the source's own, in which a float has to fit its integer unless it saturates.
+pub fn convert_checked(b: &mut Builder, conversion: Conversion, x: Value, to: Type) -> Value {
+    if conversion.saturate || to.is_float() || !b.type_of(x).is_float() {
+        return convert(b, conversion, x, to);
+    }
+    let whole = whole(b, conversion.rounding, x);
+    checks::rules::conversions::to_integer(b, conversion.to_signed, whole, to)
+}
+
 pub fn convert(b: &mut Builder, conversion: Conversion, x: Value, to: Type) -> Value {
     let Conversion { from_signed, to_signed, saturate, rounding } = conversion;
     let from = b.type_of(x);
@@ -17,12 +36,7 @@ pub fn convert(b: &mut Builder, conversion: Conversion, x: Value, to: Type) -> V
         (false, false) if saturate => saturated(b, x, from_signed, to, to_signed),
         (false, false) => b.fit(x, to, from_signed),
         (true, false) => {
-            let whole = match rounding {
-                None | Some(RTZ) => x,
-                Some(RTE) => b.math(Math::Rint, &[x]),
-                Some(RTP) => b.math(Math::Ceil, &[x]),
-                Some(RTN) => b.math(Math::Floor, &[x]),
-            };
+            let whole = whole(b, rounding, x);
             b.cast(to_integer(to_signed), whole, to)
         }
         (true, true) => {
@@ -91,6 +105,13 @@ pub fn to_bfloat16(b: &mut Builder, x: Value) -> Value {
     let bits = round_fraction(b, x, 16);
     let high = b.binary_with(Binary::LShr, bits, 16);
     b.resize(high, Type::I16)
+}
+
+/// The same for one of the source's own conversions, which may overflow.
+pub fn to_bfloat16_checked(b: &mut Builder, x: Value) -> Value {
+    let rounded = to_bfloat16(b, x);
+    checks::rules::floats::check_bfloat16(b, x, rounded);
+    rounded
 }
 
 pub fn from_bfloat16(b: &mut Builder, x: Value) -> Value {

@@ -99,7 +99,7 @@ fn arithmetic(b: &mut Builder, op: Op, call: &Call) -> Result<Leaves> {
                 b.select(inside, bits, otherwise)
             })
         }),
-        ConvertFToBF16INTEL => b.each(operands, |b, [x]| convert::to_bfloat16(b, x)),
+        ConvertFToBF16INTEL => b.each(operands, |b, [x]| convert::to_bfloat16_checked(b, x)),
         ConvertBF16ToFINTEL => b.each(operands, |b, [x]| convert::from_bfloat16(b, x)),
         RoundFToTF32INTEL => b.each(operands, |b, [x]| {
             let bits = convert::round_fraction(b, x, 13);

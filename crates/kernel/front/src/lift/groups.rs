@@ -43,6 +43,14 @@ impl Members {
         let source = b.resize(source, Type::I32);
         values.iter().map(|&value| self.apply(b, CollectiveKind::Shuffle, value, Some(source))).collect()
     }
+
+    /// One that the program asks for, which may name a work-item that does not exist.
+    fn checked_shuffle(self, b: &mut Builder, values: &[Value], source: Value) -> Leaves {
+        let source = b.resize(source, Type::I32);
+        let results = self.shuffle(b, values, source);
+        checks::rules::lanes::check_source(b, self.group, source, &results);
+        results
+    }
 }
 
 /// Whether any of the values is not that of the group's first work-item.
@@ -196,17 +204,17 @@ impl Lifter<'_, '_> {
             }
             _ => return unsupported(format!("Op{op:?}")),
         };
-        Ok(members.shuffle(b, values()?, source))
+        Ok(members.checked_shuffle(b, values()?, source))
     }
 
     fn intel_shuffle(&mut self, op: Op, call: &Call) -> Result<Leaves> {
         let (b, members) = (&mut self.b, Members { orders: self.form.groups_order_memory, ..ACTIVE });
         let (values, scalar) = (|index| leaves_at(call.operands, index), |index| scalar_at(call.operands, index));
         match op {
-            Op::SubgroupShuffleINTEL => Ok(members.shuffle(b, values(0)?, scalar(1)?)),
+            Op::SubgroupShuffleINTEL => Ok(members.checked_shuffle(b, values(0)?, scalar(1)?)),
             Op::SubgroupShuffleXorINTEL => {
                 let source = relative(b, Binary::Xor, scalar(1)?);
-                Ok(members.shuffle(b, values(0)?, source))
+                Ok(members.checked_shuffle(b, values(0)?, source))
             }
             // These read from two sub-groups' worth of values in a row, one of which is the sub-group's own.
             _ => {
@@ -216,12 +224,15 @@ impl Lifter<'_, '_> {
                 let size = b.built_in(Builtin::SubGroupMaxSize);
                 let (inside, last) = (b.compare(Compare::ULt, index, size), b.binary_with(Binary::Sub, size, 1));
                 let source = b.and(index, last);
-                let near = members.shuffle(b, own, source);
-                if own == other {
-                    return Ok(near);
+                let mut results = members.shuffle(b, own, source);
+                if own != other {
+                    let far = members.shuffle(b, other, source);
+                    results = b.each(&[results, far], |b, [near, far]| b.select(inside, near, far))?;
                 }
-                let far = members.shuffle(b, other, source);
-                b.each(&[near, far], |b, [near, far]| b.select(inside, near, far))
+                // This is also what SYCL's shifts become, which promise nothing beyond the ends.
+                let is_shift = own == other && self.form.groups_order_memory;
+                checks::rules::lanes::check_source(b, Scope::SubGroup, if is_shift { index } else { source }, &results);
+                Ok(results)
             }
         }
     }

@@ -1,5 +1,6 @@
 //! LLVM's own instructions.
 
+use checks::rules::conversions;
 use ir::{Binary, Builder, Cast, Compare, Math, Op, Symbol, Type, Unary, Value};
 use llvm::{IntPredicate, Opcode, RealPredicate};
 use smallvec::smallvec;
@@ -41,8 +42,6 @@ fn cast(opcode: Opcode) -> Option<Cast> {
         LLVMZExt => Cast::ZeroExtend,
         LLVMSExt => Cast::SignExtend,
         LLVMFPTrunc | LLVMFPExt => Cast::FloatResize,
-        LLVMFPToSI => Cast::FloatToSigned,
-        LLVMFPToUI => Cast::FloatToUnsigned,
         LLVMSIToFP => Cast::SignedToFloat,
         LLVMUIToFP => Cast::UnsignedToFloat,
         _ => return None,
@@ -109,6 +108,9 @@ impl<'a> Lifter<'a, '_> {
             LLVMFreeze | LLVMAddrSpaceCast => Ok(operands.swap_remove(0)),
             LLVMBitCast => Ok(b.repack(&operands[0], types)),
             LLVMFNeg => b.each(&operands, |b, [x]| b.unary(Unary::FNeg, x)),
+            LLVMFPToSI | LLVMFPToUI => {
+                b.each(&operands, |b, [x]| conversions::to_integer(b, opcode == LLVMFPToSI, x, ty))
+            }
             LLVMFRem => b.each(&operands, |b, [x, y]| b.math(Math::Fmod, &[x, y])),
             LLVMICmp => b.each(&operands, |b, [x, y]| compare_integers(b, instruction.int_predicate(), x, y)),
             LLVMFCmp => b.each(&operands, |b, [x, y]| compare_floats(b, instruction.real_predicate(), x, y)),
@@ -124,7 +126,9 @@ impl<'a> Lifter<'a, '_> {
             }),
             LLVMExtractElement => {
                 let known = instruction.operand(1).int().and_then(|index| operands[0].get(index as usize).copied());
-                Ok(smallvec![known.unwrap_or_else(|| b.pick(&operands[0], operands[1][0]))])
+                let component = known.unwrap_or_else(|| b.pick(&operands[0], operands[1][0]));
+                self.check_component(instruction.operand(1), &[component])?;
+                Ok(smallvec![component])
             }
             LLVMInsertElement => {
                 let (new, index, known) = (operands[1][0], operands[2][0], instruction.operand(2).int());
@@ -137,7 +141,9 @@ impl<'a> Lifter<'a, '_> {
                         b.select(here, new, old)
                     }
                 });
-                Ok(replaced.collect())
+                let vector: Leaves = replaced.collect();
+                self.check_component(instruction.operand(2), &vector)?;
+                Ok(vector)
             }
             LLVMShuffleVector => {
                 let all: Leaves = operands.into_iter().flatten().collect();

@@ -1,5 +1,6 @@
 //! Calls: of functions, of our intrinsics and of LLVM's.
 
+use checks::rules;
 use ir::{Binary, Callee, Compare, Math, Op, Service, Type, Unary};
 use smallvec::smallvec;
 
@@ -7,9 +8,12 @@ use super::call::Call;
 use super::lifter::Lifter;
 use super::scalars::{Leaves, Scalars, scalar_at};
 use super::{convert, instruction, integers, narrow_floats, rounding};
-use crate::clean::{DIVISIONS, PIN, STOP};
+use crate::clean::{DEAD_VARIABLE, PIN, STOP};
 use crate::error::{Result, internal, unsupported};
 use crate::form::{Intrinsic, Meaning};
+use crate::partial;
+use crate::subject::{Subject, subject};
+use crate::subscripts::Subscript;
 
 impl<'a> Lifter<'a, '_> {
     pub(super) fn call(&mut self, call: llvm::Value<'a>, types: &[Type]) -> Result<Leaves> {
@@ -35,17 +39,28 @@ impl<'a> Lifter<'a, '_> {
         if name.starts_with("llvm.mem") {
             return self.block_operation(call);
         }
+        if let Some(subscript) = Subscript::of(call) {
+            return self.leaves(subscript.value);
+        }
+        if name == DEAD_VARIABLE {
+            return self.dead_variable(call);
+        }
+        if let Some(Meaning::Intrinsic(Intrinsic::Core(op))) = self.form.meaning(callee)
+            && matches!(subject(*op), Some(Subject::Synchronization))
+        {
+            call.arguments().take(1).try_for_each(|address| self.check_subscripts(address))?;
+        }
         let operands = call.arguments().map(|argument| self.leaves(argument)).collect::<Result<Vec<_>>>()?;
         let constants: Vec<Option<i64>> = call.arguments().map(llvm::Value::int).collect();
         let call = Call { operands: &operands, constants: &constants, types };
-        let division = DIVISIONS
-            .iter()
-            .find(|(start, _)| name.starts_with(start))
-            .and_then(|(_, opcode)| instruction::binary(*opcode));
-        match (self.form.meaning(callee), division) {
+        let opcode = partial::opcode_of(callee);
+        match (self.form.meaning(callee), opcode.and_then(instruction::binary)) {
             (Some(Meaning::Intrinsic(intrinsic)), _) => self.intrinsic(*intrinsic, &call),
             (Some(Meaning::Unsupported(what)), _) => unsupported(what),
-            (_, Some(kind)) => self.b.each(&operands, |b, [x, y]| b.binary(kind, x, y)),
+            (_, Some(kind)) if opcode.is_some_and(partial::is_division) => {
+                self.b.each(&operands, |b, [x, y]| b.binary(kind, x, y))
+            }
+            (_, Some(kind)) => self.b.each(&operands, |b, [x, y]| rules::shifts::shift(b, kind, x, y)),
             _ => self.llvm_intrinsic(name, &call),
         }
     }
@@ -59,7 +74,7 @@ impl<'a> Lifter<'a, '_> {
             Intrinsic::OpenCl(op) => self.opencl(op, call),
             Intrinsic::Convert(conversion) => {
                 let ty = call.ty()?;
-                self.b.each(call.operands, |b, [x]| convert::convert(b, conversion, x, ty))
+                self.b.each(call.operands, |b, [x]| convert::convert_checked(b, conversion, x, ty))
             }
             Intrinsic::Rounded(operation, mode) => rounding::apply(&mut self.b, operation, mode, call.operands),
             Intrinsic::Decode(encoding) => self.b.each(call.operands, |b, [x]| narrow_floats::decode(b, encoding, x)),
@@ -75,27 +90,31 @@ impl<'a> Lifter<'a, '_> {
                 let service = Op::Service(Service::Image(step), call.operands.iter().flatten().copied().collect());
                 Ok(self.b.values(service, call.types.iter().copied()).into_iter().collect())
             }
-            Intrinsic::CheckMember => self.check_member(call),
+            Intrinsic::CheckImage { colour, writes } => {
+                rules::images::check_type(&mut self.b, scalar_at(call.operands, 0)?, colour, writes);
+                Ok(smallvec![])
+            }
+            Intrinsic::NoReturnValue => self.report(rules::returns::NO_VALUE, &[]),
             Intrinsic::AssertionFailed => {
                 let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<Vec<_>>>()?;
-                let always = self.b.constant(Type::BOOL, -1);
-                checks::rules::assertion::FAILED.probe(&mut self.b, always, &operands);
-                Ok(smallvec![])
+                self.report(rules::assertion::FAILED, &operands)
             }
         }
     }
 
-    fn check_member(&mut self, call: &Call) -> Result<Leaves> {
-        let (Some(step), Some(length)) = (call.constant(1), call.constant(2)) else {
-            return unsupported("an array without a fixed size");
-        };
-        if !call.constant(0).is_some_and(|offset| (0..step * length).contains(&offset)) {
-            let (b, offset) = (&mut self.b, scalar_at(call.operands, 0)?);
-            let inside = b.compare_with(Compare::ULt, offset, step * length);
-            let (outside, index) = (b.not(inside), b.binary_with(Binary::SDiv, offset, step));
-            self.report_if(outside, checks::rules::members::OUTSIDE, &[index, scalar_at(call.operands, 2)?]);
-        }
+    /// A call without results that is a fault in itself.
+    fn report(&mut self, rule: checks::Rule, operands: &[ir::Value]) -> Result<Leaves> {
+        let always = self.b.constant(Type::BOOL, -1);
+        rule.probe(&mut self.b, always, operands);
         Ok(smallvec![])
+    }
+
+    fn dead_variable(&mut self, call: llvm::Value<'a>) -> Result<Leaves> {
+        let declaration = call.operand(1).int().and_then(|number| self.form.declarations.get(number as usize));
+        let declared = declaration.and_then(|it| it.declared.clone()).map(|at| self.tables.intern(at));
+        let operands =
+            [self.scalar(call.operand(0))?, self.b.constant(Type::I32, declared.map_or(-1, |at| at.0.into()))];
+        self.report(rules::returns::DEAD_VARIABLE, &operands)
     }
 
     fn llvm_intrinsic(&mut self, name: &str, call: &Call) -> Result<Leaves> {

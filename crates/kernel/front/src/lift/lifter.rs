@@ -119,7 +119,8 @@ impl<'a> Tables<'a> {
         let declared =
             declaration.and_then(|declaration| declaration.declared.clone()).map(|location| self.intern(location));
         let written_by_all = space == ir::Space::Local && declaration.is_some_and(|declaration| declaration.is_closure);
-        self.kernel.variables.push(ir::Variable { name, space, size, align, declared, written_by_all });
+        let holds = declaration.filter(|_| space == ir::Space::Private).map(|it| it.holds).unwrap_or_default();
+        self.kernel.variables.push(ir::Variable { name, space, size, align, declared, written_by_all, holds });
         VariableId(self.kernel.variables.len() as u32 - 1)
     }
 

@@ -93,6 +93,7 @@ impl<'a> Lifter<'a, '_> {
             self.b.effect(Op::Declare(variable));
             return Ok(smallvec![]);
         }
+        self.check_subscripts(access.address())?;
         let pointer = self.scalar(access.address())?;
         let volatile = access.is_volatile() && access.is_marked(SOURCE_VOLATILE);
         let stored = access.is(Opcode::LLVMStore).then(|| self.leaves(access.operand(0))).transpose()?;
@@ -120,6 +121,9 @@ impl<'a> Lifter<'a, '_> {
         {
             self.b.effect(Op::Declare(variable));
             return Ok(smallvec![]);
+        }
+        if call.operand(2).int().is_some_and(|bytes| bytes > 0) {
+            call.arguments().take(2).try_for_each(|address| self.check_subscripts(address))?;
         }
         let (to, bytes, align) = (self.scalar(call.operand(0))?, self.scalar(call.operand(2))?, call.argument_align(0));
         let bytes = self.b.resize(bytes, Type::I64);

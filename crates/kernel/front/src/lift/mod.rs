@@ -30,6 +30,7 @@ mod prune;
 mod rounding;
 mod scalars;
 mod sub_group_blocks;
+mod subscripts;
 mod values;
 mod work_items;
 

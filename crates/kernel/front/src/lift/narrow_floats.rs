@@ -3,7 +3,7 @@
 use ir::{Binary, Builder, Cast, Compare, Math, Type, Value};
 use spirv::{FPEncoding, FPRoundingMode};
 
-use super::convert::{directed, from_bfloat16, round_fraction, to_bfloat16};
+use super::convert::{directed, from_bfloat16, round_fraction, to_bfloat16_checked};
 use super::scalars::Scalars;
 use crate::form::Conversion;
 
@@ -41,7 +41,7 @@ pub fn encode(
     // The bits of the fraction, the bias, and the largest number. What follows that is a NaN or the infinity.
     let (fraction, bias, largest) = match encoding {
         FPEncoding::BFloat16KHR => {
-            let nearest = to_bfloat16(b, x);
+            let nearest = to_bfloat16_checked(b, x);
             return redirected(b, encoding, rounding, x, nearest);
         }
         FPEncoding::Float8E4M3EXT => (3, 7, 0x7e),

@@ -6,6 +6,7 @@ use spirv::{Decoration, FPRoundingMode, Instruction, Op};
 use super::writer::Writer;
 use crate::error::Result;
 use crate::form::{Conversion, Intrinsic, NO_SIGNED_WRAP, Rounded};
+use crate::partial;
 use crate::symbols::Effects;
 
 /// The LLVM instruction that takes the same two operands.
@@ -164,15 +165,10 @@ impl<'p> Writer<'_, 'p> {
         self.define(instruction, result).map(|()| true)
     }
 
-    /// The count is reduced, as on hardware. LLVM would make poison of a large one.
     fn shift(&mut self, opcode: Opcode, instruction: Instruction) -> Result<Value<'p>> {
-        let (b, value, count) = (self.b, self.operand_at(instruction, 2)?, self.value_at(instruction, 3)?);
-        let (bits, count) = (value.ty.bits(), b.resize(count, ir::Type::Int(value.ty.bits() as u16)));
-        Ok(b.binary(
-            opcode,
-            value.value,
-            if bits.is_power_of_two() { b.and(count, bits - 1) } else { b.urem(count, bits) },
-        ))
+        let (value, count) = (self.operand_at(instruction, 2)?, self.value_at(instruction, 3)?);
+        let count = self.b.resize(count, ir::Type::Int(value.ty.bits() as u16));
+        Ok(partial::build(self.b, opcode, value.value, count))
     }
 
     fn conversion(&mut self, op: Op, instruction: Instruction, (from_signed, to_signed): (bool, bool)) -> Result<()> {

@@ -198,7 +198,9 @@ impl<'p> Writer<'_, 'p> {
             self.callees.extend(built_in.is_none().then_some(callee));
             self.translator.function(callee)?
         };
-        self.finish_call(instruction, self.b.call_address(target, result, &arguments))
+        let (call, name) = (self.b.call_address(target, result, &arguments), self.symbol(instruction.word(2)?));
+        let call = self.marked_result(&name, instruction.rest(3), &arguments, call)?;
+        self.finish_call(instruction, call)
     }
 
     fn symbol(&self, function: Id) -> String {

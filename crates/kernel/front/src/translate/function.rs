@@ -39,6 +39,7 @@ pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item
         values: Default::default(),
         stand_ins: Default::default(),
         variables: Default::default(),
+        places: Default::default(),
         blocks: Default::default(),
         block: 0,
         callees: Vec::new(),
@@ -95,8 +96,10 @@ impl Writer<'_, '_> {
             }
             let Some(op) = instruction.op() else { return unsupported(format!("the {instruction}")) };
             if let Some(note) = self.module.note(instruction) {
-                if let Note::Variable { variable, value, is_address: true } = note {
-                    self.survey.records.entry(self.root(value)).or_insert(variable);
+                if let Note::Variable { variable, value, is_address } = note {
+                    let root = self.root(value);
+                    let records = if is_address { &mut self.survey.records } else { &mut self.survey.value_records };
+                    records.entry(root).or_insert(variable);
                 }
                 continue;
             }
@@ -117,6 +120,10 @@ impl Writer<'_, '_> {
                     continue;
                 }
                 Op::FunctionParameter | Op::Variable => continue,
+                Op::Undef => {
+                    self.survey.undefined.insert(instruction.word(1)?);
+                    continue;
+                }
                 _ if self.is_alias(op, instruction)? => {
                     self.survey.aliases.insert(instruction.word(1)?, self.root(instruction.word(2)?));
                     continue;

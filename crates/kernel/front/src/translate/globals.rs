@@ -75,7 +75,7 @@ impl<'p> Translator<'p> {
                 .module(item)
                 .name(item.id)
                 .is_some_and(|symbol| symbol.contains(CLOSURE) || symbol.contains(quirks::dpcpp::SCRATCH_POINTER));
-            self.declarations.push(Declaration { name, size, align, declared, is_closure });
+            self.declarations.push(Declaration { name, size, align, declared, is_closure, holds: ir::Holds::Bytes });
         }
         if is_private {
             let initial = self.global(item)?;

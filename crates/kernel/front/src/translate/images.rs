@@ -44,11 +44,16 @@ impl Writer<'_, '_> {
             let (image, at, colour) = (operand(0)?, operand(1)?, operand(2)?);
             let is_unsigned = instruction.get(3).is_some_and(|mask| mask & ImageOperands::ZERO_EXTEND.bits() != 0);
             let colour = if is_unsigned && !colour.ty().is_float() { b.resize(colour, Type::I32) } else { colour };
+            images::check_type((b, &mut self.translator.symbols), image, (colour.ty(), None), true);
             images::write((b, &mut self.translator.symbols), image, at, colour);
             return Ok(true);
         }
         let (first, second) = (operand(2)?, operand(if is_query || op == Image { 2 } else { 3 })?);
         let ty = self.ty(instruction.word(0)?)?;
+        if matches!(op, ImageRead | ImageSampleExplicitLod) {
+            let image = if op == ImageRead { first } else { b.member(first, 0) };
+            images::check_type((b, &mut self.translator.symbols), image, (ty.llvm, None), false);
+        }
         let (place, word) = ((b, &mut self.translator.symbols), |word| images::word(b, first, word, ty.llvm.element()));
         let value = match op {
             SampledImage => b.with_member(b.with_member(ty.zero(), &[0], first), &[1], second),

@@ -11,6 +11,7 @@ use super::writer::{Operand, Writer};
 use crate::error::{Result, unsupported};
 use crate::esimd;
 use crate::form::Intrinsic;
+use crate::subscripts::component;
 use crate::symbols::Effects;
 
 impl<'p> Writer<'_, 'p> {
@@ -106,17 +107,22 @@ impl<'p> Writer<'_, 'p> {
             }
             Op::Return => b.ret(None),
             Op::ReturnValue => b.ret(Some(self.value_at(instruction, 0)?)),
-            _ => b.unreachable(),
+            _ if b.function().return_type().is_void() => b.unreachable(),
+            _ => {
+                self.intrinsic_call((Intrinsic::NoReturnValue, Effects::Any), b.module().void_type(), &[]);
+                b.ret(Some(b.function().return_type().zero()));
+            }
         }
         Ok(())
     }
 
     /// LLVM wants an entry for each edge, and SPIR-V one for each block.
     fn phi(&mut self, instruction: Instruction) -> Result<()> {
-        let phi = self.b.phi(self.ty(instruction.word(0)?)?.llvm);
+        let ty = self.ty(instruction.word(0)?)?;
+        let phi = self.b.phi(ty.llvm);
         let mut seen = rustc_hash::FxHashSet::default();
         for &[value, from] in instruction.rest(2).as_chunks().0.iter().filter(|[_, from]| seen.insert(*from)) {
-            let value = self.value(value)?;
+            let value = self.unset_value(instruction.word(1)?, value, &ty)?.map_or_else(|| self.value(value), Ok)?;
             for _ in 0..self.survey.edges.get(&(from, self.block)).copied().unwrap_or(0) {
                 self.b.add_incoming(phi, self.block_of(from), value);
             }
@@ -204,10 +210,14 @@ impl<'p> Writer<'_, 'p> {
     fn vector(&mut self, op: Op, instruction: Instruction) -> Result<()> {
         let (b, ty) = (self.b, self.ty(instruction.word(0)?)?);
         let (first, second) = (self.operand_at(instruction, 2)?, self.operand_at(instruction, 3)?);
+        // A matrix has no length that the source knows.
+        let checked = |index| if first.ty.matrix.is_none() { component(b, first.value, index) } else { index };
         // An index beyond the vector gives poison, which must not spread.
         let result = match op {
-            Op::VectorExtractDynamic => b.freeze(b.lane(first.value, second.value)),
-            Op::VectorInsertDynamic => b.freeze(b.with_lane(first.value, self.value_at(instruction, 4)?, second.value)),
+            Op::VectorExtractDynamic => b.freeze(b.lane(first.value, checked(second.value))),
+            Op::VectorInsertDynamic => {
+                b.freeze(b.with_lane(first.value, checked(self.value_at(instruction, 4)?), second.value))
+            }
             _ => {
                 let (all, (_, element)) = ([self.elements(&first)?, self.elements(&second)?].concat(), ty.part(0)?);
                 let any = Operand { value: element.zero(), ty: element };

@@ -1,12 +1,12 @@
-//! Private variables, addresses, loads, stores and copies.
+//! Private variables, loads, stores and copies.
 
 use std::rc::Rc;
 
 use llvm::{Opcode, Value};
 use quirks::dpcpp::device_code::CLOSURE;
-use spirv::{Id, Instruction, Op, StorageClass};
+use spirv::{Id, Instruction, Op, StorageClass, debug};
 
-use super::constants::{chain_has_element, is_untyped_chain};
+use super::constants::chain_has_element;
 use super::names;
 use super::opcodes::PREDICATED_LOAD;
 use super::types::{Kind, Type};
@@ -122,23 +122,6 @@ impl<'p> Writer<'_, 'p> {
         if loads { self.define(instruction, result) } else { Ok(()) }
     }
 
-    fn access_chain(&mut self, op: Op, instruction: Instruction, has_element: bool) -> Result<()> {
-        let untyped = is_untyped_chain(op);
-        let first = 2 + usize::from(untyped);
-        let base = self.operand_at(instruction, first)?;
-        let pointee = match untyped {
-            true => self.translator.ty(self.function.with(instruction.word(2)?))?,
-            false => self.translator.pointee(&base.ty)?,
-        };
-        let chain = self.translator.chain(self.function, pointee, has_element, instruction.rest(first + 1), 0)?;
-        let is_displaced = chain.constant != 0 || chain.scaled.is_empty();
-        let mut pointer = if is_displaced { self.b.at(base.value, chain.constant) } else { base.value };
-        for (index, bytes) in chain.scaled {
-            pointer = self.b.at_scaled(pointer, self.value(index)?, bytes);
-        }
-        self.define(instruction, pointer)
-    }
-
     fn copy_memory(&mut self, op: Op, instruction: Instruction) -> Result<()> {
         let (b, to, from) = (self.b, self.operand_at(instruction, 0)?, self.value_at(instruction, 1)?);
         let (bytes, natural, first) = if op == Op::CopyMemory {
@@ -169,6 +152,7 @@ impl<'p> Writer<'_, 'p> {
             align,
             declared: source.and_then(|source| names::declared_at(self.module, &source)),
             is_closure,
+            holds: Declaration::holding(ty.llvm),
         });
         let address = self.b.at_entry().alloca(ty.llvm).aligned(align).named(&Declaration::alloca_name(number));
         self.values.insert(id, address);
@@ -185,6 +169,30 @@ impl<'p> Writer<'_, 'p> {
             return b.copy((*address, align), (marker, 1), b.i64(ty.layout.size), false);
         }
         b.store(b.load(ty.llvm, marker).aligned(1), *address).aligned(align);
+    }
+
+    /// What a phi starts from where the optimiser has left a scalar variable of the source without a value. Other
+    /// values that it leaves open are its own business.
+    pub fn unset_value(&mut self, phi: Id, input: Id, ty: &Type<'p>) -> Result<Option<Value<'p>>> {
+        let is_open =
+            self.survey.undefined.contains(&input) || self.module.find(input).is_some_and(|it| it.is(Op::Undef));
+        let record = self.survey.value_records.get(&phi).filter(|_| is_open && !ty.is_aggregate() && ty.leaves == 1);
+        let is_scalar = |it: &debug::Variable| {
+            matches!(self.module.debug_type(it.ty), Some(debug::Type::Other | debug::Type::Pointer { .. }))
+        };
+        let Some(source) = record.and_then(|record| self.module.variable(*record)).filter(is_scalar) else {
+            return Ok(None);
+        };
+        let marker = self.translator.symbols.unwritten(self.translator.declarations.len());
+        self.translator.declarations.push(Declaration {
+            name: names::user_name(&source.name),
+            size: ty.layout.size,
+            align: ty.layout.align as u32,
+            declared: names::declared_at(self.module, &source),
+            is_closure: false,
+            holds: ir::Holds::Scalar,
+        });
+        self.hoist(|writer| Ok(Some(writer.b.load(ty.llvm, marker).aligned(1))))
     }
 
     fn variable(&mut self, instruction: Instruction) -> Result<()> {

@@ -10,6 +10,7 @@
 //! A `Translator` holds what a kernel's functions share, and a `Writer` is at work on one of them. The other modules
 //! each add one subject to these.
 
+mod addresses;
 mod arithmetic;
 mod calls;
 mod constants;
@@ -51,6 +52,9 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
         translator.source = for_debugger.then(source_types::Descriptions::new);
         translator.entry(entry, &mut kernel)?;
         define_all(&mut translator, entry)?;
+        translator.symbols.arrays.finish(&module);
+        // Unoptimised code has its accessors' indexes marked, which says more.
+        kernel.strided_arrays.retain(|array| !array.is_accessor || !translator.marks_accessors);
         translator.initialize_globals()?;
         kernel.required_sub_group_size = translator.sub_group_size;
         let Translator { has_esimd, surfaces, globals, declarations, symbols, source, .. } = translator;

@@ -91,6 +91,7 @@ impl<'p> Translator<'p> {
         b.ret(None);
         kernel.argument_bytes = end.next_multiple_of(8) as u32;
         name_parameters(module, entry.id, &struct_sizes, kernel);
+        kernel.strided_arrays.extend(super::views::possible_accessors(&kernel.parameters));
 
         let registers = mode(ExecutionMode::MaximumRegistersINTEL).and_then(|count| count.first().copied());
         kernel.large_registers = registers.is_some_and(|count| count >= quirks::ocloc::LARGE_REGISTERS)

@@ -23,6 +23,8 @@ pub struct Translator<'p> {
     pub functions: FxHashMap<Item, llvm::Value<'p>>,
     /// Functions that pointers may lead to.
     pub exported: Vec<Item>,
+    /// Whether the subscript of an accessor is still a call.
+    pub marks_accessors: bool,
     /// What is left of the steps that working out constants may take.
     pub fuel: u64,
     /// The kernel's, or the one that its code has turned out to need.
@@ -66,6 +68,7 @@ impl<'p> Translator<'p> {
             declarations: Vec::new(),
             functions: FxHashMap::default(),
             exported: Vec::new(),
+            marks_accessors: false,
             fuel: 1 << 26,
             sub_group_size: None,
             roundings: FxHashMap::default(),

@@ -1,4 +1,4 @@
-//! Finds Kokkos's `View`s among a kernel's arguments, by the names of their types. That needs no debug information.
+//! Finds Kokkos's `View`s among a kernel's arguments by the names of their types, and what may be SYCL's accessors.
 
 use ir::StridedArray;
 use quirks::kokkos;
@@ -34,7 +34,7 @@ impl Translator<'_> {
                 {
                     let [pointer, stride, end] =
                         [start - 8, start + within, start + mapping.layout.size].map(|at| (offset + at) as u32);
-                    found.push(StridedArray { pointer, stride, end });
+                    found.push(StridedArray { pointer, stride, end, is_accessor: false });
                     return Ok(());
                 }
                 for (id, (within, _)) in ids.into_iter().zip(members) {
@@ -45,4 +45,22 @@ impl Translator<'_> {
         }
         Ok(())
     }
+}
+
+/// DPC++ passes an accessor as a pointer, its range, that of its memory and its offset, and leaves out those that the
+/// kernel does not use. Linking merges their types, so each that may hold a stride is listed.
+pub fn possible_accessors(parameters: &[ir::Parameter]) -> Vec<StridedArray> {
+    // They have one name, which optimised code may lose.
+    let is_part = |one: &ir::Parameter, next: &ir::Parameter| {
+        next.kind == ir::ParameterKind::Value
+            && matches!(next.size, 16 | 24)
+            && (next.name.is_none() || next.name == one.name)
+    };
+    let mut found = Vec::new();
+    for parts in parameters.chunk_by(is_part).filter(|parts| parts[0].kind != ir::ParameterKind::Value) {
+        let ends = parts.iter().map(|part| part.offset + part.size);
+        let (pointer, end) = (parts[0].offset, ends.clone().max().unwrap_or(0));
+        found.extend(ends.skip(1).map(|own| StridedArray { pointer, stride: own - 8, end, is_accessor: true }));
+    }
+    found
 }

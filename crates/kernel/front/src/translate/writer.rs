@@ -41,6 +41,10 @@ pub struct Survey {
     pub edges: FxHashMap<(Id, Id), usize>,
     /// The debug record of each variable.
     pub records: FxHashMap<Id, Id>,
+    /// The same for values, in optimised code.
+    pub value_records: FxHashMap<Id, Id>,
+    /// The values that are `OpUndef`.
+    pub undefined: FxHashSet<Id>,
     /// Variables that the function's first stores write.
     pub stored_first: FxHashSet<Id>,
 }
@@ -56,6 +60,8 @@ pub struct Writer<'t, 'p> {
     /// What stands for each value that is used ahead of its definition, until the function is complete.
     pub stand_ins: FxHashMap<Id, Value<'p>>,
     pub variables: FxHashMap<Id, Private<'p>>,
+    /// Of the results of access chains.
+    pub places: FxHashMap<Id, crate::subscripts::Place>,
     pub blocks: FxHashMap<Id, Block<'p>>,
     /// The label of the current block, or zero before the first.
     pub block: Id,

@@ -113,9 +113,10 @@ fn what_precedes_unreachable_stays() {
 }
 
 #[test]
-fn a_shift_by_the_width_is_defined() {
+fn a_shift_by_the_width_is_kept_with_its_mark() {
     let kernel = lift("Constant %int %33 33", "ShiftLeftLogical %int %shifted %3 %33; Store %out %shifted");
-    assert_eq!(stored(&kernel), [Op::Constant(6)]);
+    assert!(matches!(stored(&kernel)[..], [Op::Binary(ir::Binary::Shl, ..)]));
+    assert!(ops(&kernel).any(|op| matches!(op, Op::Probe(probe, _) if probe.rule == "shift")));
 }
 
 #[test]

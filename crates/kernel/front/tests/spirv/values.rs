@@ -1,7 +1,7 @@
 //! What instructions compute, as the interpreter runs them.
 
 use ir::Geometry;
-use ir::interpret::{self, Argument, Buffer};
+use ir::interpret::{self, Argument, Buffer, Event};
 
 use crate::assembler::lift;
 
@@ -19,7 +19,8 @@ fn evaluator(declarations: &str, code: &str) -> impl Fn([u32; 3]) -> u32 + use<>
     move |words| {
         let buffer = Buffer { bytes: words.map(u32::to_le_bytes).concat(), written: 12 };
         let mut arguments = [Argument::Buffer(buffer), Argument::Value(vec![0; 4])];
-        assert!(interpret::run(&kernel, Geometry::single(8), &mut arguments).unwrap().is_empty());
+        let records = interpret::run(&kernel, Geometry::single(8), &mut arguments).unwrap();
+        assert!(records.iter().all(|it| matches!(&it.event, Event::Hit(probe, _) if probe.rule == "not_finite")));
         let Argument::Buffer(buffer) = &arguments[0] else { unreachable!() };
         u32::from_le_bytes(buffer.bytes[..4].try_into().unwrap())
     }

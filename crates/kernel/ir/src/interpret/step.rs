@@ -5,7 +5,7 @@ use super::memory::Place;
 use crate::scalar::Bits;
 use crate::{
     AccessKind, AtomicKind, Callee, CollectiveKind, Function, FunctionId, Instruction, Kernel, LocationId, Op, Probe,
-    Scope, Service, SiteKind, Type, Use, Value, VariableId,
+    Scope, Service, Site, SiteKind, Tag, Type, Use, Value, VariableId,
 };
 
 pub struct Step<'k> {
@@ -70,14 +70,30 @@ impl<'k> Step<'k> {
             _ => Place { origin: call.values[pointer[0].index()].origin, address: call.bits(pointer[0]) as u64 },
         };
         let types = |values: &[Value]| values.iter().map(|value| call.function.type_of(*value)).collect();
-        Step {
+        let step = Step {
             action,
             places: pointers.chunks(each).map(place).collect(),
             bits: others.iter().map(|value| call.bits(*value)).collect(),
             operand_types: types(others),
             result_types: types(&instruction.results),
             location: instruction.location,
+        };
+        match instruction.op {
+            Op::Site(site, _) if let SiteKind::Undefined { .. } = kernel.sites[site as usize].kind => {
+                step.of_origin(kernel, site)
+            }
+            _ => step,
         }
+    }
+
+    /// The use of an undefined value, as the probe that its tag names.
+    fn of_origin(mut self, kernel: &'k Kernel, site: u32) -> Step<'k> {
+        let [1, tag, ..] = &mut self.bits[..] else { return self };
+        let origin = kernel.sites.get(Tag(*tag as u64).site() as usize);
+        let Some(Site { kind: SiteKind::Probe { probe, operands }, location, .. }) = origin else { return self };
+        *tag = Tag(*tag as u64).at(site).0.into();
+        let operand_types = [&[Type::BOOL], &operands[..]].concat();
+        Step { action: Action::Effect(Effect::Probe(probe)), operand_types, location: *location, ..self }
     }
 
     /// Whether a function takes the operands from `first` on, and gives the results.
@@ -125,6 +141,7 @@ fn of_site<'k>(kernel: &Kernel, kind: &'k SiteKind) -> Action<'k> {
         SiteKind::Collective { kind, group, partial, .. } => Action::Meet { group, partial, kind: Some(kind) },
         SiteKind::Service { ref service, .. } => of_service(service),
         SiteKind::Fence(_) | SiteKind::Loop | SiteKind::Enter(_) | SiteKind::Leave => Action::Nothing,
+        SiteKind::Undefined { .. } => Action::Nothing,
     }
 }
 

@@ -4,7 +4,7 @@ use super::syntax::{Parser, Printer, Syntax, syntax};
 use crate::image::Step;
 use crate::{
     Access, AccessKind, Atomic, AtomicKind, Binary, BlockId, Builtin, Callee, Cast, Collective, CollectiveKind,
-    Combine, Compare, Fence, FunctionId, Global, GlobalId, Location, LocationId, Math, Op, Order, Parameter,
+    Combine, Compare, Fence, FunctionId, Global, GlobalId, Holds, Location, LocationId, Math, Op, Order, Parameter,
     ParameterKind, Probe, Relocation, Root, Scope, Service, Site, SiteKind, Source, Space, StridedArray, Symbol,
     Terminator, Type, Unary, Use, Value, Variable, VariableId,
 };
@@ -23,7 +23,7 @@ macro_rules! words {
     )*};
 }
 
-words!(u8 u32 u64 i64 Type Space Unary Binary Compare Cast Math Scope Order Combine Step Use ParameterKind);
+words!(u8 u32 u64 i64 Type Space Unary Binary Compare Cast Math Scope Order Combine Step Use ParameterKind Holds);
 
 macro_rules! numbered {
     ($($ty:ident $prefix:literal)*) => {$(
@@ -147,11 +147,13 @@ syntax! { Parameter: [Parameter { name, kind, offset, size }] { kind name (offse
 
 syntax! { (u32, String): [(offset, name)] { name (offset) } }
 
-syntax! { StridedArray: [StridedArray { pointer, stride, end }] { (pointer) (stride) (end) } }
+syntax! { StridedArray:
+    [StridedArray { pointer, stride, end, is_accessor }] { (pointer) (stride) (end) (is_accessor = false) }
+}
 
 syntax! { Variable:
-    [Variable { name, space, size, align, declared, written_by_all }] {
-        space name (size) (align = 8) (written_by_all = false) declared
+    [Variable { name, space, size, align, declared, written_by_all, holds }] {
+        space name (size) (align = 8) (written_by_all = false) (holds = Holds::Bytes) declared
     }
 }
 
@@ -168,8 +170,9 @@ syntax! { Location:
 }
 
 syntax! { Access:
-    [Access { kind, roots, element, count, align, location, may_spin, seeds_exchange }] {
-        kind element (count = 1) (align = 1) (roots) (may_spin = false) (seeds_exchange = false) location
+    [Access { kind, roots, element, count, align, location, may_spin, seeds_exchange, has_witnesses, is_witness }] {
+        kind element (count = 1) (align = 1) (roots) (may_spin = false) (seeds_exchange = false)
+        (has_witnesses = false) (is_witness = false) location
     }
 }
 
@@ -201,6 +204,7 @@ syntax! { SiteKind:
     [SiteKind::Collective { kind, group, partial, orders, ty }] { group kind ty (partial = false) (orders = true) }
     [SiteKind::Service { service, operands }] { service operands }
     [SiteKind::Probe { probe, operands }] { "probe" probe operands }
+    [SiteKind::Undefined { operands }] { "undefined" operands }
     [SiteKind::Unwritten(usage)] { "unwritten" usage }
     [SiteKind::Loop] { "loop" }
     [SiteKind::Enter(function)] { "enter" function }

@@ -187,10 +187,12 @@ impl Syntax for bool {
         Some(true)
     }
 
-    fn print_attribute(&self, _: &mut Printer) {}
+    fn print_attribute(&self, printer: &mut Printer) {
+        ["=", "false"].iter().filter(|_| !self).for_each(|token| printer.token(token));
+    }
 
     fn parse_attribute(parser: &mut Parser) -> Option<bool> {
-        bool::parse(parser)
+        Some(parser.attempt(|parser| parser.token("=").and_then(|()| parser.token("false"))).is_none())
     }
 }
 

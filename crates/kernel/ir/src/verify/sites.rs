@@ -65,7 +65,9 @@ pub fn signature(kernel: &Kernel, site: &Site, results: &[Type]) -> Result<(Vec<
             (takes, [vec![result], if_tracked(vec![result.as_int()])].concat())
         }
         SiteKind::Service { operands, .. } => (operands.clone(), results.into()),
-        SiteKind::Probe { operands, .. } => ([&[Type::BOOL], &operands[..]].concat(), Vec::new()),
+        SiteKind::Probe { operands, .. } | SiteKind::Undefined { operands } => {
+            ([&[Type::BOOL], &operands[..]].concat(), Vec::new())
+        }
         SiteKind::Unwritten(_) => (vec![Type::BOOL], Vec::new()),
         SiteKind::Declare(_)
         | SiteKind::Fence(_)

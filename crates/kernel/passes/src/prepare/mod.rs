@@ -9,3 +9,5 @@ mod loops;
 mod origins;
 mod seeds;
 pub mod sites;
+mod uses;
+pub mod witnesses;

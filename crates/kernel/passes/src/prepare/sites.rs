@@ -166,6 +166,8 @@ impl Placer<'_, '_> {
             location: builder.location,
             may_spin: false,
             seeds_exchange: false,
+            has_witnesses: false,
+            is_witness: false,
         });
         self.tables.accesses.len() as AccessId - 1
     }
