@@ -5,8 +5,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Limits;
 use crate::activity::Tracing;
+use crate::{GroupOrder, Limits};
 
 /// The groups of checks that can be switched off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -101,6 +101,8 @@ pub struct Settings {
     pub engine: EngineKind,
     /// When commands run.
     pub timing: Timing,
+    /// The order in which work-groups start.
+    pub group_order: GroupOrder,
     /// How many tiles the node has. Each is a device, unless the process asks for another view.
     pub devices: u32,
     /// What each of them has.
@@ -133,6 +135,7 @@ impl Default for Settings {
             checks: Checks::ALL,
             engine: EngineKind::Cpu,
             timing: Timing::Late,
+            group_order: GroupOrder::Forward,
             devices: 1,
             limits: Limits::default(),
             profiles: Vec::new(),

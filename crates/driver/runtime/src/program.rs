@@ -24,8 +24,8 @@ impl Kernel for WithOptions {
         self.kernel.reach(launch)
     }
 
-    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        self.kernel.run(launch, tracked)
+    fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn engine::Surroundings) -> Outcome {
+        self.kernel.run(launch, tracked, surroundings)
     }
 }
 

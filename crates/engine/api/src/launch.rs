@@ -115,4 +115,6 @@ pub enum Ending {
     NotRun,
     /// [`crate::Engine::interrupt`] has ended it.
     Interrupted,
+    /// Its work-items would have waited for ever, so the program cannot go on.
+    Stalled,
 }

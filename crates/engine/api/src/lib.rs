@@ -17,6 +17,7 @@ mod footprint;
 mod launch;
 mod parts;
 mod program;
+mod surroundings;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
 };
 use protocol::HostStack;
+pub use surroundings::{Alone, Outlook, Polled, Surroundings};
 use sys::mapping::Bytes;
 use sys::sharing::SharedFile;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use protocol::Frame;
 
-use crate::{Allocation, Argument, Launch, Outcome, Reach};
+use crate::{Allocation, Argument, Launch, Outcome, Reach, Surroundings};
 
 /// What a program is built from.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ pub trait Kernel: Send + Sync {
 
     /// Runs a launch that fits the device to its end, and emits what it finds. One launch runs at a time.
     /// The outcome has a footprint for each allocation whose id is in `tracked` and that was touched.
-    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome;
+    fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome;
 }
 
 /// What a kernel takes, and what it needs of a device.

@@ -11,7 +11,7 @@ use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
 use ir::{Access, Root};
 use parking_lot::Mutex;
-use protocol::{Checks, Finding, Kind};
+use protocol::{Checks, Finding, GroupOrder, Kind};
 
 use crate::code::Code;
 use crate::race::{Class, MOST_ACCESSES};
@@ -30,6 +30,7 @@ pub struct CpuKernel {
     pub classes: Vec<Class>,
     /// Overrides the choice of how many work-items share a vector.
     pub lanes: Option<u32>,
+    pub group_order: GroupOrder,
     gains_from_32: OnceLock<bool>,
     variants: Mutex<Variants>,
     /// In the last launch. Zero before the first.
@@ -66,6 +67,7 @@ impl CpuKernel {
         CpuKernel {
             classes: classes(&core.prepared.accesses),
             lanes: core.setup().settings.lanes,
+            group_order: core.setup().settings.group_order,
             gains_from_32: OnceLock::new(),
             variants: Mutex::default(),
             picoseconds_for_an_item: AtomicU64::new(0),

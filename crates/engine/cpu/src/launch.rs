@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach};
+use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
 use engine_shared::{CoreKernel, faults};
 use parking_lot::Mutex;
 use protocol::Finding;
@@ -29,17 +29,23 @@ impl Kernel for CpuKernel {
         CoreKernel::reach(self, launch)
     }
 
-    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        run(self, launch, tracked, &mut |finding| self.setup().sink.emit(finding))
+    fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome {
+        run(self, launch, tracked, surroundings, &mut |finding| self.setup().sink.emit(finding))
     }
 }
 
-pub fn run(kernel: &CpuKernel, launch: &Launch, tracked: &[u64], emit: &mut dyn FnMut(Finding)) -> Outcome {
+pub fn run(
+    kernel: &CpuKernel,
+    launch: &Launch,
+    tracked: &[u64],
+    surroundings: &dyn Surroundings,
+    emit: &mut dyn FnMut(Finding),
+) -> Outcome {
     let mut cells = CELLS.lock();
     if launch.geometry.global_size().contains(&0) {
         return Outcome { ending: Ending::Completed, footprints: Vec::new() };
     }
-    match Run::plan(kernel, launch, tracked, &mut cells) {
+    match Run::plan(kernel, launch, tracked, surroundings, &mut cells) {
         Ok(run) => execute(run, emit),
         Err(error) => {
             emit(faults::of_launch(kernel, launch, error.into()));
@@ -52,7 +58,8 @@ fn execute(run: Run, emit: &mut dyn FnMut(Finding)) -> Outcome {
     let (started, items) = (Instant::now(), run.tiling.items());
     run.begin();
     let expects_short = run.kernel.has_run() && run.kernel.expected_time(items) < SHORT;
-    if run.threads > 1 && expects_short {
+    // A group that waits for a later one would keep the caller from ever getting help.
+    if run.threads > 1 && expects_short && !run.kernel.prepared.needs.idles {
         worker::work(&run, &|| started.elapsed() < 2 * SHORT);
     }
     if run.has_groups_left() {

@@ -17,10 +17,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
-use engine::{Ending, Footprint, Launch, Outcome};
+use engine::{Ending, Footprint, Launch, Outcome, Outlook, Surroundings};
 use engine_shared::bindings::Bindings;
 use engine_shared::compiling::from_compiler;
-use engine_shared::faults::{self, Tally};
+use engine_shared::faults::{self, Stall, Tally, Wait};
 use engine_shared::memory::Block;
 use engine_shared::watch::Watches;
 use engine_shared::{Execution, Touched};
@@ -32,6 +32,7 @@ use crate::code::Code;
 use crate::kernel::CpuKernel;
 use crate::pool;
 use crate::race::{self, Detector, Planes, Timeline};
+use crate::stall::Standstill;
 use crate::tiling::Tiling;
 
 /// One thread runs a launch of up to this many work-items whose global memory is watched, so that the same pairs of
@@ -41,6 +42,9 @@ const MOST_ITEMS_IN_ORDER: u64 = 1 << 14;
 /// In a launch that is smaller and shorter than these, watching costs less than proving that it is needless.
 const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
 const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
+
+/// This many work-groups can wait at once, or more if the device that the program sees has room for more.
+const RESIDENT_GROUPS: u64 = 512;
 
 /// While set, every loop of a running kernel comes to the engine.
 static ATTENTION: AtomicBool = AtomicBool::new(false);
@@ -70,6 +74,10 @@ pub struct Run<'a> {
     /// The faults that have been reported at once, for a debugger.
     pub shown_early: Mutex<Vec<faults::Key>>,
     pub threads: usize,
+    pub standstill: Standstill,
+    surroundings: &'a dyn Surroundings,
+    /// Why the launch was given up, if it was.
+    outlook: Mutex<Option<Outlook>>,
     next_group: AtomicU64,
     ending: Mutex<Option<Ending>>,
     cells: Option<&'a race::Arena>,
@@ -85,6 +93,7 @@ type Reached = (Arc<Block>, Option<Planes>);
 pub struct Results {
     pub tally: Tally,
     pub touched: Touched,
+    pub waits: Vec<Wait>,
 }
 
 impl<'a> Run<'a> {
@@ -92,10 +101,11 @@ impl<'a> Run<'a> {
         kernel: &'a CpuKernel,
         launch: &'a Launch,
         tracked: &'a [u64],
+        surroundings: &'a dyn Surroundings,
         cells: &'a mut Option<race::Arena>,
     ) -> Result<Run<'a>, protocol::Error> {
         let (needs, bindings) = (kernel.prepared.needs, Bindings::of(kernel, launch));
-        let tiling = Tiling::of(&launch.geometry, needs, kernel.preferred_lanes(&launch.geometry));
+        let tiling = Tiling::of(&launch.geometry, needs, kernel.group_order, kernel.preferred_lanes(&launch.geometry));
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
         let code = kernel.code_for(&bindings, tiling.layout, launch.checks, items).map_err(from_compiler)?;
@@ -138,6 +148,9 @@ impl<'a> Run<'a> {
             tracked,
             raced_locally: AtomicBool::new(false),
             shown_early: Mutex::default(),
+            standstill: Standstill::default(),
+            surroundings,
+            outlook: Mutex::new(None),
             next_group: AtomicU64::new(0),
             ending: Mutex::new(None),
             reached: Mutex::default(),
@@ -163,12 +176,37 @@ impl<'a> Run<'a> {
             interruption.as_deref(),
             emit,
         );
+        if let Some(outlook) = self.outlook.lock().take() {
+            let never_started = self.tiling.groups().saturating_sub(self.next_group.load(Ordering::Relaxed));
+            let stall = Stall { waits: results.waits, names_all_groups: true, never_started, outlook };
+            emit(stall.finding(&self.execution()));
+        }
         let footprints: Vec<Footprint> = results.touched.into_footprints(&self.execution());
         Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
     }
 
     pub fn has_groups_left(&self) -> bool {
         self.next_group.load(Ordering::Relaxed) < self.tiling.groups()
+    }
+
+    /// The linear number of the group that starts after `position` others.
+    #[inline]
+    pub fn group_at(&self, position: u64) -> u64 {
+        self.kernel.group_order.group_at(position, self.tiling.groups())
+    }
+
+    /// How many work-groups may be resident, while some have yet to start.
+    pub fn room(&self) -> Option<u64> {
+        self.has_groups_left().then(|| self.surroundings.resident_groups().max(RESIDENT_GROUPS))
+    }
+
+    /// Gives up a launch that stands still, unless something outside it may yet release it.
+    pub fn end_unless_awaited(&self) {
+        let polled = engine_shared::polled(self.kernel, &self.bindings);
+        match polled.map_or(Outlook::Open, |polled| self.surroundings.outlook(&polled)) {
+            Outlook::Open => self.standstill.answered(),
+            outlook => *self.outlook.lock() = (self.end(Ending::Stalled) == Ending::Stalled).then_some(outlook),
+        }
     }
 
     pub fn execution(&self) -> Execution<'_> {
@@ -183,7 +221,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The next groups to run. Later ones come in smaller runs, so that threads finish together.
+    /// The positions of the next groups to run. Later ones come in smaller runs, so that threads finish together.
     pub fn take_groups(&self) -> std::ops::Range<u64> {
         let groups = self.tiling.groups();
         let left = groups.saturating_sub(self.next_group.load(Ordering::Relaxed));
@@ -235,5 +273,6 @@ impl<'a> Run<'a> {
         let mut all = self.results.lock();
         all.tally.absorb(results.tally);
         all.touched.absorb(results.touched);
+        all.waits.extend(results.waits);
     }
 }

@@ -5,6 +5,7 @@ use codegen_cpu::abi::{MAX_LANES, Plan};
 use engine::Geometry;
 use engine_shared::unravel;
 use passes::Needs;
+use protocol::GroupOrder;
 
 /// Groups that the engine makes for itself have rows of this length.
 const OWN_ROW: u32 = 512;
@@ -13,6 +14,8 @@ const SHORTEST_ROW: u32 = 6;
 
 pub struct Tiling {
     pub layout: Layout,
+    /// Whether anything depends on the program's groups: the kernel, or the order in which they start.
+    pub keeps_groups: bool,
     /// The program's groups, or the engine's own where the kernel cannot tell and those would leave lanes idle.
     pub group_size: [u32; 3],
     pub group_count: [u64; 3],
@@ -28,13 +31,14 @@ pub struct Shape {
 }
 
 impl Tiling {
-    pub fn of(geometry: &Geometry, needs: Needs, preferred_lanes: u32) -> Tiling {
+    pub fn of(geometry: &Geometry, needs: Needs, order: GroupOrder, preferred_lanes: u32) -> Tiling {
         let (mut group_size, mut group_count, global) =
             (geometry.group_size, geometry.group_count, geometry.global_size());
         let mut lanes = if needs.sub_groups { preferred_lanes.min(geometry.sub_group_size) } else { preferred_lanes };
         let mut missing = geometry.missing;
         let leaves_lanes_idle = group_size[0] % lanes != 0 && global[0] > u64::from(group_size[0]);
-        if !needs.groups && (leaves_lanes_idle || !geometry.is_uniform()) {
+        let keeps_groups = needs.groups || order != GroupOrder::Forward;
+        if !keeps_groups && (leaves_lanes_idle || !geometry.is_uniform()) {
             let row = global[0].min(OWN_ROW.into());
             (group_size, missing) = ([row as u32, 1, 1], [((row - global[0] % row) % row) as u32, 0, 0]);
             group_count = [global[0].div_ceil(row), global[1], global[2]];
@@ -61,7 +65,7 @@ impl Tiling {
             narrow: (0..3)
                 .all(|axis| global[axis].saturating_add(geometry.offset[axis]) < passes::NARROW_IDS - MAX_LANES as u64),
         };
-        Tiling { layout, group_size, group_count, shapes, short_axes, offset: geometry.offset }
+        Tiling { layout, keeps_groups, group_size, group_count, shapes, short_axes, offset: geometry.offset }
     }
 
     pub fn groups(&self) -> u64 {

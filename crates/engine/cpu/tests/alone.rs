@@ -45,7 +45,7 @@ fn run(checks: Checks, size: u64, zeroes: bool) -> Vec<Kind> {
         sub_buffers: Vec::new(),
         forbidden: Vec::new(),
     };
-    assert_eq!(program.unwrap().kernel("f").unwrap().run(&launch, &[]).ending, Ending::Completed);
+    assert_eq!(program.unwrap().kernel("f").unwrap().run(&launch, &[], &engine::Alone).ending, Ending::Completed);
     sink.findings().iter().map(|finding| finding.kind).collect()
 }
 

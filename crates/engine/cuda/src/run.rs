@@ -1,10 +1,10 @@
 //! What every step of a launch needs, and how a step admits to a gap.
 
 use codegen_ptx::abi;
-use engine::Launch;
+use engine::{Launch, Surroundings};
 use engine_shared::bindings::Bindings;
 use engine_shared::{CoreKernel, faults};
-use protocol::{Finding, Kind};
+use protocol::{Finding, GroupOrder, Kind};
 
 use crate::cuda::{Gpu, Result};
 
@@ -18,12 +18,18 @@ pub struct Run<'a> {
     pub kernel: &'a CoreKernel,
     pub launch: &'a Launch,
     pub bindings: &'a Bindings,
+    pub surroundings: &'a dyn Surroundings,
 }
 
 impl Run<'_> {
     /// The shared memory that a launch may need beside its local memory.
     pub fn fixed_shared_bytes(self) -> u64 {
-        u64::from(abi::SCRATCH_BYTES + 4 * self.launch.geometry.items_in_group())
+        u64::from(abi::SCRATCH_BYTES + 8 * self.launch.geometry.items_in_group())
+    }
+
+    /// The order in which its work-groups start.
+    pub fn order(self) -> GroupOrder {
+        self.kernel.setup().settings.group_order
     }
 
     /// Emits a finding about the launch as a whole.

@@ -19,6 +19,7 @@ mod execution;
 pub mod faults;
 mod kernel;
 pub mod memory;
+mod polled;
 pub mod print;
 pub mod program;
 mod touched;
@@ -27,4 +28,5 @@ pub mod watch;
 
 pub use execution::{Execution, unravel};
 pub use kernel::CoreKernel;
+pub use polled::polled;
 pub use touched::Touched;

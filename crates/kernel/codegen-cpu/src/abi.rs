@@ -47,6 +47,8 @@ pub struct Gang {
     pub frame_shadow: usize,
     /// The number in [`ir::address`] of that function's first variable.
     pub first_variable: u64,
+    /// What its last [`ir::SiteKind::Progress`] has said.
+    pub progress: u32,
 }
 
 /// The work-items of one gang.

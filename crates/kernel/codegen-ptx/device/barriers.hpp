@@ -4,8 +4,8 @@
 // memory, and one that ends writes `FINISHED`. If each then finds its own site at its neighbour, all are at the same.
 // Otherwise those at the earliest site note the divergence and go on, so the group always makes progress.
 //
-// Only sites are compared. Work-items that come to the same site in different iterations of a loop count as having met,
-// and show only if some later pass more barriers than others.
+// In a kernel that may come to a barrier in different iterations or calls, work-items compare their progress in the
+// same way. If only that differs, the earliest note it, and all go on.
 #pragma once
 
 #include "report.hpp"
@@ -34,15 +34,17 @@ ENTRY void gg_sub_group_diverged(Thread& thread, u64 site, u64 arrived) {
 COLD __attribute__((convergent)) u32 diverged(Context context, u32 own, u32 shown_waiting) {
   context.start();
   u32 earliest = FINISHED, next = FINISHED;
-  bool branched = false;
+  bool branched = false, agreed = true, is_first = true;
 #pragma nounroll
   for (u32 n = 0; n < items(); n++) {
     u32 site = waiting()[n] & ~ABSENT;
     branched |= waiting()[n] & ABSENT;
+    agreed &= waiting()[n] == own;
+    is_first &= progress()[item()] <= progress()[n];
     if (site != earliest) next = least(next, most(site, earliest)), earliest = least(site, earliest);
   }
-  if (own == earliest && shown_waiting != own + 1)
-    note(context, key_of(DIVERGED, own), next == FINISHED && branched ? ABSENT : next);
+  if (own == earliest && shown_waiting != own + 1 && (is_first || !agreed))
+    note(context, key_of(DIVERGED, own), agreed ? LATER : next == FINISHED && branched ? ABSENT : next);
   wait_for_group();
   return earliest;
 }
@@ -62,14 +64,19 @@ ENTRY void gg_await_group(Thread& thread, u64 local, u64 global) {
   thread.local.is_awaiting = local, thread.global.is_awaiting = global;
 }
 
+ENTRY void gg_set_progress(Thread& thread, u64 progress) { thread.progress = progress; }
+
 // Gives whether the whole group is here. If not, those at the earliest barrier go on, and the others wait for them.
 // A lane that is not `present` only keeps its sub-group company.
-ENTRY u64 gg_meet(Thread& thread, u64 site, u64 present) {
+ENTRY u64 gg_meet(Thread& thread, u64 site, u64 present, u64 compares_progress) {
   u32 own = site | (present ? 0 : ABSENT), neighbour = item() + 1 == items() ? 0 : item() + 1;
   while (true) {
     waiting()[item()] = own;
+    if (compares_progress) progress()[item()] = thread.progress;
     wait_for_group();
-    if (!UNLIKELY(!all_of_group(0, waiting()[neighbour] == own))) return true;
+    bool agrees = waiting()[neighbour] == own;
+    if (compares_progress) agrees &= progress()[neighbour] == thread.progress;
+    if (!UNLIKELY(!all_of_group(0, agrees))) return true;
     if (diverged(thread.context(), own, thread.shown_waiting) == site) return false;
     thread.shown_waiting = site + 1;
     gg_tick(thread, WORK_GROUP, true, true);

@@ -48,8 +48,10 @@ extern "C" __attribute__((const)) u32 items() asm(ITEMS_SYMBOL);
 INLINE u32 item() { return __nvvm_read_ptx_sreg_tid_x(); }
 INLINE u32 lane() { return item() % 32; }
 INLINE u32 block() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+// The checks tell groups apart by their position in the order of starting. Ids and reports have their numbers.
 INLINE u64 group() { return state.first_group + block(); }
-INLINE u64 work_item() { return group() << ITEM_BITS | item(); }
+INLINE u64 group_number() { return state.group_order ? in_global<const u64>(state.group_order)[group()] : group(); }
+INLINE u64 work_item() { return group_number() << ITEM_BITS | item(); }
 INLINE char* shared() { return (char*)gg_shared; }
 INLINE char* local_cells() {
   return state.local_cells ? (char*)state.local_cells + u64(block()) * state.local_cell_bytes : shared();
@@ -147,9 +149,15 @@ struct Thread {
   Trail* trail;
   Frame* frame;
   bool started;
+  // Its last iteration of a loop that may be waiting.
+  bool was_idle;
   Time local, global;
   // The barrier that a finding shows as where this work-item waits, plus one.
   u32 shown_waiting;
+  // Stands for the iterations and calls by which it comes to its next barrier.
+  u32 progress;
+  // Iterations and calls in which it has got on.
+  u32 steps;
 
   __attribute__((always_inline)) Context context() {
     Context context{trail, frame, started};

@@ -49,6 +49,7 @@ INLINE Record* record_for(u64 key) {
 }
 
 INLINE volatile u32* waiting() { return (u32*)(shared() + state.waiting); }
+INLINE volatile u32* progress() { return waiting() + items(); }
 
 INLINE void describe(volatile Record& record, Context context, u64 key) {
 #pragma nounroll
@@ -66,7 +67,9 @@ INLINE void describe(volatile Record& record, Context context, u64 key) {
   u32 word = 0;
 #pragma nounroll
   for (u32 n = 0; n < items(); n++) {
-    word = (n % 32 ? word : 0) | u32(waiting()[n] == (key & low_bits(ID_BITS))) << n % 32;
+    bool is_here =
+        record.details[0] == LATER ? progress()[n] == progress()[item()] : waiting()[n] == (key & low_bits(ID_BITS));
+    word = (n % 32 ? word : 0) | u32(is_here) << n % 32;
     record.arrived[n / 32] = word;
   }
 }

@@ -3,6 +3,7 @@
 #include "atomics.hpp"
 #include "barriers.hpp"
 #include "collectives.hpp"
+#include "idling.hpp"
 #include "images.hpp"
 #include "regions.hpp"
 #include "services.hpp"
@@ -29,6 +30,8 @@ ENTRY void gg_drop_surplus() {
   if (item() >= items()) __nvvm_exit();
 }
 
+ENTRY u64 gg_group_number() { return group_number(); }
+
 ENTRY void gg_end() { say_finished(); }
 
 // Gives the number of the function's first variable.
@@ -54,7 +57,7 @@ COLD void stop_if_asked(Context context, u32 site) {
   context.start();
   u32 stop = signals().stop;
   if (stop == INTERRUPT) note(context, key_of(INTERRUPTED, site));
-  if (stop) leave();
+  if (stop && stop != GIVE_UP) leave();
 }
 
 ENTRY void gg_poll(Thread& thread, u64 site) { stop_if_asked(thread.context(), site); }

@@ -13,6 +13,8 @@ pub struct Variant {
     pub flat: bool,
     /// It has fewer than [`passes::NARROW_IDS`] work-items, and no greater id.
     pub narrow: bool,
+    /// Its groups may start in another order than that of their numbers.
+    pub reorders: bool,
     /// By access.
     pub accesses: Vec<Treatment>,
     /// Set where unwritten bits are followed: for each access, whether it may read some.
@@ -80,6 +82,7 @@ impl Variant {
             uniform: true,
             flat: true,
             narrow: true,
+            reorders: false,
             accesses: vec![treatment; prepared.accesses.len()],
             tracked_loads: None,
             local_shadows: false,
@@ -99,6 +102,7 @@ impl Variant {
             uniform: false,
             flat: false,
             narrow: false,
+            reorders: true,
             accesses: vec![treatment; prepared.accesses.len()],
             tracked_loads: Some(vec![true; prepared.accesses.len()]),
             local_offsets: Vec::new(),

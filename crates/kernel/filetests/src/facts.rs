@@ -14,8 +14,14 @@ fn named<const N: usize>(flags: [(bool, &str); N]) -> String {
 pub fn facts(stage: Stage, launch: &Launch) -> Result<String, String> {
     let prepared = stage.after(FOR_KERNEL.iter().map(|pass| pass.name))?.prepared;
     let (functions, sites) = passes::instrument(&prepared, launch.checks, None).map_err(|error| error.to_string())?;
-    let Needs { groups, sub_groups, suspension, clocks } = prepared.needs;
-    let needs = named([(groups, "groups"), (sub_groups, "sub-groups"), (suspension, "suspension"), (clocks, "clocks")]);
+    let Needs { groups, sub_groups, suspension, clocks, idles } = prepared.needs;
+    let needs = named([
+        (groups, "groups"),
+        (sub_groups, "sub-groups"),
+        (suspension, "suspension"),
+        (clocks, "clocks"),
+        (idles, "idles"),
+    ]);
     let may_diverge = |group| !passes::gathers_whole_groups(&functions, &sites, group);
     let diverging =
         named([(may_diverge(Scope::WorkGroup), "work-groups"), (may_diverge(Scope::SubGroup), "sub-groups")]);

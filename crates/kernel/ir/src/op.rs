@@ -227,7 +227,7 @@ impl Order {
     }
 }
 
-/// A scope or an order that is not constant becomes the strongest, which can hide a race but not invent one.
+/// All of it is constant. Where a program computes a part, the front end branches among the forms that it can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fence {
     /// Which way it orders accesses.

@@ -15,6 +15,7 @@ mod needs;
 mod pipeline;
 mod prepare;
 mod prepared;
+mod progress;
 mod races;
 mod together;
 

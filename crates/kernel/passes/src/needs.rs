@@ -14,6 +14,8 @@ pub struct Needs {
     pub suspension: bool,
     /// Atomics or fences may order accesses.
     pub clocks: bool,
+    /// It has loops that tell when they are idle, so a launch that is stuck in them can be ended.
+    pub idles: bool,
 }
 
 impl Needs {
@@ -53,13 +55,16 @@ impl Needs {
         }
         let local_memory = kernel.variables.iter().any(|variable| variable.space == Space::Local)
             || kernel.parameters.iter().any(|parameter| parameter.kind == ir::ParameterKind::Local);
-        let sub_groups = scopes.contains(&Scope::SubGroup);
+        let idles = kernel.sites.iter().any(|site| matches!(site.kind, SiteKind::Idle));
+        // A work-item may wait for one of another sub-group, so the two must not run in lockstep.
+        let sub_groups = scopes.contains(&Scope::SubGroup) || idles;
         Needs {
             groups: local_memory || sub_groups || scopes.contains(&Scope::WorkGroup),
             sub_groups,
             suspension: kernel.sites.iter().any(|site| site.kind.gathers() == Some(Scope::WorkGroup))
                 || kernel.accesses.iter().any(|access| access.may_spin),
             clocks: atomics && orders,
+            idles,
         }
     }
 }

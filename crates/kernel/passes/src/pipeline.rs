@@ -5,9 +5,9 @@ use ir::{Flow, Function, Kernel, Op, Site, SiteKind, Space, edit};
 use protocol::Checks;
 
 use crate::needs::Needs;
-use crate::prepare::{arguments, calls, copies, frames, library, sites};
+use crate::prepare::{arguments, calls, copies, frames, idling, library, sites};
 use crate::prepared::{Frame, Prepared};
-use crate::{Dump, Error, flow};
+use crate::{Dump, Error, flow, progress};
 
 /// One step of the compiler.
 #[derive(Clone, Copy)]
@@ -41,6 +41,7 @@ pub const FOR_KERNEL: &[Pass] = &[
     Pass::new("arguments", |it, _| arguments::read_directly(&mut it.kernel)),
     Pass::new("hoist", |it, _| each(it, edit::hoist_leaves)),
     Pass::new("sites", |it, _| sites::place(&mut it.kernel)).after("order-blocks"),
+    Pass::new("idling", |it, _| idling::watch(&mut it.kernel)).after("sites"),
     Pass::new("prune", |it, _| each(it, edit::remove_unused)),
     Pass::new("needs", |it, _| it.needs = Needs::of(it)).after("sites"),
 ];
@@ -51,6 +52,7 @@ pub const FOR_VARIANT: &[Pass] = &[
     Pass::new("unwritten", |it, options| follow_unwritten(&mut it.kernel, options.tracked_loads)).after("sites"),
     Pass::new("prune", |it, _| each(it, edit::remove_unused)),
     Pass::new("close-loops", |it, _| each(it, |f| flow::close_loops(f, &Flow::of(f)))).after("order-blocks"),
+    Pass::new("progress", |it, _| progress::mark_meetings(&mut it.kernel)).after("close-loops"),
 ];
 
 impl Pass {

@@ -2,7 +2,7 @@
 
 use ir::{Builtin, Flow, Function, Op, Scope, Site};
 
-use crate::flow::divergence;
+use crate::flow::{Schedule, divergence};
 
 /// Whether each barrier and group algorithm of a `group` is reached by all of its work-items or by none.
 /// The functions have closed loops.
@@ -14,12 +14,16 @@ pub fn gathers_whole_groups(functions: &[Function], sites: &[Site], group: Scope
     if functions[1..].iter().flat_map(|function| &function.blocks).any(gathers) {
         return false;
     }
+    let (function, schedule) = (&functions[0], schedule_of(&functions[0], group));
+    function.block_ids().all(|block| schedule.runs_all_lanes(block) || !gathers(&function[block]))
+}
+
+/// Where the work-items of a `group` part ways, in an entry function that has closed loops.
+pub fn schedule_of(function: &Function, group: Scope) -> Schedule {
     let is_source = |op: &Op| match op {
         Op::Builtin(Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::SubGroupLocalId) => true,
         Op::Builtin(Builtin::SubGroupId | Builtin::SubGroupSize) => group > Scope::SubGroup,
         _ => !op.is_pure(),
     };
-    let function = &functions[0];
-    let (_, schedule) = divergence(function, &Flow::of(function), is_source);
-    function.block_ids().all(|block| schedule.runs_all_lanes(block) || !gathers(&function[block]))
+    divergence(function, &Flow::of(function), is_source).1
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use protocol::{Checks, EngineKind, Kind, Limits, Settings, Timing};
+use protocol::{Checks, EngineKind, GroupOrder, Kind, Limits, Settings, Timing};
 
 use crate::profiles;
 use crate::run::Filter;
@@ -104,6 +104,12 @@ pub struct Run {
     /// Local memory of a work-group [default: the profile's]
     #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = "Device")]
     pub local_mem_size: Option<u64>,
+    /// Work-items in a sub-group, for kernels that require no size [default: the profile's]
+    #[arg(long, value_name = "N", help_heading = "Device")]
+    pub sub_group_size: Option<u32>,
+    /// The order in which work-groups start: forward, reverse, random or random:SEED
+    #[arg(long, value_name = "ORDER", default_value = "forward", help_heading = "Device")]
+    pub group_order: GroupOrder,
     /// Threads that run kernels [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024), help_heading = "Device")]
     pub num_threads: Option<u32>,
@@ -223,11 +229,19 @@ fn options_in(text: &OsString) -> Result<Vec<OsString>> {
 impl Run {
     /// The part of the settings that the user chooses.
     pub fn settings(&self) -> Result<Settings> {
-        let limits = self.oclgrind.apply(profiles::find(&self.device)?);
+        let mut limits = self.oclgrind.apply(profiles::find(&self.device)?);
+        if let Some(size) = self.sub_group_size {
+            if !limits.sub_group_sizes.contains(&size) {
+                let (profile, offered) = (self.device.display(), &limits.sub_group_sizes);
+                bail!("--sub-group-size={size}: the device profile `{profile}` has only the sizes {offered:?}");
+            }
+            limits.default_sub_group_size = size;
+        }
         Ok(Settings {
             checks: self.checks,
             engine: if self.engine == Engine::Cuda { EngineKind::Cuda } else { EngineKind::Cpu },
             timing: if self.run_commands == RunCommands::AtOnce { Timing::AtOnce } else { Timing::Late },
+            group_order: self.group_order,
             devices: self.devices,
             limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
             profiles: profiles::built_in()?,

@@ -32,6 +32,7 @@ mod peers;
 mod queue;
 mod race;
 mod run;
+mod stall;
 mod submit;
 mod usage;
 mod users;
@@ -84,6 +85,7 @@ pub(crate) struct Schedule {
     /// How many unfinished commands could not be made to run when there were too many.
     backlog: usize,
     running: bool,
+    turn: Option<stall::Turn>,
     /// Frees that arrived while a command was running.
     deferred_frees: Vec<(Arc<Allocation>, HostStack)>,
     /// Memory that is freed when its last user has finished.

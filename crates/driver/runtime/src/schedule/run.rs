@@ -9,6 +9,7 @@ use parking_lot::MutexGuard;
 use rustc_hash::FxHashSet;
 
 use super::event::Signal;
+use super::stall::{Program, Turn};
 use super::{Id, Key, Locked, ORDINARY, Schedule, Trace};
 use crate::command::Action;
 use crate::operand::Operands;
@@ -33,6 +34,12 @@ pub(super) struct Plan {
     pub at_gate: Option<Id>,
     /// Whether a command waits for itself or for a later one, which every cycle needs.
     may_cycle: bool,
+}
+
+impl Plan {
+    pub fn includes(&self, command: Id) -> bool {
+        self.commands.contains(&command)
+    }
 }
 
 impl Schedule {
@@ -76,6 +83,7 @@ impl Runtime {
                     }
                 }
                 if schedule.pending.contains(id) && schedule.records[&id].waits.iter().all(Signal::has_fired) {
+                    schedule.turn = Some(Turn { id, is_brief: deadline.is_some() });
                     self.run(schedule, id, need);
                     progressed = true;
                 }
@@ -175,7 +183,8 @@ impl Runtime {
         let restricted = command.restricted_allocations(&**kernel, launch);
         let hinted =
             (!restricted.is_empty()).then(|| Launch { forbidden: command.forbidden(tracked), ..launch.clone() });
-        let mut outcome = kernel.run(hinted.as_ref().unwrap_or(launch), &[tracked, &restricted].concat());
+        let program = Program::around(self, kernel.info(), launch);
+        let mut outcome = kernel.run(hinted.as_ref().unwrap_or(launch), &[tracked, &restricted].concat(), &program);
         if !restricted.is_empty() {
             self.check_restrictions(command, &outcome.footprints);
             outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));
@@ -183,7 +192,7 @@ impl Runtime {
         match outcome.ending {
             Ending::NotRun if is_selected => self.setup.sink.count_launches(-1),
             Ending::Completed | Ending::Abandoned | Ending::NotRun => {}
-            Ending::AssertionFailed | Ending::Crashed => host::abort(),
+            Ending::AssertionFailed | Ending::Crashed | Ending::Stalled => host::abort(),
             Ending::Interrupted => host::end_interrupted(),
         }
         outcome.footprints.into_iter().map(|footprint| (footprint.allocation.id, footprint.touches)).collect()

@@ -104,7 +104,7 @@ impl Kernel for Scripted {
         Reach { known: self.accesses.iter().map(reached).collect(), ..Reach::default() }
     }
 
-    fn run(&self, _: &Launch, tracked: &[u64]) -> Outcome {
+    fn run(&self, _: &Launch, tracked: &[u64], _: &dyn engine::Surroundings) -> Outcome {
         assert!(!self.log.running.swap(true, Ordering::SeqCst));
         self.log.ran.lock().unwrap().push(self.line);
         let mut footprints: Vec<Footprint> = Vec::new();

@@ -71,7 +71,7 @@ impl Subject {
             sub_buffers: Vec::new(),
             forbidden: Vec::new(),
         };
-        kernel.map_err(|error| error.to_string())?.run(&launch, &[]);
+        kernel.map_err(|error| error.to_string())?.run(&launch, &[], &engine::Alone);
         Ok((allocations.iter().map(|allocation| download(&*engine, allocation)).collect(), sink.findings()))
     }
 }

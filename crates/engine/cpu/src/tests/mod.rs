@@ -71,7 +71,7 @@ fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Findi
         forbidden: Vec::new(),
     };
     let mut findings = Vec::new();
-    crate::launch::run(kernel, &launch, &[], &mut |finding| findings.push(finding));
+    crate::launch::run(kernel, &launch, &[], &engine::Alone, &mut |finding| findings.push(finding));
     findings
 }
 

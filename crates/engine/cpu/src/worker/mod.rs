@@ -21,7 +21,9 @@ mod collective;
 mod debugger;
 mod exchange;
 mod gang;
+mod idling;
 mod origins;
+mod progress;
 mod regions;
 mod root;
 mod scattered;
@@ -70,6 +72,8 @@ pub struct Worker<'a> {
     windows: Box<[abi::Window]>,
     /// The linear number of the running group.
     number: u64,
+    /// How many groups come before it in the order of starting. The race detector knows groups by this.
+    position: u64,
     regions: regions::Regions,
     /// By access: whether its races are looked for in this group.
     watched: Vec<bool>,
@@ -111,6 +115,7 @@ impl<'a> Worker<'a> {
             gangs: (0..gangs).map(|gang| GangState { stack: storage.stack(gang), ..GangState::default() }).collect(),
             windows: vec![abi::Window::default(); accesses.max(1)].into(),
             number: 0,
+            position: 0,
             regions: regions::Regions::new(run, &storage),
             watched: vec![false; accesses],
             detector: Detector::new(Clock::new(run.timeline, group.items as usize), &run.kernel.classes),
@@ -208,6 +213,8 @@ impl<'a> Worker<'a> {
                 }
                 Next::EndLaunch
             }
+            SiteKind::Idle => self.idled(call),
+            SiteKind::Progress(_) => Next::Continue,
             SiteKind::Enter(function) => self.enter(call, function),
             SiteKind::Leave => self.leave(call),
         }
@@ -217,6 +224,7 @@ impl<'a> Worker<'a> {
     fn after_access(&mut self, call: &SiteCall, access: &ir::Access, faulty: bool) -> Next {
         let state = &mut self.gangs[call.gang];
         if faulty {
+            state.has_moved = true;
             (state.faulty_calls, self.faulty_calls) = (state.faulty_calls + 1, self.faulty_calls + 1);
             if state.faulty_calls > if self.faulty_calls > MOST_FAULTS_AT_LEISURE { 16 } else { MOST_FAULTS_OF_A_GANG }
             {

@@ -35,9 +35,11 @@ fn diverged(workers: &mut [Worker], site: u32, present: &[usize]) {
     }
     let other = workers.iter().filter_map(Worker::root_site).filter(|other| *other != site).min();
     workers[0].shown_waiting.extend(other);
+    let mut arrived = Vec::from_iter(present.iter().map(|at| workers[*at].number as u32));
+    arrived.sort_unstable();
     let detail = Detail::Divergence {
         group: Scope::Device,
-        arrived: present.iter().map(|at| workers[*at].number as u32).collect(),
+        arrived,
         expected: 0..workers.len() as u32,
         elsewhere: other.map_or(Elsewhere::Finished, Elsewhere::Waiting),
     };

@@ -4,9 +4,10 @@
 //! When none is ready, those at the earliest barrier go on. If that is not all of the group, it is reported as a
 //! divergence and they go on regardless, so a wrong barrier never hangs a launch.
 //!
-//! Groups start in order and normally run to their end. One whose work-items keep polling stays resident while the
-//! thread starts another, so a group may also wait for a later one. With more than [`MOST_RESIDENT_GROUPS`] waiting on
-//! each thread, the launch spins until it is interrupted. With root barriers, all groups are resident from the start.
+//! Groups start in the order that the settings ask for, and normally run to their end. One whose work-items keep polling
+//! stays resident while the thread starts another, so a group may also wait for a later one. That goes on until there
+//! is no [room](Run::room), and [`crate::stall`] finds out whether the launch is then stuck. With root barriers, all
+//! groups are resident from the start.
 //!
 //! This is one schedule of many, but the race detector judges by what orders accesses and not by which came first.
 
@@ -19,15 +20,16 @@ use ir::{Scope, SiteKind};
 use protocol::{Finding, Kind};
 
 use super::gang::Status;
+use super::idling::Lap;
 use super::{Next, Worker, root};
 use crate::race::Releases;
 use crate::run::Run;
+use crate::stall::Laps;
 
 /// Rounds of yielding gangs before a group counts as stalled.
 const ROUNDS_IN_A_TURN: u32 = 8;
 /// Turns without any group finishing before one more becomes resident.
 const TURNS_BEFORE_ADMISSION: u32 = 32;
-const MOST_RESIDENT_GROUPS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Turn {
@@ -39,7 +41,9 @@ enum Turn {
 
 /// Runs groups until there are no more, or `goes_on` says to leave the rest.
 pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
-    let mut scheduler = Scheduler { run, goes_on, groups: 0..0, workers: Vec::new(), releases: Releases::default() };
+    let (workers, releases, laps) = Default::default();
+    let mut scheduler = Scheduler { run, goes_on, positions: 0..0, workers, releases, laps };
+    run.standstill.join();
     let meets = run.kernel.info.features.root_barriers;
     let all = || if meets { scheduler.run_root_group() } else { scheduler.run_groups() };
     if let Err(error) = sys::x86::with_default_arithmetic(all) {
@@ -47,38 +51,56 @@ pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
         let finding = Finding::error(Kind::Unsupported, format!("no memory for the work-items' stacks: {error}"));
         run.kernel.setup().sink.emit(engine_shared::faults::of_launch(run.kernel, run.launch, finding));
     }
+    run.standstill.leave();
     scheduler.workers.into_iter().for_each(Worker::finish);
 }
 
 struct Scheduler<'a> {
     run: &'a Run<'a>,
     goes_on: &'a dyn Fn() -> bool,
-    groups: Range<u64>,
+    /// Those of the groups that it has taken and not yet started.
+    positions: Range<u64>,
     workers: Vec<Worker<'a>>,
     releases: Releases,
+    laps: Laps,
 }
 
 impl<'a> Scheduler<'a> {
-    fn next_group(&mut self) -> Option<u64> {
-        if self.groups.is_empty() && (self.goes_on)() {
-            self.groups = self.run.take_groups();
+    fn next_position(&mut self) -> Option<u64> {
+        if self.positions.is_empty() && (self.goes_on)() {
+            self.positions = self.run.take_groups();
         }
-        self.groups.next()
+        self.positions.next()
     }
 
     fn admit(&mut self) -> std::io::Result<()> {
-        if let Some(group) = self.next_group() {
-            self.workers.push(self.worker_for(group)?);
+        if let Some(position) = self.next_position() {
+            self.workers.push(self.worker_for(position)?);
         }
         Ok(())
     }
 
-    fn worker_for(&self, group: u64) -> std::io::Result<Worker<'a>> {
+    fn worker_for(&self, position: u64) -> std::io::Result<Worker<'a>> {
         let tiling = &self.run.tiling;
-        let id = if self.run.kernel.prepared.needs.groups { tiling.group_id(group) } else { [0; 3] };
+        let id = if tiling.keeps_groups { tiling.group_id(self.run.group_at(position)) } else { [0; 3] };
         let mut worker = Worker::new(self.run, tiling.shape_of(id))?;
-        worker.begin(group);
+        worker.begin(position);
         Ok(worker)
+    }
+
+    /// After each resident group has had a turn.
+    fn look_for_stall(&mut self) {
+        let Run { kernel, standstill, .. } = self.run;
+        let Some(lap) = self.workers.iter_mut().filter(|_| kernel.prepared.needs.idles).map(Worker::lap).max() else {
+            return;
+        };
+        match lap {
+            Lap::Unfinished => return,
+            Lap::Moved => self.laps.has_moved = true,
+            Lap::Quiet if standstill.after_quiet_lap(&mut self.laps, self.run.room()) => self.run.end_unless_awaited(),
+            Lap::Quiet => {}
+        }
+        self.workers.iter_mut().for_each(Worker::begin_lap);
     }
 
     fn run_groups(&mut self) -> std::io::Result<()> {
@@ -88,24 +110,27 @@ impl<'a> Scheduler<'a> {
             match worker.take_turn(&mut self.releases) {
                 Turn::EndLaunch => break,
                 Turn::Finished => {
-                    stalled_turns = 0;
+                    (stalled_turns, self.laps.has_moved) = (0, true);
                     if self.run.wants_attention() {
                         self.run.end(Ending::Interrupted);
                         break;
                     }
-                    match self.next_group() {
-                        Some(group) if self.workers[current].suits(group) => self.workers[current].begin(group),
-                        Some(group) => {
+                    match self.next_position() {
+                        Some(next) if self.workers[current].suits(next) => self.workers[current].begin(next),
+                        Some(next) => {
                             self.workers.remove(current).finish();
-                            self.workers.insert(current, self.worker_for(group)?);
+                            self.workers.insert(current, self.worker_for(next)?);
                         }
                         None => self.workers.remove(current).finish(),
                     }
                 }
                 Turn::Stalled | Turn::AtRootBarrier => {
-                    (current, stalled_turns) = (current + 1, stalled_turns + 1);
-                    if stalled_turns % TURNS_BEFORE_ADMISSION == 0 && self.workers.len() < MOST_RESIDENT_GROUPS {
+                    (current, stalled_turns) = (current + 1, (stalled_turns + 1) % TURNS_BEFORE_ADMISSION);
+                    if stalled_turns == 0 && self.run.room().is_some_and(|room| self.run.standstill.admit(room)) {
                         self.admit()?;
+                    }
+                    if current == self.workers.len() {
+                        self.look_for_stall();
                     }
                 }
             }
@@ -118,15 +143,24 @@ impl<'a> Scheduler<'a> {
 
     /// Runs all groups of the launch, each from one root barrier to the next.
     fn run_root_group(&mut self) -> std::io::Result<()> {
-        while let Some(group) = self.next_group() {
-            self.workers.push(self.worker_for(group)?);
+        while let Some(position) = self.next_position() {
+            self.workers.push(self.worker_for(position)?);
         }
-        let mut running = VecDeque::from_iter(0..self.workers.len());
+        let (mut running, mut stalled_turns) = (VecDeque::from_iter(0..self.workers.len()), 0);
         while let Some(current) = running.pop_front() {
             match self.workers[current].take_turn(&mut self.releases) {
                 Turn::EndLaunch => break,
-                Turn::Stalled => running.push_back(current),
-                Turn::Finished | Turn::AtRootBarrier => self.workers[current].flush_output(),
+                Turn::Stalled => {
+                    running.push_back(current);
+                    stalled_turns = (stalled_turns + 1) % running.len();
+                    if stalled_turns == 0 {
+                        self.look_for_stall();
+                    }
+                }
+                Turn::Finished | Turn::AtRootBarrier => {
+                    self.laps.has_moved = true;
+                    self.workers[current].flush_output();
+                }
             }
             if running.is_empty() {
                 running.extend(root::meet(&mut self.workers));
@@ -138,26 +172,28 @@ impl<'a> Scheduler<'a> {
 
 impl Worker<'_> {
     /// Compiled code reads the size of its group only once.
-    fn suits(&self, group: u64) -> bool {
-        let Run { launch, kernel, tiling, .. } = self.run;
+    fn suits(&self, position: u64) -> bool {
+        let Run { launch, tiling, .. } = self.run;
         launch.geometry.is_uniform()
-            || !kernel.prepared.needs.groups
-            || tiling.shape_of(tiling.group_id(group)).size == self.shape.size
+            || !tiling.keeps_groups
+            || tiling.shape_of(tiling.group_id(self.run.group_at(position))).size == self.shape.size
     }
 
-    fn begin(&mut self, number: u64) {
+    fn begin(&mut self, position: u64) {
         self.flush_output();
+        let number = self.run.group_at(position);
         let follows = number == self.number + 1 && self.group.id[0] + 1 < self.group.count[0];
         let id = if follows {
             [self.group.id[0] + 1, self.group.id[1], self.group.id[2]]
         } else {
             self.run.tiling.group_id(number)
         };
-        let was_first = std::mem::replace(&mut self.number, number) == 0;
+        let was_first = std::mem::replace(&mut self.position, position) == 0;
+        self.number = number;
         (self.group.id, self.group.first_global_id) = (id, self.run.tiling.first_global_id(id));
         self.shape = self.run.tiling.shape_of(id);
-        if was_first || number == 0 {
-            self.choose_watched(number == 0);
+        if was_first || position == 0 {
+            self.choose_watched(position == 0);
         }
         self.begin_watching();
         self.forget_local_memory();
@@ -173,13 +209,14 @@ impl Worker<'_> {
             record.site = abi::FINISHED;
             let state = &mut self.gangs[gang];
             state.status = if first < plans.end as usize { Status::Ready } else { Status::Waiting };
-            state.faulty_calls = 0;
+            (state.faulty_calls, state.spin) = (0, None);
         }
     }
 
     fn finish(mut self) {
         self.flush_output();
         self.begin_watching();
+        self.results.waits = self.waits().collect();
         self.run.hand_in(std::mem::take(&mut self.results));
     }
 
@@ -211,7 +248,7 @@ impl Worker<'_> {
         let (mut next, everyone) = (None, self.gangs.iter().all(|state| state.status == Status::Ready));
         for gang in (0..self.gangs.len()).rev() {
             if self.gangs[gang].status == Status::Ready {
-                self.gangs[gang].status = Status::Waiting;
+                (self.gangs[gang].status, self.gangs[gang].has_run) = (Status::Waiting, true);
                 self.fibers.link(gang, next);
                 next = Some(gang);
             }
@@ -244,13 +281,15 @@ impl Worker<'_> {
     /// The commonest end of a round: all lanes of all gangs are at one site, and the same round can begin again.
     #[inline]
     fn pass_together(&mut self) -> bool {
-        let (site, full) = (self.fibers.gang(0).site, self.plans()[0].mask);
+        let (abi::Gang { site, progress, .. }, full) = (self.fibers.gang(0), self.plans()[0].mask);
+        let (site, progress) = (*site, *progress);
         let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
         if matches!(kind, SiteKind::Barrier { group: Scope::Device, .. }) {
             return false;
         }
         let gangs = 0..self.gangs.len();
-        if !gangs.clone().map(|gang| self.fibers.gang(gang)).all(|gang| (gang.site, gang.mask) == (site, full)) {
+        let is_here = |gang: &abi::Gang| (gang.site, gang.mask, gang.progress) == (site, full, progress);
+        if !gangs.clone().all(|gang| is_here(self.fibers.gang(gang))) {
             return false;
         }
         self.exchange_in_work_group(&self.call_of(0), gangs);
@@ -297,6 +336,9 @@ impl Worker<'_> {
             if agreed { Some(first).filter(gathers) } else { gangs.clone().map(site_of).filter(gathers).min() };
         let Some(site) = earliest else { return false };
         let present: smallvec::SmallVec<[usize; 64]> = gangs.clone().filter(|gang| site_of(*gang) == site).collect();
+        if agreed {
+            self.compare_progress(group, &present);
+        }
         self.meet(group, &present, gangs);
         if self.run.kernel.prepared.kernel.source_view.is_some() {
             self.stop_at_new_faults(present[0]);

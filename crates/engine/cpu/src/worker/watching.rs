@@ -32,7 +32,7 @@ impl Worker<'_> {
     pub(super) fn begin_watching(&mut self) {
         if self.run.watches_any {
             self.results.tally.ticks_ran_out |= self.detector.clock.exhausted;
-            self.detector.clock.begin_group(self.number);
+            self.detector.clock.begin_group(self.position);
         }
     }
 
@@ -127,6 +127,7 @@ impl Worker<'_> {
         }
         let same_value = own.kind == ir::AccessKind::Write && other.kind == own.kind && unchanged();
         let subject = region.subject.clone();
+        let conflict = Conflict { group: self.run.group_at(conflict.group), ..conflict };
         let what = What::Race { access: id, other: conflict.access, same_value };
         self.note(call, lane, what, || Detail::Race { subject, offset: at.1 as u64, conflict });
     }

@@ -18,7 +18,7 @@ mod workspace;
 use std::ops::Range;
 use std::time::Instant;
 
-use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach};
+use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
 use engine_shared::bindings::Bindings;
 use engine_shared::watch::Watch;
 use engine_shared::{Execution, faults};
@@ -44,12 +44,12 @@ impl Kernel for CudaKernel {
         self.core.reach(launch)
     }
 
-    fn run(&self, launch: &Launch, tracked: &[u64]) -> Outcome {
-        run(self, launch, tracked)
+    fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome {
+        run(self, launch, tracked, surroundings)
     }
 }
 
-fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
+fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome {
     let (mut workspace, core) = (WORKSPACE.lock(), &kernel.core);
     if core.info.features.root_barriers && launch.geometry.groups() > 1 {
         let finding = Finding::error(Kind::Unsupported, "the CUDA engine has no root groups of several work-groups");
@@ -61,7 +61,7 @@ fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64]) -> Outcome {
             Some(workspace) => workspace,
             empty => empty.insert(Workspace::new(gpu)?),
         };
-        let run = Run { gpu, kernel: core, launch, bindings: &Bindings::of(core, launch) };
+        let run = Run { gpu, kernel: core, launch, bindings: &Bindings::of(core, launch), surroundings };
         run.execute(workspace, &mut kernel.history.lock(), tracked)
     });
     outcome.unwrap_or_else(|error| {
@@ -98,7 +98,7 @@ impl<'a> Run<'a> {
             let (code, started) = (&mut history.codes[number], Instant::now());
             memories.give_shadows(self, &code.sites)?;
             self.start(code, &memories, workspace, groups)?;
-            let waited = workspace.signals.wait(self.gpu)?;
+            let waited = workspace.signals.wait(self)?;
             history.time_spent += started.elapsed();
             Ok::<_, Error>((number, waited))
         };

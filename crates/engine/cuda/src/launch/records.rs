@@ -14,7 +14,9 @@ use checks::Operand;
 use codegen_ptx::abi::{self, Read, Record, Report};
 use engine::{Ending, PartFault};
 use engine_shared::Execution;
-use engine_shared::faults::{self, Conflict, Detail, Elsewhere, Entry, Key, Problem, Subject, Tally, What};
+use engine_shared::faults::{
+    self, Conflict, Detail, Elsewhere, Entry, Key, Problem, Stall, Subject, Tally, Wait, What,
+};
 use engine_shared::memory::Origin;
 use ir::{AccessId, Scope, SiteKind, Source, Type, Use};
 use protocol::{Finding, Kind, Role, Trace};
@@ -60,7 +62,8 @@ pub fn report(
         Waited::Interrupted(reason) | Waited::Stuck(reason) => (Ending::Interrupted, Some(reason.as_str())),
         _ if records.clone().any(|record| record.what() == abi::ABORTED) => (Ending::AssertionFailed, None),
         Waited::Abandoned => (Ending::Abandoned, None),
-        Waited::Clean | Waited::Noted => (Ending::Completed, None),
+        Waited::Stalled(_) if head.given_up != 0 => (Ending::Stalled, None),
+        Waited::Clean | Waited::Noted | Waited::Stalled(_) => (Ending::Completed, None),
     };
     if let (Waited::Stuck(reason), false) = (waited, has(What::Interrupted)) {
         let finding = Finding::error(Kind::Deadlock, format!("{reason} while this kernel was running"));
@@ -68,6 +71,12 @@ pub fn report(
     }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
     faults::report(execution, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
+    if let (Waited::Stalled(outlook), Ending::Stalled) = (waited, ending) {
+        let waits = records.clone().filter(|record| record.what() == abi::WAITED).map(Noted::wait).collect();
+        let stall =
+            Stall { waits, names_all_groups: false, never_started: head.late_groups.into(), outlook: outlook.clone() };
+        run.kernel.setup().sink.emit(stall.finding(execution));
+    }
     if let Some(record) = records.clone().filter(|record| record.is_undecided()).min_by_key(|record| record.0.key) {
         run.report(undecided(execution, record));
     }
@@ -131,6 +140,11 @@ impl Noted<'_> {
         self.what() == abi::RACE && self.code() & abi::UNDECIDED != 0
     }
 
+    fn wait(self) -> Wait {
+        let (item, [address, seen, ..]) = (item_of(!self.0.inverted_first), self.0.details);
+        Wait { access: self.id(), item, work_items: self.0.work_items, address, seen }
+    }
+
     /// From the outermost. Reports leave out the middle of a deep stack, as the device does.
     fn callers(self) -> Vec<u32> {
         let (depth, half) = (self.0.depth as usize, abi::CALLS / 2);
@@ -167,7 +181,9 @@ impl Reader<'_> {
             }
             (abi::RACE, kind) if !record.is_undecided() => {
                 let access = kind.accesses().nth(usize::from(record.code() & abi::BY_SOURCE != 0))?;
-                let ((group, item), distance) = (item_of(c), codegen_ptx::scope_of(d as u32));
+                let ((position, item), distance) = (item_of(c), codegen_ptx::scope_of(d as u32));
+                let groups = self.run.launch.geometry.groups();
+                let group = self.run.order().group_at(position.min(groups - 1), groups);
                 let conflict = Conflict { access: record.id(), group, item, distance, unfenced_barrier: d >> 32 != 0 };
                 let what = What::Race { access, other: record.id(), same_value: record.code() & abi::SAME_VALUE != 0 };
                 (what, Detail::Race { subject: self.memories.subject(a), offset: b, conflict })
@@ -203,6 +219,7 @@ impl Reader<'_> {
         let elsewhere = match record.0.details[0] as u32 {
             abi::FINISHED => Elsewhere::Finished,
             abi::ABSENT => Elsewhere::Branch,
+            abi::LATER => Elsewhere::Later,
             site => Elsewhere::Waiting(site),
         };
         Detail::Divergence { group, arrived, expected, elsewhere }

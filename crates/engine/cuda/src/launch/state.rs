@@ -64,7 +64,7 @@ impl Setting {
         let (gpu, geometry, features) = (run.gpu, &run.launch.geometry, run.kernel.prepared.features);
         let shared = Shared::of(run, code, memories);
         let shared_bytes =
-            shared.waiting + if code.barriers_may_diverge { 4 * u64::from(geometry.items_in_group()) } else { 0 };
+            shared.waiting + if code.barriers_may_diverge { 8 * u64::from(geometry.items_in_group()) } else { 0 };
         if shared_bytes > gpu.device.shared_bytes.into() {
             return Err(Error::Other(protocol::Blame::Gap.error(format!(
                 "it needs {shared_bytes} bytes of shared memory, and the GPU has {}",
@@ -105,6 +105,12 @@ impl Setting {
                 Buffer::grow(&mut workspace.releases, gpu, state.release_count * size_of::<abi::Release>() as u64)?;
             table.fill(gpu, 0)?;
             state.releases = table.address;
+        }
+        if code.variant.reorders {
+            let groups = geometry.groups();
+            let (table, _) = Buffer::grow(&mut workspace.group_order, gpu, 8 * groups)?;
+            table.write(gpu, cast_slice(&Vec::from_iter((0..groups).map(|at| run.order().group_at(at, groups)))))?;
+            state.group_order = table.address;
         }
         if features.printf {
             state.output = Buffer::grow(&mut workspace.output, gpu, 8 * abi::OUTPUT_WORDS)?.0.address;

@@ -4,7 +4,7 @@ use codegen_ptx::{Bounds, Treatment, Variant, abi};
 use engine_shared::faults::Subject;
 use engine_shared::watch::Watch;
 use ir::{Access, Root};
-use protocol::Checks;
+use protocol::{Checks, GroupOrder};
 
 use super::memories::{Memories, Memory};
 use super::state::cells_are_shared;
@@ -66,6 +66,7 @@ pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, 
         flat: specialises && geometry.group_size[1..] == [1, 1] && geometry.group_count[1..] == [1, 1],
         narrow: geometry.groups() < narrow
             && (0..3).all(|axis| global[axis].saturating_add(geometry.offset[axis]) < narrow),
+        reorders: run.order() != GroupOrder::Forward,
         tracked_loads: kernel.memory.tracks_written().then(|| accesses.iter().map(tracked).collect()),
         local_offsets: bindings.locals.iter().filter_map(offset).collect(),
         local_shadows: memories.local_shadows,

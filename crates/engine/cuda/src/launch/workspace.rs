@@ -17,6 +17,7 @@ pub struct Workspace {
     pub cells: cells::Arena,
     pub local_cells: Option<Buffer>,
     pub releases: Option<Buffer>,
+    pub group_order: Option<Buffer>,
     pub stack_bytes: Option<usize>,
 }
 
@@ -42,6 +43,7 @@ impl Workspace {
             cells,
             local_cells: None,
             releases: None,
+            group_order: None,
             stack_bytes: None,
         })
     }

@@ -32,6 +32,9 @@ impl Case<'_> {
         let finding = match elsewhere {
             Elsewhere::Finished => finding.note(format!("{ids} {absent} returned from the kernel without it")),
             Elsewhere::Branch => finding.note(format!("{ids} {absent} took a branch around it, or returned before it")),
+            Elsewhere::Later => {
+                finding.note(format!("{ids} {absent} came in another iteration of a loop, or through another call"))
+            }
             Elsewhere::Waiting(site) => {
                 let trace = Trace::Source(self.execution.kernel.frames(self.execution.sites[site as usize].location));
                 finding.at(Role::OtherAccess, trace, "others wait here").note(format!("{ids} {absent} did not come"))
@@ -52,11 +55,11 @@ impl Case<'_> {
 }
 
 /// As in "0 to 21, 40".
-fn runs(ids: impl Iterator<Item = u32>) -> String {
+pub(super) fn runs(ids: impl Iterator<Item = impl Into<u64>>) -> String {
     const SHOWN: usize = 4;
-    let ids: Vec<u32> = ids.collect();
+    let ids: Vec<u64> = ids.map(Into::into).collect();
     let show =
-        |run: &[u32]| if let [first, .., last] = run { format!("{first} to {last}") } else { run[0].to_string() };
+        |run: &[u64]| if let [first, .., last] = run { format!("{first} to {last}") } else { run[0].to_string() };
     let runs: Vec<String> = ids.chunk_by(|a, b| a + 1 == *b).map(show).collect();
     runs[..runs.len().min(SHOWN)].join(", ") + if runs.len() > SHOWN { ", ..." } else { "" }
 }

@@ -10,6 +10,7 @@ mod control;
 mod openmp;
 mod probe;
 mod race;
+mod stall;
 mod tally;
 mod unwritten;
 
@@ -19,6 +20,7 @@ use protocol::{Finding, Kind, Role};
 
 use crate::{CoreKernel, Execution};
 
+pub use stall::{Stall, Wait};
 pub use tally::{Conflict, Detail, Elsewhere, Entry, Item, Key, Problem, Subject, Tally, What};
 
 /// Emits a finding for each entry that the launch's checks ask for, in the order of the sites. `interruption` is the

@@ -149,6 +149,8 @@ pub enum Elsewhere {
     Waiting(u32),
     /// They are masked out, which does not tell where they are going.
     Branch,
+    /// They are at the same site, in another iteration or call.
+    Later,
 }
 
 /// An earlier access that races with the one at hand.

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use engine::Allocation;
 use parking_lot::Mutex;
@@ -43,6 +43,11 @@ impl Block {
     /// Its bytes, through the view that is never protected.
     pub fn data(&self) -> Bytes {
         self.placement.data
+    }
+
+    /// Whether another process may write it.
+    pub fn is_shared(&self) -> bool {
+        self.written.is_shared.load(Ordering::Relaxed)
     }
 
     /// What an engine keeps for it until it is freed, which is made at the first use.

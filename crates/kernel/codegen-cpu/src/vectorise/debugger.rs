@@ -21,7 +21,10 @@ impl<'a> Emitter<'a> {
 
     fn is_statement(&self, op: &Op) -> bool {
         match *op {
-            Op::Site(site, _) => !matches!(self.unit.sites[site as usize].kind, SiteKind::Declare(_)),
+            Op::Site(site, _) => !matches!(
+                self.unit.sites[site as usize].kind,
+                SiteKind::Declare(_) | SiteKind::Idle | SiteKind::Progress(_)
+            ),
             _ => !is_hoisted(op),
         }
     }
@@ -56,7 +59,13 @@ impl<'a> Emitter<'a> {
         let Op::Site(site, _) = instruction.op else { return };
         let only_reads = matches!(
             self.unit.sites[site as usize].kind,
-            SiteKind::Load(_) | SiteKind::Probe { .. } | SiteKind::Unwritten(_) | SiteKind::Loop | SiteKind::Declare(_)
+            SiteKind::Load(_)
+                | SiteKind::Probe { .. }
+                | SiteKind::Unwritten(_)
+                | SiteKind::Loop
+                | SiteKind::Declare(_)
+                | SiteKind::Idle
+                | SiteKind::Progress(_)
         );
         if self.is_for_debugger() && !only_reads {
             self.call_site(abi::OBSERVE, self.b.i32(1));

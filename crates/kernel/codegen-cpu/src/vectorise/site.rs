@@ -29,6 +29,21 @@ impl<'a> Emitter<'a> {
                 let wanted = b.load(b.number(Type::Int(8)), attention).relaxed();
                 self.unless(b.eq(wanted, 0), |emitter| emitter.call_site(id, mask));
             }
+            SiteKind::Idle => {
+                self.unless(b.ne(b.and(self.bits(operands[0]), mask), mask), |emitter| {
+                    emitter.fill_slots(operands, 1, 0);
+                    emitter.call_site(id, mask);
+                });
+            }
+            // The lanes of a gang are always in one iteration.
+            SiteKind::Progress(Scope::SubGroup) if self.holds_a_sub_group() => {}
+            SiteKind::Progress(_) => {
+                let progress = match self.shapes[operands[0]].is_uniform() {
+                    true => self.first(operands[0]),
+                    false => b.lane(self.vector(operands[0]), self.first_running_lane()),
+                };
+                b.set_field(progress, self.to.gang, offset_of!(Gang, progress));
+            }
             SiteKind::Collective { kind, group, .. } if self.lanes > 1 => {
                 return self.collective(id, kind, group, operands, results);
             }

@@ -44,7 +44,7 @@ shared! {
     pub struct Stamps {
         /// In its place already.
         pub launch: u64,
-        /// The work-group's linear number.
+        /// The work-group's position in the order of starting.
         pub group: Field,
         /// How many barriers the work-group has passed.
         pub time: Field,
@@ -79,8 +79,10 @@ shared! {
         pub group_count: [u64; 3],
         /// The first global id.
         pub global_offset: [u64; 3],
-        /// That of the grid's first block. A launch can take several grids.
+        /// The position of the grid's first block in the order of starting. A launch can take several grids.
         pub first_group: u64,
+        /// The address of the groups' linear numbers by their positions, or zero if those are the same.
+        pub group_order: u64,
         /// The address of the [`Report`].
         pub report: u64,
         /// The address of the [`Signals`].
@@ -113,7 +115,8 @@ shared! {
         pub cleared_start: u32,
         /// Its end.
         pub cleared_end: u32,
-        /// Where in shared memory each work-item says which barrier it waits at. Zero if none can diverge.
+        /// Where in shared memory each work-item says which barrier it waits at, and in a second array its progress.
+        /// Zero if none can diverge.
         pub waiting: u32,
         /// What nested calls may use of the stack.
         pub stack_bytes: u32,
@@ -275,12 +278,18 @@ shared! {
         pub noted: u32,
         /// Loops are to end.
         pub stop: u32,
+        /// Changes while some work-item gets on, in a kernel with loops that can idle.
+        pub moved: u32,
+        /// Changes while some work-item idles.
+        pub idled: u32,
     }
 
     /// As [`Signals::stop`]: the host asks for it, and wants to know where loops were.
     pub const INTERRUPT: u32 = 1;
     /// As [`Signals::stop`]: a work-item has met a fault that ends the launch.
     pub const ABANDON: u32 = 2;
+    /// As [`Signals::stop`]: the host has seen nothing but idling, and wants to know who waits for what.
+    pub const GIVE_UP: u32 = 3;
 
     /// How many different faults a launch can note.
     pub const RECORDS: usize = 512;
@@ -299,6 +308,14 @@ shared! {
         pub retired: u32,
         /// A fault has ended the launch.
         pub abandoned: u32,
+        /// What was last written to [`Signals::moved`], where reading it is cheap.
+        pub moved: u32,
+        /// The same for [`Signals::idled`].
+        pub idled: u32,
+        /// A work-item has seen [`GIVE_UP`].
+        pub given_up: u32,
+        /// The groups that have started since then.
+        pub late_groups: u32,
         /// A bit for the groups, by their low numbers, in which a work-item has ended early.
         pub left: [u32; 32],
     }
@@ -372,6 +389,8 @@ shared! {
     pub const INTERRUPTED: u32 = 9;
     /// As [`HIT`], for a probe that aborts.
     pub const ABORTED: u32 = 10;
+    /// A loop was idle at [`GIVE_UP`]. The id is the access that it polls. Details: address, value.
+    pub const WAITED: u32 = 11;
 
     /// The problem of an access that leaves the memory that its pointer came from.
     pub const OUTSIDE: u32 = 1;
@@ -411,6 +430,8 @@ shared! {
 
     /// In place of a barrier's site: the work-item has ended. It also ends an output that is cut short.
     pub const FINISHED: u32 = 0x7fffffff;
+    /// In place of a barrier's site: the others are at the same one, in another iteration or call.
+    pub const LATER: u32 = 0x7ffffffe;
     /// A bit beside a barrier's site: the work-item has branched around it.
     pub const ABSENT: u32 = 0x80000000;
 

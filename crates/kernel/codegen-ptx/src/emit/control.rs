@@ -41,6 +41,9 @@ impl<'a> Emitter<'a> {
     fn begin_kernel(&self) {
         let variant = self.unit.variant;
         call!(self, begin(self.thread, self.b.reserve(abi::TRAIL_BYTES.into(), 8)));
+        if self.unit.prepared.needs.idles {
+            call!(self, enter_group());
+        }
         if !variant.uniform {
             call!(self, drop_surplus());
         }
@@ -175,10 +178,12 @@ impl<'a> Emitter<'a> {
 
     fn enter(&self, block: BlockId) {
         self.function[block].phis.iter().for_each(|phi| self.set(phi.result, self.b.get(self.incoming(phi))));
+        self.stop_idling_if_out(block);
     }
 
     fn leave(&mut self, block: BlockId) {
         self.report_deferred();
+        self.step_if_repeating(block);
         for successor in self.function[block].terminator.successors() {
             for phi in &self.function[successor].phis {
                 let Some((_, value)) = phi.incoming.iter().find(|(from, _)| *from == block) else { continue };

@@ -53,7 +53,8 @@ impl<'a> Emitter<'a> {
             call!(self, wait_for_group());
             return self.b.bool(true);
         }
-        self.b.ne(call!(self, meet(self.thread, site, self.widen(participants.present)) -> i64), 0)
+        let compares = self.unit.sites.iter().any(|site| matches!(site.kind, SiteKind::Progress(Scope::WorkGroup)));
+        self.b.ne(call!(self, meet(self.thread, site, self.widen(participants.present), u8::from(compares)) -> i64), 0)
     }
 
     fn is_whole(&self, participants: Participants<'a>) -> llvm::Value<'a> {

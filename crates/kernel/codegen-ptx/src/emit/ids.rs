@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use ir::{Builtin, Type};
 use llvm::{Attribute, Value};
 
-use super::emitter::Emitter;
+use super::emitter::{Emitter, call};
 use crate::abi::State;
 
 impl<'a> Emitter<'a> {
@@ -80,6 +80,9 @@ impl<'a> Emitter<'a> {
             Builtin::GlobalOffset(axis) => self.figure(Type::I64, offset_of!(State, global_offset), axis),
             Builtin::Dimensions => self.figure(Type::I32, offset_of!(State, dimensions), 0),
             Builtin::LocalId(axis) => self.unravel(self.item(), Builtin::LocalSize, axis),
+            Builtin::GroupId(axis) if variant.reorders => {
+                self.unravel(self.as_id(call!(self, group_number() -> i64)), Builtin::GroupCount, axis)
+            }
             Builtin::GroupId(axis) => {
                 let first = self.figure(Type::I64, offset_of!(State, first_group), 0);
                 self.unravel(b.add(first, self.register("ctaid", i32::MAX as u32)), Builtin::GroupCount, axis)

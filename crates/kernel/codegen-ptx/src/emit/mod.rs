@@ -9,6 +9,7 @@ mod deferred;
 mod emitter;
 mod frame;
 mod groups;
+mod idling;
 mod ids;
 mod memory;
 mod place;

@@ -23,7 +23,10 @@ impl Emitter<'_> {
             SiteKind::Probe { ref probe, .. } => self.probe(site, probe.aborts, operands),
             SiteKind::Unwritten(_) => self.probe(site, false, operands),
             SiteKind::Loop if variant.polls => self.poll(site),
+            SiteKind::Idle => self.iterated(site, operands),
+            SiteKind::Progress(_) => call!(self, set_progress(self.thread, self.word(operands[0]))),
             SiteKind::Enter(_) => {
+                self.step();
                 self.report_deferred();
                 self.report_kept(false);
                 call!(self, before_call(self.thread, site));

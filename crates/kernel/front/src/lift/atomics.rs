@@ -1,57 +1,14 @@
-//! Atomic operations, and the scopes and orders that they share with fences.
+//! Atomic operations.
 
-use ir::{Atomic, AtomicKind, Combine, Compare, Fence, Order, Scope, Type};
+use ir::{Atomic, AtomicKind, Combine, Compare, Order, Type};
 use smallvec::smallvec;
-use spirv::{MemorySemantics as Semantics, Op};
+use spirv::Op;
 
 use super::call::Call;
 use super::lifter::Lifter;
+use super::orders::{Direction, Forms};
 use super::scalars::{Leaves, Scalars, scalar_at};
 use crate::error::{Result, unsupported};
-
-fn scope(constant: Option<i64>) -> Scope {
-    match constant.and_then(|number| spirv::Scope::from_u32(number as u32)) {
-        Some(spirv::Scope::Invocation) => Scope::WorkItem,
-        Some(spirv::Scope::Subgroup) => Scope::SubGroup,
-        Some(spirv::Scope::Workgroup) => Scope::WorkGroup,
-        Some(spirv::Scope::Device) => Scope::Device,
-        _ => Scope::System,
-    }
-}
-
-/// The group that an operation's first operand names.
-pub fn group(call: &Call) -> Result<Scope> {
-    match scope(call.constant(0)) {
-        group @ (Scope::SubGroup | Scope::WorkGroup) => Ok(group),
-        _ => unsupported("a group operation or a barrier of other than a work-group or a sub-group"),
-    }
-}
-
-fn semantics(constant: Option<i64>) -> Semantics {
-    constant.map_or(Semantics::all(), |bits| Semantics::from_bits_retain(bits as u32))
-}
-
-fn order(constant: Option<i64>) -> Order {
-    let has = |flags| semantics(constant).contains(flags);
-    match () {
-        _ if has(Semantics::SEQUENTIALLY_CONSISTENT) => Order::Sequential,
-        _ if has(Semantics::ACQUIRE_RELEASE) || has(Semantics::ACQUIRE | Semantics::RELEASE) => Order::AcquireRelease,
-        _ if has(Semantics::ACQUIRE) => Order::Acquire,
-        _ if has(Semantics::RELEASE) => Order::Release,
-        _ => Order::Relaxed,
-    }
-}
-
-/// From a scope and the semantics after it.
-pub fn fence(call: &Call, first: usize) -> Fence {
-    let flags = call.constant(first + 1);
-    Fence {
-        order: order(flags),
-        scope: scope(call.constant(first)),
-        local: semantics(flags).contains(Semantics::WORKGROUP_MEMORY),
-        global: semantics(flags).contains(Semantics::CROSS_WORKGROUP_MEMORY),
-    }
-}
 
 impl Lifter<'_, '_> {
     pub(super) fn atomic(&mut self, op: Op, call: &Call) -> Result<Leaves> {
@@ -64,7 +21,7 @@ impl Lifter<'_, '_> {
             AtomicStore => (AtomicKind::Store, smallvec![at(3)?]),
             AtomicExchange => (AtomicKind::Exchange, smallvec![at(3)?]),
             AtomicCompareExchange | AtomicCompareExchangeWeak => {
-                (AtomicKind::CompareExchange(order(call.constant(3))), smallvec![at(4)?, at(5)?])
+                (AtomicKind::CompareExchange(Order::Relaxed), smallvec![at(4)?, at(5)?])
             }
             AtomicFlagTestAndSet => (AtomicKind::Exchange, smallvec![b.constant(Type::I32, 1)]),
             AtomicFlagClear => (AtomicKind::Store, smallvec![b.constant(Type::I32, 0)]),
@@ -84,18 +41,25 @@ impl Lifter<'_, '_> {
             AtomicXor => update(Combine::Xor, at(3)?),
             _ => return unsupported(format!("Op{op:?}")),
         };
-        let Fence { order, scope, .. } = fence(call, 1);
-        let atomic = ir::Op::Atomic(Atomic { kind, address: at(0)?, operands, order, scope });
-        Ok(match op {
-            AtomicStore | AtomicFlagClear => {
-                b.effect(atomic);
-                smallvec![]
-            }
-            AtomicFlagTestAndSet => {
-                let old = b.value(atomic, Type::I32);
-                smallvec![b.compare_with(Compare::Ne, old, 0)]
-            }
-            _ => smallvec![b.value(atomic, call.ty()?)],
-        })
+        let (direction, result) = match op {
+            AtomicLoad => (Direction::Reads, Some(call.ty()?)),
+            AtomicStore | AtomicFlagClear => (Direction::Writes, None),
+            AtomicFlagTestAndSet => (Direction::Both, Some(Type::I32)),
+            _ => (Direction::Both, Some(call.ty()?)),
+        };
+        let may_fail = matches!(kind, AtomicKind::CompareExchange(_));
+        let failures = if may_fail { self.orders(call, 3, Direction::Reads)? } else { Forms::only(Order::Relaxed) };
+        let (address, scopes, orders) = (at(0)?, self.scopes(call, 1)?, self.orders(call, 2, direction)?);
+        let perform = |lifter: &mut Self, scope, order, failure| {
+            let kind = if may_fail { AtomicKind::CompareExchange(failure) } else { kind };
+            let atomic = Atomic { kind, address, operands: operands.clone(), order, scope };
+            lifter.b.values(ir::Op::Atomic(atomic), result).into_iter().collect()
+        };
+        let old = self.among(&scopes, |lifter, scope| {
+            lifter.among(&orders, |lifter, order| {
+                lifter.among(&failures, |lifter, failure| perform(lifter, scope, order, failure))
+            })
+        });
+        Ok(if op == AtomicFlagTestAndSet { smallvec![self.b.compare_with(Compare::Ne, old[0], 0)] } else { old })
     }
 }

@@ -5,42 +5,61 @@ use ir::{Collective, CollectiveKind, Combine, Compare, Fence, Order, Scope, Type
 use smallvec::smallvec;
 use spirv::Op;
 
-use super::atomics::{fence, group};
 use super::call::Call;
 use super::lifter::Lifter;
+use super::orders::{Direction, group, strongest_fence};
 use super::scalars::Leaves;
 use crate::error::Result;
 
 impl Lifter<'_, '_> {
     pub(super) fn synchronization(&mut self, op: Op, call: &Call) -> Result<Leaves> {
-        let barrier = |group, order| ir::Op::Barrier { group, fence: Fence { order, ..fence(call, 1) } };
-        let effect = match op {
+        match op {
             Op::MemoryBarrier => {
-                self.meet_if_group_barrier(fence(call, 0));
-                ir::Op::Fence(fence(call, 0))
+                self.meet_if_group_barrier(strongest_fence(call, 0));
+                self.fence(call, 0)
             }
             Op::ControlBarrierArriveINTEL | Op::ControlBarrierWaitINTEL => {
                 let arrives = op == Op::ControlBarrierArriveINTEL;
                 match (group(call)?, arrives) {
                     // Within a sub-group, the wait does the work of both.
-                    (Scope::SubGroup, true) => ir::Op::Fence(fence(call, 1)),
-                    (Scope::SubGroup, false) => barrier(Scope::SubGroup, Order::AcquireRelease),
+                    (Scope::SubGroup, true) => self.fence(call, 1),
+                    (Scope::SubGroup, false) => self.barrier(call, Scope::SubGroup, Order::AcquireRelease),
                     (group, _) => {
                         self.alternate(arrives);
-                        barrier(group, if arrives { Order::Release } else { Order::Acquire })
+                        self.barrier(call, group, if arrives { Order::Release } else { Order::Acquire })
                     }
                 }
             }
             Op::ControlBarrier => {
                 let is_root = call.constant(0) == Some(spirv::Scope::Device as i64);
-                let given = fence(call, 1);
+                let given = strongest_fence(call, 1);
                 let order = if given.half().is_some() { Order::AcquireRelease } else { given.order };
-                barrier(if is_root { Scope::Device } else { group(call)? }, order)
+                self.barrier(call, if is_root { Scope::Device } else { group(call)? }, order)
             }
-            _ => return self.atomic(op, call),
-        };
-        self.b.effect(effect);
-        Ok(smallvec![])
+            _ => self.atomic(op, call),
+        }
+    }
+
+    /// Its scope is operand `first`. A fence orders all memory whatever its flags, so those need no branch.
+    fn fence(&mut self, call: &Call, first: usize) -> Result<Leaves> {
+        let (scopes, orders) = (self.scopes(call, first)?, self.orders(call, first + 1, Direction::Both)?);
+        Ok(self.among(&scopes, |lifter, scope| {
+            lifter.among(&orders, |lifter, order| {
+                lifter.b.effect(ir::Op::Fence(Fence { order, scope, ..strongest_fence(call, first) }));
+                smallvec![]
+            })
+        }))
+    }
+
+    /// Work-items that disagree on its flags or its scope wait at different barriers, which is reported.
+    fn barrier(&mut self, call: &Call, group: Scope, order: Order) -> Result<Leaves> {
+        let (scopes, memories) = (self.scopes(call, 1)?, self.memories(call, 2)?);
+        Ok(self.among(&scopes, |lifter, scope| {
+            lifter.among(&memories, |lifter, [local, global]| {
+                lifter.b.effect(ir::Op::Barrier { group, fence: Fence { order, scope, local, global } });
+                smallvec![]
+            })
+        }))
     }
 
     /// Reports a half of a split barrier that does not follow the other. A function that is called cannot tell.

@@ -4,9 +4,9 @@ use ir::{Binary, Builder, Builtin, Collective, CollectiveKind, Combine, Compare,
 use smallvec::smallvec;
 use spirv::{GroupOperation, Op};
 
-use super::atomics::group;
 use super::call::Call;
 use super::lifter::Lifter;
+use super::orders::group;
 use super::scalars::{Leaves, Scalars, leaves_at, scalar_at};
 use super::work_items::{ballot_words, first_bits, linear};
 use crate::error::{Result, unsupported};

@@ -24,6 +24,7 @@ mod matrix;
 mod memory;
 mod narrow_floats;
 mod opencl;
+mod orders;
 mod precision;
 mod products;
 mod prune;

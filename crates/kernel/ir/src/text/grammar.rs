@@ -203,6 +203,8 @@ syntax! { SiteKind:
     [SiteKind::Probe { probe, operands }] { "probe" probe operands }
     [SiteKind::Unwritten(usage)] { "unwritten" usage }
     [SiteKind::Loop] { "loop" }
+    [SiteKind::Idle] { "idle" }
+    [SiteKind::Progress(group)] { "progress" group }
     [SiteKind::Enter(function)] { "enter" function }
     [SiteKind::Leave] { "leave" }
 }

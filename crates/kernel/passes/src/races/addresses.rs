@@ -25,8 +25,17 @@ pub struct Ownership {
     pub(super) flow: Flow,
     /// The block and address of each load, store and atomic of the entry function.
     pub(super) addresses: FxHashMap<AccessId, (BlockId, Value)>,
-    /// For a phi that grows by the same amount in each iteration: its header, first value and step.
-    pub(super) counters: FxHashMap<Value, (BlockId, Value, Value)>,
+    pub(super) counters: FxHashMap<Value, Counter>,
+}
+
+/// A phi that grows by some step in each iteration.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub header: BlockId,
+    pub first: Value,
+    pub step: Value,
+    /// Its sum with the step.
+    pub next: Value,
 }
 
 impl Ownership {
@@ -50,7 +59,8 @@ impl Ownership {
                     && let Some(&(Op::Binary(Binary::Add, a, b) | Op::Offset(a, b))) = definitions.op(*next)
                     && (a == phi.result || b == phi.result)
                 {
-                    counters.insert(phi.result, (id, *first, if a == phi.result { b } else { a }));
+                    let step = if a == phi.result { b } else { a };
+                    counters.insert(phi.result, Counter { header: id, first: *first, step, next: *next });
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ir::{AccessId, Binary, Cast, Op, Value};
 
 use super::addresses::{Ownership, Range};
-use super::reader::{DEEPEST, Reader};
+use super::reader::{DEEPEST, OpenLoops, Reader};
 use super::sum::{Digit, Sum};
 use crate::Prepared;
 
@@ -62,7 +62,7 @@ impl Ownership {
     /// The addresses at which a load, a store or an atomic can begin. A variable's own address counts as zero.
     pub fn span(&self, prepared: &Prepared, access: AccessId, arguments: &[u8], range: Range) -> Option<Span> {
         let (function, &(block, address)) = (&prepared.kernel.functions[0], self.addresses.get(&access)?);
-        let mut reader = Reader::new(self, function, arguments, range);
+        let mut reader = Reader::new(self, function, arguments, range, OpenLoops::MayNotEnd);
         reader.learn_bounds(block);
         self.span_of(function, &mut reader, address, DEEPEST_MASK)
     }

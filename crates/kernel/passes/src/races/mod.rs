@@ -3,6 +3,7 @@
 
 mod addresses;
 mod bounds;
+mod branches;
 mod intervals;
 mod invariance;
 mod ownership;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use ir::AccessId;
 
 use super::addresses::{Ownership, Range};
-use super::reader::{DEEPEST, Reader};
+use super::reader::{DEEPEST, OpenLoops, Reader};
 use super::sum::{Digit, Sum};
 use crate::Prepared;
 
@@ -27,9 +27,9 @@ impl Ownership {
         let mut places = Vec::new();
         for id in accesses {
             let Some(&(block, address)) = self.addresses.get(id) else { return false };
-            let mut reader = Reader::new(self, function, arguments, range);
+            let mut reader = Reader::new(self, function, arguments, range, OpenLoops::EndInTime);
             reader.learn_bounds(block);
-            let Some(sum) = reader.sum(address, DEEPEST) else { return false };
+            let Some(sum) = reader.exact(address, DEEPEST, true) else { return false };
             places.push((reader, sum, i128::from(prepared.accesses[*id as usize].bytes())));
         }
         let Some(lowest) = places.iter().map(|(_, sum, _)| sum.constant).min() else { return true };

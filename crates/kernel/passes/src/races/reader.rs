@@ -1,63 +1,81 @@
-//! Reads a launch's integers and addresses as sums, with what the branches before them say.
+//! Reads a launch's integers and addresses as sums.
 //!
 //! The launch's range and arguments are known, so a value is followed back through its definitions until only constants
-//! and digits are left: parts of the work-item's id, and counters of loops. The branches that dominate an access, and
-//! the tests that repeat its loops, bound those digits.
+//! and digits are left: parts of the work-item's id, and counters of loops. [`super::branches`] bounds those digits.
 //!
 //! A sum equals its value only in the value's low bits, which survives adding, multiplying and truncating. Extending,
 //! dividing and comparing need the number itself, so they first ask `exact` to show from the bounds that nothing has
-//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum, and a test that is
-//! not understood gives no bound. Either costs a proof, and the access is then checked as it runs.
+//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum. That costs a proof,
+//! and the access is then checked as it runs.
 //!
-//! One thing is assumed: a loop without a known bound ends before its counter overflows. A race that takes such an
-//! overflow can be missed.
+//! A loop whose bound is not known is *open*, and anything that grows in it may wrap. Proofs of bounds assume nothing
+//! more. Proofs of ownership assume that such a loop ends before its slowest counter has gone [`FURTHEST`], and that a
+//! signed index does not overflow in it. So a narrowed or shifted counter has no sum, and a plain one has.
 
 use std::collections::BTreeMap;
 
-use ir::{Binary, BlockId, Builtin, Cast, Compare, Function, Op, Terminator, Value};
+use ir::{Binary, BlockId, Builtin, Cast, Function, Op, Value};
 use rustc_hash::FxHashMap;
 
-use super::addresses::{Ownership, Range};
+use super::addresses::{Counter, Ownership, Range};
 use super::sum::{Digit, Sum};
 
 pub const DEEPEST: u32 = 40;
+const DEEPEST_PROMISE: u32 = 8;
 
-/// A branch that has been taken.
-#[derive(Clone, Copy)]
-struct Test {
-    condition: Value,
-    holds: bool,
-    from: BlockId,
-    instead: BlockId,
+/// Half of what 32 bits with a sign hold, which leaves room for the counter's start and for its neighbours.
+const FURTHEST: i128 = 1 << 30;
+/// A step that is longer than this for each work-item of the launch gets far in little time, so it counts as this long.
+const LONGEST_STEP_OF_AN_ITEM: i128 = 64;
+
+/// What is assumed of a loop without a known bound.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OpenLoops {
+    MayNotEnd,
+    /// As this module's method says.
+    EndInTime,
+    /// Only for a [guess](Reader::guess).
+    Ignored,
 }
 
 /// Reads values as sums, at one place in the kernel.
 pub struct Reader<'a> {
-    owner: &'a Ownership,
-    function: &'a Function,
+    pub owner: &'a Ownership,
+    pub function: &'a Function,
     arguments: &'a [u8],
     range: Range,
+    open_loops: OpenLoops,
+    /// By header: how often an open loop is taken to run.
+    iterations: FxHashMap<BlockId, i128>,
     /// What the branches before that place say: each digit is below its bound.
-    bounds: BTreeMap<Digit, i128>,
+    pub bounds: BTreeMap<Digit, i128>,
     /// And the least and the most that some sums of digits can be.
     pub limits: BTreeMap<BTreeMap<Digit, i128>, (i128, i128)>,
     sums: FxHashMap<Value, Option<Sum>>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(owner: &'a Ownership, function: &'a Function, arguments: &'a [u8], range: Range) -> Reader<'a> {
+    pub fn new(
+        owner: &'a Ownership,
+        function: &'a Function,
+        arguments: &'a [u8],
+        range: Range,
+        open_loops: OpenLoops,
+    ) -> Reader<'a> {
         Reader {
             owner,
             function,
             arguments,
             range,
+            open_loops,
+            iterations: FxHashMap::default(),
             bounds: BTreeMap::new(),
             limits: BTreeMap::new(),
             sums: FxHashMap::default(),
         }
     }
 
-    /// A loop without a known bound is taken to end before its counter overflows.
+    /// The count of an open loop's iterations.
     const UNBOUNDED: i128 = 1 << 62;
 
     pub fn count(&self, digit: &Digit) -> i128 {
@@ -79,113 +97,87 @@ impl<'a> Reader<'a> {
             || divisors.any(|(_, by)| digit.parts(by).iter().all(|part| self.follows_from(part, known)))
     }
 
-    pub fn learn_bounds(&mut self, mut block: BlockId) {
-        let flow = &self.owner.flow;
-        let mut tests = Vec::new();
-        for header in flow.loops_around(block) {
-            let latch = flow.latches(header)[0];
-            if let Some(test) = self.test_before(latch) {
-                tests.push((test, Some(header)));
-            }
-        }
-        while block.0 != 0 {
-            tests.extend(self.test_before(block).map(|test| (test, None)));
-            block = flow.dominator(block);
-        }
-        for (test, repeats) in tests.into_iter().rev() {
-            self.assume(test, test.condition, test.holds, repeats);
-            self.sums.clear();
-        }
+    /// Forgets what has been read, after a change to what is known.
+    pub fn read_afresh(&mut self) {
+        self.sums.clear();
     }
 
-    /// On the only edge into a block.
-    fn test_before(&self, block: BlockId) -> Option<Test> {
-        let [from] = self.owner.flow.predecessors[block.index()][..] else { return None };
-        let Terminator::Branch { condition, then, otherwise } = self.function[from].terminator else { return None };
-        Some(Test { condition, holds: then == block, from, instead: if then == block { otherwise } else { then } })
+    /// Whether a digit counts the iterations of a loop without a known bound.
+    pub fn is_open(&self, digit: &Digit) -> bool {
+        self.count(digit) >= Self::UNBOUNDED
     }
 
-    /// Whether each iteration of a loop takes a test, and is the last if that fails.
-    fn ends_loop(&self, test: Test, header: BlockId) -> bool {
-        let flow = &self.owner.flow;
-        let before = |block: &BlockId| (*block != header).then(|| flow.dominator(*block));
-        let mut on_every_way = std::iter::successors(flow.latches(header).first().copied(), before);
-        !flow.is_in_loop(test.instead, header) && on_every_way.any(|block| block == test.from)
+    /// How often a loop without a known bound can run before its slowest counter has gone [`FURTHEST`].
+    fn iterations_in_time(&mut self, header: BlockId) -> i128 {
+        if let Some(known) = self.iterations.get(&header) {
+            return *known;
+        }
+        // A step may depend on the loop's own counter.
+        self.iterations.insert(header, Self::UNBOUNDED);
+        let counters = self.owner.counters.values().filter(|counter| counter.header == header);
+        let steps = Vec::from_iter(counters.filter_map(|counter| self.sum(counter.step, DEEPEST)?.fixed()));
+        let items: i128 = (0..3).map(|axis| self.count(&Digit::Id(axis))).product();
+        let slowest = steps.into_iter().map(i128::abs).filter(|step| *step > 0).min().unwrap_or(1);
+        let count = (FURTHEST / slowest.min(LONGEST_STEP_OF_AN_ITEM * items).max(1)).max(2);
+        self.iterations.insert(header, count);
+        count
     }
 
-    fn limit(&mut self, sum: &Sum, least: i128, most: i128) {
-        if sum.terms.keys().all(|digit| self.count(digit) < Self::UNBOUNDED) {
-            let known = self.limits.entry(sum.terms.clone()).or_insert((i128::MIN, i128::MAX));
-            *known = (known.0.max(least - sum.constant), known.1.min(most - sum.constant));
+    /// Whether all values of a sum fit the signed type of `value`. With `at_start`, only how far open loops can take
+    /// it down counts, and not how far up.
+    fn fits(&mut self, sum: &Sum, value: Value, may_be_negative: bool, at_start: bool) -> bool {
+        let half = 1i128 << (self.function.type_of(value).bits().min(64) - 1);
+        let (mut lowest, mut highest) = (sum.constant, sum.constant);
+        for (digit, weight) in &sum.terms {
+            let count = match *digit {
+                _ if !self.is_open(digit) => self.count(digit),
+                _ if at_start && *weight > 0 => 1,
+                Digit::Iteration(header) if self.open_loops == OpenLoops::EndInTime => self.iterations_in_time(header),
+                _ => return false,
+            };
+            let end = if *weight < 0 { &mut lowest } else { &mut highest };
+            *end = end.saturating_add(weight.saturating_mul(count - 1));
         }
-    }
-
-    /// A condition for repeating the loop at `repeats` held one iteration ago.
-    fn assume(&mut self, test: Test, condition: Value, holds: bool, repeats: Option<BlockId>) -> Option<()> {
-        let definitions = &self.owner.definitions;
-        let (low, high, strict, signed) = match (definitions.op(condition)?, holds) {
-            (&Op::Binary(Binary::And, a, b), true) | (&Op::Binary(Binary::Or, a, b), false) => {
-                self.assume(test, a, holds, repeats);
-                return self.assume(test, b, holds, repeats);
-            }
-            (&Op::Select(a, b, no), true) if definitions.constant(no) == Some(0) => {
-                self.assume(test, a, true, repeats);
-                return self.assume(test, b, true, repeats);
-            }
-            (&Op::Select(a, yes, b), false) if definitions.constant(yes) == Some(-1) => {
-                self.assume(test, a, false, repeats);
-                return self.assume(test, b, false, repeats);
-            }
-            (&Op::Compare(kind @ (Compare::SLt | Compare::ULt | Compare::SLe | Compare::ULe), a, b), _) => {
-                let strict = matches!(kind, Compare::SLt | Compare::ULt) == holds;
-                let signed = matches!(kind, Compare::SLt | Compare::SLe);
-                if holds { (a, b, strict, signed) } else { (b, a, strict, signed) }
-            }
-            (&Op::Compare(Compare::Eq, a, b), true) | (&Op::Compare(Compare::Ne, a, b), false) => (a, b, false, true),
-            _ => return None,
-        };
-        let half = 1i128 << (self.function.type_of(low).bits().min(64) - 1);
-        // To be below a number without a sign is to be above zero too.
-        let may_be_negative = signed || repeats.is_none();
-        let (low, high) = (self.exact(low, DEEPEST, may_be_negative)?, self.exact(high, DEEPEST, signed)?);
-        let gap = i128::from(strict);
-        match (low.fixed(), high.fixed()) {
-            _ if repeats.is_some() => {}
-            (Some(least), None) if signed || least >= 0 => self.limit(&high, least + gap, half),
-            (None, Some(most)) => self.limit(&low, if signed { -half } else { 0 }, most - gap),
-            _ => {}
-        }
-        let high = high.fixed()?;
-        let room = high - low.constant - i128::from(strict);
-        // A counter whose last step overflows passes the test again.
-        let overflows = |digit: &Digit, weight: i128| {
-            matches!(digit, Digit::Iteration(_)) && high - i128::from(strict) + weight >= half
-        };
-        // So does one that goes on counting when the test has failed.
-        let runs_on = |digit: &Digit| matches!(digit, Digit::Iteration(header) if self.count(digit) >= Self::UNBOUNDED && !self.ends_loop(test, *header));
-        if low.terms.iter().any(|(digit, weight)| *weight < 0 || overflows(digit, *weight) || runs_on(digit)) {
-            return None;
-        }
-        for (digit, weight) in low.terms {
-            let count = room.max(0) / weight + 1 + i128::from(repeats.is_some());
-            if repeats.is_none_or(|header| digit == Digit::Iteration(header)) {
-                let bound = self.bounds.entry(digit).or_insert(count);
-                *bound = count.min(*bound);
-            }
-        }
-        Some(())
+        lowest >= if may_be_negative { -half } else { 0 } && highest < half
     }
 
     /// A sum that equals the value as a number, not just in its low bits.
-    fn exact(&mut self, value: Value, depth: u32, may_be_negative: bool) -> Option<Sum> {
-        let (sum, half) = (self.sum(value, depth)?, 1i128 << (self.function.type_of(value).bits().min(64) - 1));
-        let (mut lowest, mut highest) = (sum.constant, sum.constant);
-        for (digit, weight) in
-            sum.terms.iter().filter(|(digit, weight)| self.count(digit) < Self::UNBOUNDED || **weight < 0)
-        {
-            *(if *weight < 0 { &mut lowest } else { &mut highest }) += weight.checked_mul(self.count(digit) - 1)?;
+    pub fn exact(&mut self, value: Value, depth: u32, may_be_negative: bool) -> Option<Sum> {
+        let sum = self.sum(value, depth)?;
+        self.fits(&sum, value, may_be_negative, self.open_loops == OpenLoops::Ignored).then_some(sum)
+    }
+
+    /// What [`Reader::exact`] would give if no open loop ever made anything wrap. It proves nothing.
+    pub fn guess(&mut self, value: Value, may_be_negative: bool) -> Option<Sum> {
+        let usual = std::mem::replace(&mut self.open_loops, OpenLoops::Ignored);
+        self.read_afresh();
+        let sum = self.exact(value, DEEPEST, may_be_negative);
+        self.open_loops = usual;
+        self.read_afresh();
+        sum
+    }
+
+    /// An index in a signed type may grow faster than its loop's counter, since it must not overflow.
+    fn extended(&mut self, value: Value, depth: u32, is_signed: bool) -> Option<Sum> {
+        self.exact(value, depth, is_signed).or_else(|| {
+            let sum = self.sum(value, depth).filter(|_| self.open_loops == OpenLoops::EndInTime)?;
+            (self.fits(&sum, value, is_signed, true) && self.is_promised(value, DEEPEST_PROMISE)).then_some(sum)
+        })
+    }
+
+    /// Whether each operation on the way to a value either cannot wrap, or is promised not to.
+    fn is_promised(&mut self, value: Value, depth: u32) -> bool {
+        if self.exact(value, DEEPEST, true).is_some() {
+            return true;
         }
-        (lowest >= if may_be_negative { -half } else { 0 } && highest < half).then_some(sum)
+        let promised = &self.function.no_signed_wrap;
+        let parts = match (self.owner.counters.get(&value), self.owner.definitions.op(value)) {
+            (Some(counter), _) if promised.contains(&counter.next) => [counter.first, counter.step],
+            // An `or` has a sum only if nothing carries.
+            (_, Some(&Op::Binary(kind, a, b))) if promised.contains(&value) || kind == Binary::Or => [a, b],
+            _ => return false,
+        };
+        depth > 0 && parts.into_iter().all(|part| self.is_promised(part, depth - 1))
     }
 
     pub fn sum(&mut self, value: Value, depth: u32) -> Option<Sum> {
@@ -198,7 +190,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, value: Value, depth: u32) -> Option<Sum> {
-        if let Some(&(header, first, step)) = self.owner.counters.get(&value) {
+        if let Some(&Counter { header, first, step, .. }) = self.owner.counters.get(&value) {
             let step = self.sum(step, depth)?.fixed()?;
             return self.sum(first, depth)?.plus(&Sum::digit(Digit::Iteration(header)), step);
         }
@@ -216,7 +208,9 @@ impl<'a> Reader<'a> {
             Op::Symbol(_) => Some(Sum::of(0)),
             Op::Builtin(builtin) => self.builtin(builtin),
             Op::Cast(Cast::Truncate | Cast::PtrToInt | Cast::IntToPtr, a) => self.sum(a, depth),
-            Op::Cast(kind @ (Cast::SignExtend | Cast::ZeroExtend), a) => self.exact(a, depth, kind == Cast::SignExtend),
+            Op::Cast(kind @ (Cast::SignExtend | Cast::ZeroExtend), a) => {
+                self.extended(a, depth, kind == Cast::SignExtend)
+            }
             Op::Offset(a, b) => self.binary(Binary::Add, a, b, depth),
             Op::Binary(kind, a, b) => self.binary(kind, a, b, depth),
             _ => None,

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 pub use filter::Filter;
-use protocol::{EngineKind, Settings};
+use protocol::{EngineKind, GroupOrder, Settings};
 use rustix::event::{PollFd, PollFlags, Timespec};
 pub use start::CannotStart;
 use sys::signal::relay::{self, Relay};
@@ -43,6 +43,9 @@ pub fn run(options: &Run) -> Result<u8> {
     let signals = Relay::take_over()?;
     if chosen.engine == EngineKind::Cuda {
         cuda::ensure_available(options, &cache)?;
+    }
+    if let GroupOrder::Random(seed) = chosen.group_order {
+        outputs.log.note(&format!("work-groups start in a random order; --group-order=random:{seed} repeats it"));
     }
     let server = Server::new()?;
     // Taken before the processes' deadline, so that the launcher never sees them end early.
