@@ -134,7 +134,7 @@ void runaway(sycl::queue &q) {
 void endless_loop(sycl::queue &q) {
   Shared<int> flag(q, 1);
   q.single_task([flag = flag.data] {
-    while (Counter(*flag).load() == 0) {}
+    while (Counter(*flag).fetch_xor(1) != 2) {}
   }).wait();
 }
 

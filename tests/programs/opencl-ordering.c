@@ -1,9 +1,9 @@
 // Races and barriers that depend on what is known only when a kernel runs, or on how a GPU runs it.
 // reports: narrow_ring shifted_ring narrow_counter other_iteration other_call
-// reports: wrong_flags relaxed_order narrow_scope
+// reports: wrong_flags wrong_fence relaxed_order narrow_scope
 // reports: neighbour_group --group-order=reverse
 // reports: assumes_16 --sub-group-size=8
-// silent: wide_ring same_iteration same_call right_flags strong_order assumes_16 starts_forward
+// silent: wide_ring same_iteration same_call right_flags right_fence strong_order assumes_16
 // silent: starts_backward right_flags --group-order=reverse
 // silent: starts_shuffled right_flags --group-order=random:1
 // silent: sizes_of_32 --sub-group-size=32
@@ -14,9 +14,10 @@ static const char* source =
     "#define ME get_local_id(0)\n"
     "kernel void ring(global uint* data, uint given) {\n"
     "  global uint* slots = data + 1;\n"
+    "  uint turn = 0;\n"
     "  for (COUNTER i = get_global_id(0); i < given; i += get_global_size(0)) {\n"
-    "    slots[INDEX] = i;\n"
-    "    if (i > STOP) break;\n"
+    "    slots[INDEX] = get_global_id(0);\n"
+    "    if (STOP) break;\n"
     "  }\n"
     "}\n"
     "kernel void iteration(global uint* data, uint given) {\n"
@@ -46,6 +47,13 @@ static const char* source =
     "    while (!atomic_load_explicit(flag, strong ? memory_order_acquire : memory_order_relaxed, scope)) {}\n"
     "    data[2] = data[1];\n"
     "  }\n"
+    "}\n"
+    "kernel void fenced(global uint* data, uint given) {\n"
+    "  if (get_group_id(0) == 0) data[1] = 7;\n"
+    "  else while (!atomic_or(data, 0)) {}\n"
+    "  mem_fence(given);\n"
+    "  if (get_group_id(0) == 0) atomic_or(data, 1);\n"
+    "  else data[2] = data[1];\n"
     "}\n"
     "kernel void neighbour(global uint* data, uint given) {\n"
     "  if (get_group_id(0) == 1) data[0] = 1;\n"
@@ -95,16 +103,18 @@ static void expect_all_groups(void) {
 int main(int argc, char** argv) {
   enum { LOCAL_FENCE = 1, GLOBAL_FENCE = 2, STRONG = 1, WIDE = 2 };
   start();
-  CASE("narrow_ring") launch_with("-DCOUNTER=uint -DINDEX=(uchar)i -DSTOP=300", "ring", 3, 8, -1);
-  CASE("shifted_ring") launch_with("-DCOUNTER=uint -DINDEX=i<<24>>24 -DSTOP=300", "ring", 3, 8, -1);
-  CASE("narrow_counter") launch_with("-DCOUNTER=uchar -DINDEX=i -DSTOP=247", "ring", 3, 8, 250);
-  CASE("wide_ring") launch_with("-DCOUNTER=uint -DINDEX=(ushort)i -DSTOP=300", "ring", 3, 8, -1);
+  CASE("narrow_ring") launch_with("-DCOUNTER=uint -DINDEX=(uchar)i -DSTOP=i>300", "ring", 3, 8, -1);
+  CASE("shifted_ring") launch_with("-DCOUNTER=uint -DINDEX=i<<24>>24 -DSTOP=i>300", "ring", 3, 8, -1);
+  CASE("narrow_counter") launch_with("-DCOUNTER=uchar -DINDEX=i -DSTOP=(turn=turn*2+1)>9999", "ring", 3, 8, 250);
+  CASE("wide_ring") launch_with("-DCOUNTER=uint -DINDEX=(ushort)i -DSTOP=i>300", "ring", 3, 8, -1);
   CASE("other_iteration") launch("iteration", 2, 64, 1);
   CASE("same_iteration") launch("iteration", 2, 64, 0);
   CASE("other_call") launch("call", 1, 64, 1);
   CASE("same_call") launch("call", 1, 64, 0);
   CASE("wrong_flags") launch("mirror", 1, 64, GLOBAL_FENCE);
   CASE("right_flags") launch("mirror", 9, 64, LOCAL_FENCE);
+  CASE("wrong_fence") launch("fenced", 2, 1, LOCAL_FENCE);
+  CASE("right_fence") launch("fenced", 2, 1, GLOBAL_FENCE);
   CASE("relaxed_order") launch("publish", 2, 1, WIDE);
   CASE("narrow_scope") launch("publish", 2, 1, STRONG);
   CASE("strong_order") launch("publish", 2, 1, STRONG | WIDE);

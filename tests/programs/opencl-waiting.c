@@ -1,8 +1,8 @@
 // Work-items that wait for each other: for ever, or only for a while.
-// reports: chain --group-order=reverse
-// reports: chain_of_volatiles --group-order=random:7
-// reports: kept_lock crossed_locks group_waits behind_barrier host_never_writes other_queue
-// silent: chain chain_of_volatiles tickets lock bounded slow_writer counts_tries host_writes
+// reports: chain chain_of_volatiles --group-order=reverse
+// reports: kept_lock --num-threads=1
+// reports: crossed_locks group_waits behind_barrier host_never_writes other_queue
+// silent: chain tickets lock lock_in_lockstep bounded slow_writer counts_tries host_writes
 // silent: tickets lock --group-order=reverse
 // silent: tickets --group-order=random:7
 // silent: other_sub_group --sub-group-size=8
@@ -37,6 +37,10 @@ static const char* source =
     "  LOCK(lock);\n"
     "  if (atomic_fetch_add(lock + 1, 1) != KEEPER) PUT(lock, 0);\n"
     "}\n"
+    "kernel void lock_in_lockstep(global atomic_int* lock) {\n"
+    "  for (bool done = false; !done;)\n"
+    "    if (!atomic_exchange(lock, 1)) atomic_fetch_add(lock + 1, 1), PUT(lock, 0), done = true;\n"
+    "}\n"
     "kernel void crossed_locks(global atomic_int* locks) {\n"
     "  size_t me = get_group_id(0);\n"
     "  LOCK(&locks[me]);\n"
@@ -69,7 +73,7 @@ static const char* source =
     "  if (get_global_id(0) == 8) PUT(flag, 1);\n"
     "}\n"
     "kernel void bounded(global atomic_int* flag) {\n"
-    "  for (uint x = 1; x != 0x9be1a7c1u && !GET(flag);) x = x * 1664525u + 1013904223u & 0xfffff | 0x9be00000u;\n"
+    "  for (uint x = 1; x != 0 && !GET(flag);) x = (x * 5 + 1) % 65536;\n"
     "}\n"
     "kernel void counts_tries(global atomic_int* flag) {\n"
     "  while (!GET(flag)) if (atomic_fetch_add(flag + 1, get_local_size(0)) > 100000) PUT(flag, 1);\n"
@@ -84,7 +88,7 @@ static const char* source =
     "  while (!atomic_load_explicit(flag, memory_order_acquire, memory_scope_all_svm_devices)) {}\n"
     "}\n";
 
-enum { LINKS = 20000 };
+enum { LINKS = 10000 };
 
 static void launch(const char* name, const char* options, size_t groups, size_t items) {
   static int zeros[LINKS + 1];
@@ -125,6 +129,7 @@ int main(int argc, char** argv) {
   CASE("chain_of_volatiles") launch("chain_of_volatiles", usual, LINKS, 1);
   CASE("tickets") launch("tickets", usual, LINKS, 32);
   CASE("lock") launch("lock", usual, 200, 1);
+  CASE("lock_in_lockstep") launch("lock_in_lockstep", usual, 2, 64);
   CASE("kept_lock") launch("lock", "-cl-std=CL2.0 -DKEEPER=0", 2, 1);
   CASE("crossed_locks") launch("crossed_locks", usual, 2, 1);
   CASE("group_waits") launch("group_waits", usual, 3, 64);

@@ -45,7 +45,7 @@ fn largest_group(limits: &Limits, kernel: &KernelInfo) -> u32 {
 }
 
 /// How many work-groups of that many work-items and bytes of local memory a device runs at once.
-pub(crate) fn resident_groups(limits: &Limits, kernel: &KernelInfo, items: u32, local_bytes: u64) -> u32 {
+fn resident_groups(limits: &Limits, kernel: &KernelInfo, items: u32, local_bytes: u64) -> u32 {
     let threads = THREADS_IN_SUB_SLICE >> u32::from(limits.large_registers && kernel.features.large_registers);
     let sub_group_size = limits.sub_group_size_for(kernel.required_sub_group_size);
     let by_threads = threads / items.div_ceil(sub_group_size.max(1)).max(1);

@@ -3,7 +3,7 @@
 //! A thread has had a *quiet lap* when each of its gangs that can run has gone through whole idle iterations and done
 //! nothing else. A *round* is over when every thread has had one that began in it, and any other activity starts the
 //! count of rounds again. After a few, every work-item has polled again since the last change to memory, and stayed
-//! where it was. If no further group can start either, only something outside the launch can help.
+//! where it was. So more groups have to start, and if none can, only something outside the launch can help.
 //!
 //! Time plays no part in that, so a slow work-item is never taken for a stuck one.
 
@@ -14,6 +14,8 @@ use parking_lot::Mutex;
 
 /// A write can be one round from being read, and its reader's leaving two more from being noticed.
 const QUIET_ROUNDS: u32 = 6;
+/// To start groups too soon costs only time.
+const ROUNDS_BEFORE_ADMISSION: u32 = 2;
 const BETWEEN_QUESTIONS: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
@@ -39,6 +41,16 @@ impl Rounds {
     fn restart(&mut self) {
         (self.number, self.quiet_threads, self.quiet_rounds) = (self.number + 1, 0, 0);
     }
+}
+
+/// What a thread should do after a quiet lap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// Another thread may be getting on.
+    Wait,
+    StartGroups,
+    /// The launch stands still, and it is time to ask who else could release it.
+    AskAround,
 }
 
 /// One thread's part.
@@ -81,9 +93,8 @@ impl Standstill {
         self.is_suspected.load(Ordering::Relaxed)
     }
 
-    /// Counts a quiet lap. Returns whether the launch stands still, and it is time to ask who else could release it.
     /// `room` is for how many groups, and there is none if all have started.
-    pub fn after_quiet_lap(&self, laps: &mut Laps, room: Option<u64>) -> bool {
+    pub fn after_quiet_lap(&self, laps: &mut Laps, room: Option<u64>) -> Step {
         let mut rounds = self.rounds.lock();
         if std::mem::take(&mut laps.has_moved) {
             rounds.restart();
@@ -95,15 +106,17 @@ impl Standstill {
                 self.is_suspected.store(true, Ordering::Relaxed);
             }
         }
-        let is_due = rounds.quiet_rounds >= QUIET_ROUNDS
-            && room.is_none_or(|room| rounds.resident >= room)
-            && rounds.last_question.is_none_or(|asked| asked.elapsed() >= BETWEEN_QUESTIONS);
         laps.began_in = rounds.number;
-        if is_due {
-            rounds.last_question = Some(Instant::now());
-            rounds.restart();
+        if room.is_some_and(|room| rounds.resident < room) {
+            return if rounds.quiet_rounds >= ROUNDS_BEFORE_ADMISSION { Step::StartGroups } else { Step::Wait };
         }
-        is_due
+        let has_just_asked = rounds.last_question.is_some_and(|asked| asked.elapsed() < BETWEEN_QUESTIONS);
+        if rounds.quiet_rounds < QUIET_ROUNDS || has_just_asked {
+            return Step::Wait;
+        }
+        rounds.last_question = Some(Instant::now());
+        rounds.restart();
+        Step::AskAround
     }
 
     /// The rounds that count for the next question begin only when the last has been answered.

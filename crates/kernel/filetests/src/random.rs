@@ -1,9 +1,10 @@
-//! Seeded kernels with divergent control flow, private memory, wild reads and group algorithms, and launches for them.
+//! Seeded kernels with divergent control flow, private memory, wild reads, barriers and group algorithms, and launches
+//! for them.
 
 use fastrand::Rng;
 use ir::{
-    Binary, BlockId, Builtin, Cast, CollectiveKind, Combine, Compare, Geometry, Op, Scope, Space, Terminator, Type,
-    Value,
+    Binary, BlockId, Builtin, Cast, CollectiveKind, Combine, Compare, Fence, Geometry, Op, Order, Scope, Space,
+    Terminator, Type, Value,
 };
 
 use crate::{Launch, Writer};
@@ -149,6 +150,30 @@ impl Generator {
         self.w.enter(exit);
     }
 
+    /// A barrier that each work-item passes in two of four iterations, which need not be the same two.
+    fn barrier_in_loop(&mut self) {
+        let group = self.pick(&[Scope::SubGroup, Scope::WorkGroup, Scope::WorkGroup]);
+        let id = self.pick(&[Builtin::SubGroupId, Builtin::SubGroupId, Builtin::SubGroupLocalId, Builtin::GroupId(0)]);
+        let (shift, w) = (if id == Builtin::SubGroupLocalId { 3 } else { self.pick(&[0, 1]) }, &mut self.w);
+        let [header, latch, exit] = [(); 3].map(|()| w.new_block());
+        w.next_line();
+        w.variables[VARIABLES] = w.int(0);
+        w.fall_into(header);
+        let (round, id) = (w.variables[VARIABLES], w.id(id));
+        let goes_on = w.b().compare_with(Compare::ULt, round, 4);
+        w.unless(goes_on, exit);
+        let part = w.b().binary_with(Binary::LShr, id, shift);
+        let turn = w.b().binary(Binary::Xor, part, round);
+        let takes_part = w.b().cast(Cast::Truncate, turn, Type::BOOL);
+        w.unless(takes_part, latch);
+        let fence = Fence { order: Order::AcquireRelease, scope: group, local: true, global: true };
+        w.b().effect(Op::Barrier { group, fence });
+        w.fall_into(latch);
+        w.variables[VARIABLES] = w.b().binary_with(Binary::Add, round, 1);
+        w.leave(Terminator::Jump(header));
+        w.enter(exit);
+    }
+
     fn collective(&mut self) {
         use CollectiveKind::*;
         let operation = self.pick(&[Combine::Add, Combine::Min, Combine::UMax, Combine::Xor]);
@@ -178,6 +203,8 @@ pub fn kernel(seed: u64) -> ir::Kernel {
     generator.w.fall_into(generator.end);
     if seed.is_multiple_of(3) {
         generator.collective();
+    } else if seed % 3 == 1 {
+        generator.barrier_in_loop();
     }
     let mut w = generator.w;
     w.next_line();

@@ -19,7 +19,12 @@ fn no_pass_changes_what_a_kernel_computes() {
             outcome.unwrap_or_else(|error| panic!("seed {seed}: {error}")).sightings.iter().flat_map(|it| it.kind),
         );
     }
-    assert!(kinds.is_superset(&[Kind::OutOfBounds, Kind::DivisionByZero, Kind::Uninitialized].into()), "{kinds:?}");
+    assert!(
+        kinds.is_superset(
+            &[Kind::OutOfBounds, Kind::DivisionByZero, Kind::Uninitialized, Kind::BarrierDivergence].into()
+        ),
+        "{kinds:?}"
+    );
 }
 
 #[test]

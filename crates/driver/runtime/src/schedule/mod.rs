@@ -85,7 +85,7 @@ pub(crate) struct Schedule {
     /// How many unfinished commands could not be made to run when there were too many.
     backlog: usize,
     running: bool,
-    turn: Option<stall::Turn>,
+    turn: Option<Turn>,
     /// Frees that arrived while a command was running.
     deferred_frees: Vec<(Arc<Allocation>, HostStack)>,
     /// Memory that is freed when its last user has finished.
@@ -100,6 +100,14 @@ pub(crate) struct Schedule {
     courier: Option<sys::fork::Process>,
     exiting: bool,
     pub host: HostState,
+}
+
+/// The command that runs, or ran last.
+#[derive(Clone, Copy)]
+struct Turn {
+    id: Id,
+    /// The thread that runs it has only polled, or waits for a limited time.
+    is_brief: bool,
 }
 
 pub(crate) struct Record {

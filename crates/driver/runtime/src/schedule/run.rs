@@ -9,8 +9,8 @@ use parking_lot::MutexGuard;
 use rustc_hash::FxHashSet;
 
 use super::event::Signal;
-use super::stall::{Program, Turn};
-use super::{Id, Key, Locked, ORDINARY, Schedule, Trace};
+use super::stall::Program;
+use super::{Id, Key, Locked, ORDINARY, Schedule, Trace, Turn};
 use crate::command::Action;
 use crate::operand::Operands;
 use crate::{Command, Runtime, trace};

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use engine::{Allocation, KernelInfo, Launch, Outlook, Polled, Surroundings};
 use parking_lot::Mutex;
 
-use super::{Id, Record, Schedule};
+use super::{Id, Record, Schedule, Turn};
 use crate::command::Action;
-use crate::{Runtime, launch, system};
+use crate::{Runtime, system};
 
 /// How long a thread that is awake gets to submit a command that writes device memory.
 const TIME_TO_SUBMIT: Duration = Duration::from_secs(2);
@@ -41,9 +41,9 @@ impl<'a> Program<'a> {
 
 impl Surroundings for Program<'_> {
     fn resident_groups(&self) -> u64 {
-        let (items, local_bytes) =
-            (self.launch.geometry.items_in_group(), launch::local_bytes(self.kernel, self.launch));
-        launch::resident_groups(self.runtime.profile(self.launch.device), self.kernel, items, local_bytes).into()
+        let Program { runtime, kernel, launch, .. } = self;
+        let (items, local_bytes) = (launch.geometry.items_in_group(), kernel.local_bytes_with(&launch.arguments));
+        runtime.cooperative_groups(runtime.profile(launch.device), kernel, items, local_bytes).into()
     }
 
     fn outlook(&self, polled: &Polled) -> Outlook {
@@ -66,14 +66,6 @@ impl Surroundings for Program<'_> {
             None => Outlook::Hopeless,
         }
     }
-}
-
-/// The command that runs, or ran last.
-#[derive(Clone, Copy)]
-pub(super) struct Turn {
-    pub id: Id,
-    /// The thread that runs it has only polled, or waits for a limited time.
-    pub is_brief: bool,
 }
 
 impl Schedule {

@@ -18,6 +18,8 @@ pub enum Action {
     Barrier {
         number: usize,
         group: Scope,
+        /// Of its fence, which may reach beyond the group.
+        scope: Scope,
         local: bool,
         global: bool,
     },
@@ -62,7 +64,7 @@ impl Model {
             side.filter(|other| self.distance(atomic, *other) == Scope::WorkItem).filter_map(|other| {
                 match self.events[other].action {
                     Action::Fence(order, scope) if has(order) => Some((other, scope.min(own))),
-                    Action::Barrier { group, local, global, .. } if local || global => Some((other, group.min(own))),
+                    Action::Barrier { scope, local, global, .. } if local || global => Some((other, scope.min(own))),
                     _ => None,
                 }
             });
@@ -75,7 +77,7 @@ impl Model {
         let next = |event: usize| (event + 1..all.end).find(|later| self.distance(event, *later) == Scope::WorkItem);
         for event in all.clone() {
             edges[event].extend(next(event));
-            if let Action::Barrier { number, group, local, global } = self.events[event].action
+            if let Action::Barrier { number, group, local, global, .. } = self.events[event].action
                 && (if space == Space::Local { local } else { global })
             {
                 let same = |other: &usize| matches!(self.events[*other].action, Action::Barrier { number: theirs, .. } if theirs == number);

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use filetests::Writer;
 use filetests::random::seeds;
-use ir::{Binary, Builtin, Cast, Compare, Terminator, Value};
+use ir::{Binary, Builtin, Cast, Compare, Terminator, Type, Value};
 use passes::{Ownership, Range};
 
 const GROUP_SIZE: i32 = 32;
 const GROUPS: i32 = 6;
+const ITEMS: i32 = GROUPS * GROUP_SIZE;
+const SUB_GROUP_SIZE: i32 = 16;
+/// A loop that wraps may never end, and what is proven has to hold for its start too.
+const MOST_ITERATIONS: usize = 12;
 
 #[derive(Clone)]
 enum Term {
@@ -17,6 +21,8 @@ enum Term {
     Id(Builtin),
     Counter,
     Binary(Binary, Box<Term>, Box<Term>),
+    /// Cut to that many bits, and extended again.
+    Narrowed(u16, Cast, Box<Term>),
 }
 
 impl Term {
@@ -24,8 +30,16 @@ impl Term {
         use Binary::*;
         let constant = |rng: &mut Rng, choices: &[i32]| Term::Constant(*rng.choice(choices).unwrap());
         if depth == 0 || rng.u8(..5) == 0 {
-            let id = rng.choice([Builtin::GlobalId(0), Builtin::LocalId(0), Builtin::GroupId(0)]).unwrap();
-            return if rng.u8(..4) == 0 { Term::Counter } else { Term::Id(id) };
+            let of_group = rng.choice([Builtin::GlobalId(0), Builtin::LocalId(0), Builtin::GroupId(0)]).unwrap();
+            let of_sub_group = rng.choice([Builtin::SubGroupId, Builtin::SubGroupLocalId]).unwrap();
+            return match rng.u8(..8) {
+                0 | 1 => Term::Counter,
+                2 => Term::Id(of_sub_group),
+                _ => Term::Id(of_group),
+            };
+        }
+        if rng.u8(..12) == 0 {
+            return Term::random(rng, depth - 1).wrapped(rng);
         }
         let kind =
             rng.choice([Add, Add, Add, Sub, Or, Or, Xor, SMin, SMax, UMin, Mul, Shl, LShr, And, URem, SDiv]).unwrap();
@@ -40,6 +54,19 @@ impl Term {
         Term::Binary(kind, Term::random(rng, depth - 1).into(), right.into())
     }
 
+    /// One of the ways to keep only its low bits.
+    fn wrapped(self, rng: &mut Rng) -> Term {
+        let with =
+            |kind: Binary, term: Term, constant: i32| Term::Binary(kind, term.into(), Term::Constant(constant).into());
+        let (bits, extend) =
+            (rng.choice([8, 8, 16]).unwrap(), rng.choice([Cast::ZeroExtend, Cast::SignExtend]).unwrap());
+        match rng.u8(..4) {
+            0 => with(Binary::LShr, with(Binary::Shl, self, 24), 24),
+            1 => with(Binary::Mul, self, 1 << 23),
+            _ => Term::Narrowed(bits, extend, self.into()),
+        }
+    }
+
     fn write(&self, w: &mut Writer) -> Value {
         match self {
             Term::Constant(value) => w.int((*value).into()),
@@ -49,6 +76,11 @@ impl Term {
                 let (a, b) = (a.write(w), b.write(w));
                 w.b().binary(*kind, a, b)
             }
+            Term::Narrowed(bits, extend, whole) => {
+                let whole = whole.write(w);
+                let narrow = w.b().resize(whole, Type::Int(*bits));
+                w.b().cast(*extend, narrow, Type::I32)
+            }
         }
     }
 
@@ -57,7 +89,14 @@ impl Term {
             Term::Constant(value) => return *value,
             Term::Id(Builtin::LocalId(_)) => return item % GROUP_SIZE,
             Term::Id(Builtin::GroupId(_)) => return item / GROUP_SIZE,
+            Term::Id(Builtin::SubGroupId) => return item % GROUP_SIZE / SUB_GROUP_SIZE,
+            Term::Id(Builtin::SubGroupLocalId) => return item % SUB_GROUP_SIZE,
             Term::Id(_) => return item,
+            Term::Narrowed(bits, extend, whole) => {
+                let (unused, whole) = (32 - bits, whole.value(item, counter));
+                let mask = if *extend == Cast::SignExtend { -1 } else { (1 << bits) - 1 };
+                return whole << unused >> unused & mask;
+            }
             Term::Counter => return counter,
             Term::Binary(kind, a, b) => (kind, a.value(item, counter), b.value(item, counter)),
         };
@@ -79,66 +118,144 @@ impl Term {
     }
 }
 
-/// `for (k = 0; k < end; k += step) if (guard <test> bound) array[index] = k`
-#[test]
-fn proofs_hold_for_every_work_item() {
-    let (mut spans, mut exclusive) = (0, 0);
-    for seed in seeds(60).flat_map(|seed| 200 * seed..200 * (seed + 1)) {
-        let (rng, mut w) = (&mut Rng::with_seed(seed), Writer::new(1));
-        let (mut index, guard, end, step) = (Term::random(rng, 3), Term::random(rng, 2), rng.i32(1..9), rng.i32(1..4));
-        if rng.bool() {
-            let row = Term::Binary(Binary::Mul, guard.clone().into(), Term::Constant(rng.i32(-2..9)).into());
-            index = Term::Binary(Binary::Add, row.into(), Term::random(rng, 1).into());
-        }
-        let (test, bound) =
-            (rng.choice([Compare::SLt, Compare::ULt, Compare::Eq]).unwrap(), rng.choice([-3, 0, 4, 40]).unwrap());
-        let (array, holds) = (w.pointer(0), rng.bool());
-        w.variables = vec![w.int(0)];
-        let [header, body, latch, exit] = [(); 4].map(|()| w.new_block());
-        w.fall_into(header);
-        let counter = w.variables[0];
-        let goes_on = w.b().compare_with(Compare::SLt, counter, end.into());
-        w.unless(goes_on, exit);
-        let guarded = guard.write(&mut w);
-        let (then, otherwise) = if holds { (body, latch) } else { (latch, body) };
-        let condition = w.b().compare_with(test, guarded, bound.into());
-        w.leave(Terminator::Branch { condition, then, otherwise });
-        w.enter(body);
-        let written = index.write(&mut w);
-        let address = w.element(array, written, 4, Cast::SignExtend);
-        w.store(address, counter);
-        w.fall_into(latch);
-        w.variables[0] = w.b().binary_with(Binary::Add, counter, step.into());
-        w.leave(Terminator::Jump(header));
-        w.enter(exit);
+/// `term <test> bound`
+struct Test {
+    term: Term,
+    kind: Compare,
+    bound: i32,
+}
 
-        let passes = |value: i32| match test {
-            Compare::SLt => value < bound,
-            Compare::ULt => (value as u32) < bound as u32,
-            _ => value == bound,
-        };
-        let all = (0..GROUPS * GROUP_SIZE).flat_map(|item| (0..end).step_by(step as usize).map(move |k| (item, k)));
-        let accesses = all.filter(|(item, k)| passes(guard.value(*item, *k)) == holds);
-        let accesses: Vec<(i32, i128)> =
-            accesses.map(|(item, k)| (item, 4 * i128::from(index.value(item, k)))).collect();
-        let (prepared, arguments) = (passes::prepare(w.finish()).unwrap(), [0; 8]);
-        let (group_size, group_count) = ([GROUP_SIZE as u64, 1, 1], [GROUPS as u64, 1, 1]);
-        let (ownership, range) =
-            (Ownership::of(&prepared), Range { group_size, group_count, offset: [0; 3], sub_group_size: 16 });
-        if let Some(span) = ownership.span(&prepared, 0, &arguments, range) {
-            let has = |at: &i128| (span.lowest..=span.highest).contains(at) && (at - span.lowest) % span.step == 0;
-            assert!(accesses.iter().all(|(_, at)| has(at)), "seed {seed}: {span:?}\n{}", prepared.kernel);
-            spans += 1;
-        }
-        if ownership.is_exclusive(&prepared, &[0], &arguments, range, false) {
-            let mut owners = BTreeMap::new();
-            assert!(
-                accesses.iter().all(|(item, at)| owners.entry(at).or_insert(item) == &item),
-                "seed {seed}\n{}",
-                prepared.kernel
-            );
-            exclusive += usize::from(accesses.len() > 1);
+impl Test {
+    fn holds(&self, item: i32, counter: i32) -> bool {
+        let value = self.term.value(item, counter);
+        match self.kind {
+            Compare::SLt => value < self.bound,
+            Compare::ULt => (value as u32) < self.bound as u32,
+            kind => (value == self.bound) == (kind == Compare::Eq),
         }
     }
-    assert!(spans > 3000 && exclusive > 300, "{spans} spans, {exclusive} exclusive");
+}
+
+/// `for (k = start; end; k += step) if (guard == takes) array[index] = k`
+struct Loop {
+    start: Term,
+    end: Test,
+    /// The bound of `end` comes from memory, so no proof knows it.
+    is_open: bool,
+    step: i32,
+    guard: Test,
+    takes: bool,
+    index: Term,
+}
+
+impl Loop {
+    /// A short one from zero, with any index.
+    fn counting(rng: &mut Rng) -> Loop {
+        let (mut index, term) = (Term::random(rng, 3), Term::random(rng, 2));
+        if rng.bool() {
+            let row = Term::Binary(Binary::Mul, term.clone().into(), Term::Constant(rng.i32(-2..9)).into());
+            index = Term::Binary(Binary::Add, row.into(), Term::random(rng, 1).into());
+        }
+        let (kind, bound) =
+            (rng.choice([Compare::SLt, Compare::ULt, Compare::Eq]).unwrap(), rng.choice([-3, 0, 4, 40]).unwrap());
+        let end =
+            Test { term: Term::Counter, kind: rng.choice([Compare::SLt, Compare::Ne]).unwrap(), bound: rng.i32(1..9) };
+        let (start, guard) = (Term::Constant(0), Test { term, kind, bound });
+        Loop { start, end, is_open: false, step: rng.i32(1..4), guard, takes: rng.bool(), index }
+    }
+
+    /// One that strides over the launch. Its index, its test or its counter may wrap.
+    fn striding(rng: &mut Rng) -> Loop {
+        let [index, term] =
+            [2, 4].map(|odds| if rng.u8(..odds) == 0 { Term::Counter.wrapped(rng) } else { Term::Counter });
+        let (kind, bound) =
+            (rng.choice([Compare::SLt, Compare::ULt]).unwrap(), rng.choice([100, 250, 1000, i32::MAX, -1]).unwrap());
+        Loop {
+            start: Term::Id(Builtin::GlobalId(0)),
+            end: Test { term, kind, bound },
+            is_open: rng.bool(),
+            step: rng.choice([ITEMS, ITEMS, ITEMS, 256, ITEMS << 8, (1 << 30) + 8]).unwrap(),
+            guard: Test { term: Term::random(rng, 1), kind: Compare::Eq, bound: 4 },
+            takes: false,
+            index,
+        }
+    }
+
+    /// Its last access is the store.
+    fn kernel(&self) -> ir::Kernel {
+        let mut w = Writer::new(2);
+        let (array, size) = (w.pointer(0), w.pointer(1));
+        let end = if self.is_open { w.load(size, Type::I32) } else { w.int(self.end.bound.into()) };
+        w.variables = vec![self.start.write(&mut w)];
+        let [header, body, latch, exit] = [(); 4].map(|()| w.new_block());
+        w.fall_into(header);
+        let (counter, tested) = (w.variables[0], self.end.term.write(&mut w));
+        let goes_on = w.b().compare(self.end.kind, tested, end);
+        w.unless(goes_on, exit);
+        let guarded = self.guard.term.write(&mut w);
+        let (then, otherwise) = if self.takes { (body, latch) } else { (latch, body) };
+        let condition = w.b().compare_with(self.guard.kind, guarded, self.guard.bound.into());
+        w.leave(Terminator::Branch { condition, then, otherwise });
+        w.enter(body);
+        let index = self.index.write(&mut w);
+        let address = w.element(array, index, 4, Cast::SignExtend);
+        w.store(address, counter);
+        w.fall_into(latch);
+        w.variables[0] = w.b().binary_with(Binary::Add, counter, self.step.into());
+        w.leave(Terminator::Jump(header));
+        w.enter(exit);
+        w.finish()
+    }
+
+    /// Each store's work-item and offset.
+    fn accesses(&self) -> Vec<(i32, i128)> {
+        let of_item = |item: i32| {
+            let counters = std::iter::successors(Some(self.start.value(item, 0)), |k| Some(k.wrapping_add(self.step)));
+            let counters = counters.take(MOST_ITERATIONS).take_while(move |k| self.end.holds(item, *k));
+            let taken = counters.filter(move |k| self.guard.holds(item, *k) == self.takes);
+            taken.map(move |k| (item, 4 * i128::from(self.index.value(item, k))))
+        };
+        (0..ITEMS).flat_map(of_item).collect()
+    }
+
+    /// Checks what is proven, and gives whether there was a span, and one owner for each of several accesses.
+    fn check(&self, seed: u64) -> [bool; 2] {
+        let (prepared, arguments, accesses) = (passes::prepare(self.kernel()).unwrap(), [0; 16], self.accesses());
+        let (group_size, group_count) = ([GROUP_SIZE as u64, 1, 1], [GROUPS as u64, 1, 1]);
+        let range = Range { group_size, group_count, offset: [0; 3], sub_group_size: SUB_GROUP_SIZE as u64 };
+        let (ownership, store) = (Ownership::of(&prepared), prepared.accesses.len() as u32 - 1);
+        let span = ownership.span(&prepared, store, &arguments, range);
+        if let Some(span) = span {
+            let has = |at: &i128| (span.lowest..=span.highest).contains(at) && (at - span.lowest) % span.step == 0;
+            assert!(accesses.iter().all(|(_, at)| has(at)), "seed {seed}: {span:?}\n{}", prepared.kernel);
+        }
+        let (is_exclusive, mut owners) =
+            (ownership.is_exclusive(&prepared, &[store], &arguments, range, false), BTreeMap::new());
+        let has_one_owner = |(item, at): &(i32, i128)| owners.entry(*at).or_insert(*item) == item;
+        assert!(!is_exclusive || accesses.iter().all(has_one_owner), "seed {seed}\n{}", prepared.kernel);
+        [span.is_some(), is_exclusive && accesses.len() > 1]
+    }
+}
+
+#[test]
+fn proofs_hold_for_every_work_item() {
+    let all = seeds(60).flat_map(|seed| 200 * seed..200 * (seed + 1));
+    let proofs = Vec::from_iter(all.map(|seed| Loop::counting(&mut Rng::with_seed(seed)).check(seed)));
+    let [spans, exclusive] = [0, 1].map(|kind| proofs.iter().filter(|proven| proven[kind]).count());
+    assert!(spans > 3000 && exclusive > 150, "{spans} spans, {exclusive} exclusive");
+}
+
+#[test]
+fn a_stride_over_the_launch_has_one_owner_unless_something_wraps() {
+    let mut ordinary = 0;
+    for seed in seeds(60).flat_map(|seed| 40 * seed..40 * (seed + 1)) {
+        let it = Loop::striding(&mut Rng::with_seed(seed));
+        let [_, is_exclusive] = it.check(seed);
+        let is_plain = matches!((&it.index, &it.end.term), (Term::Counter, Term::Counter));
+        if is_plain && it.step == ITEMS && it.accesses().len() > 1 {
+            assert!(is_exclusive, "seed {seed} has lost its proof\n{}", it.kernel());
+            ordinary += 1;
+        }
+    }
+    assert!(ordinary > 100, "{ordinary}");
 }

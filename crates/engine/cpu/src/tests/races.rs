@@ -7,14 +7,13 @@ use fastrand::Rng;
 use filetests::Writer;
 use filetests::random::seeds;
 use ir::{AtomicKind, Binary, Builtin, Cast, Combine, Compare, Fence, Op, Order, Scope, Space, Type, Value};
-use protocol::{Finding, Kind};
+use protocol::{Finding, GroupOrder, Kind};
 use smallvec::smallvec;
 
 use super::model::{Action, Event, Model};
 use super::{Buffer, build, line_of, run};
 
 const GROUP_SIZE: u32 = 12;
-const SUB_GROUP_SIZE: u32 = 8;
 const ITEMS: u32 = 2 * GROUP_SIZE;
 const WORDS: u32 = 64;
 const STEPS: usize = 7;
@@ -30,8 +29,8 @@ fn table_kernel(steps: &[Action]) -> ir::Kernel {
         w.next_line();
         let Action::Access { space, bytes, writes, atomic, .. } = *step else {
             w.b().effect(match *step {
-                Action::Barrier { group, local, global, .. } => {
-                    Op::Barrier { group, fence: Fence { order: Order::AcquireRelease, scope: group, local, global } }
+                Action::Barrier { group, scope, local, global, .. } => {
+                    Op::Barrier { group, fence: Fence { order: Order::AcquireRelease, scope, local, global } }
                 }
                 Action::Fence(order, scope) => Op::Fence(Fence { order, scope, local: true, global: true }),
                 Action::Access { .. } => unreachable!(),
@@ -89,11 +88,12 @@ fn random_step(rng: &mut Rng, number: usize, synchronises: bool, space: Space) -
             // With release and acquire, the detector lets a barrier pass on knowledge of all memory.
             let [local, global] =
                 if synchronises { [true; 2] } else { pick(rng, &[[true; 2], [true; 2], [true, false], [false, true]]) };
-            Action::Barrier { number, group: pick(rng, &[Scope::SubGroup, Scope::WorkGroup]), local, global }
+            let group = pick(rng, &[Scope::SubGroup, Scope::WorkGroup]);
+            Action::Barrier { number, group, scope: if synchronises { scope.max(group) } else { group }, local, global }
         }
         2 if synchronises => Action::Fence(order, scope),
         kind if kind < if synchronises { 6 } else { 4 } => {
-            let space = if synchronises { Space::Global } else { space };
+            let space = if synchronises && rng.u8(..3) > 0 { Space::Global } else { space };
             Action::Access { space, first: 0, bytes: 4, writes: rng.u32(..4) > 0, atomic: Some((order, scope)) }
         }
         _ => Action::Access { space, first: 0, bytes: pick(rng, &[4, 4, 4, 1, 8]), writes: rng.bool(), atomic: None },
@@ -118,24 +118,25 @@ fn random_table(rng: &mut Rng, steps: &[Action], synchronises: bool) -> Vec<u32>
         .collect()
 }
 
-fn model(steps: &[Action], table: &[u32], log: &[u32], synchronises: bool) -> Model {
+fn model(steps: &[Action], table: &[u32], log: &[u32], sub_group_size: u32, synchronises: bool) -> Model {
     let (mut events, mut seen, mut updates) = (Vec::new(), Vec::new(), BTreeMap::new());
     for (row, &index) in table.iter().enumerate() {
         let mut action = steps[row / ITEMS as usize];
-        if let Action::Access { first, bytes, writes, atomic, .. } = &mut action {
+        if let Action::Access { space, first, bytes, writes, atomic } = &mut action {
             if index == u32::MAX {
                 continue;
             }
             *first = index * *bytes;
             if atomic.is_some() && synchronises {
-                seen.push((events.len(), (index, log[row])));
-                updates.extend(writes.then_some(((index, log[row] + 1), events.len())));
+                let counter = (index, (*space == Space::Local).then_some(row as u32 % ITEMS / GROUP_SIZE));
+                seen.push((events.len(), (counter, log[row])));
+                updates.extend(writes.then_some(((counter, log[row].wrapping_add(1)), events.len())));
             }
         }
         events.push(Event { item: row as u32 % ITEMS, line: row as u32 / ITEMS + 2, action, reads_from: None });
     }
     seen.into_iter().for_each(|(event, value)| events[event].reads_from = updates.get(&value).copied());
-    Model { group_size: GROUP_SIZE, sub_group_size: SUB_GROUP_SIZE, events }
+    Model { group_size: GROUP_SIZE, sub_group_size, events }
 }
 
 fn racing_lines(findings: &[Finding]) -> BTreeSet<(u32, u32)> {
@@ -150,32 +151,28 @@ fn racing_lines(findings: &[Finding]) -> BTreeSet<(u32, u32)> {
 
 #[test]
 fn the_detector_agrees_with_the_model() {
-    let geometry = Geometry {
-        dimensions: 1,
-        group_count: [2, 1, 1],
-        group_size: [GROUP_SIZE, 1, 1],
-        missing: [0; 3],
-        offset: [0; 3],
-        sub_group_size: SUB_GROUP_SIZE,
-    };
     let (mut racy, mut ordered_by_atomics, mut clean) = (0, 0, 0);
     for seed in seeds(60) {
         let (mut rng, synchronises) = (Rng::with_seed(seed), seed % 2 == 1);
         let space = pick(&mut rng, &[Space::Local, Space::Global]);
         let steps: Vec<Action> = (0..STEPS).map(|number| random_step(&mut rng, number, synchronises, space)).collect();
-        let kernel = build(table_kernel(&steps), pick(&mut rng, &[1, 8, 16]));
+        let mut kernel = build(table_kernel(&steps), pick(&mut rng, &[1, 8, 16]));
+        kernel.group_order = pick(&mut rng, &[GroupOrder::Forward, GroupOrder::Reverse]);
+        let (sub_group_size, group_size) = (pick(&mut rng, &[4, 8, 8]), [GROUP_SIZE, 1, 1]);
+        let geometry = Geometry { group_count: [2, 1, 1], group_size, ..Geometry::single(sub_group_size) };
         for round in 0..80 {
             let entries = random_table(&mut rng, &steps, synchronises);
             let [table, global, log] =
                 [&entries[..], &[0; WORDS as usize], &entries].map(|words| Buffer::new(words.len(), words));
             let found = racing_lines(&run(&kernel, geometry, &[&table, &global, &log]));
-            let expected = model(&steps, &entries, &log.words(), synchronises).races();
+            let expected = model(&steps, &entries, &log.words(), sub_group_size, synchronises).races();
             let case = format!("seed {seed}, round {round}: found {found:?}, expected {expected:?} in {steps:#?}");
             assert!(found.is_subset(&expected), "false alarm at {case}");
             assert_eq!(found.is_empty(), expected.is_empty(), "miss at {case}");
             *(if expected.is_empty() { &mut clean } else { &mut racy }) += 1;
-            ordered_by_atomics +=
-                usize::from(synchronises && model(&steps, &entries, &log.words(), false).races() != expected);
+            ordered_by_atomics += usize::from(
+                synchronises && model(&steps, &entries, &log.words(), sub_group_size, false).races() != expected,
+            );
         }
     }
     assert!(

@@ -4,10 +4,10 @@
 //! When none is ready, those at the earliest barrier go on. If that is not all of the group, it is reported as a
 //! divergence and they go on regardless, so a wrong barrier never hangs a launch.
 //!
-//! Groups start in the order that the settings ask for, and normally run to their end. One whose work-items keep polling
-//! stays resident while the thread starts another, so a group may also wait for a later one. That goes on until there
-//! is no [room](Run::room), and [`crate::stall`] finds out whether the launch is then stuck. With root barriers, all
-//! groups are resident from the start.
+//! Groups start in the order that the settings ask for, and normally run to their end. One whose work-items keep
+//! polling stays resident while the thread starts another, so a group may also wait for a later one. Where they provably
+//! idle, that is done only when [`crate::stall`] has found all threads idle, since each resident group slows every
+//! hand-over down. With root barriers, all groups are resident from the start.
 //!
 //! This is one schedule of many, but the race detector judges by what orders accesses and not by which came first.
 
@@ -24,7 +24,7 @@ use super::idling::Lap;
 use super::{Next, Worker, root};
 use crate::race::Releases;
 use crate::run::Run;
-use crate::stall::Laps;
+use crate::stall::{Laps, Step};
 
 /// Rounds of yielding gangs before a group counts as stalled.
 const ROUNDS_IN_A_TURN: u32 = 8;
@@ -88,19 +88,30 @@ impl<'a> Scheduler<'a> {
         Ok(worker)
     }
 
-    /// After each resident group has had a turn.
-    fn look_for_stall(&mut self) {
+    /// Starts up to that many groups beside the resident ones.
+    fn admit_more(&mut self, count: usize) -> std::io::Result<()> {
+        let run = self.run;
+        (0..count)
+            .take_while(|_| run.room().is_some_and(|room| run.standstill.admit(room)))
+            .try_for_each(|_| self.admit())
+    }
+
+    /// After each resident group has had a turn. Returns whether they have only idled.
+    fn end_lap(&mut self) -> std::io::Result<bool> {
         let Run { kernel, standstill, .. } = self.run;
-        let Some(lap) = self.workers.iter_mut().filter(|_| kernel.prepared.needs.idles).map(Worker::lap).max() else {
-            return;
-        };
-        match lap {
-            Lap::Unfinished => return,
-            Lap::Moved => self.laps.has_moved = true,
-            Lap::Quiet if standstill.after_quiet_lap(&mut self.laps, self.run.room()) => self.run.end_unless_awaited(),
-            Lap::Quiet => {}
-        }
+        let lap = kernel.prepared.needs.idles.then(|| self.workers.iter_mut().map(Worker::lap).max()).flatten();
+        let Some(lap @ (Lap::Quiet | Lap::Moved)) = lap else { return Ok(false) };
         self.workers.iter_mut().for_each(Worker::begin_lap);
+        if lap == Lap::Moved {
+            self.laps.has_moved = true;
+            return Ok(false);
+        }
+        match standstill.after_quiet_lap(&mut self.laps, self.run.room()) {
+            Step::Wait => std::thread::yield_now(),
+            Step::StartGroups => self.admit_more(self.workers.len())?,
+            Step::AskAround => self.run.end_unless_awaited(),
+        }
+        Ok(true)
     }
 
     fn run_groups(&mut self) -> std::io::Result<()> {
@@ -125,12 +136,12 @@ impl<'a> Scheduler<'a> {
                     }
                 }
                 Turn::Stalled | Turn::AtRootBarrier => {
-                    (current, stalled_turns) = (current + 1, (stalled_turns + 1) % TURNS_BEFORE_ADMISSION);
-                    if stalled_turns == 0 && self.run.room().is_some_and(|room| self.run.standstill.admit(room)) {
-                        self.admit()?;
-                    }
-                    if current == self.workers.len() {
-                        self.look_for_stall();
+                    (current, stalled_turns) = (current + 1, stalled_turns + 1);
+                    if current == self.workers.len() && self.end_lap()? {
+                        stalled_turns = 0;
+                    } else if stalled_turns == TURNS_BEFORE_ADMISSION {
+                        stalled_turns = 0;
+                        self.admit_more(1)?;
                     }
                 }
             }
@@ -154,7 +165,7 @@ impl<'a> Scheduler<'a> {
                     running.push_back(current);
                     stalled_turns = (stalled_turns + 1) % running.len();
                     if stalled_turns == 0 {
-                        self.look_for_stall();
+                        self.end_lap()?;
                     }
                 }
                 Turn::Finished | Turn::AtRootBarrier => {

@@ -40,13 +40,17 @@ impl Lifter<'_, '_> {
         }
     }
 
-    /// Its scope is operand `first`. A fence orders all memory whatever its flags, so those need no branch.
+    /// Its scope is operand `first`. One that names only local memory orders nothing beyond the work-group.
     fn fence(&mut self, call: &Call, first: usize) -> Result<Leaves> {
         let (scopes, orders) = (self.scopes(call, first)?, self.orders(call, first + 1, Direction::Both)?);
-        Ok(self.among(&scopes, |lifter, scope| {
-            lifter.among(&orders, |lifter, order| {
-                lifter.b.effect(ir::Op::Fence(Fence { order, scope, ..strongest_fence(call, first) }));
-                smallvec![]
+        let (only_local, given) = (self.only_local(call, first + 1)?, strongest_fence(call, first));
+        Ok(self.among(&only_local, |lifter, is_local| {
+            lifter.among(&scopes, |lifter, scope| {
+                let scope = if is_local { scope.min(Scope::WorkGroup) } else { scope };
+                lifter.among(&orders, |lifter, order| {
+                    lifter.b.effect(ir::Op::Fence(Fence { order, scope, ..given }));
+                    smallvec![]
+                })
             })
         }))
     }

@@ -15,6 +15,9 @@ use crate::error::{Result, unsupported};
 const BOTH_WAYS: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
 const ACQUIRES: Semantics = BOTH_WAYS.union(Semantics::ACQUIRE);
 const RELEASES: Semantics = BOTH_WAYS.union(Semantics::RELEASE);
+/// Local and global memory.
+const MEMORIES: [Semantics; 2] = [Semantics::WORKGROUP_MEMORY, Semantics::CROSS_WORKGROUP_MEMORY];
+const ALL_MEMORY: Semantics = MEMORIES[0].union(MEMORIES[1]).union(Semantics::IMAGE_MEMORY);
 
 /// What an operand can stand for: the first case whose condition holds, or else `otherwise`.
 pub struct Forms<T> {
@@ -107,13 +110,22 @@ impl Lifter<'_, '_> {
 
     /// Whether local, and whether global memory is fenced.
     pub(super) fn memories(&mut self, call: &Call, operand: usize) -> Result<Forms<[bool; 2]>> {
-        let flags = [Semantics::WORKGROUP_MEMORY, Semantics::CROSS_WORKGROUP_MEMORY];
         if let Some(constant) = call.constant(operand) {
-            return Ok(Forms::only(flags.map(|flag| semantics(Some(constant)).contains(flag))));
+            return Ok(Forms::only(MEMORIES.map(|flag| semantics(Some(constant)).contains(flag))));
         }
-        let [both, local, global] = self.test_flags(call, operand, flags)?;
+        let [both, local, global] = self.test_flags(call, operand, MEMORIES)?;
         let cases = vec![(both, [true; 2]), (local, [true, false]), (global, [false, true])];
         Ok(Forms { cases, otherwise: [false; 2] })
+    }
+
+    /// Whether local memory is all that is fenced.
+    pub(super) fn only_local(&mut self, call: &Call, operand: usize) -> Result<Forms<bool>> {
+        if let Some(constant) = call.constant(operand) {
+            return Ok(Forms::only(semantics(Some(constant)) & ALL_MEMORY == MEMORIES[0]));
+        }
+        let named = self.b.binary_with(Binary::And, scalar_at(call.operands, operand)?, ALL_MEMORY.bits().into());
+        let is_local = self.b.compare_with(Compare::Eq, named, MEMORIES[0].bits().into());
+        Ok(Forms { cases: vec![(is_local, true)], otherwise: false })
     }
 
     /// Whether an operand has some flag of both sets, of the first, and of the second.

@@ -4,5 +4,6 @@ mod assembler;
 mod faults;
 mod interface;
 mod malformed;
+mod orders;
 mod signed_wrap;
 mod values;

@@ -50,9 +50,8 @@ fn what_follows_the_program_is_its_own() {
 fn a_wrong_option_stops_before_the_program_runs() {
     let options =
         ["--checks=memroy", "--devices=0", "--timeout=-1", "--local-mem-size=1X", "--lanes=3", "--json=/no/dir/f"];
-    for option in
-        options.into_iter().chain(["--log-file=/no/dir/%p", "--log-file=%q{NOT_SET}", "--suppressions=/no/file"])
-    {
+    let options = options.into_iter().chain(["--sub-group-size=4", "--group-order=random:x"]);
+    for option in options.chain(["--log-file=/no/dir/%p", "--log-file=%q{NOT_SET}", "--suppressions=/no/file"]) {
         let run = Run::of(gpugrind().args([option, "echo", "ran"]));
         assert_eq!((run.status.code(), run.stdout.as_str()), (Some(2), ""), "{option}");
     }
