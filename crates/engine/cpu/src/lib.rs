@@ -17,7 +17,7 @@
 //! can reach the checker's own memory, even with all checks off.
 //!
 //! Only what a launch does is judged: a fault on a path that its inputs do not take is not found. One launch runs at a
-//! time in a process, so a kernel that waits for another is given up, like one that has come to a `stall`.
+//! time in a process, so a kernel that waits for another is given up, as is one that has come to a `stall`.
 
 mod code;
 mod combine;

@@ -163,7 +163,7 @@ impl Generator {
         let goes_on = w.b().compare_with(Compare::ULt, round, 4);
         w.unless(goes_on, exit);
         let part = w.b().binary_with(Binary::LShr, id, shift);
-        let turn = w.b().binary(Binary::Xor, part, round);
+        let turn = w.b().binary(Binary::Add, part, round);
         let takes_part = w.b().cast(Cast::Truncate, turn, Type::BOOL);
         w.unless(takes_part, latch);
         let fence = Fence { order: Order::AcquireRelease, scope: group, local: true, global: true };

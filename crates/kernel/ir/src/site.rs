@@ -157,7 +157,8 @@ pub enum SiteKind {
     /// The end of a loop's iteration.
     Loop,
     /// The end of an iteration of a loop that may be waiting. Whether it was idle, how many in a row have been (32
-    /// bits), and of its last poll the access (32 bits, all set if there was none), the address and the value (64 each).
+    /// bits), and of its last poll the access (32 bits, all set if there was none), the address and the value (64
+    /// each).
     Idle,
     /// 32 bits that stand for the iterations and calls by which a work-item comes to the next meeting of that group.
     /// All who meet there have to agree. It is zero at a meeting that has no such site.

@@ -1,8 +1,8 @@
 //! Tells an engine whether anything outside a launch can still release work-items that spin.
 //!
-//! A thread of the program can, if they poll memory that the host sees. It is ruled out as in [`super::wait`], by having
-//! slept through two looks. Another command can on a GPU, if it may write that memory and need not wait for the launch.
-//! Here only one runs at a time, so that is a gap of ours and no deadlock.
+//! A thread of the program can, if they poll memory that the host sees. It is ruled out as in [`super::wait`], by
+//! having slept through two looks. Another command can on a GPU, if it may write that memory and need not wait for the
+//! launch. Here only one runs at a time, so that is a gap of ours and no deadlock.
 
 use std::time::{Duration, Instant};
 

@@ -143,6 +143,8 @@ struct Loop {
     /// The bound of `end` comes from memory, so no proof knows it.
     is_open: bool,
     step: i32,
+    /// The step is added in 64 bits.
+    widens: bool,
     guard: Test,
     takes: bool,
     index: Term,
@@ -161,7 +163,7 @@ impl Loop {
         let end =
             Test { term: Term::Counter, kind: rng.choice([Compare::SLt, Compare::Ne]).unwrap(), bound: rng.i32(1..9) };
         let (start, guard) = (Term::Constant(0), Test { term, kind, bound });
-        Loop { start, end, is_open: false, step: rng.i32(1..4), guard, takes: rng.bool(), index }
+        Loop { start, end, is_open: false, step: rng.i32(1..4), widens: false, guard, takes: rng.bool(), index }
     }
 
     /// One that strides over the launch. Its index, its test or its counter may wrap.
@@ -175,6 +177,7 @@ impl Loop {
             end: Test { term, kind, bound },
             is_open: rng.bool(),
             step: rng.choice([ITEMS, ITEMS, ITEMS, 256, ITEMS << 8, (1 << 30) + 8]).unwrap(),
+            widens: rng.bool(),
             guard: Test { term: Term::random(rng, 1), kind: Compare::Eq, bound: 4 },
             takes: false,
             index,
@@ -201,7 +204,9 @@ impl Loop {
         let address = w.element(array, index, 4, Cast::SignExtend);
         w.store(address, counter);
         w.fall_into(latch);
-        w.variables[0] = w.b().binary_with(Binary::Add, counter, self.step.into());
+        let wide = w.b().cast(Cast::SignExtend, counter, if self.widens { Type::I64 } else { Type::I32 });
+        let next = w.b().binary_with(Binary::Add, wide, self.step.into());
+        w.variables[0] = w.b().resize(next, Type::I32);
         w.leave(Terminator::Jump(header));
         w.enter(exit);
         w.finish()

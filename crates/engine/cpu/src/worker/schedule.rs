@@ -5,9 +5,9 @@
 //! divergence and they go on regardless, so a wrong barrier never hangs a launch.
 //!
 //! Groups start in the order that the settings ask for, and normally run to their end. One whose work-items keep
-//! polling stays resident while the thread starts another, so a group may also wait for a later one. Where they provably
-//! idle, that is done only when [`crate::stall`] has found all threads idle, since each resident group slows every
-//! hand-over down. With root barriers, all groups are resident from the start.
+//! polling stays resident while the thread starts another, so a group may also wait for a later one. Where they
+//! provably idle, that is done only when [`crate::stall`] has found all threads idle, since each resident group slows
+//! every hand-over down. With root barriers, all groups are resident from the start.
 //!
 //! This is one schedule of many, but the race detector judges by what orders accesses and not by which came first.
 

@@ -60,7 +60,8 @@ impl Stall {
             Outlook::KeepsHostBack => Finding::error(
                 Kind::Unsupported,
                 format!(
-                    "{spins}, which the host may write, but gpugrind runs a kernel to its end for a poll or a timed wait"
+                    "{spins}, which the host may write, but gpugrind \
+                     runs a kernel to its end for a poll or a timed wait"
                 ),
             ),
         };
@@ -102,10 +103,16 @@ impl Stall {
             Outlook::KeepsHostBack => finding.help("run with --run-commands=at-once, which lets the host go on"),
             _ if self.never_started > 0 => finding
                 .note(format!("{} of {groups} work-groups never started, for lack of room", self.never_started))
-                .help("a group may wait only for one that has started: let groups take a ticket from an atomic counter, or split the launch"),
+                .help(
+                    "a group may wait only for one that has started: let groups take a ticket \
+                     from an atomic counter, or split the launch",
+                ),
             _ => finding
                 .note("all work-groups have started, and their other work-items have ended or wait for these")
-                .help("look for a write or an unlock that is missing, or is due from a work-item of the same sub-group or from behind a barrier"),
+                .help(
+                    "look for a write or an unlock that is missing, or is due from a work-item \
+                     of the same sub-group or from behind a barrier",
+                ),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the proofs about a launch look up in its kernel.
 
 use ir::edit::Definitions;
-use ir::{AccessId, Binary, BlockId, Flow, Op, SiteKind, Value};
+use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Prepared;
@@ -56,14 +56,26 @@ impl Ownership {
             for phi in function[id].phis.iter().filter(|_| flow.is_header(id)) {
                 let input = |repeats: bool| phi.incoming.iter().find(|(from, _)| (*from > id) == repeats);
                 if let Some(((_, first), (_, next))) = input(false).zip(input(true))
-                    && let Some(&(Op::Binary(Binary::Add, a, b) | Op::Offset(a, b))) = definitions.op(*next)
-                    && (a == phi.result || b == phi.result)
+                    && let Some(step) = step_of(&definitions, phi.result, *next)
                 {
-                    let step = if a == phi.result { b } else { a };
                     counters.insert(phi.result, Counter { header: id, first: *first, step, next: *next });
                 }
             }
         }
         Ownership { definitions, flow, addresses, counters }
     }
+}
+
+/// What `next` adds to `phi`. C computes `i += get_global_size(0)` in the wider type, which gives the same low bits.
+fn step_of(definitions: &Definitions, phi: Value, next: Value) -> Option<Value> {
+    let (sum, is_widened) = match *definitions.op(next)? {
+        Op::Cast(Cast::Truncate, wide) => (wide, true),
+        _ => (next, false),
+    };
+    let is_own = |value: Value| match definitions.op(value) {
+        Some(&Op::Cast(Cast::SignExtend | Cast::ZeroExtend, narrow)) if is_widened => narrow == phi,
+        _ => value == phi,
+    };
+    let (Op::Binary(Binary::Add, a, b) | Op::Offset(a, b)) = *definitions.op(sum)? else { return None };
+    [(a, b), (b, a)].into_iter().find_map(|(own, step)| is_own(own).then_some(step))
 }

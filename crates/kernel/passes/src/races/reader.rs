@@ -9,8 +9,9 @@
 //! and the access is then checked as it runs.
 //!
 //! A loop whose bound is not known is *open*, and anything that grows in it may wrap. Proofs of bounds assume nothing
-//! more. Proofs of ownership assume that such a loop ends before its slowest counter has gone [`FURTHEST`], and that a
-//! signed index does not overflow in it. So a narrowed or shifted counter has no sum, and a plain one has.
+//! more. Proofs of ownership assume that such a loop ends before its slowest counter has gone [`FURTHEST`], and that an
+//! index of 32 bits does not wrap in it if it is signed or takes short steps. So a narrowed or shifted counter has no
+//! sum, and a plain or scaled one has.
 
 use std::collections::BTreeMap;
 
@@ -107,6 +108,12 @@ impl<'a> Reader<'a> {
         self.count(digit) >= Self::UNBOUNDED
     }
 
+    fn longest_step(&self) -> i128 {
+        let Range { group_size, group_count, .. } = self.range;
+        let items: i128 = group_size.into_iter().chain(group_count).map(i128::from).product();
+        LONGEST_STEP_OF_AN_ITEM * items.max(1)
+    }
+
     /// How often a loop without a known bound can run before its slowest counter has gone [`FURTHEST`].
     fn iterations_in_time(&mut self, header: BlockId) -> i128 {
         if let Some(known) = self.iterations.get(&header) {
@@ -116,9 +123,8 @@ impl<'a> Reader<'a> {
         self.iterations.insert(header, Self::UNBOUNDED);
         let counters = self.owner.counters.values().filter(|counter| counter.header == header);
         let steps = Vec::from_iter(counters.filter_map(|counter| self.sum(counter.step, DEEPEST)?.fixed()));
-        let items: i128 = (0..3).map(|axis| self.count(&Digit::Id(axis))).product();
         let slowest = steps.into_iter().map(i128::abs).filter(|step| *step > 0).min().unwrap_or(1);
-        let count = (FURTHEST / slowest.min(LONGEST_STEP_OF_AN_ITEM * items).max(1)).max(2);
+        let count = (FURTHEST / slowest.min(self.longest_step())).max(2);
         self.iterations.insert(header, count);
         count
     }
@@ -157,11 +163,14 @@ impl<'a> Reader<'a> {
         sum
     }
 
-    /// An index in a signed type may grow faster than its loop's counter, since it must not overflow.
+    /// An index of 32 bits may grow faster than its loop's counter, if its steps are short or it must not overflow.
     fn extended(&mut self, value: Value, depth: u32, is_signed: bool) -> Option<Sum> {
         self.exact(value, depth, is_signed).or_else(|| {
             let sum = self.sum(value, depth).filter(|_| self.open_loops == OpenLoops::EndInTime)?;
-            (self.fits(&sum, value, is_signed, true) && self.is_promised(value, DEEPEST_PROMISE)).then_some(sum)
+            let is_short = |(digit, weight): (&Digit, &i128)| !self.is_open(digit) || *weight <= self.longest_step();
+            let is_slow = self.function.type_of(value).bits() >= 32 && sum.terms.iter().all(is_short);
+            (self.fits(&sum, value, is_signed, true) && (is_slow || self.is_promised(value, DEEPEST_PROMISE)))
+                .then_some(sum)
         })
     }
 
