@@ -18,6 +18,7 @@ mod launch;
 mod parts;
 mod program;
 mod residency;
+mod surroundings;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,6 +33,7 @@ pub use program::{
 };
 use protocol::HostStack;
 pub use residency::Residency;
+pub use surroundings::{Alone, Outlook, Polled, Surroundings};
 use sys::mapping::Bytes;
 use sys::sharing::SharedFile;
 

@@ -46,7 +46,7 @@ fn run(checks: Checks, size: u64, zeroes: bool) -> Vec<Kind> {
         forbidden: Vec::new(),
         residency: None,
     };
-    assert_eq!(program.unwrap().kernel("f").unwrap().run(&launch, &[]).ending, Ending::Completed);
+    assert_eq!(program.unwrap().kernel("f").unwrap().run(&launch, &[], &engine::Alone).ending, Ending::Completed);
     sink.findings().iter().map(|finding| finding.kind).collect()
 }
 

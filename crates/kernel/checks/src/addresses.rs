@@ -1,6 +1,6 @@
 //! Finds the integers that only make addresses, which have a check of their own.
 
-use ir::{Binary, Cast, Function, Op, Site, SiteKind, Value};
+use ir::{Binary, Cast, Function, Op, Site, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// Walks back from all that is used. A step in an address passes that on only to what is not summed into it.
@@ -17,7 +17,7 @@ pub fn beyond_addresses(function: &Function, sites: &[Site]) -> Vec<bool> {
             let operands = instruction.op.operands().into_iter();
             match instruction.op {
                 Op::Probe(..) => {}
-                Op::Site(site, _) if let SiteKind::Probe { .. } = sites[site as usize].kind => {}
+                Op::Site(site, _) if sites[site as usize].kind.only_observes() => {}
                 Op::Offset(pointer, bytes) => waiting.extend([(pointer, true), (bytes, false)]),
                 ref op if op.is_pure() => inputs[instruction.results[0].index()]
                     .extend(operands.enumerate().map(|(position, value)| (value, is_linear(op, position)))),

@@ -72,7 +72,7 @@ impl Subject {
             forbidden: Vec::new(),
             residency: None,
         };
-        kernel.map_err(|error| error.to_string())?.run(&launch, &[]);
+        kernel.map_err(|error| error.to_string())?.run(&launch, &[], &engine::Alone);
         Ok((allocations.iter().map(|allocation| download(&*engine, allocation)).collect(), sink.findings()))
     }
 }

@@ -114,7 +114,7 @@ impl<'f> Graph<'f> {
                 for (position, operand) in operands.into_iter().enumerate() {
                     let into = |always| Consumer::Operation { block, result: instruction.results[0], always };
                     graph.consumers[operand.index()].extend(match site {
-                        Some((_, SiteKind::Probe { .. } | SiteKind::Undefined { .. })) => None,
+                        Some((_, kind)) if kind.only_observes() => None,
                         Some((_, SiteKind::Collective { kind, .. }))
                             if spread != Spread::Forbidden && position == 0 =>
                         {

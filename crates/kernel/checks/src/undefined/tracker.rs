@@ -124,7 +124,7 @@ impl Tracker<'_> {
             op if self.subject.witnesses.includes(op) => {}
             Op::Site(site, operands) if self.subject.is_mark(*site) => return self.mark(builder, *site, operands),
             Op::Site(site, operands) => match self.sites[*site as usize].kind {
-                SiteKind::Probe { .. } | SiteKind::Undefined { .. } => {}
+                ref kind if kind.only_observes() => {}
                 SiteKind::Collective { kind, group, partial, orders, .. } if self.spread != Spread::Forbidden => {
                     self.test_all(builder, &operands[1..]);
                     let like =

@@ -21,7 +21,10 @@ impl<'a> Emitter<'a> {
 
     fn is_statement(&self, op: &Op) -> bool {
         match *op {
-            Op::Site(site, _) => !matches!(self.unit.sites[site as usize].kind, SiteKind::Declare(_)),
+            Op::Site(site, _) => !matches!(
+                self.unit.sites[site as usize].kind,
+                SiteKind::Declare(_) | SiteKind::Idle | SiteKind::Progress(_)
+            ),
             _ => !is_hoisted(op),
         }
     }
@@ -62,6 +65,8 @@ impl<'a> Emitter<'a> {
                 | SiteKind::Unwritten(_)
                 | SiteKind::Loop
                 | SiteKind::Declare(_)
+                | SiteKind::Idle
+                | SiteKind::Progress(_)
         );
         if self.is_for_debugger() && !only_reads {
             self.call_site(abi::OBSERVE, self.b.i32(1));

@@ -207,6 +207,8 @@ syntax! { SiteKind:
     [SiteKind::Undefined { operands }] { "undefined" operands }
     [SiteKind::Unwritten(usage)] { "unwritten" usage }
     [SiteKind::Loop] { "loop" }
+    [SiteKind::Idle] { "idle" }
+    [SiteKind::Progress(group)] { "progress" group }
     [SiteKind::Enter(function)] { "enter" function }
     [SiteKind::Leave] { "leave" }
 }

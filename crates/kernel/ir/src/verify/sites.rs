@@ -69,6 +69,8 @@ pub fn signature(kernel: &Kernel, site: &Site, results: &[Type]) -> Result<(Vec<
             ([&[Type::BOOL], &operands[..]].concat(), Vec::new())
         }
         SiteKind::Unwritten(_) => (vec![Type::BOOL], Vec::new()),
+        SiteKind::Idle => (vec![Type::BOOL, Type::I32, Type::I32, Type::I64, Type::I64], Vec::new()),
+        SiteKind::Progress(_) => (vec![Type::I32], Vec::new()),
         SiteKind::Declare(_)
         | SiteKind::Fence(_)
         | SiteKind::Barrier { .. }

@@ -7,7 +7,7 @@
 //! every path from a definition leads to a use, the definition stands for them all. That is the usual case, and it
 //! keeps the lists short. It also stands for what does not fit a list.
 
-use ir::{Binary, BlockId, Flow, Function, Op, Site, SiteKind, Terminator, Type, Value};
+use ir::{Binary, BlockId, Flow, Function, Op, Site, Terminator, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 const MOST_USES: usize = 3;
@@ -79,7 +79,7 @@ pub fn find(function: &Function, sites: &[Site], flow: &Flow) -> Vec<Vec<Use>> {
                 }
             }
             let of_result = match op {
-                Op::Site(site, _) if let SiteKind::Probe { .. } = sites[*site as usize].kind => continue,
+                Op::Site(site, _) if sites[*site as usize].kind.only_observes() => continue,
                 _ if op.is_pure() => uses[instruction.results[0].index()].clone(),
                 _ => vec![Use::at(at)],
             };
