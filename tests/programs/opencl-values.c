@@ -2,7 +2,7 @@
 // reports: too_large negative_unsigned unset_flags unset_search no_return
 // reports: short_sum short_sum_stored beyond_group
 // silent: clamped saturated dropped_conversion reduced_shift set_flags copied_struct result_unused
-// silent: guarded_sum full_sum masked_sum parked
+// silent: guarded_sum full_sum masked_sum parked only_copied
 // reports: log_of_zero difference half_overflow double_root branch_on_nan group_sum --checks=floats
 // silent: log_of_zero
 // silent: sigmoid repaired masked_score given_nan normalised --checks=all,floats
@@ -50,6 +50,7 @@ static const char* source =
     "}\n"
     "KERNEL(short_sum_stored, int) { local int sums[24]; through_local(out, sums, 16); }\n"
     "KERNEL(parked, int) { local int sums[24]; through_local(out, sums, 0); }\n"
+    "KERNEL(only_copied, int) { out[ID] = down(ID, 1); }\n"
     "KERNEL(beyond_group, int) { out[ID] = work_group_broadcast(ID, 6 * n); }\n"
     "KERNEL(log_of_zero, float) { float p = ID; out[ID] = 2 * log(p) + 1; }\n"
     "KERNEL(difference, float) { float top = ID < 20 ? 1 : -INFINITY; out[ID] = exp(top - top); }\n"

@@ -108,16 +108,16 @@ pub struct Variable {
     pub holds: Holds,
 }
 
-/// What a variable stands for. Only bytes may be stored as a result while they are unwritten.
+/// What a variable stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Holds {
     /// A struct, an array or a vector, which may have padding and parts that nobody needs.
     #[default]
     Bytes,
-    /// One number or pointer.
+    /// One number or pointer, which is a result as soon as it is stored.
     Scalar,
-    /// The result of the function whose name it has.
+    /// The same, as what the function whose name it has returns.
     Result,
     /// What a shuffle at its place gets from a lane that does not exist.
     AbsentLane,

@@ -1,6 +1,8 @@
 //! Takes a shadow through a group algorithm, by more of the same kind.
 
-use ir::{Binary, Builder, Builtin, Collective, CollectiveKind, Combine, Compare, Op, Scope, Site, Type, Value};
+use ir::{
+    Binary, Builder, Builtin, Collective, CollectiveKind, Combine, Compare, Op, Scope, Site, SiteKind, Type, Value,
+};
 
 use super::shadow::Shadow;
 use super::sites::as_site;
@@ -8,6 +10,10 @@ use super::sites::as_site;
 /// Each bit of a ballot stands for one lane, and programs mask those that they do not mean.
 pub fn passes(kind: CollectiveKind) -> bool {
     kind != CollectiveKind::Ballot
+}
+
+pub fn only_moves(site: &SiteKind) -> bool {
+    matches!(site, SiteKind::Collective { kind: CollectiveKind::Shuffle | CollectiveKind::First, .. })
 }
 
 /// `like` is the operation on the value itself.

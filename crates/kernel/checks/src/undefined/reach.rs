@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::groups;
 use super::spreading::{Passes, passes};
 use crate::rule::Spread;
+use crate::unwritten::only_moves;
 
 /// What is done with a value.
 #[derive(Clone, Copy)]
@@ -45,11 +46,14 @@ impl Subject<'_> {
     }
 }
 
+#[derive(Default)]
 pub struct Reach {
     /// The values that may have a shadow, each with the site of one mark that reaches it.
     pub marked_by: FxHashMap<Value, u32>,
     /// Their shadows are tested at once, and go no further.
     pub sure: FxHashMap<Value, Sure>,
+    /// Those that may have been through arithmetic since, and so are more than a copy.
+    pub computed: FxHashMap<Value, u32>,
 }
 
 struct Graph<'f> {
@@ -83,10 +87,19 @@ impl Sure {
 impl Reach {
     pub fn of(function: &Function, definitions: &Definitions, sites: &[Site], subject: &Subject) -> Reach {
         let graph = Graph::of(function, definitions, sites, subject);
-        let mut reach = Reach { marked_by: graph.reached(|_| true), sure: FxHashMap::default() };
+        let mut reach = Reach { marked_by: graph.reached(&graph.marks, |_| true), ..Reach::default() };
+        if subject.spread == Spread::Lane {
+            let computes = |value: &Value| match definitions.op(*value) {
+                Some(Op::Site(site, _)) => !groups::only_moves(&sites[*site as usize].kind),
+                op => op.is_some_and(|op| !only_moves(op)),
+            };
+            let first =
+                Vec::from_iter(reach.marked_by.iter().filter(|it| computes(it.0)).map(|(it, mark)| (*it, *mark)));
+            reach.computed = graph.reached(&first, |_| true);
+        }
         if subject.spread == Spread::Forbidden {
             reach.sure = graph.sure_among(reach.marked_by.keys().copied().collect());
-            reach.marked_by = graph.reached(|value| !reach.sure.contains_key(&value));
+            reach.marked_by = graph.reached(&graph.marks, |value| !reach.sure.contains_key(&value));
         }
         reach
     }
@@ -135,9 +148,9 @@ impl<'f> Graph<'f> {
         graph
     }
 
-    fn reached(&self, goes_on: impl Fn(Value) -> bool) -> FxHashMap<Value, u32> {
+    fn reached(&self, marks: &[(Value, u32)], goes_on: impl Fn(Value) -> bool) -> FxHashMap<Value, u32> {
         let mut reached = FxHashMap::default();
-        let mut waiting = Vec::from_iter(self.marks.iter().rev().copied());
+        let mut waiting = Vec::from_iter(marks.iter().rev().copied());
         while let Some((value, mark)) = waiting.pop() {
             if reached.contains_key(&value) {
                 continue;

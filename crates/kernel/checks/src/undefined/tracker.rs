@@ -182,23 +182,27 @@ impl Tracker<'_> {
         self.hold(builder, value, shadow);
     }
 
-    /// In global memory such a value is a result. Elsewhere it becomes unwritten, and may never be read.
+    /// What is computed from such a value is a result in global memory. Anything else becomes unwritten, and may never be read.
     fn store_lanes(&mut self, builder: &mut Builder, operands: &mut [Value]) {
         let (place, values) = operands.split_at_mut(2);
         self.test_all(builder, place);
         for value in values {
             let Some(shadow) = self.shadows.get(value).cloned() else { continue };
-            let is_global = builder.value(Op::InSpace(Space::Global, place[0]), Type::BOOL);
-            let result = shadow.clone().only_if(builder, is_global);
-            self.test(builder, &result, builder.location);
+            let (is_computed, mut is_kept) = (self.reach.computed.contains_key(value), shadow.flag);
+            if is_computed {
+                let is_global = builder.value(Op::InSpace(Space::Global, place[0]), Type::BOOL);
+                let result = shadow.only_if(builder, is_global);
+                self.test(builder, &result, builder.location);
+                is_kept = builder.binary(Binary::Xor, is_kept, result.flag);
+            }
             let made_at = self.sites[self.reach.marked_by[value] as usize].location;
             let is_origin = |it: &Variable| it.holds == Holds::AbsentLane && it.declared == made_at;
             let Some(variable) = self.variables.iter().position(is_origin) else { continue };
-            let (ty, is_kept) = (builder.type_of(*value), builder.binary(Binary::Xor, shadow.flag, result.flag));
+            let ty = builder.type_of(*value);
             let unwritten = builder.value(Op::Undefined(VariableId(variable as u32)), ty.as_int());
             let (zero, bits) = (builder.constant(ty.as_int(), 0), builder.reinterpret(*value, ty.as_int()));
             let spoiler = builder.select(is_kept, unwritten, zero);
-            let spoilt = builder.binary(Binary::Xor, bits, spoiler);
+            let spoilt = builder.binary(if is_computed { Binary::Add } else { Binary::Xor }, bits, spoiler);
             *value = builder.reinterpret(spoilt, ty);
         }
     }

@@ -16,6 +16,7 @@ use ir::{
 use rustc_hash::FxHashMap;
 
 use self::taint::Taint;
+pub(crate) use self::taint::only_moves;
 
 #[derive(Clone, Copy)]
 struct Shadow {

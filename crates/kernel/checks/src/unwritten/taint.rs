@@ -79,7 +79,8 @@ fn of_result(op: &Op, taints: &[Taint], sites: &[Site], variables: &[Variable], 
     let inputs = union(taints, op.operands());
     match op {
         Op::Undefined(variable) => {
-            let computed = variables[variable.index()].holds != Holds::Bytes;
+            let holds = variables[variable.index()].holds;
+            let computed = matches!(holds, Holds::Scalar | Holds::Result);
             Taint { sources: vec![Source::Variable(*variable)], partial: false, computed }
         }
         Op::Site(site, _) => match sites[*site as usize].kind {
