@@ -16,8 +16,8 @@ mod records;
 
 pub use error::{Error, Result};
 pub use grammar::{
-    BuiltIn, Decoration, ExecutionMode, FPEncoding, FPRoundingMode, FunctionParameterAttribute, GroupOperation,
-    ImageOperands, LinkageType, MatrixMultiplyAccumulateOperands as ProductFlags, MemorySemantics, Op,
+    BuiltIn, Decoration, ExecutionMode, FPEncoding, FPRoundingMode, FunctionControl, FunctionParameterAttribute,
+    GroupOperation, ImageOperands, LinkageType, MatrixMultiplyAccumulateOperands as ProductFlags, MemorySemantics, Op,
     OpenclStd100Op as OpenClOp, Scope, StorageClass,
 };
 pub use instruction::{Instruction, Instructions};

@@ -80,18 +80,13 @@ impl LibraryFunction {
     }
 }
 
-/// Whether a function is the method by which an accessor, global or local, turns an `id` into a linear index.
+/// Whether a function is the method by which an accessor, global or local, turns an `id` into a linear index. An
+/// accessor begins with three arrays of a word for each dimension, and the second is the range that may be accessed.
 pub fn is_linear_index(symbol: &str) -> bool {
     let is_method =
         ["_ZNK4sycl3_V18accessorI", "_ZNK4sycl3_V119local_accessor_baseI"].iter().any(|it| symbol.starts_with(it));
     // A lambda within the method has a name that starts otherwise.
     is_method && symbol.contains("14getLinearIndexI")
-}
-
-/// Whether a struct, by its name in SPIR-V, is what an accessor begins with. The second of its three members is the
-/// range that may be accessed.
-pub fn is_accessor_state(name: &str) -> bool {
-    ["::AccessorImplDevice", "::LocalAccessorBaseDevice"].iter().any(|state| name.contains(state))
 }
 
 /// Whether a source file holds the arithmetic of an accessor's subscript.

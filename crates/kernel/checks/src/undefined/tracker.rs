@@ -200,9 +200,11 @@ impl Tracker<'_> {
             let Some(variable) = self.variables.iter().position(is_origin) else { continue };
             let ty = builder.type_of(*value);
             let unwritten = builder.value(Op::Undefined(VariableId(variable as u32)), ty.as_int());
+            // The value itself may have padding, which must not count as computed.
+            let unwritten = if is_computed { builder.binary(Binary::Add, unwritten, unwritten) } else { unwritten };
             let (zero, bits) = (builder.constant(ty.as_int(), 0), builder.reinterpret(*value, ty.as_int()));
             let spoiler = builder.select(is_kept, unwritten, zero);
-            let spoilt = builder.binary(if is_computed { Binary::Add } else { Binary::Xor }, bits, spoiler);
+            let spoilt = builder.binary(Binary::Xor, bits, spoiler);
             *value = builder.reinterpret(spoilt, ty);
         }
     }

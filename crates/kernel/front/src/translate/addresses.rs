@@ -1,7 +1,7 @@
 //! Access chains, and the subscripts of SYCL's accessors, with their indexes marked.
 
 use llvm::Value;
-use quirks::dpcpp::device_code::{is_accessor_state, is_linear_index};
+use quirks::dpcpp::device_code::is_linear_index;
 use spirv::{Id, Instruction, Op};
 
 use super::constants::is_untyped_chain;
@@ -104,14 +104,14 @@ impl<'p> Writer<'_, 'p> {
         }))
     }
 
-    /// Zero unless the type begins with a state of three parts, of which the second is the range.
+    /// Zero unless the type begins with a state of three equal parts. Linking merges its name with those of others.
     fn dimensions_of(&mut self, mut ty: Item) -> Result<u8> {
         for _ in 0..DEEPEST_STATE {
             let definition = self.module.definition(ty.id)?;
             let members = if definition.is(Op::TypeStruct) { self.module.members(definition, 1) } else { Vec::new() };
             let Some(&first) = members.first() else { break };
-            if members.len() == 3 && self.module.name(ty.id).is_some_and(|name| is_accessor_state(&name)) {
-                let size = self.translator.ty(ty)?.layout.size;
+            let size = self.translator.ty(ty)?.layout.size;
+            if members.len() == 3 && size == 3 * self.translator.ty(ty.with(first))?.layout.size {
                 return Ok((1..=3).find(|dimensions| size == 24 * u64::from(*dimensions)).unwrap_or(0));
             }
             ty = ty.with(first);

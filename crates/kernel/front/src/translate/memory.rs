@@ -145,6 +145,8 @@ impl<'p> Writer<'_, 'p> {
             self.module.find(pointer).and_then(|pointer| self.module.name(pointer.get(2)?)).unwrap_or_default();
         let is_closure = matches!(ty.kind, Kind::Struct(_))
             && (name.as_deref() == Some(CLOSURE) || quirks::dpcpp::is_closure_type(&type_name));
+        // An optimiser also makes scalars of the parts of a struct.
+        let is_whole = source.as_ref().map_or_else(|| self.is_unoptimised(), |source| self.is_scalar(source));
         let number = self.translator.declarations.len();
         self.translator.declarations.push(Declaration {
             name: name.and_then(|name| names::user_name(&name)),
@@ -152,12 +154,21 @@ impl<'p> Writer<'_, 'p> {
             align,
             declared: source.and_then(|source| names::declared_at(self.module, &source)),
             is_closure,
-            holds: Declaration::holding(ty.llvm),
+            holds: if is_whole { Declaration::holding(ty.llvm) } else { ir::Holds::Bytes },
         });
         let address = self.b.at_entry().alloca(ty.llvm).aligned(align).named(&Declaration::alloca_name(number));
         self.values.insert(id, address);
         self.variables.insert(id, Private { declaration: number, ty, address });
         address
+    }
+
+    fn is_scalar(&self, variable: &debug::Variable) -> bool {
+        matches!(self.module.debug_type(variable.ty), Some(debug::Type::Other | debug::Type::Pointer { .. }))
+    }
+
+    fn is_unoptimised(&self) -> bool {
+        let control = self.module.find(self.function.id).and_then(|function| function.get(2));
+        control.is_some_and(|control| control & spirv::FunctionControl::OPT_NONE_EXT.bits() != 0)
     }
 
     /// Marks all of a variable as never written.
@@ -177,10 +188,8 @@ impl<'p> Writer<'_, 'p> {
         let is_open =
             self.survey.undefined.contains(&input) || self.module.find(input).is_some_and(|it| it.is(Op::Undef));
         let record = self.survey.value_records.get(&phi).filter(|_| is_open && !ty.is_aggregate() && ty.leaves == 1);
-        let is_scalar = |it: &debug::Variable| {
-            matches!(self.module.debug_type(it.ty), Some(debug::Type::Other | debug::Type::Pointer { .. }))
-        };
-        let Some(source) = record.and_then(|record| self.module.variable(*record)).filter(is_scalar) else {
+        let Some(source) = record.and_then(|record| self.module.variable(*record)).filter(|it| self.is_scalar(it))
+        else {
             return Ok(None);
         };
         let marker = self.translator.symbols.unwritten(self.translator.declarations.len());
