@@ -1,8 +1,8 @@
 // Undefined values in OpenCL C: where they are used, and where they are dropped.
 // reports: too_large negative_unsigned unset_flags unset_search no_return
-// reports: short_sum short_sum_stored beyond_group
+// reports: short_sum short_best short_sum_stored beyond_group
 // silent: clamped saturated dropped_conversion reduced_shift set_flags copied_struct result_unused
-// silent: guarded_sum full_sum masked_sum parked only_copied
+// silent: guarded_sum full_sum full_best masked_sum parked only_copied
 // reports: log_of_zero difference half_overflow double_root branch_on_nan group_sum --checks=floats
 // silent: log_of_zero
 // silent: sigmoid repaired masked_score given_nan normalised --checks=all,floats
@@ -42,6 +42,16 @@ static const char* source =
     "  for (uint by = 8; by > 0; by /= 2) { int other = down(x, by); if (LANE + by < get_sub_group_size()) x += other; }\n"
     "  out[ID] = x;\n"
     "}\n"
+    "void find_best(global int* out, int writer) {\n"
+    "  int best = ID % 5, at = ID;\n"
+    "  for (uint by = 8; by > 0; by /= 2) {\n"
+    "    int other = down(best, by), other_at = down(at, by);\n"
+    "    if (other > best || (other == best && other_at < at)) best = other, at = other_at;\n"
+    "  }\n"
+    "  if (ID == writer) out[0] = at;\n"
+    "}\n"
+    "KERNEL(full_best, int) { find_best(out, 0); }\n"
+    "KERNEL(short_best, int) { find_best(out, 16); }\n"
     "KERNEL(masked_sum, int) { out[ID] = ID + down(ID, 1) * (LANE + 1 < get_sub_group_size()); }\n"
     "void through_local(global int* out, local int* sums, int read) {\n"
     "  sums[ID] = total(ID);\n"

@@ -78,7 +78,8 @@ void backwards(sycl::queue &q) {
 void masks(sycl::queue &q) {
   each(q, 0, [](int bits, int other) {
     const unsigned low = bits >= 32 ? ~0u : (1u << bits) - 1;
-    return low + (other < 32 && (0x5a5a5a5a >> other & 1)) + (1ul << bits);
+    const unsigned rotated = low << (other & 31) | low >> (-other & 31);
+    return rotated + (other < 32 && (0x5a5a5a5a >> other & 1)) + (1ul << bits);
   });
 }
 
@@ -140,6 +141,8 @@ void scanned(sycl::queue &q) {
       if (group.get_local_linear_id() >= by) x += earlier;
     }
     for (unsigned by = 8; by > 0; by /= 2) x += sycl::shift_group_left(group, x, by);
+    x = sycl::group_broadcast(group, x) + group.get_local_linear_id();
+    for (unsigned by = 8; by > 0; by /= 2) x = std::max(x, sycl::shift_group_left(group, x, by));
     return sycl::group_broadcast(group, x);
   });
 }

@@ -9,12 +9,8 @@ use support::{Case, Run, gists, gpugrind, repository};
 const ENGINE: &str = "--engine=cuda";
 
 /// What the GPU finds where it differs, for the reasons in `docs/cuda.md`.
-const EXCEPTIONS: &[(&str, &[&str])] = &[
-    ("esimd-memory.no_named_wait", &["unsupported"]),
-    ("races.broken_sequence", &[]),
-    ("openmp.reductions", &["data-race"]),
-    ("openmp.reductions.api=opencl", &["data-race"]),
-];
+const EXCEPTIONS: &[(&str, &[&str])] =
+    &[("esimd-memory.no_named_wait", &["unsupported"]), ("races.broken_sequence", &[])];
 
 /// How the names of cases begin for which the GPU may say `unsupported`, for a lack of features or of memory.
 const BEYOND_THE_GPU: &[&str] = &[

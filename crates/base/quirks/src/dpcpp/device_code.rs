@@ -93,3 +93,9 @@ pub fn is_linear_index(symbol: &str) -> bool {
 pub fn indexes_accessors(path: &str) -> bool {
     path.ends_with("/sycl/accessor.hpp")
 }
+
+/// Whether a function is what the translator to SPIR-V writes for an intrinsic of LLVM. That for a rotation by zero
+/// shifts by the whole width, which is none of the program's doing.
+pub fn stands_for_intrinsic(symbol: &str) -> bool {
+    symbol.starts_with("spirv.llvm_")
+}

@@ -8,17 +8,20 @@
 //! Most results of arithmetic are sure to be used, and are tested at once. Each [`Spread`] has its own shadows, and
 //! none follows a value through memory or into a call.
 
+mod choices;
 mod groups;
 mod reach;
 mod shadow;
 mod sites;
 mod spreading;
+mod subject;
 mod tracker;
 
-use ir::{Kernel, Site, SiteKind, Witnesses, edit};
+use ir::{Kernel, Op, Site, SiteKind, Witnesses, edit};
 
-use self::reach::Subject;
+use self::choices::Choices;
 use self::sites::as_site;
+use self::subject::Subject;
 use crate::context::Context;
 use crate::ranges::Assumptions;
 use crate::rule::{Placement, Rule, Spread};
@@ -52,9 +55,20 @@ pub fn instrument(kernel: &mut Kernel, rules: &[&Rule], assumptions: Assumptions
                 _ => false,
             };
             let marks: Vec<bool> = sites.iter().map(is_mark).collect();
-            if marks.contains(&true) {
+            let is_placed = |op: &Op| matches!(op, Op::Site(site, _) if marks[*site as usize]);
+            if function.instructions().any(|instruction| is_placed(&instruction.op)) {
                 let witnesses = &Witnesses::of(function, sites, accesses);
-                tracker::run(function, sites, variables, &Subject { spread, marks: &marks, witnesses });
+                // Lanes that drop their results may take either way.
+                let choices =
+                    if spread == Spread::Lane { Choices::make_explicit(function, sites) } else { Choices::default() };
+                tracker::run(
+                    function,
+                    sites,
+                    variables,
+                    &Subject { spread, marks: &marks, witnesses, choices: &choices },
+                );
+                choices.unwrap(function);
+                edit::remove_unused(function);
             }
         }
         edit::hoist_leaves(function);

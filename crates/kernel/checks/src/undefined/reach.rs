@@ -5,11 +5,12 @@
 //! point, so a sum that is stored after its loop is sure from its first term on.
 
 use ir::edit::Definitions;
-use ir::{BlockId, Function, LocationId, Op, Site, SiteKind, Value, Witnesses};
+use ir::{BlockId, Function, LocationId, Op, Site, SiteKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::groups;
 use super::spreading::{Passes, passes};
+use super::subject::Subject;
 use crate::rule::Spread;
 use crate::unwritten::only_moves;
 
@@ -29,21 +30,6 @@ pub enum Sure {
     At(Option<LocationId>),
     /// It is one of several.
     Somewhere,
-}
-
-/// What is followed through a function.
-pub struct Subject<'a> {
-    pub spread: Spread,
-    /// By site: whether it is a mark of that spread.
-    pub marks: &'a [bool],
-    /// They use nothing.
-    pub witnesses: &'a Witnesses,
-}
-
-impl Subject<'_> {
-    pub fn is_mark(&self, site: u32) -> bool {
-        self.marks.get(site as usize) == Some(&true)
-    }
 }
 
 #[derive(Default)]
@@ -91,6 +77,7 @@ impl Reach {
         if subject.spread == Spread::Lane {
             let computes = |value: &Value| match definitions.op(*value) {
                 Some(Op::Site(site, _)) => !groups::only_moves(&sites[*site as usize].kind),
+                Some(Op::Select(condition, ..)) => reach.marked_by.contains_key(condition),
                 op => op.is_some_and(|op| !only_moves(op)),
             };
             let first =
@@ -141,7 +128,7 @@ impl<'f> Graph<'f> {
                     });
                 }
             }
-            for value in function[block].terminator.operands().iter().filter(|_| !subject.witnesses.is_guard(block)) {
+            for value in function[block].terminator.operands().iter().filter(|_| subject.ends_in_use(function, block)) {
                 graph.consumers[value.index()].push(Consumer::Use(block, function[block].location));
             }
         }

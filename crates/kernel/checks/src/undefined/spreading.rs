@@ -20,6 +20,7 @@ pub enum Passes {
 pub fn passes(spread: Spread, definitions: &Definitions, op: &Op, position: usize) -> Passes {
     match *op {
         _ if spread == Spread::NotFinite && classifies(definitions, op) => Passes::Never,
+        Op::Select(_, a, b) if a == b && position > 0 => [Passes::Always, Passes::Never][position - 1],
         Op::Select(..) if position > 0 => Passes::Sometimes,
         _ if let Some((other, absorbing)) = absorber(spread, op, position) => match definitions.constant(other) {
             Some(constant) if constant != absorbing => Passes::Always,

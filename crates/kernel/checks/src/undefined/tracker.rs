@@ -3,13 +3,14 @@
 use ir::edit::{self, Definitions};
 use ir::{
     Binary, BlockId, Builder, Collective, Flow, Function, Holds, Instruction, LocationId, Op, Phi, Site, SiteKind,
-    Space, Tag, Terminator, Type, Value, Variable, VariableId,
+    Space, Tag, Type, Value, Variable, VariableId,
 };
 use rustc_hash::FxHashMap;
 
-use super::reach::{Reach, Subject, Sure};
+use super::reach::{Reach, Sure};
 use super::shadow::{Shadow, join};
 use super::sites::types;
+use super::subject::Subject;
 use super::{groups, spreading};
 use crate::rule::Spread;
 
@@ -47,10 +48,9 @@ pub fn run(function: &mut Function, sites: &mut Vec<Site>, variables: &[Variable
             tracker.instruction(builder, instruction);
         }
         builder.location = builder.function[block].location;
-        let terminator = builder.function[block].terminator.clone();
-        let is_use = spread == Spread::Forbidden || matches!(terminator, Terminator::Branch { .. });
-        if is_use && !subject.witnesses.is_guard(block) {
-            tracker.test_all(builder, terminator.operands());
+        let operands = builder.function[block].terminator.operands().to_vec();
+        if subject.ends_in_use(builder.function, block) {
+            tracker.test_all(builder, &operands);
         }
     }
     phis.into_iter().for_each(|(block, phi, shadow)| tracker.complete(function, block, &phi, &shadow));

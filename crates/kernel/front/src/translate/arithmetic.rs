@@ -1,6 +1,7 @@
 //! Arithmetic, comparisons and conversions.
 
 use llvm::{IntPredicate, Opcode, RealPredicate, Value};
+use quirks::dpcpp::device_code::stands_for_intrinsic;
 use spirv::{Decoration, FPRoundingMode, Instruction, Op};
 
 use super::writer::Writer;
@@ -168,6 +169,9 @@ impl<'p> Writer<'_, 'p> {
     fn shift(&mut self, opcode: Opcode, instruction: Instruction) -> Result<Value<'p>> {
         let (value, count) = (self.operand_at(instruction, 2)?, self.value_at(instruction, 3)?);
         let count = self.b.resize(count, ir::Type::Int(value.ty.bits() as u16));
+        if !partial::is_harmless(opcode, count) && stands_for_intrinsic(&self.symbol(self.function.id)) {
+            return Ok(self.b.binary(opcode, value.value, self.b.urem(count, value.ty.bits())));
+        }
         Ok(partial::build(self.b, opcode, value.value, count))
     }
 

@@ -203,7 +203,7 @@ impl<'p> Writer<'_, 'p> {
         self.finish_call(instruction, call)
     }
 
-    fn symbol(&self, function: Id) -> String {
+    pub fn symbol(&self, function: Id) -> String {
         let linked = self.module.linkage(function).map(|linkage| linkage.name);
         linked.or_else(|| self.module.name(function)).unwrap_or_default()
     }
