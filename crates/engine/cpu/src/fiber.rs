@@ -69,6 +69,7 @@ impl Fibers {
     ///
     /// # Safety
     /// Each gang that may run has been reset, and its entry, stack, plans, frame and windows are still valid.
+    #[inline(always)]
     pub unsafe fn resume(&mut self, number: usize) -> Option<usize> {
         // SAFETY: the caller vouches for the code, and a gang begins with its context.
         let caller = unsafe { self.switch.resume(self.gangs[number].get().cast(), self.home.get()) };

@@ -45,6 +45,7 @@ pub struct Placed {
 impl Deref for Prepared {
     type Target = Kernel;
 
+    #[inline]
     fn deref(&self) -> &Kernel {
         &self.kernel
     }

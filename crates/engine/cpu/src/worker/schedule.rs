@@ -97,6 +97,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// After each resident group has had a turn. Returns whether they have only idled.
+    #[cold]
     fn end_lap(&mut self) -> std::io::Result<bool> {
         let Run { kernel, standstill, .. } = self.run;
         let lap = kernel.prepared.needs.idles.then(|| self.workers.iter_mut().map(Worker::lap).max()).flatten();
