@@ -78,15 +78,4 @@ static const char* source =
     "KERNEL(given_nan, float) { out[ID] = as_float(0x7fc00000 + n) * ID + as_float(0x7f800000 - 4 + n); }\n"
     "KERNEL(normalised, float) { out[ID] = normalize((float4)(ID * 1e30f)).x + length((float2)(ID * 1e30f)); }\n";
 
-// A case runs the kernel of its name, on zeros and with `n` = 4.
-int main(int argc, char** argv) {
-  start();
-  build(source, "-w -cl-std=CL2.0", argv[1]);
-  cl_mem out = buffer(0, 1024);
-  int n = 4;
-  SET(kernel, 0, out);
-  SET(kernel, 1, n);
-  run(24, 24);
-  OK(clReleaseMemObject(out));
-  return stop();
-}
+int main(int argc, char** argv) { return run_on_zeros(source, argv[1], 24); }

@@ -54,15 +54,4 @@ static const char* source =
     "KERNEL(dropped_load, int) { local int latest; leader(out, &latest, n - 4); }\n"
     "KERNEL(chosen_race, int) { local int latest; leader(out, &latest, n); }\n";
 
-// A case runs the kernel of its name, on zeros and with `n` = 4.
-int main(int argc, char** argv) {
-  start();
-  build(source, "-w -cl-std=CL2.0", argv[1]);
-  cl_mem out = buffer(0, 1024);
-  int n = 4;
-  SET(kernel, 0, out);
-  SET(kernel, 1, n);
-  run(16, 16);
-  OK(clReleaseMemObject(out));
-  return stop();
-}
+int main(int argc, char** argv) { return run_on_zeros(source, argv[1], 16); }

@@ -55,3 +55,16 @@ static int stop(void) {
   puts("ok");
   return 0;
 }
+
+// A whole program: one work-group runs the kernel of that name, on zeros and with `n` = 4.
+static int run_on_zeros(const char* source, const char* name, size_t items) {
+  start();
+  build(source, "-w -cl-std=CL2.0", name);
+  cl_mem out = buffer(0, 1024);
+  int n = 4;
+  SET(kernel, 0, out);
+  SET(kernel, 1, n);
+  run(items, items);
+  OK(clReleaseMemObject(out));
+  return stop();
+}

@@ -84,6 +84,7 @@ pub fn masked(text: &str) -> String {
         // Debug information holds paths, whose lengths move what follows in a module.
         (r"(Op\w+ at byte) \d+", "$1 N"),
         (r"/\S*/gpugrind-dev/programs/[^/]+/", ""),
+        (r"/\S*/include/(oneapi/[^:\s]+)[:\d]*", "$1"),
         (r"(?m) +$", ""),
     ];
     masks.iter().fold(text.to_owned(), |text, (pattern, mask)| {
