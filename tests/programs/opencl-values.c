@@ -1,6 +1,6 @@
 // Undefined values in OpenCL C: where they are used, and where they are dropped.
 // reports: too_large negative_unsigned unset_flags unset_search no_return
-// reports: short_sum short_best short_sum_stored beyond_group
+// reports: short_sum short_best short_sum_stored beyond_group unwritten_term
 // silent: clamped saturated dropped_conversion reduced_shift set_flags copied_struct result_unused
 // silent: guarded_sum full_sum full_best masked_sum parked only_copied
 // reports: log_of_zero difference half_overflow double_root branch_on_nan group_sum --checks=floats
@@ -35,6 +35,12 @@ static const char* source =
     "KERNEL(result_unused, int) { sign_of(ID); }\n"
     "int down(int x, uint by) { return sub_group_shuffle_down(x, by); }\n"
     "int total(int x) { for (uint by = 8; by > 0; by /= 2) x += down(x, by); return x; }\n"
+    "KERNEL(unwritten_term, int) {\n"
+    "  local int terms[24];\n"
+    "  if (ID != 2) terms[ID] = ID;\n"
+    "  int sum = total(terms[ID]);\n"
+    "  if (ID == 0) out[ID] = sum;\n"
+    "}\n"
     "KERNEL(short_sum, int) { int sum = total(ID); if (LANE == 0) out[ID] = sum; }\n"
     "KERNEL(full_sum, int) { int sum = total(ID); if (ID == 0) out[0] = sum; }\n"
     "KERNEL(guarded_sum, int) {\n"

@@ -5,15 +5,28 @@
 // local and private memory such a byte gets the shadow `COMPUTED`, so that it is still known when it moves on.
 //
 // Where the host writes unseen, an unwritten byte is told by holding a pattern, so one that is partly written counts as
-// written. A work-item remembers only its latest loads of unwritten bytes, from which the host guesses an origin.
+// written. A work-item remembers only its latest loads of unwritten bytes, and the launch a sample of everyone's, from
+// which the host guesses an origin.
 #pragma once
 
 #include "report.hpp"
 
 constexpr u64 EACH_BYTE = 0x0101010101010101;
 
+// A shuffle may hand the bytes to a work-item that has no load of its own to show for them.
+INLINE void sample(u32 access, u32 subject, u64 offset) {
+  if (kind_of(subject) != GLOBAL_SUBJECT && kind_of(subject) != LOCAL_SUBJECT) return;
+  Read& slot = report().sampled_reads[access % SAMPLED_READS];
+  u32 found = fresh(slot.subject);
+  if (found || !__atomic_compare_exchange_n(&slot.subject, &found, subject, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    return;
+  slot.access = access, slot.offset = offset;
+  signals().noted = 1;
+}
+
 COLD void remember(Context context, u32 access, u32 subject, u64 offset) {
   context.start();
+  sample(access, subject, offset);
   Read moving{access, subject, offset};
 #pragma nounroll
   for (Read& read : context.trail->reads) {

@@ -18,7 +18,7 @@ use engine_shared::faults::{
     self, Conflict, Detail, Elsewhere, Entry, Key, Problem, Stall, Subject, Tally, Wait, What,
 };
 use engine_shared::memory::Origin;
-use ir::{AccessId, Scope, SiteKind, Source, Type, Use};
+use ir::{AccessId, Holds, Scope, SiteKind, Source, Type, Use};
 use protocol::{Finding, Kind, Role, Trace};
 use rustc_hash::FxHashMap;
 
@@ -44,8 +44,16 @@ pub fn report(
     let (head, records) = words.split_at(size_of::<Report>() / 8);
     let (head, records): (Report, &[Record]) = (bytemuck::cast_slice(head)[0], bytemuck::cast_slice(records));
     let records = records.iter().filter(|record| record.inverted_first != 0).map(Noted);
-    let mut reader = Reader { run, execution, memories, carried: FxHashMap::default() };
-    records.clone().filter(|record| record.what() == abi::CARRIED).for_each(|record| reader.carry(record));
+    let carries = records.clone().filter(|record| record.what() == abi::CARRIED);
+    // What a kernel has put into local memory itself started elsewhere.
+    let is_start = |read: &Read| match read.subject {
+        abi::NO_SUBJECT => false,
+        subject if subject % abi::SUBJECT_KINDS == abi::GLOBAL_SUBJECT => true,
+        subject => carries.clone().all(|carry| carry.id() != subject),
+    };
+    let others_reads = head.sampled_reads.into_iter().filter(is_start).collect();
+    let mut reader = Reader { run, execution, memories, others_reads, carried: FxHashMap::default() };
+    carries.for_each(|record| reader.carry(record));
     let mut tally = Tally { retired: head.retired != 0, ..Tally::default() };
     for record in records.clone() {
         let Some((what, detail)) = reader.explain(record) else { continue };
@@ -163,6 +171,8 @@ struct Reader<'a> {
     run: Run<'a>,
     execution: &'a Execution<'a>,
     memories: &'a Memories,
+    /// Loads of unwritten bytes by any work-item.
+    others_reads: Vec<Read>,
     /// By subject: where the unwritten bytes that were stored in local or private memory came from.
     carried: FxHashMap<u32, Origin>,
 }
@@ -231,7 +241,8 @@ impl Reader<'_> {
         (What::Unwritten(usage), Detail::Unwritten { origin, read })
     }
 
-    /// The latest load among those that the value can come from, or else the variable, or else any load.
+    /// The latest load among those that the value can come from, or else the variable, or else any load. Another
+    /// work-item's load is likelier than a lane that does not exist.
     fn origin(&self, record: Noted) -> (Option<Origin>, Option<Read>) {
         let site = &self.execution.sites[record.site() as usize];
         let mut reads = record.0.reads.iter().copied().filter(|read| read.subject != abi::NO_SUBJECT);
@@ -240,8 +251,12 @@ impl Reader<'_> {
         let latest = reads.clone().find(|read| is_source(read.access));
         let variable =
             site.sources.iter().find_map(|source| if let Source::Variable(id) = source { Some(*id) } else { None });
-        if let (None, Some(variable)) = (latest, variable) {
-            return (Some(self.execution.kernel.origin_of(variable)), None);
+        let variable = variable.map(|id| self.execution.kernel.origin_of(id));
+        let may_be_shuffled = matches!(variable, None | Some(Origin::Variable { holds: Holds::AbsentLane, .. }));
+        let of_other = || self.others_reads.iter().copied().find(|read| may_be_shuffled && is_source(read.access));
+        let latest = latest.or_else(of_other);
+        if latest.is_none() && variable.is_some() {
+            return (variable, None);
         }
         let Some(read) = latest.or_else(|| reads.next()) else { return (None, None) };
         let own = || self.execution.origin_in(&self.memories.subject(read.subject.into()), read.offset as usize);

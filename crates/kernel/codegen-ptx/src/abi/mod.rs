@@ -296,6 +296,19 @@ shared! {
     /// The room for what a launch prints.
     pub const OUTPUT_WORDS: u64 = 1 << 22;
 
+    /// A load of unwritten bytes. One without a subject is none.
+    pub struct Read {
+        /// The load's id.
+        pub access: u32,
+        /// The memory that it read.
+        pub subject: u32,
+        /// Where in that.
+        pub offset: u64,
+    }
+
+    /// How many loads of unwritten bytes a launch keeps, whichever work-item made them.
+    pub const SAMPLED_READS: usize = 32;
+
     /// [`RECORDS`] records follow, in use from the first on.
     pub struct Report {
         /// Counts on beyond what fits.
@@ -318,22 +331,14 @@ shared! {
         pub late_groups: u32,
         /// A bit for the groups, by their low numbers, in which a work-item has ended early.
         pub left: [u32; 32],
+        /// Of global or local memory, each in the slot of its id's remainder.
+        pub sampled_reads: [Read; SAMPLED_READS],
     }
 
     /// How many calls a record keeps.
     pub const CALLS: usize = 16;
     /// How many loads of unwritten bytes a record keeps.
     pub const READS: usize = 4;
-
-    /// A load of unwritten bytes. One without a subject is none.
-    pub struct Read {
-        /// The load's id.
-        pub access: u32,
-        /// The memory that it read.
-        pub subject: u32,
-        /// Where in that.
-        pub offset: u64,
-    }
 
     /// One fault of any number of work-items. The details are the first one's.
     pub struct Record {
