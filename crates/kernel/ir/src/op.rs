@@ -305,6 +305,23 @@ pub enum Combine {
     Xor,
 }
 
+impl Combine {
+    /// The operation that combines two integers.
+    pub fn on_integers(self) -> Binary {
+        match self {
+            Combine::Add => Binary::Add,
+            Combine::Mul => Binary::Mul,
+            Combine::Min => Binary::SMin,
+            Combine::Max => Binary::SMax,
+            Combine::UMin => Binary::UMin,
+            Combine::UMax => Binary::UMax,
+            Combine::And => Binary::And,
+            Combine::Or => Binary::Or,
+            Combine::Xor => Binary::Xor,
+        }
+    }
+}
+
 /// An operation on one value (a boolean too) from each work-item of a group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Collective {
@@ -340,6 +357,18 @@ pub enum CollectiveKind {
     First,
     /// 32 bits: one for each work-item that takes part with `true`.
     Ballot,
+}
+
+impl CollectiveKind {
+    /// The same reduction or scan by another operation, and the one that it had. The other kinds combine nothing.
+    pub fn recombined(mut self, operation: Combine) -> Option<(CollectiveKind, Combine)> {
+        use CollectiveKind::{ClusteredReduce, ExclusiveScan, InclusiveScan, Reduce};
+        let (Reduce(own) | ClusteredReduce(own, _) | InclusiveScan(own) | ExclusiveScan(own)) = &mut self else {
+            return None;
+        };
+        let before = std::mem::replace(own, operation);
+        Some((self, before))
+    }
 }
 
 /// What compiled code leaves to its engine.

@@ -1,6 +1,6 @@
 //! The operation that makes a NaN of operands that are none, or an infinity of finite ones.
 
-use ir::{Binary, Builder, Builtin, Cast, Collective, CollectiveKind, Combine, Compare, Instruction, Math, Op, Tag};
+use ir::{Binary, Builder, Builtin, Cast, Collective, Combine, Compare, Instruction, Math, Op, Tag};
 use ir::{Type, Value};
 use protocol::{Finding, Kind};
 
@@ -82,17 +82,10 @@ fn operation_of(op: &Op, result: Type) -> Option<Operation> {
 }
 
 fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> Option<Question> {
-    use CollectiveKind::{ClusteredReduce, ExclusiveScan, InclusiveScan, Reduce};
     let result = *instruction.results.first().filter(|result| builder.type_of(**result).is_float())?;
     let (operation, operands, before) = match context.collective(&instruction.op) {
         Some(like) => {
-            let (combine, kind) = match like.kind {
-                Reduce(combine) => (combine, Reduce(Combine::UMax)),
-                ClusteredReduce(combine, size) => (combine, ClusteredReduce(Combine::UMax, size)),
-                InclusiveScan(combine) => (combine, InclusiveScan(Combine::UMax)),
-                ExclusiveScan(combine) => (combine, ExclusiveScan(Combine::UMax)),
-                _ => return None,
-            };
+            let (kind, combine) = like.kind.recombined(Combine::UMax)?;
             let name = [(Combine::Add, "sum"), (Combine::Mul, "product")].into_iter().find(|it| it.0 == combine)?.1;
             let value = rank(builder, like.value);
             let highest = builder.value(Op::Collective(Collective { kind, value, ..like }), Type::I32);

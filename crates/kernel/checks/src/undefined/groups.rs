@@ -18,18 +18,12 @@ pub fn only_moves(site: &SiteKind) -> bool {
 
 /// `like` is the operation on the value itself.
 pub fn shadow_of(builder: &mut Builder, sites: &mut Vec<Site>, like: &Collective, shadow: &Shadow) -> Shadow {
-    use CollectiveKind::{ClusteredReduce, ExclusiveScan, InclusiveScan, Reduce, Shuffle};
+    use CollectiveKind::{Reduce, Shuffle};
     let mut apply = |builder: &mut Builder, kind: CollectiveKind, value: Value, source: Option<Value>| {
         let op = as_site(builder, sites, Op::Collective(Collective { kind, value, source, orders: false, ..*like }));
         builder.value(op, builder.type_of(value))
     };
-    let greatest = match like.kind {
-        Reduce(_) => Reduce(Combine::UMax),
-        ClusteredReduce(_, size) => ClusteredReduce(Combine::UMax, size),
-        InclusiveScan(_) => InclusiveScan(Combine::UMax),
-        ExclusiveScan(_) => ExclusiveScan(Combine::UMax),
-        moving => moving,
-    };
+    let greatest = like.kind.recombined(Combine::UMax).map_or(like.kind, |(kind, _)| kind);
     // The rules whose values get here have a detail that is not zero.
     let zero = builder.constant(builder.type_of(shadow.words[0]), 0);
     let own = builder.select(shadow.flag, shadow.words[0], zero);

@@ -95,13 +95,7 @@ impl Scalars for Builder<'_> {
     }
 
     fn float(&mut self, like: Value, value: f64) -> Value {
-        let ty = self.type_of(like);
-        let bits = match ty {
-            Type::F16 => half::f16::from_f64(value).to_bits().into(),
-            Type::F32 => (value as f32).to_bits().into(),
-            _ => value.to_bits(),
-        };
-        self.constant(ty, bits as i64)
+        self.float_of(self.type_of(like), value)
     }
 
     fn compare_float(&mut self, kind: Compare, a: Value, value: f64) -> Value {

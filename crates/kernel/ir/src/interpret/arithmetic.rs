@@ -96,15 +96,7 @@ pub fn combine(operation: Combine, ty: Type, a: Bits, b: Bits) -> Bits {
         (Combine::Max, true) => return from_float(ty, libm::fmaximum_num(to_float(ty, a), to_float(ty, b))),
         (Combine::Add, true) => Binary::FAdd,
         (Combine::Mul, true) => Binary::FMul,
-        (Combine::Add, false) => Binary::Add,
-        (Combine::Mul, false) => Binary::Mul,
-        (Combine::Min, false) => Binary::SMin,
-        (Combine::Max, false) => Binary::SMax,
-        (Combine::UMin, _) => Binary::UMin,
-        (Combine::UMax, _) => Binary::UMax,
-        (Combine::And, _) => Binary::And,
-        (Combine::Or, _) => Binary::Or,
-        (Combine::Xor, _) => Binary::Xor,
+        _ => operation.on_integers(),
     };
     truncated(ty, binary(kind, ty, a, b))
 }

@@ -7,8 +7,8 @@
 //! A [`SiteKind::Idle`] tells the engine, which alone knows whether anybody else is left.
 
 use ir::{
-    Access, AccessId, AccessKind, AtomicKind, Binary, Builder, Combine, Compare, Flow, Function, Instruction, Kernel,
-    Op, Phi, Root, Site, SiteKind, Type, Value, edit,
+    Access, AccessId, AccessKind, AtomicKind, Binary, Builder, Compare, Flow, Function, Instruction, Kernel, Op, Phi,
+    Root, Site, SiteKind, Type, Value, edit,
 };
 
 use super::waits::{self, Wait};
@@ -124,7 +124,7 @@ fn changes(b: &mut Builder, kind: AtomicKind, old: Value, operands: &[Value]) ->
     let [old, given] = [old, *operands.first()?].map(|value| b.reinterpret(value, b.type_of(value).as_int()));
     let new = match kind {
         AtomicKind::Update(_) if is_float => return Some(b.constant(Type::BOOL, -1)),
-        AtomicKind::Update(operation) => b.binary(binary_of(operation), old, given),
+        AtomicKind::Update(operation) => b.binary(operation.on_integers(), old, given),
         AtomicKind::CompareExchange(_) => {
             let expected = b.reinterpret(operands[1], b.type_of(old));
             let succeeds = b.compare(Compare::Eq, old, expected);
@@ -133,20 +133,6 @@ fn changes(b: &mut Builder, kind: AtomicKind, old: Value, operands: &[Value]) ->
         AtomicKind::Load | AtomicKind::Store | AtomicKind::Exchange => given,
     };
     Some(b.compare(Compare::Ne, old, new))
-}
-
-fn binary_of(operation: Combine) -> Binary {
-    match operation {
-        Combine::Add => Binary::Add,
-        Combine::Mul => Binary::Mul,
-        Combine::Min => Binary::SMin,
-        Combine::Max => Binary::SMax,
-        Combine::UMin => Binary::UMin,
-        Combine::UMax => Binary::UMax,
-        Combine::And => Binary::And,
-        Combine::Or => Binary::Or,
-        Combine::Xor => Binary::Xor,
-    }
 }
 
 /// The bits of a value, as 64.
