@@ -67,7 +67,7 @@ wrapped! {
     sendmsg: TAKES Message;
 }
 
-fn install(name: &str, original: &AtomicUsize, entry: *const ()) {
+pub fn install(name: &str, original: &AtomicUsize, entry: *const ()) {
     let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) else { return };
     if let Some(address) = interpose::original(name) {
         original.store(address, Ordering::Release);

@@ -17,6 +17,7 @@ mod interrupt;
 mod io;
 mod observer;
 mod quarantine;
+mod unseen;
 
 use std::sync::Arc;
 
@@ -66,6 +67,14 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
         dpcpp::empty_queue::wrap();
         quirks::libomptarget::maps::wrap(|addresses, item| observer::observer().mapped(addresses, item));
     }
+}
+
+/// After [`watch`], also shows the observer the calls by which memory could be reached without a fault. Returns whether
+/// it can, which takes the preloaded library.
+pub fn watch_all_accesses() -> bool {
+    io::wrap();
+    unseen::wrap();
+    sys::interpose::original(c"read").is_some()
 }
 
 /// The part of [`watch`] that needs no observer, and so can begin before the program uses a GPU.

@@ -79,6 +79,10 @@ pub trait Observer: Send + Sync {
     /// This sees all I/O of the program, also from its signal handlers: rule a buffer out before taking a lock.
     fn system_call(&self, address: u64, bytes: u64, write: bool, stack: &dyn Fn() -> HostStack) -> bool;
 
+    /// From now on the memory around an address, or else any that there is, may be reached unseen. It is only called
+    /// for an engine that moves memory, and as with `system_call` an address has to be ruled out before taking a lock.
+    fn losing_sight(&self, address: Option<u64>);
+
     /// The SYCL runtime has returned this address to the program, which has to free it.
     fn sycl_allocated(&self, address: u64);
 

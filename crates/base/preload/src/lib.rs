@@ -44,6 +44,8 @@ quirks::with_wrapped_symbols! {
     read pread pread64 readv preadv preadv64 recv recvfrom recvmsg getrandom fread fread_unlocked
     __read_chk __pread_chk __pread64_chk __recv_chk __recvfrom_chk __fread_chk __fread_unlocked_chk
     write pwrite pwrite64 writev pwritev pwritev64 send sendto sendmsg fwrite fwrite_unlocked
+    fork forkpty daemon aio_read aio_read64 aio_write aio_write64 lio_listio lio_listio64 mlock ioctl syscall
+    preadv2 preadv64v2 pwritev2 pwritev64v2 sendmmsg recvmmsg vmsplice process_vm_readv process_vm_writev
 }
 
 impl Entry {

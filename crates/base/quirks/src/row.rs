@@ -97,6 +97,8 @@ pub enum Habit {
     MapsByCopying,
     /// Its exit handler shuts it down, though later handlers still wait for commands that need it.
     ShutsDownEarly,
+    /// It lets other processes, a network card or the kernel reach the program's memory, with no fault to show it.
+    HandsMemoryOver,
 }
 
 /// What the launcher does to a variable of the environment.

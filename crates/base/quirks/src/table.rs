@@ -27,6 +27,7 @@ pub const TABLE: &[Row] = &[
     PYOPENCL,
     NVIDIA_DRIVER,
     MPI_AND_SLURM,
+    DIRECT_TRANSFERS,
 ];
 
 /// What the user is told when a library with [`GeneratesMachineCode`] has been kept from doing so.
@@ -221,3 +222,10 @@ const NVIDIA_DRIVER: Row = Row { files: &["libcuda.so"], threads: &["cuda"], hab
 /// Open MPI, MPICH, Intel MPI and Slurm.
 const MPI_AND_SLURM: Row =
     Row { ranks: &["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"], ..Row::EMPTY };
+
+/// MPI, the networks' libraries beneath it, and asynchronous I/O.
+const DIRECT_TRANSFERS: Row = Row {
+    files: &["libmpi.", "libmpi_", "libmpich", "libfabric.", "libucp.", "libibverbs.", "liburing", "libaio."],
+    habits: &[HandsMemoryOver],
+    ..Row::EMPTY
+};

@@ -12,6 +12,7 @@ impl Runtime {
     /// straight to the channel, since no other sink is safe to use then.
     pub fn watch_host(&'static self, channel: &'static Channel) {
         host::watch(channel, Arc::new(Watcher(self)));
+        self.engine.migration().filter(|_| host::watch_all_accesses()).inspect(|migration| migration.allow());
     }
 
     /// Runs what nobody has waited for, then reports leaks.

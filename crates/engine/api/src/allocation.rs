@@ -41,7 +41,7 @@ impl MemoryKind {
 }
 
 /// What the host can do to an allocation without a page fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum HostAccess {
     /// An unfinished command may write it.
     None,

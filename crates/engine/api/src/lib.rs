@@ -15,6 +15,7 @@
 mod allocation;
 mod footprint;
 mod launch;
+mod migration;
 mod parts;
 mod program;
 mod residency;
@@ -27,6 +28,7 @@ pub use allocation::{Allocation, ContextId, HeadedArray, HostAccess, MemoryKind,
 pub use footprint::{Footprint, Offender, RangeSet, Touch, TouchKind};
 pub use ir::Geometry;
 pub use launch::{Argument, Ending, Forbidden, Launch, Outcome, Reach, Reached, SubBuffer};
+pub use migration::{Absence, Migration};
 pub use parts::{Division, Part, PartFault, Parts};
 pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
@@ -52,6 +54,11 @@ pub trait Engine: Send + Sync {
     /// Protects the pages through which the host sees live shared or host memory. Kernels and copies are not
     /// affected. The host never has access to device memory or to recently freed memory.
     fn set_host_access(&self, allocation: &Allocation, access: HostAccess);
+
+    /// There is one if it keeps shared memory on its device between the host's accesses.
+    fn migration(&self) -> Option<&dyn Migration> {
+        None
+    }
 
     /// Moves bytes, and whether they were ever written. The caller has checked both ranges.
     fn copy(&self, to: Place, from: Place, bytes: u64);

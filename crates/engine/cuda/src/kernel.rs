@@ -14,6 +14,8 @@ use crate::proofs::Proofs;
 /// A launch of this many work-items is worth a variant of its own, and so is any after the kernel has run this long.
 const MANY_ITEMS: u64 = 1 << 16;
 const WORTH_COMPILING: Duration = Duration::from_millis(200);
+/// Shared memory is moved to the GPU for a launch of this many work-items, or after one that has taken this long.
+const ENOUGH_TO_MOVE: (u64, Duration) = (1 << 12, Duration::from_micros(300));
 const MOST_VARIANTS: usize = 12;
 
 pub struct CudaKernel {
@@ -25,6 +27,7 @@ pub struct CudaKernel {
 pub struct History {
     pub codes: Vec<Code>,
     pub time_spent: Duration,
+    pub last_time: Duration,
     /// Those of the last launch, which the next one often repeats.
     pub proofs: Option<Proofs>,
 }
@@ -50,6 +53,10 @@ impl CudaKernel {
 impl History {
     pub fn is_worth_specialising(&self, items: u64) -> bool {
         items >= MANY_ITEMS || self.time_spent >= WORTH_COMPILING
+    }
+
+    pub fn is_worth_moving_memory(&self, items: u64) -> bool {
+        items >= ENOUGH_TO_MOVE.0 || self.last_time >= ENOUGH_TO_MOVE.1
     }
 
     pub fn has_room_for(&self, variants: usize) -> bool {

@@ -1,8 +1,9 @@
 //! Runs checked kernels on an NVIDIA GPU.
 //!
 //! Addresses, and the memory that the host can see, are those of [`engine_shared::memory`], so the checks on the host
-//! are the CPU engine's. Device memory is `resident` on the GPU, which reaches the rest through the bus. A work-item
-//! is a thread, a work-group a block, and a sub-group a run of a warp's lanes.
+//! are the CPU engine's. Device memory is `resident` on the GPU, shared memory gets there by `migration`, and the GPU
+//! reaches the rest through the bus. A work-item is a thread, a work-group a block, and a sub-group a run of a warp's
+//! lanes.
 //!
 //! A kernel cannot call back as it does on the CPU, so it judges its accesses itself, against tables that a `launch`
 //! gives it. It counts its faults on the device, and [`engine_shared::faults`] explains them when the launch ends. A
@@ -15,6 +16,7 @@
 mod cuda;
 mod kernel;
 mod launch;
+mod migration;
 mod proofs;
 mod resident;
 mod run;
@@ -25,7 +27,9 @@ use std::sync::Arc;
 
 use codegen_ptx::{Target, Variant};
 use cuda::Gpu;
-use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
+use engine::{
+    Allocation, BuildError, ContextId, Engine, HostAccess, Migration, OutOfMemory, Place, Program, Request, Source,
+};
 use engine_shared::CoreKernel;
 use engine_shared::compiling::{compiling, from_compiler};
 use engine_shared::memory::Memory;
@@ -75,7 +79,7 @@ impl CudaEngine {
     /// The engine's interface has no errors but a lack of memory, so the others become findings.
     fn complain(&self, result: Result<(), cuda::Error>, doing: &str) {
         if let Err(error) = result {
-            self.memory.setup.sink.emit(error.blame().finding(format!("the NVIDIA GPU failed in {doing}: {error}")));
+            self.memory.setup.sink.emit(error.finding(doing));
         }
     }
 }
@@ -83,12 +87,15 @@ impl CudaEngine {
 impl Engine for CudaEngine {
     fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
         if request.kind.host_can_access() {
-            return Ok(self.memory.allocate(request, None)?.allocation.clone());
+            let block = self.memory.allocate(request, None)?;
+            migration::enrol(&block, self.memory);
+            return Ok(block.allocation.clone());
         }
         // Its shadow is on the GPU too.
         let block = self.memory.untracked().allocate(request, None)?;
         let place = || Gpu::with(|gpu| Resident::of(gpu, &block, self.memory));
-        match place().inspect_err(|_| launch::make_room()).or_else(|_| place()) {
+        let placed = place().inspect_err(|_| launch::make_room()).or_else(|_| place());
+        match placed.inspect_err(|_| migration::make_room()).or_else(|_| place()) {
             Ok(_) => Ok(block.allocation.clone()),
             Err(error) => {
                 self.complain(if error.is_out_of_memory() { Ok(()) } else { Err(error) }, "an allocation");
@@ -99,6 +106,7 @@ impl Engine for CudaEngine {
     }
 
     fn free(&self, allocation: &Allocation, stack: HostStack) {
+        migration::forget(allocation);
         self.memory.free(allocation, stack);
     }
 
@@ -107,7 +115,14 @@ impl Engine for CudaEngine {
     }
 
     fn set_host_access(&self, allocation: &Allocation, access: HostAccess) {
-        self.memory.set_host_access(allocation, access);
+        match migration::find(allocation) {
+            Some(movable) => movable.set_host_access(access),
+            None => self.memory.set_host_access(allocation, access),
+        }
+    }
+
+    fn migration(&self) -> Option<&dyn Migration> {
+        Some(&migration::SharedMemory)
     }
 
     fn copy(&self, to: Place, from: Place, bytes: u64) {

@@ -29,7 +29,7 @@ enum Home {
     Host { _registration: Registration },
 }
 
-/// For memory that the host can see these are a copy of the block's own, made for each launch.
+/// For memory that the host can see these are a copy of the block's own, made for each launch unless its bytes move too.
 pub struct Marks {
     size: u64,
     /// Everything below this offset is written. Without a shadow, nothing else is.
@@ -161,6 +161,32 @@ impl Marks {
         let Some(shadow) = block.shadow() else { return self.mark_written(gpu, 0, self.size) };
         self.shadow(gpu)?.upload(gpu, shadow)?;
         self.prefix = 0;
+        Ok(())
+    }
+
+    /// The same for some of its bytes, as they move to the GPU.
+    pub fn take_part_from_host(&mut self, gpu: Gpu, block: &Block, Range { start, end }: Range<u64>) -> Result<()> {
+        let (offset, length) = (start as usize, (end - start) as usize);
+        if block.is_written(offset, length) {
+            return self.mark_written(gpu, start, end - start);
+        }
+        self.shadow(gpu)?.slice(start, end - start).upload(gpu, block.placement.shadow.slice(offset, length))?;
+        self.received_unwritten(start);
+        Ok(())
+    }
+
+    /// As those bytes move back. It waits for no kernel.
+    pub fn give_part_to_host(&self, gpu: Gpu, block: &Block, Range { start, end }: Range<u64>) -> Result<()> {
+        let (offset, length) = (start as usize, (end - start) as usize);
+        let Some((first, shadow)) = self.first_maybe_unwritten(start, end - start).zip(self.shadow.as_ref()) else {
+            block.mark_written(offset, length);
+            return Ok(());
+        };
+        shadow
+            .all()
+            .slice(start, end - start)
+            .download_aside(gpu, block.shadow_for_unwritten().slice(offset, length))?;
+        block.may_be_unwritten_from(first as usize);
         Ok(())
     }
 

@@ -9,12 +9,13 @@ use protocol::{Finding, Kind};
 use sys::mapping::Bytes;
 
 use crate::cuda::{Current, Gpu, Result, Span};
+use crate::migration::{self, Hold, Lease, Movable};
 use crate::resident::Resident;
 
 /// A pattern is repeated to about this size on the host, and further on the GPU.
 const FIRST_RUN: usize = 1 << 16;
 
-/// A range in device memory.
+/// A range in device memory, or in the GPU's copy of shared memory.
 struct OnDevice {
     gpu: Gpu,
     sink: &'static dyn protocol::Sink,
@@ -22,16 +23,27 @@ struct OnDevice {
     resident: Arc<Resident>,
     offset: u64,
     bytes: u64,
+    lease: Option<Lease>,
     _current: Current,
 }
 
 impl OnDevice {
     /// Memory that has been freed is left to the host's side, which ignores it.
     fn at(memory: Memory, place: Place, bytes: u64) -> Result<Option<OnDevice>> {
+        if is_device_memory(place) { OnDevice::without_lease(memory, place, bytes) } else { Ok(None) }
+    }
+
+    /// The same, or a range in shared memory that is on the GPU already and can stay there.
+    fn at_either(memory: Memory, place: Place, bytes: u64, writes: bool) -> Result<Option<OnDevice>> {
+        let Some(movable) = moved(place) else { return OnDevice::at(memory, place, bytes) };
+        let Some(range) = OnDevice::without_lease(memory, place, bytes)? else { return Ok(None) };
+        let lease = movable.lend(range.gpu, range.offset..range.offset + bytes, writes)?;
+        Ok(lease.map(|lease| OnDevice { lease: Some(lease), ..range }))
+    }
+
+    fn without_lease(memory: Memory, place: Place, bytes: u64) -> Result<Option<OnDevice>> {
         let Place::Allocation(allocation, offset) = place else { return Ok(None) };
-        let Some(block) = memory.live_block(allocation).filter(|block| !block.host_writes_unseen()) else {
-            return Ok(None);
-        };
+        let Some(block) = memory.live_block(allocation) else { return Ok(None) };
         let current = Gpu::enter()?;
         let gpu = current.0;
         Ok(Some(OnDevice {
@@ -41,12 +53,13 @@ impl OnDevice {
             block,
             offset,
             bytes,
+            lease: None,
             _current: current,
         }))
     }
 
     fn data(&self) -> Span {
-        self.resident.data.slice(self.offset, self.bytes)
+        self.lease.as_ref().map_or(self.resident.data, |lease| lease.data).slice(self.offset, self.bytes)
     }
 
     /// Where there is no room for its shadow, all of the allocation counts as written.
@@ -91,7 +104,49 @@ impl OnDevice {
     }
 }
 
+fn is_device_memory(place: Place) -> bool {
+    matches!(place, Place::Allocation(allocation, _) if !allocation.request.kind.host_can_access())
+}
+
+/// Shared memory of which the GPU has some bytes.
+fn moved(place: Place) -> Option<Arc<Movable>> {
+    let Place::Allocation(allocation, _) = place else { return None };
+    migration::find(allocation).filter(|movable| movable.is_on_gpu())
+}
+
+/// Keeps a range of shared memory on the host.
+fn hold(place: Place, bytes: u64, writes: bool) -> Option<Hold> {
+    let Place::Allocation(allocation, offset) = place else { return None };
+    Some(migration::find(allocation)?.hold_here(offset..offset + bytes, writes))
+}
+
+/// Returns whether it has made a copy that leaves shared memory on the GPU. Unwritten bytes there need their pattern,
+/// so a copy of any is left to the host.
+fn copy_where_moved(memory: Memory, to: Place, from: Place, bytes: u64) -> Result<bool> {
+    if moved(to).is_none() && !(is_device_memory(to) && moved(from).is_some()) {
+        return Ok(false);
+    }
+    let source = OnDevice::at_either(memory, from, bytes, false)?;
+    let is_written = match &source {
+        Some(source) => source.unwritten()?.is_none(),
+        None => matches!(from, Place::Host(_)),
+    };
+    let target = if is_written { OnDevice::at_either(memory, to, bytes, true)? } else { None };
+    match (&target, &source, from) {
+        (Some(target), Some(source), _) => target.data().copy_from(target.gpu, source.data())?,
+        (Some(target), None, Place::Host(data)) => target.data().upload(target.gpu, data.slice(0, bytes as usize))?,
+        _ => {}
+    }
+    target.as_ref().map(OnDevice::mark_written).transpose()?;
+    target.as_ref().or(source.as_ref()).map(|end| end.gpu.finish()).transpose()?;
+    Ok(target.is_some())
+}
+
 pub fn copy(memory: Memory, to: Place, from: Place, bytes: u64) -> Result<()> {
+    if copy_where_moved(memory, to, from, bytes)? {
+        return Ok(());
+    }
+    let _held = [hold(to, bytes, true), hold(from, bytes, false)];
     match (OnDevice::at(memory, to, bytes)?, OnDevice::at(memory, from, bytes)?) {
         (Some(to), Some(from)) => {
             to.data().copy_from(to.gpu, from.data())?;
@@ -118,6 +173,10 @@ pub fn copy_to_host(
     bytes: u64,
     unwritten: &mut dyn FnMut(Range<u64>),
 ) -> Result<()> {
+    if copy_where_moved(memory, to, from, bytes)? {
+        return Ok(());
+    }
+    let _held = [hold(to, bytes, true), hold(from, bytes, false)];
     let Some(from) = OnDevice::at(memory, from, bytes)? else {
         memory.download(to, from, bytes, unwritten);
         return Ok(());
@@ -161,13 +220,14 @@ fn download(from: &OnDevice, data: Bytes, target: Option<(Arc<Block>, usize)>) -
 }
 
 pub fn fill(memory: Memory, to: Place, pattern: &[u8], bytes: u64) -> Result<()> {
-    let Some(target) = OnDevice::at(memory, to, bytes)? else {
+    let Some(target) = OnDevice::at_either(memory, to, bytes, true)? else {
+        let _held = hold(to, bytes, true);
         memory.fill(to, pattern, bytes);
         return Ok(());
     };
     let (gpu, data) = (target.gpu, target.data());
     match pattern {
-        [] => return Ok(()),
+        [] => return gpu.finish(),
         [first, rest @ ..] if rest.iter().all(|byte| byte == first) => data.fill(gpu, *first)?,
         _ => {
             let run = pattern.repeat(FIRST_RUN.min(bytes as usize).div_ceil(pattern.len()));
@@ -190,6 +250,7 @@ pub fn mark_unwritten(memory: Memory, allocation: &Allocation, offset: u64, byte
             range.receive_unwritten(&Origin::Allocation(range.block.allocation.clone()), |own| own.fill(range.gpu, 0))
         }
         _ => {
+            let _held = hold(Place::Allocation(allocation, offset), bytes, true);
             memory.mark_unwritten(allocation, offset as usize, bytes as usize);
             Ok(())
         }

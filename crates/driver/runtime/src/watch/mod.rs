@@ -2,7 +2,8 @@
 //!
 //! The program's own code is not instrumented. Instead the `host` crate sees its page faults, system calls and frees.
 //! [`usm`] judges those on an engine's memory, whose pages [`protection`] keeps shut while commands may touch them, and
-//! [`ordinary`] those on memory that a copy names.
+//! [`ordinary`] those on memory that a copy names. For an engine that keeps shared memory on its device, a fault may
+//! also only ask for a [`migration`].
 //!
 //! A fault on an allocation is only a suspicion. The commands that use it are run at once, and the access is a
 //! `host-race` only if it meets the exact bytes that one of them has touched. Otherwise the free pages around it are
@@ -15,6 +16,7 @@
 //!   atomic.
 //! - Where a copy shares a page with other data, reads go unseen, and writes are noticed only by changed bytes.
 
+mod migration;
 mod ordinary;
 mod protection;
 mod usm;
@@ -31,6 +33,9 @@ pub(crate) struct Watcher(pub &'static Runtime);
 
 impl Observer for Watcher {
     fn fault(&self, access: &HostFault) -> Verdict {
+        if self.0.contain("a page fault", || self.0.fetch_if_that_is_all(access)) == Some(true) {
+            return Verdict::Retry;
+        }
         if is_locked_by_this_thread() {
             // Our own frames can lie where a function that returned too early had a copy's memory.
             return if any_guards() { Verdict::Step } else { Verdict::NotOurs };
@@ -63,6 +68,12 @@ impl Observer for Watcher {
             }
         };
         self.0.contain("a system call", judge).unwrap_or(false)
+    }
+
+    fn losing_sight(&self, address: Option<u64>) {
+        if !is_locked_by_this_thread() {
+            self.0.contain("a system call", || self.0.keep_on_host(address));
+        }
     }
 
     fn sycl_allocated(&self, address: u64) {

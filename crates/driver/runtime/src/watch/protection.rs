@@ -8,7 +8,6 @@ use sys::memory::{PAGE, pages_of};
 
 use crate::Runtime;
 use crate::schedule::{HostState, Protection, Schedule, Users};
-use crate::system;
 
 /// Each access that shares a page with a command's bytes takes two signals. After this many, the program's speed
 /// matters more, and the allocation stays open until its next command.
@@ -71,13 +70,14 @@ impl Runtime {
         let first = if free.start == 0 { own.start } else { (allocation.address + free.start).next_multiple_of(PAGE) };
         let end = if free.end >= allocation.size() { own.end } else { (allocation.address + free.end) / PAGE * PAGE };
         let allowed = if access.write { HostAccess::ReadWrite } else { HostAccess::Read };
-        if first <= needed.start && needed.end <= end && system::protect(first..end, allowed) {
+        if first <= needed.start && needed.end <= end && self.set_page_access(allocation, first..end, allowed) {
             users.protection.has_holes = true;
             return false;
         }
         users.protection.steps += 1;
         let is_inside = own.start <= needed.start && needed.end <= own.end;
-        if is_inside && users.protection.steps <= MOST_STEPS && system::protect(needed, HostAccess::ReadWrite) {
+        let may_step = is_inside && users.protection.steps <= MOST_STEPS;
+        if may_step && self.set_page_access(allocation, needed, HostAccess::ReadWrite) {
             users.protection.has_holes = true;
             return true;
         }
@@ -92,13 +92,15 @@ impl Runtime {
         let call = (allocation.id, access.address, access.bytes);
         let position = schedule.host.in_system_calls.iter().position(|open| *open == call);
         position.map(|position| schedule.host.in_system_calls.swap_remove(position));
+        position.and(self.engine.migration()).inspect(|migration| migration.release(&allocation));
         let Some(users) = schedule.users.get_mut(&allocation.id).filter(|_| allocation.freed.get().is_none()) else {
             return;
         };
         if position.is_some() {
             self.protect(users, &schedule.host);
         } else {
-            system::protect(pages_of(access.address..access.address + access.bytes), users.protection.access);
+            let pages = pages_of(access.address..access.address + access.bytes);
+            self.set_page_access(&allocation, pages, users.protection.access);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use engine::{Allocation, HostAccess, MemoryKind, TouchKind};
+use engine::{Absence, Allocation, HostAccess, MemoryKind, TouchKind};
 use host::{HostFault, Verdict};
 use protocol::{Finding, Kind, Role};
 use sys::memory::pages_of;
@@ -40,7 +40,10 @@ impl Runtime {
             };
         }
         let (mut schedule, judgement) = self.judge_usm(allocation, access);
+        let is_absent = self.absence(allocation, access) != Absence::None;
         match (schedule.users.get_mut(&allocation.id), judgement) {
+            // It faults again when its bytes are here.
+            (Some(_), Judgement::Free(_)) if is_absent => {}
             (Some(users), Judgement::Free(free)) => {
                 if self.let_through(users, allocation, access, free) {
                     return Verdict::Step;
@@ -50,6 +53,8 @@ impl Runtime {
             // Another thread's wait has opened it, unless the program itself has protected it.
             (None, _) => self.engine.set_host_access(allocation, HostAccess::ReadWrite),
         }
+        drop(schedule);
+        self.fetch(allocation, access);
         Verdict::Retry
     }
 
@@ -63,6 +68,8 @@ impl Runtime {
         if let Some(users) = schedule.users.get_mut(&allocation.id) {
             self.open(users);
         }
+        drop(schedule);
+        self.hold_for_system_call(allocation, access);
         true
     }
 

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::ptr;
 
 use cudarc::driver::sys::CUresult::{self, *};
-use protocol::Blame;
+use protocol::{Blame, Finding};
 
 use super::calls::{self, Code};
 
@@ -54,6 +54,11 @@ impl Error {
             Error::Driver(_) if is_misuse || self.is_crash() => Blame::Bug,
             Error::Driver(_) => Blame::Gap,
         }
+    }
+
+    /// For work that has no way to pass an error on.
+    pub fn finding(&self, doing: &str) -> Finding {
+        self.blame().finding(format!("the NVIDIA GPU failed in {doing}: {self}"))
     }
 
     pub fn is_out_of_memory(&self) -> bool {

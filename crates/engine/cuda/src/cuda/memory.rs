@@ -105,24 +105,31 @@ impl Span {
 
     /// After the work so far.
     pub fn read<T: Pod>(self, gpu: Gpu) -> Result<Vec<T>> {
-        let mut values = bytemuck::zeroed_vec::<T>(self.length as usize / size_of::<T>());
-        // SAFETY: the vector outlives the view, and any bits make a `T`.
-        self.download(gpu, unsafe { Bytes::from_raw(values.as_mut_ptr() as usize, size_of_val(&values[..])) })?;
-        Ok(values)
+        self.read_with(|span, view| span.download(gpu, view))
     }
 
     /// Without waiting for a kernel that is running.
-    pub fn peek<T: Pod>(self, _: Gpu) -> Result<Vec<T>> {
-        let (mut values, mut stream) =
-            (bytemuck::zeroed_vec::<T>(self.length as usize / size_of::<T>()), ptr::null_mut());
-        // SAFETY: the copy has ended when the stream has, and any bits make a `T`.
+    pub fn download_aside(self, _: Gpu, target: Bytes) -> Result<()> {
+        assert_eq!(self.length, target.len() as u64);
+        let mut stream = ptr::null_mut();
+        // SAFETY: the view is mapped, and the copy has ended when the stream has.
         unsafe {
             check(calls::cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
-            let copied =
-                calls::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, size_of_val(&values[..]), stream);
+            let copied = calls::cuMemcpyDtoHAsync_v2(target.start() as *mut c_void, self.address, target.len(), stream);
             let ended = calls::cuStreamSynchronize(stream);
-            check(calls::cuStreamDestroy_v2(stream)).and(check(copied)).and(check(ended))?;
+            check(calls::cuStreamDestroy_v2(stream)).and(check(copied)).and(check(ended))
         }
+    }
+
+    /// Without waiting for a kernel that is running.
+    pub fn peek<T: Pod>(self, gpu: Gpu) -> Result<Vec<T>> {
+        self.read_with(|span, view| span.download_aside(gpu, view))
+    }
+
+    fn read_with<T: Pod>(self, download: impl FnOnce(Span, Bytes) -> Result<()>) -> Result<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec::<T>(self.length as usize / size_of::<T>());
+        // SAFETY: the vector outlives the view, and any bits make a `T`.
+        download(self, unsafe { Bytes::from_raw(values.as_mut_ptr() as usize, size_of_val(&values[..])) })?;
         Ok(values)
     }
 }

@@ -112,11 +112,21 @@ impl Gpu {
         check(unsafe { calls::cuStreamSynchronize(ptr::null_mut()) })
     }
 
-    /// Gives each thread a stack of up to `most` bytes, for which a quarter of the free memory may go. Returns its size.
-    pub fn reserve_stacks(self, most: usize) -> Result<usize> {
+    fn free_and_total_memory(self) -> Result<(usize, usize)> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: it writes two integers.
         check(unsafe { calls::cuMemGetInfo_v2(&mut free, &mut total) })?;
+        Ok((free, total))
+    }
+
+    /// Whether half of its memory would be left after that many bytes more.
+    pub fn stays_half_free(self, bytes: u64) -> Result<bool> {
+        self.free_and_total_memory().map(|(free, total)| free as u64 >= bytes + total as u64 / 2)
+    }
+
+    /// Gives each thread a stack of up to `most` bytes, for which a quarter of the free memory may go. Returns its size.
+    pub fn reserve_stacks(self, most: usize) -> Result<usize> {
+        let (free, _) = self.free_and_total_memory()?;
         let bytes = (free / 4 / self.device.resident_threads).min(most) / 16 * 16;
         // SAFETY: it has no preconditions.
         check(unsafe { calls::cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, bytes) })?;

@@ -1,6 +1,6 @@
 //! The memory that a launch can reach, and its shadows.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,9 +10,13 @@ use engine_shared::faults::{Problem, Subject};
 use engine_shared::memory::Block;
 use ir::{Access, Root, Scope, Site, SiteKind, address};
 
-use crate::cuda::Result;
+use crate::cuda::{Result, Span};
+use crate::migration::{self, Lease};
 use crate::resident::Resident;
 use crate::run::Run;
+
+/// Pointers from memory may lead to any of many small allocations, which the host would then fetch one by one.
+const SMALLEST_MOVED_ON_A_CHANCE: u64 = 1 << 16;
 
 /// In the order of their addresses, which is that of their subjects on the device.
 pub struct Memories {
@@ -33,6 +37,8 @@ pub struct Memory {
     pub problem: Option<Problem>,
     /// For a live allocation.
     pub resident: Option<Arc<Resident>>,
+    /// For shared memory that is on the GPU.
+    pub lease: Option<Lease>,
     pub has_unwritten: bool,
     pub shadow: Cell<u64>,
     pub cells: Option<Cells>,
@@ -62,6 +68,7 @@ impl Memory {
             size,
             problem: None,
             resident: None,
+            lease: None,
             has_unwritten: false,
             shadow,
             cells: None,
@@ -71,7 +78,7 @@ impl Memory {
     }
 
     fn of_block(run: Run, block: Arc<Block>, bound: Option<Bound>) -> Result<Memory> {
-        let (allocation, prepared) = (&block.allocation, &run.kernel.prepared);
+        let allocation = &block.allocation;
         let mut memory = Memory::new(Subject::Block(block.clone()), bound, allocation.address, allocation.size());
         memory.problem = Problem::of_allocation(allocation, run.launch, &run.kernel.setup().settings.limits);
         if let Some(problem @ (Problem::Freed | Problem::OtherContext | Problem::NotResident)) = memory.problem
@@ -80,22 +87,39 @@ impl Memory {
             return Ok(memory);
         }
         memory.bounds = run.bindings.bounds_in(run.kernel, &block);
-        let resident = Resident::of(run.gpu, &block, run.kernel.memory)?;
+        memory.resident = Some(Resident::of(run.gpu, &block, run.kernel.memory)?);
+        Ok(memory)
+    }
+
+    /// Finds out whether an allocation has unwritten bytes, once it is where the launch will reach it.
+    fn settle(&mut self, run: Run) -> Result<()> {
+        let Some((block, resident)) = self.block().zip(self.resident.as_ref()) else { return Ok(()) };
         // The host may write while such a kernel runs, which only its own side can notice.
-        let meets_host =
-            || prepared.accesses.iter().any(|access| access.may_spin && access.atomic_scope() == Some(Scope::System));
+        let meets_host = || {
+            let mut accesses = run.kernel.prepared.accesses.iter();
+            accesses.any(|access| access.may_spin && access.atomic_scope() == Some(Scope::System))
+        };
         let mut marks = resident.marks.lock();
-        let known = match block.host_writes_unseen() {
+        let known = match self.is_across_bus() {
             _ if !run.kernel.memory.tracks_written() => None,
-            true if meets_host() => Some(marks.mark_written(run.gpu, 0, memory.size)),
-            true => Some(marks.take_from_host(run.gpu, &block)),
+            true if meets_host() => Some(marks.mark_written(run.gpu, 0, self.size)),
+            true => Some(marks.take_from_host(run.gpu, block)),
             false => Some(marks.settle(run.gpu)),
         };
         known.map(|known| run.if_room(known, "follow uninitialised values")).transpose()?;
-        memory.has_unwritten = !marks.is_written();
+        let has_unwritten = !marks.is_written();
         drop(marks);
-        memory.resident = Some(resident);
-        Ok(memory)
+        self.has_unwritten = has_unwritten;
+        Ok(())
+    }
+
+    fn is_across_bus(&self) -> bool {
+        self.lease.is_none() && self.block().is_some_and(|block| block.host_writes_unseen())
+    }
+
+    /// Where the GPU finds an allocation's bytes.
+    pub fn data(&self) -> Option<Span> {
+        self.lease.as_ref().map(|lease| lease.data).or(self.resident.as_ref().map(|resident| resident.data))
     }
 
     pub fn block(&self) -> Option<&Arc<Block>> {
@@ -120,6 +144,37 @@ impl Memory {
     }
 }
 
+/// Puts each shared allocation wholly on the GPU or wholly on the host.
+fn move_shared(run: Run, all: &mut [Memory], is_long: bool) -> Result<()> {
+    let is_polled = |memory: &Memory| {
+        let mut polls = run.kernel.prepared.accesses.iter().filter(|access| may_wait_at(run, access));
+        memory.is_across_bus() && polls.any(|access| memory.is_reached_by(run, access))
+    };
+    // The host may need any of the launch's memory before it lets the launch go on.
+    let awaits_host = all.iter().any(is_polled);
+    let may_leave_host = LazyCell::new(migration::may_leave_host);
+    for memory in all.iter_mut().filter(|memory| memory.resident.is_some()) {
+        let Some(movable) = memory.block().and_then(|block| migration::find(&block.allocation)) else { continue };
+        let is_worth_it = is_long && (memory.bound.is_some() || memory.size >= SMALLEST_MOVED_ON_A_CHANCE);
+        if !awaits_host && (movable.is_on_gpu() || is_worth_it && *may_leave_host) {
+            memory.lease = movable.lend(run.gpu, 0..memory.size, memory.may_be_written(run))?;
+        }
+        if memory.lease.is_none() {
+            drop(movable.hold_here(0..memory.size, true));
+        }
+    }
+    Ok(())
+}
+
+/// An update that a loop repeats, or whose result it uses, is a wait only if the loop can idle or the host is in scope.
+/// In a function that is called, the loop may be the caller's.
+fn may_wait_at(run: Run, access: &Access) -> bool {
+    let prepared = &run.kernel.prepared;
+    let may_be_for_host = prepared.needs.idles || !access.writes() || access.atomic_scope() == Some(Scope::System);
+    let is_atomic_read = access.atomic_scope().is_some() && access.reads();
+    may_be_for_host && (access.may_spin || is_atomic_read && prepared.kernel.functions.len() > 1)
+}
+
 /// A pointer whose origin is in no memory is judged by its address, unless it is null.
 fn roams(run: Run, root: Root) -> bool {
     let is_stray =
@@ -128,7 +183,8 @@ fn roams(run: Run, root: Root) -> bool {
 }
 
 impl Memories {
-    pub fn of(run: Run) -> Result<Memories> {
+    /// Shared memory on the host goes to the GPU only for a launch that `is_long`.
+    pub fn of(run: Run, is_long: bool) -> Result<Memories> {
         let Run { kernel, bindings, .. } = run;
         let mut all = Vec::new();
         for (number, local) in bindings.locals.iter().enumerate() {
@@ -149,6 +205,8 @@ impl Memories {
             }
         }
         all.sort_by_key(|memory| memory.start);
+        move_shared(run, &mut all, is_long)?;
+        all.iter_mut().try_for_each(|memory| memory.settle(run))?;
         let wanted = kernel.memory.tracks_written() && bindings.local_bytes > 0;
         let fits = run.fixed_shared_bytes() + 2 * bindings.local_bytes as u64 <= run.gpu.device.shared_bytes.into();
         if wanted && !fits {
@@ -209,10 +267,12 @@ impl Memories {
         access.kind == ir::AccessKind::Read && access.roots.iter().any(has_shadow)
     }
 
-    pub fn take_shadows_back(&self, run: Run) -> Result<()> {
+    /// Gives the host what is its due after the launch.
+    pub fn give_back(&self, run: Run) -> Result<()> {
+        self.all.iter().flat_map(|memory| &memory.lease).for_each(Lease::return_if_awaited);
         for memory in self.all.iter().filter(|memory| memory.shadow.get() != 0) {
             if let Some((block, resident)) = memory.block().zip(memory.resident.as_ref())
-                && block.host_writes_unseen()
+                && memory.is_across_bus()
                 && memory.may_be_written(run)
             {
                 resident.marks.lock().give_to_host(run.gpu, block)?;

@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
         }
         let (groups, items) = (geometry.groups(), geometry.global_size().iter().product());
         let mut proofs = Proofs::of(self, history.proofs.take(), history.is_worth_specialising(items));
-        let mut memories = Memories::of(self)?;
+        let mut memories = Memories::of(self, history.is_worth_moving_memory(items))?;
         memories.give_cells(self, &proofs.watches, &mut workspace.cells)?;
         let footprints = footprints::Bitmaps::give(self, &mut memories, tracked, &mut workspace.footprints)?;
         // Records name sites, which are the same in two variants only if both may assume freely.
@@ -99,7 +99,8 @@ impl<'a> Run<'a> {
             memories.give_shadows(self, &code.sites)?;
             self.start(code, &memories, workspace, groups)?;
             let waited = workspace.signals.wait(self)?;
-            history.time_spent += started.elapsed();
+            history.last_time = started.elapsed();
+            history.time_spent += history.last_time;
             Ok::<_, Error>((number, waited))
         };
         // The first group shows the races that are the same in all. Then the others, and later launches with these
@@ -124,7 +125,7 @@ impl<'a> Run<'a> {
         if matches!(waited, Waited::Stuck(_)) {
             return Ok(Outcome { ending, footprints: Vec::new() });
         }
-        memories.take_shadows_back(self)?;
+        memories.give_back(self)?;
         Ok(Outcome { ending, footprints: footprints.read(self, &execution)? })
     }
 

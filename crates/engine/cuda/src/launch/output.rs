@@ -8,6 +8,7 @@ use ir::SiteKind;
 use rustc_hash::FxHashMap;
 
 use crate::cuda::{Result, Span};
+use crate::migration;
 use crate::resident::Resident;
 use crate::run::Run;
 
@@ -25,7 +26,9 @@ pub fn string_at(run: Run, pointer: u64) -> Option<Vec<u8>> {
     let offset = block.allocation.offset_of(pointer, 1)?;
     let length = (block.allocation.size() - offset).min(LONGEST_STRING);
     let mut bytes = vec![0; length as usize];
-    if block.host_writes_unseen() {
+    if let Some(movable) = migration::find(&block.allocation) {
+        bytes = movable.peek(run.gpu, offset, length).ok()?;
+    } else if block.host_writes_unseen() {
         block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
     } else {
         bytes = Resident::of(run.gpu, &block, run.kernel.memory).ok()?.data.slice(offset, length).peek(run.gpu).ok()?;

@@ -207,7 +207,7 @@ fn region(run: Run, code: &Code, memory: &Memory, number: u32, shared: &Shared, 
     match &memory.subject {
         Subject::Block(block) => {
             (region.claim_start, region.claim_end) = (block.placement.claim.start, block.placement.claim.end);
-            region.data = memory.resident.as_ref().map_or(0, |resident| resident.data.address);
+            region.data = memory.data().map_or(0, |data| data.address);
             region.pattern_seed = if block.host_writes_unseen() { block.pattern_seed() } else { 0 };
             if let Some(division) = block.allocation.parts.division.get() {
                 let part = |part: engine::Part| abi::Part {
