@@ -9,6 +9,8 @@ use codegen_cpu::{Layout, Variant};
 use engine::{Geometry, Launch};
 use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
+use engine_shared::inspection::Inspectors;
+use engine_shared::verdicts::Verdicts;
 use ir::{Access, Root};
 use parking_lot::Mutex;
 use protocol::{Checks, Finding, GroupOrder, Kind};
@@ -35,6 +37,17 @@ pub struct CpuKernel {
     variants: Mutex<Variants>,
     /// In the last launch. Zero before the first.
     picoseconds_for_an_item: AtomicU64,
+    pub watching: Mutex<Watching>,
+    pub verdicts: Verdicts,
+    pub inspectors: Mutex<Inspectors<CpuKernel>>,
+}
+
+/// What its launches under the race detector have taken.
+#[derive(Clone, Copy, Default)]
+pub struct Watching {
+    pub in_all: Duration,
+    /// The last one's time and work-items.
+    pub last: Option<(Duration, u64)>,
 }
 
 #[derive(Default)]
@@ -71,6 +84,9 @@ impl CpuKernel {
             gains_from_32: OnceLock::new(),
             variants: Mutex::default(),
             picoseconds_for_an_item: AtomicU64::new(0),
+            watching: Mutex::default(),
+            verdicts: Verdicts::default(),
+            inspectors: Mutex::default(),
             core,
         }
     }

@@ -1,24 +1,39 @@
 //! A launch from its start to its findings.
 //!
-//! A kernel's last launch says how long this one will take. If that is less than waking a thread, the caller begins
-//! alone, and gets help only when the guess proves wrong.
+//! Races are ruled out by the cheapest means that is worth its cost: a proof, the verdict on a launch like this one, and
+//! an inspection. Each only saves time, since what is left is watched.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
+use engine_shared::bindings::Bindings;
+use engine_shared::faults::Tally;
+use engine_shared::inspection::{Runner, Tags};
+use engine_shared::memory::Block;
+use engine_shared::watch::Watches;
 use engine_shared::{CoreKernel, faults};
 use parking_lot::Mutex;
 use protocol::Finding;
 
+use crate::execute::execute;
 use crate::kernel::CpuKernel;
-use crate::run::Run;
-use crate::{pool, race, worker};
+use crate::race;
+use crate::run::{self, Run};
 
-/// A launch this short is over before another thread could wake up.
-const SHORT: Duration = Duration::from_micros(40);
+/// Watching a launch that is smaller and shorter than these costs less than proving that it is needless.
+const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
+const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
+/// A kernel's slices are worked out for a launch of this size, or once it has been watched for this long.
+const WORTH_STUDYING: (u64, Duration) = (1 << 12, Duration::from_millis(1));
+/// The same for compiling them.
+const WORTH_INSPECTING: (u64, Duration) = (1 << 17, Duration::from_millis(20));
+/// More would take longer to hash than a work-item takes to watch.
+const MOST_HASHED_FOR_AN_ITEM: u64 = 256;
+/// Only addresses. With that many, tags seldom have to move to memory that is yet to be touched.
+const ROOM_FOR_TAGS: u64 = 1 << 30;
 
 /// Also makes launches take turns.
-static CELLS: Mutex<Option<race::Arena>> = Mutex::new(None);
+static SHADOWS: Mutex<(Option<race::Arena>, Tags)> = Mutex::new((None, Tags::new(ROOM_FOR_TAGS)));
 
 impl Kernel for CpuKernel {
     fn info(&self) -> &KernelInfo {
@@ -41,30 +56,87 @@ pub fn run(
     surroundings: &dyn Surroundings,
     emit: &mut dyn FnMut(Finding),
 ) -> Outcome {
-    let mut cells = CELLS.lock();
-    if launch.geometry.global_size().contains(&0) {
+    let (cells, tags) = &mut *SHADOWS.lock();
+    let items: u64 = launch.geometry.global_size().iter().product();
+    if items == 0 {
         return Outcome { ending: Ending::Completed, footprints: Vec::new() };
     }
-    match Run::plan(kernel, launch, tracked, surroundings, &mut cells) {
-        Ok(run) => execute(run, emit),
+    let bindings = &Bindings::of(kernel, launch);
+    let mut watches = unproven(kernel, launch, bindings);
+    let is_worth = |(many, long): (u64, Duration)| items >= many || kernel.watching.lock().in_all >= long;
+    let contents = |block: &Block| contents(block, items);
+    let open = |watches: &mut Watches| {
+        let is_due = watches.any() && is_worth(WORTH_STUDYING);
+        is_due.then(|| kernel.verdicts.open((kernel, launch, bindings), &contents, watches))
+    };
+    let (mut case, mut slices) = (open(&mut watches), Slices { cells, interruption: None });
+    if let Some(case) = case.as_mut().filter(|_| is_worth(WORTH_INSPECTING)) {
+        case.inspect(&mut kernel.inspectors.lock(), &mut slices, tags, &mut watches);
+    }
+    let run = match Run::plan(kernel, (launch, bindings), watches, tracked, surroundings, slices.cells) {
+        Ok(run) => run,
         Err(error) => {
             emit(faults::of_launch(kernel, launch, error.into()));
-            Outcome { ending: Ending::NotRun, footprints: Vec::new() }
+            return Outcome { ending: Ending::NotRun, footprints: Vec::new() };
         }
+    };
+    run.begin();
+    slices.interruption.iter().for_each(|reason| _ = run::interrupt(reason));
+    let time = execute(&run);
+    if run.watches_any {
+        let mut watching = kernel.watching.lock();
+        (watching.in_all, watching.last) = (watching.in_all + time, Some((time, items)));
     }
+    let is_clean = run.clears_races();
+    // A launch may only now have turned out to be long.
+    let case = case.or_else(|| (is_clean && time >= WORTH_STUDYING.1).then(|| open(&mut run.watches.clone()))?);
+    let outcome = run.finish(emit);
+    case.filter(|_| outcome.ending == Ending::Completed).into_iter().for_each(|case| case.conclude(is_clean));
+    outcome
 }
 
-fn execute(run: Run, emit: &mut dyn FnMut(Finding)) -> Outcome {
-    let (started, items) = (Instant::now(), run.tiling.items());
-    run.begin();
-    let expects_short = run.kernel.has_run() && run.kernel.expected_time(items) < SHORT;
-    // A group that waits for a later one would keep the caller from ever getting help.
-    if run.threads > 1 && expects_short && !run.kernel.prepared.needs.idles {
-        worker::work(&run, &|| started.elapsed() < 2 * SHORT);
+fn unproven(kernel: &CpuKernel, launch: &Launch, bindings: &Bindings) -> Watches {
+    let items: u64 = launch.geometry.global_size().iter().product();
+    if !(launch.checks.races && items > 1 && kernel.can_check_races(launch)) {
+        return Watches::none(kernel, bindings);
     }
-    if run.has_groups_left() {
-        pool::on_each(run.kernel.setup().settings, run.threads, &|| worker::work(&run, &|| true));
+    let is_long = |(time, before): (Duration, u64)| time.mul_f64(items as f64 / before as f64) > TIME_OF_A_PROOF;
+    let watched = kernel.watching.lock().last;
+    let proves = items >= FEWEST_ITEMS_FOR_PROOF
+        || watched.map_or_else(|| !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF, is_long);
+    Watches::of(kernel, bindings, &launch.geometry, proves)
+}
+
+/// What the host can write has no version to go by.
+fn contents(block: &Block, items: u64) -> Option<u128> {
+    if !block.host_writes_unseen() && !block.is_shared() {
+        return Some(block.version().into());
     }
-    run.kernel.record_time(started.elapsed(), items);
-    run.finish(emit)
+    let is_short = block.allocation.size() <= items.saturating_mul(MOST_HASHED_FOR_AN_ITEM);
+    (is_short && block.allocation.freed.get().is_none()).then(|| block.digest())
+}
+
+/// Runs the kernels of an inspection.
+struct Slices<'a> {
+    cells: &'a mut Option<race::Arena>,
+    /// It is passed on to the launch itself, which reports it.
+    interruption: Option<String>,
+}
+
+impl Runner for Slices<'_> {
+    type Kernel = CpuKernel;
+
+    fn adopt(&self, kernel: CoreKernel) -> CpuKernel {
+        CpuKernel::new(kernel)
+    }
+
+    fn run(&mut self, kernel: &CpuKernel, launch: &Launch) -> Option<Tally> {
+        (self.interruption.is_none() && kernel.classes.len() <= race::MOST_ACCESSES).then_some(())?;
+        let bindings = &Bindings::of(kernel, launch);
+        let watches = unproven(kernel, launch, bindings);
+        let run = Run::plan(kernel, (launch, bindings), watches, &[], &engine::Alone, self.cells).ok()?;
+        run.begin();
+        execute(&run);
+        run.into_tally().map_err(|interruption| self.interruption = interruption).ok()
+    }
 }

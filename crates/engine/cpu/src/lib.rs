@@ -8,8 +8,9 @@
 //!
 //! A `launch` takes these steps:
 //!
-//! 1. `tiling` deals its work-items out to groups and gangs, and `kernel` chooses or compiles a variant for that.
-//! 2. `run` decides what is watched for a `race`, and how many threads take part.
+//! 1. It rules out what races it can. The other accesses are watched for a `race`.
+//! 2. `tiling` deals its work-items out to groups and gangs, `kernel` chooses or compiles a variant for that, and `run`
+//!    decides how many threads take part.
 //! 3. On each thread of the `pool`, workers run groups and tally their faults.
 //! 4. [`engine_shared::faults`] explains the tally.
 //!
@@ -21,6 +22,7 @@
 
 mod code;
 mod combine;
+mod execute;
 mod fiber;
 mod kernel;
 mod launch;

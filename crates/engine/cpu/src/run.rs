@@ -1,12 +1,11 @@
 //! What is decided before a launch starts, and what its threads share.
 //!
-//! [`Run::plan`] binds the arguments, cuts the range into gangs, picks the variant of the code, and decides which
-//! accesses are watched for races. Threads then take runs of work-groups from one counter, keep their faults to
+//! [`Run::plan`] cuts the range into gangs, picks the variant of the code, and finds room for the cells of what is
+//! watched. Threads then take runs of work-groups from one counter, keep their faults to
 //! themselves, and hand them in at the end. [`Run::finish`] reports them. One launch runs at a time, so the request to
 //! interrupt is a static, which compiled loops poll.
 //!
-//! The shortcuts cost time and never a finding: where proving an access free of races is not worth it, the access is
-//! watched. A launch runs on one thread if releases and acquires have to be followed, if its groups meet, or if it is
+//! A launch runs on one thread if releases and acquires have to be followed, if its groups meet, or if it is
 //! small and its global memory is watched, so that its report is the same each time. In a larger one, which two
 //! work-items a race names can vary.
 //!
@@ -15,7 +14,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
 
 use engine::{Ending, Footprint, Launch, Outcome, Outlook, Surroundings};
 use engine_shared::bindings::Bindings;
@@ -39,10 +37,6 @@ use crate::tiling::Tiling;
 /// accesses meet each time.
 const MOST_ITEMS_IN_ORDER: u64 = 1 << 14;
 
-/// In a launch that is smaller and shorter than these, watching costs less than proving that it is needless.
-const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
-const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
-
 /// This many work-groups can wait at once, or more if the device that the program sees has room for more.
 const RESIDENT_GROUPS: u64 = 512;
 
@@ -64,7 +58,7 @@ pub struct Run<'a> {
     pub launch: &'a Launch,
     pub code: Arc<Code>,
     pub tiling: Tiling,
-    pub bindings: Bindings,
+    pub bindings: &'a Bindings,
     pub watches: Watches,
     pub watches_any: bool,
     pub timeline: Timeline,
@@ -99,23 +93,18 @@ pub struct Results {
 impl<'a> Run<'a> {
     pub fn plan(
         kernel: &'a CpuKernel,
-        launch: &'a Launch,
+        (launch, bindings): (&'a Launch, &'a Bindings),
+        watches: Watches,
         tracked: &'a [u64],
         surroundings: &'a dyn Surroundings,
         cells: &'a mut Option<race::Arena>,
     ) -> Result<Run<'a>, protocol::Error> {
-        let (needs, bindings) = (kernel.prepared.needs, Bindings::of(kernel, launch));
+        let needs = kernel.prepared.needs;
         let tiling = Tiling::of(&launch.geometry, needs, kernel.group_order, kernel.preferred_lanes(&launch.geometry));
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
-        let mut watches = Watches::none(kernel, &bindings);
-        if launch.checks.races && items > 1 && kernel.can_check_races(launch) {
-            let proves =
-                items >= FEWEST_ITEMS_FOR_PROOF || !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF;
-            watches = Watches::of(kernel, &bindings, &launch.geometry, proves);
-        }
         let checks = Checks { races: watches.any_witness, ..launch.checks };
-        let code = kernel.code_for(&bindings, tiling.layout, checks, items).map_err(from_compiler)?;
+        let code = kernel.code_for(bindings, tiling.layout, checks, items).map_err(from_compiler)?;
         let synchronises = needs.clocks && watches.any();
         let time_passes = synchronises || kernel.prepared.sites.iter().any(|site| site.kind.gathers().is_some());
         let (group_shift, mut first_tick) = (Timeline::group_shift(tiling.groups(), time_passes), 1);
@@ -165,11 +154,24 @@ impl<'a> Run<'a> {
         *INTERRUPTION.lock() = Some(None);
     }
 
+    /// Whether its workers have seen all of it, and no race.
+    pub fn clears_races(&self) -> bool {
+        !self.has_ended() && self.results.lock().tally.clears_races()
+    }
+
+    /// Ends a launch that reports nothing. If that was cut short, the error is the reason of any interruption.
+    pub fn into_tally(self) -> Result<Tally, Option<String>> {
+        let interruption = INTERRUPTION.lock().take().flatten();
+        Detector::forget_overflow();
+        if self.has_ended() || interruption.is_some() { Err(interruption) } else { Ok(self.results.into_inner().tally) }
+    }
+
     /// Emits what the workers have handed in.
     pub fn finish(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
         let interruption = INTERRUPTION.lock().take().flatten();
         Detector::forget_overflow();
         self.reached.lock().values().for_each(|(block, _)| block.settle());
+        self.bindings.note_writes(self.kernel, Some(&mut self.reached.lock().values().map(|(block, _)| block)));
         let results = std::mem::take(&mut *self.results.lock());
         faults::report(
             &self.execution(),
@@ -203,7 +205,7 @@ impl<'a> Run<'a> {
 
     /// Gives up a launch that stands still, unless something outside it may yet release it.
     pub fn end_unless_awaited(&self) {
-        let polled = engine_shared::polled(self.kernel, &self.bindings);
+        let polled = engine_shared::polled(self.kernel, self.bindings);
         match polled.map_or(Outlook::Open, |polled| self.surroundings.outlook(&polled)) {
             Outlook::Open => self.standstill.answered(),
             outlook => *self.outlook.lock() = (self.end(Ending::Stalled) == Ending::Stalled).then_some(outlook),
@@ -214,7 +216,7 @@ impl<'a> Run<'a> {
         Execution {
             kernel: self.kernel,
             launch: self.launch,
-            bindings: &self.bindings,
+            bindings: self.bindings,
             sites: &self.code.sites,
             group_size: self.tiling.group_size,
             group_count: self.tiling.group_count,

@@ -43,8 +43,16 @@ pub struct LocalArray {
     pub name: Option<String>,
 }
 
+/// The global memory that a launch may write.
+pub struct Writes {
+    /// As [`Bindings::blocks`].
+    pub blocks: Vec<bool>,
+    /// Whether some write may go to any allocation.
+    pub anywhere: bool,
+}
+
 /// The memory that a root leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bound {
     /// By position in [`Bindings::blocks`].
     Block(usize),
@@ -168,6 +176,34 @@ impl Bindings {
     /// Whether an access with these roots may touch what `bound` stands for.
     pub fn may_reach(&self, roots: &[Root], bound: Bound) -> bool {
         roots.iter().any(|root| *root == Root::Unknown || self.bound(*root) == bound)
+    }
+
+    /// Whether a root may lead to any allocation: it is not known, or it points into none and is not null.
+    pub fn leads_anywhere(&self, root: Root) -> bool {
+        root == Root::Unknown || self.bound(root) == Bound::Nothing && self.pointer(root).is_some_and(|to| to != 0)
+    }
+
+    /// What the launch may write.
+    pub fn writes(&self, kernel: &CoreKernel) -> Writes {
+        let mut writes = Writes { blocks: vec![false; self.blocks.len()], anywhere: false };
+        for root in kernel.prepared.accesses.iter().filter(|access| access.writes()).flat_map(|access| &access.roots) {
+            writes.anywhere |= self.leads_anywhere(*root);
+            if let Bound::Block(block) = self.bound(*root) {
+                writes.blocks[block] = true;
+            }
+        }
+        writes
+    }
+
+    /// Gives new versions to all that the launch may have written. Where it can write anywhere, that is all that it has
+    /// `reached`, or every allocation if the engine cannot tell.
+    pub fn note_writes(&self, kernel: &CoreKernel, reached: Option<&mut dyn Iterator<Item = &Arc<Block>>>) {
+        let writes = self.writes(kernel);
+        match (writes.anywhere, reached) {
+            (true, Some(reached)) => reached.for_each(|block| block.note_write()),
+            (true, None) => kernel.memory.note_unplaced_write(),
+            (false, _) => self.blocks.iter().zip(writes.blocks).filter(|it| it.1).for_each(|it| it.0.note_write()),
+        }
     }
 }
 

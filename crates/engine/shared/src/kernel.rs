@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use engine::{BuildError, KernelInfo, LocalArray};
 use ir::{LocationId, Root, Space, VariableId};
+use passes::inspector::Slicer;
 use passes::{Ownership, Prepared, RaceFacts};
 use protocol::{Frame, Setup};
 
@@ -26,9 +27,10 @@ pub struct CoreKernel {
     pub info: KernelInfo,
     /// Stands for its code. An engine adds its variant and its target.
     pub key: Key,
-    _variables: Arc<Variables>,
+    variables: Arc<Variables>,
     race_facts: OnceLock<RaceFacts>,
     ownership: OnceLock<Ownership>,
+    slicer: OnceLock<Option<Slicer>>,
     declarations: OnceLock<Vec<Origin>>,
 }
 
@@ -79,12 +81,19 @@ impl CoreKernel {
             roots: prepared.roots(),
             info,
             key,
-            _variables: variables,
+            variables,
             race_facts: OnceLock::new(),
             ownership: OnceLock::new(),
+            slicer: OnceLock::new(),
             declarations: OnceLock::new(),
             prepared,
         })
+    }
+
+    /// A kernel that was made from this one, and that `name` tells from the others. It tracks no written bytes.
+    pub(crate) fn derive(&self, prepared: Prepared, name: &impl std::hash::Hash) -> Result<CoreKernel, BuildError> {
+        let derived = CoreKernel::new(prepared, self.key.with(name), self.variables.clone())?;
+        Ok(CoreKernel { memory: self.memory.untracked(), ..derived })
     }
 
     /// The settings and the sink of its engine.
@@ -127,5 +136,10 @@ impl CoreKernel {
     /// What proves that addresses belong to one work-item. It is worked out at the first use.
     pub fn ownership(&self) -> &Ownership {
         self.ownership.get_or_init(|| Ownership::of(&self.prepared))
+    }
+
+    /// What makes its slices, if it can have any. It is worked out at the first use.
+    pub(crate) fn slicer(&self) -> Option<&Slicer> {
+        self.slicer.get_or_init(|| Slicer::of(&self.prepared)).as_ref()
     }
 }

@@ -5,7 +5,7 @@
 //!
 //! 1. A [`program`] gives a [`CoreKernel`], which has been translated and prepared, or read from the [`cache`].
 //! 2. [`bindings`] finds the [`memory`] behind each of its arguments.
-//! 3. [`watch`] decides which accesses could race.
+//! 3. [`watch`] decides which accesses could race, and earlier [`verdicts`] or an [`inspection`] clear most of those.
 //! 4. The engine runs it, and counts what goes wrong in a [`faults::Tally`].
 //! 5. [`faults`] words the tally, and [`Touched`] makes the footprints.
 //!
@@ -17,6 +17,7 @@ pub mod cache;
 pub mod compiling;
 mod execution;
 pub mod faults;
+pub mod inspection;
 mod kernel;
 pub mod memory;
 mod polled;
@@ -24,6 +25,7 @@ pub mod print;
 pub mod program;
 mod touched;
 mod variables;
+pub mod verdicts;
 pub mod watch;
 
 pub use execution::{Execution, unravel};

@@ -29,6 +29,7 @@ pub enum Watch {
 }
 
 /// The sizes of cells are powers of two, given by their exponents. Memory without one is not watched.
+#[derive(Clone)]
 pub struct Watches {
     /// By access. Whether it is watched where its memory is.
     pub accesses: Vec<Watch>,
@@ -101,14 +102,42 @@ impl Watches {
             elsewhere: cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device),
             accesses,
         };
-        let has_cells = |root: &Root| match bindings.bound(*root) {
-            Bound::Block(block) => watches.blocks[block].is_some(),
-            Bound::Local(local) => watches.locals[local].is_some(),
-            Bound::Arguments | Bound::Nothing => *root == Root::Unknown && watches.any(),
-        };
-        let mut watched = prepared.accesses.iter().zip(&watches.accesses).filter(|(_, watch)| **watch != Watch::Never);
-        watches.any_witness = watched.any(|(access, _)| access.is_witness && access.roots.iter().any(has_cells));
+        watches.find_witnesses(kernel, bindings);
         watches
+    }
+
+    fn find_witnesses(&mut self, kernel: &CoreKernel, bindings: &Bindings) {
+        let has_cells = |root: &Root| match bindings.bound(*root) {
+            Bound::Block(block) => self.blocks[block].is_some(),
+            Bound::Local(local) => self.locals[local].is_some(),
+            Bound::Arguments | Bound::Nothing => *root == Root::Unknown && self.any(),
+        };
+        let accesses = kernel.prepared.accesses.iter().zip(&self.accesses);
+        let mut watched = accesses.filter(|(_, watch)| **watch != Watch::Never);
+        self.any_witness = watched.any(|(access, _)| access.is_witness && access.roots.iter().any(has_cells));
+    }
+
+    /// Each memory that needs cells, with the accesses that are watched there.
+    pub(crate) fn suspects(&self, kernel: &CoreKernel, bindings: &Bindings) -> Vec<(Bound, Vec<AccessId>)> {
+        let blocks = self.blocks.iter().enumerate().map(|(number, shift)| (Bound::Block(number), shift));
+        let locals = self.locals.iter().enumerate().map(|(number, shift)| (Bound::Local(number), shift));
+        let users = |bound: Bound| {
+            let accesses = (0..).zip(&kernel.prepared.accesses).zip(&self.accesses);
+            let watched =
+                accesses.filter(|((_, it), watch)| **watch != Watch::Never && bindings.may_reach(&it.roots, bound));
+            watched.map(|((id, _), _)| id).collect()
+        };
+        blocks.chain(locals).filter(|(_, shift)| shift.is_some()).map(|(bound, _)| (bound, users(bound))).collect()
+    }
+
+    /// For a memory that is known to have no race in this launch.
+    pub(crate) fn clear(&mut self, kernel: &CoreKernel, bindings: &Bindings, bound: Bound) {
+        match bound {
+            Bound::Block(block) => self.blocks[block] = None,
+            Bound::Local(local) => self.locals[local] = None,
+            Bound::Arguments | Bound::Nothing => {}
+        }
+        self.find_witnesses(kernel, bindings);
     }
 
     /// Whether some allocation needs cells.

@@ -1,7 +1,7 @@
 //! The work-items of a launch.
 
 /// How many work-items a launch has, and how they are grouped. Each array runs along x, y and z, with x the fastest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Geometry {
     /// How many axes the program named. The others have one work-item.
     pub dimensions: u32,

@@ -11,6 +11,7 @@
 mod dump;
 mod error;
 pub mod flow;
+pub mod inspector;
 mod needs;
 mod pipeline;
 mod prepare;

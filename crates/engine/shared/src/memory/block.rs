@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use engine::Allocation;
 use parking_lot::Mutex;
@@ -22,6 +22,7 @@ pub struct Block {
     pub name: Option<String>,
     pub(super) arena: &'static Arena<Block>,
     pub(super) written: Written,
+    pub(super) writes: AtomicU64,
     /// What an engine keeps for it elsewhere. It is dropped before the bytes are.
     pub(super) attachment: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }

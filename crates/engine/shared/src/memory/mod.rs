@@ -14,18 +14,17 @@ mod arena;
 mod block;
 mod download;
 mod origin;
+mod versions;
 mod written;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use arena::{Arena, Placement};
-use block::Written;
 pub use block::{Block, InBlock};
 pub use download::unwritten_runs;
 use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
-use parking_lot::Mutex;
 use protocol::{Finding, HostStack, Kind, Setup};
 use sys::mapping::Bytes;
 use sys::sharing::SharedFile;
@@ -96,7 +95,8 @@ impl Memory {
                 unrounded: Default::default(),
                 resident_on: Default::default(),
             });
-            Block { allocation, placement, name, arena, written: Written::default(), attachment: Mutex::default() }
+            let (written, writes, attachment) = Default::default();
+            Block { allocation, placement, name, arena, written, writes, attachment }
         };
         let block = arena.insert(size, align, make).ok_or(OutOfMemory(size))?;
         if self.tracks_written {
@@ -184,6 +184,7 @@ impl Memory {
         };
         let source = source.filter(|(block, offset)| target.is_some() && !block.is_written(*offset, from.len()));
         to.copy_from(from);
+        target.iter().for_each(|(block, _)| block.note_write());
         match (target, source) {
             (Some((target, at)), Some((source, from))) => target.inherit_unwritten(at, &source, from, to.len()),
             (Some((target, at)), None) => target.mark_written(at, to.len()),
@@ -206,6 +207,7 @@ impl Memory {
             }
         }
         if let Some((target, at)) = target {
+            target.note_write();
             target.mark_written(at, bytes.len());
         }
     }

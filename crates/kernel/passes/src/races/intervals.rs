@@ -1,8 +1,8 @@
-//! Which barrier may be the last one before each access. Two accesses to local memory can only race if they share one.
+//! Which barrier may be the last one before each access. Within a group, two can only race if they share one.
 
 use std::collections::BTreeSet;
 
-use ir::{Op, Scope};
+use ir::{Op, Scope, Space};
 
 use crate::Prepared;
 
@@ -16,7 +16,8 @@ impl Intervals {
     }
 }
 
-pub fn of_accesses(prepared: &Prepared) -> Vec<Intervals> {
+/// By access, counting the barriers that fence that space.
+pub fn of(prepared: &Prepared, space: Space) -> Vec<Intervals> {
     let function = &prepared.kernel.functions[0];
     let mut intervals = vec![Intervals::default(); prepared.accesses.len()];
     let mut entering = vec![BTreeSet::new(); function.blocks.len()];
@@ -28,7 +29,8 @@ pub fn of_accesses(prepared: &Prepared) -> Vec<Intervals> {
             for instruction in &function[id].instructions {
                 let Op::Site(site, _) = instruction.op else { continue };
                 let kind = &prepared.sites[site as usize].kind;
-                let separates = kind.fence_of_group().is_some_and(|fence| fence.local && fence.half().is_none());
+                let fences = |fence: ir::Fence| if space == Space::Local { fence.local } else { fence.global };
+                let separates = kind.fence_of_group().is_some_and(|fence| fences(fence) && fence.half().is_none());
                 if kind.gathers() == Some(Scope::WorkGroup) && separates {
                     last = BTreeSet::from([Some(site)]);
                 }

@@ -4,7 +4,7 @@
 mod addresses;
 mod bounds;
 mod branches;
-mod intervals;
+pub mod intervals;
 mod invariance;
 mod ownership;
 mod reader;
@@ -12,7 +12,7 @@ mod sum;
 
 pub use addresses::{Ownership, Range};
 pub use bounds::Span;
-use ir::{Access, AccessId, Root, Scope};
+use ir::{Access, AccessId, Root, Scope, Space};
 
 use crate::Prepared;
 
@@ -27,7 +27,7 @@ pub struct RaceFacts {
 impl RaceFacts {
     /// Time grows with the square of the accesses to local memory.
     pub fn of(prepared: &Prepared) -> RaceFacts {
-        let intervals = intervals::of_accesses(prepared);
+        let intervals = intervals::of(prepared, Space::Local);
         let accesses = || prepared.accesses.iter().zip(&intervals);
         let in_group = |access: &Access| access.atomic_scope().is_some_and(|scope| scope >= Scope::WorkGroup);
         let rivals_of = |(access, own): (&Access, &intervals::Intervals)| {

@@ -1,0 +1,220 @@
+//! Clears memories of races before a launch runs, by running [slices](passes::inspector) of its kernel.
+//!
+//! Allocations are inspected for their [owners](passes::inspector::Owners), by two launches over the whole range. Local
+//! arrays are rehearsed by one work-group under the race detector. Neither writes the program's memory, and neither
+//! reports anything: what stays suspect is watched in the launch itself.
+//!
+//! An inspector that fails is left out of the next launch, then of the next three, and so on, so that a kernel which
+//! shares memory in ways that it cannot clear pays little for it.
+
+use std::sync::Arc;
+
+use engine::{Argument, ContextId, Geometry, Launch, MemoryKind, Request};
+use ir::AccessId;
+use passes::inspector::{Owners, Sight, TagArguments};
+use protocol::{Checks, HostStack};
+use rustc_hash::FxHashMap;
+
+use crate::CoreKernel;
+use crate::bindings::Bound;
+use crate::cache::Key;
+use crate::faults::{Tally, What};
+use crate::memory::{Block, Memory};
+use crate::verdicts::{Case, Standing};
+use crate::watch::Watches;
+
+/// A kernel gets no more, since each is compiled.
+const MOST_INSPECTORS: usize = 16;
+const LONGEST_PAUSE: u32 = 255;
+
+/// What an inspection needs of its engine.
+pub trait Runner {
+    /// A kernel with its machine code.
+    type Kernel;
+
+    /// Gives a slice room for its code.
+    fn adopt(&self, kernel: CoreKernel) -> Self::Kernel;
+
+    /// Runs a slice, watching what no proof clears if the launch checks races, and reports nothing. There is no tally if
+    /// it did not run to its end.
+    fn run(&mut self, kernel: &Self::Kernel, launch: &Launch) -> Option<Tally>;
+}
+
+/// Those of one kernel.
+pub struct Inspectors<K>(FxHashMap<Key, Inspector<K>>);
+
+impl<K> Default for Inspectors<K> {
+    fn default() -> Self {
+        Inspectors(FxHashMap::default())
+    }
+}
+
+struct Inspector<K> {
+    /// There is none if the slice cannot be made.
+    code: Option<Code<K>>,
+    /// For how many launches it was last left out, and for how many more it will be.
+    pause: u32,
+    pause_left: u32,
+}
+
+enum Code<K> {
+    Owners { plan: Box<Owners>, claim: K, test: K },
+    Rehearsal(K),
+}
+
+/// The memory for tags, which all inspections of an engine share.
+pub struct Tags {
+    least_bytes: u64,
+    block: Option<Arc<Block>>,
+    /// All tags in the block are below this.
+    next: u32,
+}
+
+impl Tags {
+    /// It is allocated at its first use, and then has at least that size.
+    pub const fn new(least_bytes: u64) -> Tags {
+        Tags { least_bytes, block: None, next: 1 }
+    }
+
+    /// The address of that many bytes, and the first of `count` tags that they do not hold.
+    fn take(&mut self, memory: Memory, bytes: u64, count: u32) -> Option<(u64, u32)> {
+        let suffices = |block: &Arc<Block>| block.allocation.size() >= bytes && self.next.checked_add(count).is_some();
+        if let Some(spent) = self.block.take_if(|block| !suffices(block)) {
+            memory.free(&spent.allocation, HostStack::default());
+        }
+        if self.block.is_none() {
+            let request = Request {
+                kind: MemoryKind::Device,
+                size: bytes.max(self.least_bytes),
+                align: 64,
+                context: ContextId(0),
+                device: None,
+                read_only: false,
+                stack: HostStack::default(),
+            };
+            (self.block, self.next) = (memory.untracked().allocate(request, None).ok(), 1);
+        }
+        let first = self.next;
+        self.next = first.checked_add(count)?;
+        Some((self.block.as_ref()?.allocation.address, first))
+    }
+}
+
+impl Case<'_> {
+    /// Takes the memories that an inspection clears out of `watches`.
+    pub fn inspect<R: Runner>(
+        &mut self,
+        inspectors: &mut Inspectors<R::Kernel>,
+        runner: &mut R,
+        tags: &mut Tags,
+        watches: &mut Watches,
+    ) {
+        for batch in self.batches() {
+            let accesses = Vec::from_iter(batch.iter().map(|number| self.suspects[*number].accesses.clone()));
+            let (first, known) = (&self.suspects[batch[0]], &mut inspectors.0);
+            let steady = if first.study.reads_itself { self.steady_with(&accesses[0]) } else { self.steady.clone() };
+            let sight = if matches!(first.bound, Bound::Block(_)) { Sight::WorkItem } else { Sight::AnyGroup };
+            let key = Key::default().with(&(&accesses, &steady, sight));
+            if known.len() == MOST_INSPECTORS && !known.contains_key(&key) {
+                continue;
+            }
+            let make =
+                || Inspector { code: self.code(runner, key, &accesses, &steady, sight), pause: 0, pause_left: 0 };
+            let inspector = known.entry(key).or_insert_with(make);
+            let Some(code) = inspector.code.as_ref().filter(|_| inspector.pause_left == 0) else {
+                inspector.pause_left = inspector.pause_left.saturating_sub(1);
+                continue;
+            };
+            let cleared = match code {
+                Code::Owners { plan, claim, test } => self.find_owners(runner, tags, &batch, plan, [claim, test]),
+                Code::Rehearsal(kernel) => self.rehearse(runner, kernel).then_some(batch),
+            };
+            let cleared = cleared.unwrap_or_default();
+            inspector.pause = if cleared.is_empty() { LONGEST_PAUSE.min(2 * inspector.pause + 1) } else { 0 };
+            inspector.pause_left = inspector.pause;
+            for number in cleared {
+                self.suspects[number].standing = Standing::Inspected;
+                watches.clear(self.kernel, self.bindings, self.suspects[number].bound);
+            }
+        }
+    }
+
+    /// The numbers of the suspects that are inspected together. One that relies on its own words is by itself, so that
+    /// no other verdict comes to rely on them.
+    fn batches(&self) -> Vec<Vec<usize>> {
+        let mut batches = vec![Vec::new(); 2];
+        for (number, suspect) in self.suspects.iter().enumerate() {
+            match suspect.bound {
+                _ if suspect.standing != Standing::Watched || suspect.study.inspected.is_none() => {}
+                _ if suspect.study.reads_itself => batches.push(vec![number]),
+                bound => batches[usize::from(matches!(bound, Bound::Block(_)))].push(number),
+            }
+        }
+        batches.retain(|batch| !batch.is_empty());
+        batches
+    }
+
+    fn code<R: Runner>(
+        &self,
+        runner: &R,
+        key: Key,
+        accesses: &[Vec<AccessId>],
+        steady: &[bool],
+        sight: Sight,
+    ) -> Option<Code<R::Kernel>> {
+        let (prepared, slicer, mut all) = (&self.kernel.prepared, self.kernel.slicer()?, accesses.concat());
+        let adopt = |slice, name: &str| Some(runner.adopt(self.kernel.derive(slice, &(key, name)).ok()?));
+        let slice = slicer.slice(prepared, &all, steady, sight)?;
+        if sight == Sight::AnyGroup {
+            return Some(Code::Rehearsal(adopt(slice.rehearsal()?, "rehearsal")?));
+        }
+        all.retain(|id| prepared.accesses[*id as usize].writes());
+        let plan = Box::new(slice.owners(&slicer.slice(prepared, &all, steady, sight)?, accesses)?);
+        Some(Code::Owners { claim: adopt(plan.claim.clone(), "claim")?, test: adopt(plan.test.clone(), "test")?, plan })
+    }
+
+    /// The launch, without the rules that would only keep a slice from its memory.
+    fn bare_launch(&self, geometry: Geometry, arguments: Vec<Argument>, checks: Checks) -> Launch {
+        let (sub_buffers, forbidden, residency, stack) = Default::default();
+        Launch { geometry, arguments, checks, stack, sub_buffers, forbidden, residency, ..*self.launch }
+    }
+
+    /// Gives those of the batch in which each written cell has one owner.
+    fn find_owners<R: Runner>(
+        &self,
+        runner: &mut R,
+        tags: &mut Tags,
+        batch: &[usize],
+        plan: &Owners,
+        [claim, test]: [&R::Kernel; 2],
+    ) -> Option<Vec<usize>> {
+        let (geometry, mut places, mut bytes) = (self.launch.geometry, Vec::new(), 0);
+        for (position, number) in batch.iter().enumerate() {
+            let Bound::Block(block) = self.suspects[*number].bound else { return None };
+            let allocation = &self.bindings.blocks[block].allocation;
+            places.push([bytes, allocation.address]);
+            bytes += plan.tag_bytes(position, allocation.size()).next_multiple_of(64);
+        }
+        let items = u32::try_from(geometry.groups().checked_mul(geometry.items_in_group().into())?).ok()?;
+        let (address, first) = tags.take(self.kernel.memory, bytes, items.checked_add(1)?)?;
+        places.iter_mut().for_each(|[offset, _]| *offset += address);
+        let arguments = TagArguments { first, last: first + items, places }.after(&self.bindings.arguments);
+        let launch = self.bare_launch(geometry, vec![Argument::Value(arguments)], Checks::NONE);
+        runner.run(claim, &launch).filter(|tally| !tally.retired)?;
+        let tally = runner.run(test, &launch).filter(|tally| !tally.retired)?;
+        let hits = tally.entries.keys().filter(|key| key.what == What::Probe);
+        let shared =
+            Vec::from_iter(hits.filter_map(|key| plan.subjects.get(&key.site)).map(|position| batch[*position]));
+        Some(batch.iter().copied().filter(|number| !shared.contains(number)).collect())
+    }
+
+    fn rehearse<R: Runner>(&self, runner: &mut R, kernel: &R::Kernel) -> bool {
+        let geometry = Geometry { group_count: [1; 3], ..self.launch.geometry };
+        let launch = self.bare_launch(geometry, self.launch.arguments.clone(), Checks { races: true, ..Checks::NONE });
+        runner.run(kernel, &launch).is_some_and(|mut tally| {
+            // An arm that the kernel never takes may go anywhere.
+            tally.entries.retain(|key, _| !matches!(key.what, What::Access { .. }));
+            tally.clears_races()
+        })
+    }
+}
