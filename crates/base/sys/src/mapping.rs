@@ -247,6 +247,30 @@ impl Bytes {
         unsafe { (self.slice(offset, size_of::<T>()).start as *mut T).write_unaligned(value) }
     }
 
+    /// The value of that number, with the view taken as an array.
+    #[inline(always)]
+    pub fn element<T: Plain>(self, number: usize) -> T {
+        assert!(number < self.length / size_of::<T>());
+        // SAFETY: in bounds, and any bits make a `T`.
+        unsafe { (self.start as *const T).add(number).read_unaligned() }
+    }
+
+    /// Stores what [`Bytes::element`] reads.
+    #[inline(always)]
+    pub fn set_element<T: Plain>(self, number: usize, value: T) {
+        assert!(number < self.length / size_of::<T>());
+        // SAFETY: in bounds.
+        unsafe { (self.start as *mut T).add(number).write_unaligned(value) }
+    }
+
+    /// Whether each of its bytes is this one. It suits short views, since it looks at all of them.
+    #[inline(always)]
+    pub fn is_all(self, byte: u8) -> bool {
+        let same = u64::from_ne_bytes([byte; 8]);
+        self.words().fold(0, |all, word| all | word ^ same) == 0
+            && (self.length / 8 * 8..self.length).all(|offset| self.element::<u8>(offset) == byte)
+    }
+
     /// Asks for the cache line at an offset, which may be out of bounds.
     #[inline(always)]
     pub fn prefetch(self, offset: usize) {

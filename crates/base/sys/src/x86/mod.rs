@@ -30,14 +30,21 @@ impl Vectors {
     }
 }
 
-/// Runs `work`, compiled for 256-bit vectors if the processor has them. It has to be `#[inline(always)]`.
+/// Runs `work`, compiled for the widest vectors that the processor has. It has to be `#[inline(always)]`.
 #[inline(always)]
 pub fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
     #[target_feature(enable = "avx2")]
     fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
-    if is_x86_feature_detected!("avx2") {
+    #[target_feature(enable = "avx512f")]
+    fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    if is_x86_feature_detected!("avx512f") {
+        // SAFETY: the processor has just said that it can.
+        unsafe { with_avx512(work) }
+    } else if is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has just said that it can.
         unsafe { with_avx2(work) }
     } else {
