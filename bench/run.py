@@ -187,6 +187,7 @@ class Bench:
     def on_gpu(self, folder: str, others: dict[str, Contender]) -> None:
         program = self.sycl("sycl_host.cpp", folder, "-O2")
         ours = {f"`{checks}`": self.ours(program, "--engine=cuda", f"--checks={checks}") for checks in CHECKS}
+        ours["`all`, shared"] = self.ours(self.sycl("sycl_host.cpp", folder, "-O2", "-DSHARED_MEMORY"), "--engine=cuda")
         times = kernel_times({"nvcc": Contender([self.nvcc(folder)])} | ours, folder, self.rounds, GPU_SCALE)
         times |= kernel_times(others, folder, 1, GPU_SCALE, 1)
         native = times.pop("nvcc")
@@ -202,7 +203,8 @@ class Bench:
         table([f"`bench/{folder}`", "nvcc, ms", *times], rows)
 
     def cuda(self) -> None:
-        self.on_gpu("shapes", {})
+        for folder in ["core", "shapes", "irregular", "updates"]:
+            self.on_gpu(folder, {})
 
     def cuda_checkers(self) -> None:
         tools = ["memcheck", "initcheck", "racecheck"]

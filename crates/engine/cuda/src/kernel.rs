@@ -3,10 +3,14 @@
 use std::time::Duration;
 
 use codegen_ptx::Variant;
+use engine_shared::cache::Key;
 use engine_shared::compiling::{compiling, from_compiler};
+use engine_shared::inspection::Inspectors;
+use engine_shared::verdicts::Verdicts;
 use engine_shared::{CoreKernel, cache};
 use ir::Site;
 use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cuda::{Buffer, Error, Gpu, Module, Result, Span};
 use crate::proofs::Proofs;
@@ -17,10 +21,13 @@ const WORTH_COMPILING: Duration = Duration::from_millis(200);
 /// Shared memory is moved to the GPU for a launch of this many work-items, or after one that has taken this long.
 const ENOUGH_TO_MOVE: (u64, Duration) = (1 << 12, Duration::from_micros(300));
 const MOST_VARIANTS: usize = 12;
+/// Then all are forgotten.
+const MOST_PREMISES: usize = 1 << 12;
 
 pub struct CudaKernel {
     pub core: CoreKernel,
     pub history: Mutex<History>,
+    pub verdicts: Verdicts,
 }
 
 #[derive(Default)]
@@ -30,6 +37,11 @@ pub struct History {
     pub last_time: Duration,
     /// Those of the last launch, which the next one often repeats.
     pub proofs: Option<Proofs>,
+    pub inspectors: Inspectors<CudaKernel>,
+    /// Of variants without local shadows: whether they may store unwritten bits there.
+    pub carries_to_local: FxHashMap<Variant, bool>,
+    /// The premises of launches that have read nothing unwritten from local memory.
+    only_written: FxHashSet<Key>,
 }
 
 /// One variant, loaded.
@@ -46,7 +58,7 @@ pub struct Code {
 
 impl CudaKernel {
     pub fn new(core: CoreKernel) -> CudaKernel {
-        CudaKernel { core, history: Mutex::default() }
+        CudaKernel { core, history: Mutex::default(), verdicts: Verdicts::default() }
     }
 }
 
@@ -57,6 +69,17 @@ impl History {
 
     pub fn is_worth_moving_memory(&self, items: u64) -> bool {
         items >= ENOUGH_TO_MOVE.0 || self.last_time >= ENOUGH_TO_MOVE.1
+    }
+
+    pub fn has_read_only_written(&self, premises: Key) -> bool {
+        self.only_written.contains(&premises)
+    }
+
+    pub fn note_only_written(&mut self, premises: Key) {
+        if self.only_written.len() == MOST_PREMISES {
+            self.only_written.clear();
+        }
+        self.only_written.insert(premises);
     }
 
     pub fn has_room_for(&self, variants: usize) -> bool {

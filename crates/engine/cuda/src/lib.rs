@@ -94,7 +94,7 @@ impl Engine for CudaEngine {
         // Its shadow is on the GPU too.
         let block = self.memory.untracked().allocate(request, None)?;
         let place = || Gpu::with(|gpu| Resident::of(gpu, &block, self.memory));
-        let placed = place().inspect_err(|_| launch::make_room()).or_else(|_| place());
+        let placed = place().inspect_err(|_| launch::make_room(self.memory)).or_else(|_| place());
         match placed.inspect_err(|_| migration::make_room()).or_else(|_| place()) {
             Ok(_) => Ok(block.allocation.clone()),
             Err(error) => {

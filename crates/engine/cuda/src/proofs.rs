@@ -18,6 +18,8 @@ pub struct Proofs {
     pub watches: Watches,
     /// By access: whether it is always inside its memory, and aligned.
     pub inside: Vec<bool>,
+    /// Whether every group makes the same accesses to local memory, between the same barriers.
+    pub local_accesses_are_alike: bool,
     pub first_group_is_clean: bool,
 }
 
@@ -52,7 +54,9 @@ impl Proofs {
         let proves = specialises && launch.geometry.is_uniform();
         let ids = 0..kernel.prepared.accesses.len() as AccessId;
         let inside = ids.map(|id| proves && is_inside(run, id).unwrap_or(false)).collect();
-        Proofs { premises, specialises, watches, inside, first_group_is_clean: false }
+        let is_alike = |id: AccessId| kernel.race_facts().same_in_every_group[id as usize];
+        let local_accesses_are_alike = proves && bindings.local_bytes > 0 && run.local_accesses().all(is_alike);
+        Proofs { premises, specialises, watches, inside, local_accesses_are_alike, first_group_is_clean: false }
     }
 }
 

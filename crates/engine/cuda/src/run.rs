@@ -1,9 +1,12 @@
 //! What every step of a launch needs, and how a step admits to a gap.
 
+use std::cell::Cell;
+
 use codegen_ptx::abi;
 use engine::{Launch, Surroundings};
-use engine_shared::bindings::Bindings;
+use engine_shared::bindings::{Bindings, Bound};
 use engine_shared::{CoreKernel, faults};
+use ir::{Access, AccessId, Root};
 use protocol::{Finding, GroupOrder, Kind};
 
 use crate::cuda::{Gpu, Result};
@@ -19,9 +22,26 @@ pub struct Run<'a> {
     pub launch: &'a Launch,
     pub bindings: &'a Bindings,
     pub surroundings: &'a dyn Surroundings,
+    /// Set once some check is known not to cover the launch.
+    pub has_gap: &'a Cell<bool>,
+    /// That of a slice reports nothing.
+    pub is_silent: bool,
 }
 
 impl Run<'_> {
+    pub fn items(self) -> u64 {
+        self.launch.geometry.global_size().iter().product()
+    }
+
+    /// Those that may go to local memory. A witness only repeats another.
+    pub fn local_accesses(self) -> impl Iterator<Item = AccessId> {
+        let may_be_local = move |root: &Root| {
+            matches!(self.bindings.bound(*root), Bound::Local(_)) || self.bindings.leads_anywhere(*root)
+        };
+        let counts = move |access: &Access| !access.is_witness && access.roots.iter().any(may_be_local);
+        self.kernel.prepared.accesses.iter().zip(0..).filter(move |(access, _)| counts(access)).map(|(_, id)| id)
+    }
+
     /// The shared memory that a launch may need beside its local memory.
     pub fn fixed_shared_bytes(self) -> u64 {
         u64::from(abi::SCRATCH_BYTES + 8 * self.launch.geometry.items_in_group())
@@ -32,9 +52,12 @@ impl Run<'_> {
         self.kernel.setup().settings.group_order
     }
 
-    /// Emits a finding about the launch as a whole.
+    /// Emits a finding about what could not be judged in the launch as a whole.
     pub fn report(self, finding: Finding) {
-        self.kernel.setup().sink.emit(faults::of_launch(self.kernel, self.launch, finding));
+        self.has_gap.set(true);
+        if !self.is_silent {
+            self.kernel.setup().sink.emit(faults::of_launch(self.kernel, self.launch, finding));
+        }
     }
 
     /// Says that a check does not cover this launch.

@@ -75,7 +75,9 @@ impl OnDevice {
         }
     }
 
+    /// One of this and [`OnDevice::receive_unwritten`] follows every write.
     fn mark_written(&self) -> Result<()> {
+        self.block.note_write();
         let marked = self.resident.marks.lock().mark_written(self.gpu, self.offset, self.bytes);
         self.if_room(marked)
     }
@@ -95,6 +97,7 @@ impl OnDevice {
 
     /// `fill` is given the shadow.
     fn receive_unwritten(&self, origin: &Origin, fill: impl FnOnce(Span) -> Result<()>) -> Result<()> {
+        self.block.note_write();
         let shadow = self.resident.marks.lock().shadow(self.gpu);
         self.if_room(shadow.and_then(|shadow| {
             self.resident.marks.lock().received_unwritten(self.offset);

@@ -76,6 +76,11 @@ impl Tags {
         Tags { least_bytes, block: None, next: 1 }
     }
 
+    /// Frees the memory until its next use.
+    pub fn release(&mut self, memory: Memory) {
+        self.block.take().inspect(|block| memory.free(&block.allocation, HostStack::default()));
+    }
+
     /// The address of that many bytes, and the first of `count` tags that they do not hold.
     fn take(&mut self, memory: Memory, bytes: u64, count: u32) -> Option<(u64, u32)> {
         let suffices = |block: &Arc<Block>| block.allocation.size() >= bytes && self.next.checked_add(count).is_some();

@@ -165,6 +165,16 @@ impl Case<'_> {
         Study { repeated: inputs(&self.steady, Sight::Launch), inspected, reads_itself }
     }
 
+    /// Two launches with the same premises make these accesses at the same addresses, between the same barriers, unless
+    /// they race. There are none if that cannot be known beforehand.
+    pub fn premises_of(&self, accesses: Vec<AccessId>) -> Option<Key> {
+        let key = Key::default().with(&(&accesses, &self.steady, None::<Sight>));
+        let study = || Arc::new(self.study(&accesses, None));
+        let study = self.verdicts.studies.lock().entry(key).or_insert_with(study).clone();
+        let suspect = Suspect { bound: Bound::Nothing, accesses, study, key, standing: Standing::Watched };
+        self.premises(&suspect, Standing::Repeated)
+    }
+
     /// There are none if no verdict of that source can be had, or if an index array may change unnoticed.
     fn premises(&self, suspect: &Suspect, source: Standing) -> Option<Key> {
         let (bindings, study) = (self.bindings, &suspect.study);

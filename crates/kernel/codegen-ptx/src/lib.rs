@@ -35,6 +35,11 @@ pub struct Compiled {
     pub barriers_may_diverge: bool,
 }
 
+/// Those that [`compile`] would give, at a small part of its cost.
+pub fn sites_of(prepared: &Prepared, variant: &Variant) -> Result<Vec<Site>, Error> {
+    Ok(passes::instrument(prepared, variant.options())?.1)
+}
+
 /// Needs no GPU. With `GPUGRIND_DUMP` set, each step's output is written there.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result<Compiled, Error> {
     let dump = Dump::begin();

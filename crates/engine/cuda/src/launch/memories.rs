@@ -230,22 +230,30 @@ impl Memories {
         }
     }
 
-    /// An allocation needs its shadow if it has unwritten bytes, or if the variant with these sites may store some.
-    pub fn give_shadows(&self, run: Run, sites: &[Site]) -> Result<()> {
+    /// The ids of the allocations whose versions show every write, which those that the host can write do not.
+    pub fn versioned(&self) -> Vec<u64> {
+        let on_gpu = self.all.iter().filter(|it| it.bound.is_some() && it.resident.is_some() && !it.is_across_bus());
+        on_gpu.filter_map(|memory| Some(memory.block()?.allocation.id)).collect()
+    }
+
+    /// The accesses that may store unwritten bits, in the variant with these sites.
+    pub fn carriers<'a>(&'a self, run: Run<'a>, sites: &'a [Site]) -> impl Iterator<Item = &'a Access> {
         let accesses = &run.kernel.prepared.accesses;
-        let may_carry = |site: &Site| match site.kind {
+        sites.iter().filter_map(move |site| match site.kind {
             SiteKind::Store(to) if site.tracked => Some(&accesses[to as usize]),
             SiteKind::Copy { to, from } if self.may_read_unwritten(run, &accesses[from as usize]) => {
                 Some(&accesses[to as usize])
             }
             _ => None,
-        };
+        })
+    }
+
+    /// An allocation needs its shadow if it has unwritten bytes, or if the variant with these sites may store some.
+    pub fn give_shadows(&self, run: Run, sites: &[Site]) -> Result<()> {
         for memory in self.all.iter().filter(|memory| run.kernel.memory.tracks_written() && memory.shadow.get() == 0) {
             let Some(resident) = &memory.resident else { continue };
-            let may_receive = || {
-                memory.bound.is_some()
-                    && sites.iter().filter_map(may_carry).any(|access| memory.is_reached_by(run, access))
-            };
+            let may_receive =
+                || memory.bound.is_some() && self.carriers(run, sites).any(|access| memory.is_reached_by(run, access));
             if memory.has_unwritten || may_receive() {
                 let writes = memory.may_be_written(run);
                 let mut marks = resident.marks.lock();

@@ -1,34 +1,39 @@
 //! One launch: its memory and variant, its grids, and what comes back.
 //!
-//! It finds the [`memories`] in its reach and gives them shadows, [`cells`] and [`footprints`]. From those and its
-//! proofs follows the [`variant`] of the kernel. [`state`] describes it all to the GPU, [`waiting`] sees it to its end,
-//! and [`records`] reads its faults. A launch without faults copies no report back, and one that repeats the last
-//! copies no tables.
+//! It finds the [`memories`] in its reach. Proofs, the verdicts on earlier launches and the [`slices`] of an inspection
+//! say which of them need [`cells`], and whether [`local_shadows`] are needed. From those and its [`footprints`]
+//! follows the [`variant`] of the kernel. [`grids`] starts it, [`state`] describes it all to the GPU, [`waiting`] sees it
+//! to its end, and [`records`] reads its faults. A launch without faults copies no report back, and one that repeats the
+//! last copies no tables.
 
 mod cells;
 mod footprints;
+mod grids;
+mod local_shadows;
 mod memories;
 mod output;
 mod records;
+mod slices;
 mod state;
 mod variant;
 mod waiting;
 mod workspace;
 
-use std::ops::Range;
-use std::time::Instant;
+use std::cell::Cell;
 
 use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
 use engine_shared::bindings::Bindings;
-use engine_shared::watch::Watch;
-use engine_shared::{Execution, faults};
+use engine_shared::faults;
+use engine_shared::memory::Block;
+use grids::Grids;
 use memories::Memories;
 use protocol::{Finding, Kind};
+use slices::Slices;
 use waiting::Waited;
-use workspace::{WORKSPACE, Workspace};
+use workspace::{TAGS, WORKSPACE, Workspace};
 
 use crate::cuda::{Error, Gpu, Result};
-use crate::kernel::{Code, CudaKernel, History};
+use crate::kernel::CudaKernel;
 use crate::proofs::Proofs;
 use crate::run::{OTHER_ENGINE, Run};
 
@@ -61,8 +66,9 @@ fn run(kernel: &CudaKernel, launch: &Launch, tracked: &[u64], surroundings: &dyn
             Some(workspace) => workspace,
             empty => empty.insert(Workspace::new(gpu)?),
         };
-        let run = Run { gpu, kernel: core, launch, bindings: &Bindings::of(core, launch), surroundings };
-        run.execute(workspace, &mut kernel.history.lock(), tracked)
+        let (bindings, has_gap) = (&Bindings::of(core, launch), &Cell::new(false));
+        let run = Run { gpu, kernel: core, launch, bindings, surroundings, has_gap, is_silent: false };
+        run.execute(workspace, kernel, tracked)
     });
     outcome.unwrap_or_else(|error| {
         core.setup().sink.emit(faults::of_launch(core, launch, failure(&error, launch)));
@@ -78,72 +84,47 @@ fn failure(error: &Error, launch: &Launch) -> Finding {
     error.blame().finding(format!("the CUDA engine cannot run this launch: {error}")).help(OTHER_ENGINE)
 }
 
-impl<'a> Run<'a> {
-    fn execute(self, workspace: &mut Workspace, history: &mut History, tracked: &[u64]) -> Result<Outcome> {
-        let geometry = &self.launch.geometry;
-        if geometry.global_size().contains(&0) {
+impl Run<'_> {
+    fn execute(self, workspace: &mut Workspace, kernel: &CudaKernel, tracked: &[u64]) -> Result<Outcome> {
+        let Run { gpu, launch, bindings, .. } = self;
+        let (history, items) = (&mut *kernel.history.lock(), self.items());
+        if items == 0 {
             return Ok(Outcome { ending: Ending::Completed, footprints: Vec::new() });
         }
-        let (groups, items) = (geometry.groups(), geometry.global_size().iter().product());
         let mut proofs = Proofs::of(self, history.proofs.take(), history.is_worth_specialising(items));
-        let mut memories = Memories::of(self, history.is_worth_moving_memory(items))?;
-        memories.give_cells(self, &proofs.watches, &mut workspace.cells)?;
-        let footprints = footprints::Bitmaps::give(self, &mut memories, tracked, &mut workspace.footprints)?;
-        // Records name sites, which are the same in two variants only if both may assume freely.
-        let has_room = proofs.first_group_is_clean || history.has_room_for(2);
+        let memories = &mut Memories::of(self, history.is_worth_moving_memory(items))?;
         let _running = workspace.signals.begin();
-        let mut run_groups = |groups: Range<u64>, proofs: &Proofs, as_first: bool| {
-            let describe = |freely: bool| variant::describe(self, &memories, proofs, as_first, freely);
-            let number = history.code_for(self.gpu, self.kernel, describe)?;
-            let (code, started) = (&mut history.codes[number], Instant::now());
-            memories.give_shadows(self, &code.sites)?;
-            self.start(code, &memories, workspace, groups)?;
-            let waited = workspace.signals.wait(self)?;
-            history.last_time = started.elapsed();
-            history.time_spent += history.last_time;
-            Ok::<_, Error>((number, waited))
-        };
-        // The first group shows the races that are the same in all. Then the others, and later launches with these
-        // arguments, need not be watched for them. It cannot run alone if it may wait for another.
-        let has_sample = proofs.specialises
-            && has_room
-            && !self.kernel.info.may_spin
-            && proofs.watches.accesses.contains(&Watch::FirstGroup);
-        let (mut next, mut last) = (0, None);
-        if has_sample && !proofs.first_group_is_clean {
-            let (number, waited) = run_groups(0..1, &proofs, true)?;
-            proofs.first_group_is_clean = matches!(waited, Waited::Clean);
-            (next, last) = (1, Some((number, waited)));
+
+        let (mut watches, versioned) = (proofs.watches.clone(), memories.versioned());
+        let contents = |block: &Block| versioned.contains(&block.allocation.id).then(|| block.version().into());
+        let is_studied = proofs.specialises && (watches.any() || memories.local_shadows);
+        let mut case =
+            is_studied.then(|| kernel.verdicts.open((self.kernel, launch, bindings), &contents, &mut watches));
+        if let Some(case) = &mut case {
+            case.inspect(&mut history.inspectors, &mut Slices { gpu, workspace }, &mut TAGS.lock(), &mut watches);
         }
-        let (number, waited) = match last {
-            Some((number, waited)) if groups == 1 || waited.has_stopped() => (number, waited),
-            _ => run_groups(next..groups, &proofs, !(has_sample && proofs.first_group_is_clean))?,
-        };
+        let local = case.as_ref().filter(|_| memories.local_shadows).and_then(|it| local_shadows::premises(self, it));
+        let repeats_locally = local.is_some_and(|premises| history.has_read_only_written(premises));
+
+        memories.give_cells(self, &watches, &mut workspace.cells)?;
+        let footprints = footprints::Bitmaps::give(self, memories, tracked, &mut workspace.footprints)?;
+        let ran = Grids { run: self, history, proofs: &mut proofs, memories, workspace }.run_all(repeats_locally);
+        bindings.note_writes(self.kernel, None);
+        let (number, waited) = ran?;
         history.proofs = Some(proofs);
-        let execution = self.execution(&history.codes[number]);
-        let ending = records::report(self, &execution, &memories, workspace, &waited)?;
+        if let (Some(premises), Waited::Clean) = (local, &waited) {
+            history.note_only_written(premises);
+        }
+
+        let execution = grids::execution(self, &history.codes[number]);
+        let (ending, has_no_race) = records::report(self, &execution, memories, workspace, &waited)?;
         if matches!(waited, Waited::Stuck(_)) {
             return Ok(Outcome { ending, footprints: Vec::new() });
         }
+        if let (Some(case), Ending::Completed) = (case, ending) {
+            case.conclude(has_no_race && !self.has_gap.get());
+        }
         memories.give_back(self)?;
         Ok(Outcome { ending, footprints: footprints.read(self, &execution)? })
-    }
-
-    fn start(self, code: &mut Code, memories: &Memories, workspace: &mut Workspace, groups: Range<u64>) -> Result<()> {
-        let mut setting = state::Setting::of(self, code, memories, workspace)?;
-        for first in groups.clone().step_by(setting.most_blocks as usize) {
-            setting.state.first_group = first;
-            code.set_state(self.gpu, setting.bytes(self))?;
-            let blocks = (groups.end - first).min(setting.most_blocks.into()) as u32;
-            code.module.start(self.gpu, blocks, self.launch.geometry.items_in_group(), setting.shared_bytes)?;
-        }
-        Ok(())
-    }
-
-    fn execution(self, code: &'a Code) -> Execution<'a> {
-        let Run { kernel, launch, bindings, .. } = self;
-        let (group_size, group_count) = (launch.geometry.group_size, launch.geometry.group_count);
-        let synchronises = kernel.prepared.needs.clocks;
-        Execution { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises }
     }
 }

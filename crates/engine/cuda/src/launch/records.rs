@@ -29,16 +29,13 @@ use super::workspace::Workspace;
 use crate::cuda::Result;
 use crate::run::{OTHER_ENGINE, Run};
 
-pub fn report(
+/// Reads and clears the report.
+fn take(
     run: Run,
     execution: &Execution,
     memories: &Memories,
     workspace: &Workspace,
-    waited: &Waited,
-) -> Result<Ending> {
-    if matches!(waited, Waited::Clean) {
-        return Ok(Ending::Completed);
-    }
+) -> Result<(Report, Vec<Record>, Tally)> {
     let words: Vec<u64> = workspace.report.all().peek(run.gpu)?;
     workspace.report.all().fill(run.gpu, 0)?;
     let (head, records) = words.split_at(size_of::<Report>() / 8);
@@ -62,6 +59,39 @@ pub fn report(
         tally.entries.insert(Key { site: record.site(), what }, entry);
     }
     drop_lost_updates(&mut tally);
+    Ok((head, records.map(|record| *record.0).collect(), tally))
+}
+
+/// Of a launch that reports nothing. There is none unless all of it has been run and judged.
+pub fn tally(
+    run: Run,
+    execution: &Execution,
+    memories: &Memories,
+    workspace: &Workspace,
+    waited: &Waited,
+) -> Result<Option<Tally>> {
+    if matches!(waited, Waited::Clean) {
+        return Ok(Some(Tally::default()));
+    }
+    let (head, records, tally) = take(run, execution, memories, workspace)?;
+    let is_undecided = records.iter().map(Noted).any(Noted::is_undecided);
+    let has_gap = is_undecided || head.ticks_ran_out != 0 || head.records_ran_out != 0;
+    Ok(Some(tally).filter(|_| !has_gap && !waited.has_stopped()))
+}
+
+/// Also gives whether the tally [clears races](Tally::clears_races).
+pub fn report(
+    run: Run,
+    execution: &Execution,
+    memories: &Memories,
+    workspace: &Workspace,
+    waited: &Waited,
+) -> Result<(Ending, bool)> {
+    if matches!(waited, Waited::Clean) {
+        return Ok((Ending::Completed, true));
+    }
+    let (head, records, mut tally) = take(run, execution, memories, workspace)?;
+    let records = records.iter().map(Noted);
     if let Some(output) = workspace.output.as_ref().filter(|_| head.output_words > 0) {
         output::print(run, execution, output.all(), head.output_words, &mut tally)?;
     }
@@ -78,6 +108,7 @@ pub fn report(
         run.report(finding.help("--engine=cpu shows where it is"));
     }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
+    let has_no_race = tally.clears_races() && !waited.has_stopped();
     faults::report(execution, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
     if let (Waited::Stalled(outlook), Ending::Stalled) = (waited, ending) {
         let waits = records.clone().filter(|record| record.what() == abi::WAITED).map(Noted::wait).collect();
@@ -96,7 +127,7 @@ pub fn report(
     if head.records_ran_out != 0 {
         run.admit(format!("the CUDA engine keeps only {} different faults of a launch", abi::RECORDS));
     }
-    Ok(ending)
+    Ok((ending, has_no_race))
 }
 
 /// Work-items that update a value at once write the same one, which is not the harmless kind of race.

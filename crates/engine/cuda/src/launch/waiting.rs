@@ -94,8 +94,12 @@ impl Signals {
         &self.0.words[offset / 4]
     }
 
-    pub fn begin(&self) -> Running {
+    pub fn clear(&self) {
         self.0.words.iter().for_each(|word| word.store(0, Ordering::SeqCst));
+    }
+
+    pub fn begin(&self) -> Running {
+        self.clear();
         *INTERRUPTION.lock() = Some(None);
         Running
     }

@@ -1,6 +1,8 @@
 //! The GPU's memory that checks keep from one launch to the next.
 
 use codegen_ptx::abi;
+use engine_shared::inspection::Tags;
+use engine_shared::memory::Memory;
 use parking_lot::Mutex;
 
 use super::cells;
@@ -22,11 +24,14 @@ pub struct Workspace {
 }
 
 pub static WORKSPACE: Mutex<Option<Workspace>> = Mutex::new(None);
+/// Only whoever holds the workspace locks it.
+pub static TAGS: Mutex<Tags> = Mutex::new(Tags::new(0));
 
 /// Gives back the memory that checks keep between launches, unless one is running.
-pub fn make_room() {
+pub fn make_room(memory: Memory) {
     if let Some(workspace) = WORKSPACE.try_lock().as_deref_mut().and_then(Option::as_mut) {
         (workspace.cells, workspace.footprints, workspace.local_cells, workspace.releases) = Default::default();
+        TAGS.lock().release(memory);
     }
 }
 

@@ -103,7 +103,8 @@ impl Movable {
     pub fn lend(self: &Arc<Self>, gpu: Gpu, offsets: Range<u64>, writes: bool) -> Result<Option<Lease>> {
         let is_overtaking = |state: &mut State| state.waiting > 0 && state.leases == 0;
         let state = &mut *self.changed.wait_while(self.lock(), is_overtaking).unwrap_or_else(PoisonError::into_inner);
-        if state.stays_on_host || state.holds > 0 {
+        // Whoever wants it on the host waits for the first lease anyway.
+        if state.leases == 0 && (state.stays_on_host || state.holds > 0) {
             return Ok(None);
         }
         match self.move_to_gpu(gpu, state, offsets, writes) {
@@ -129,6 +130,7 @@ impl Movable {
             if !view.shift(run.clone(), Side::Host, Side::Both) {
                 return Ok(None);
             }
+            block.note_write();
             if view.least() != Side::Gpu {
                 block.settle();
             }
