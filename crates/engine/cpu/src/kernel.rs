@@ -11,6 +11,7 @@ use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
 use engine_shared::inspection::Inspectors;
 use engine_shared::verdicts::Verdicts;
+use engine_shared::watch::Watches;
 use ir::{Access, Root};
 use parking_lot::Mutex;
 use protocol::{Checks, Finding, GroupOrder, Kind};
@@ -25,6 +26,9 @@ const MANY_ITEMS: u64 = 1 << 12;
 /// A longer kernel would spill more than it gains, and take longer to compile.
 const MOST_ACCESSES_FOR_32_LANES: usize = 32;
 const MOST_VARIANTS: usize = 8;
+/// Watching a launch that is smaller and shorter than these costs less than proving that it is needless.
+const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
+const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
 
 pub struct CpuKernel {
     core: CoreKernel,
@@ -91,8 +95,21 @@ impl CpuKernel {
         }
     }
 
+    /// What has to be watched for races, after the proofs that the launch is worth.
+    pub fn unproven(&self, launch: &Launch, bindings: &Bindings) -> Watches {
+        let items: u64 = launch.geometry.global_size().iter().product();
+        if !(launch.checks.races && items > 1 && self.can_check_races(launch)) {
+            return Watches::none(self, bindings);
+        }
+        let is_long = |(time, before): (Duration, u64)| time.mul_f64(items as f64 / before as f64) > TIME_OF_A_PROOF;
+        let watched = self.watching.lock().last;
+        let proves = items >= FEWEST_ITEMS_FOR_PROOF
+            || watched.map_or_else(|| !self.has_run() || self.expected_time(items) > TIME_OF_A_PROOF, is_long);
+        Watches::of(self, bindings, &launch.geometry, proves)
+    }
+
     /// Says so if it cannot.
-    pub fn can_check_races(&self, launch: &Launch) -> bool {
+    fn can_check_races(&self, launch: &Launch) -> bool {
         let fits = self.classes.len() <= MOST_ACCESSES;
         if !fits {
             let message =

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
 use engine_shared::bindings::Bindings;
-use engine_shared::faults::Tally;
-use engine_shared::inspection::{Runner, Tags};
+use engine_shared::inspection::Tags;
 use engine_shared::memory::Block;
 use engine_shared::watch::Watches;
 use engine_shared::{CoreKernel, faults};
@@ -17,12 +16,11 @@ use protocol::Finding;
 
 use crate::execute::execute;
 use crate::kernel::CpuKernel;
+use crate::marks::Marks;
 use crate::race;
 use crate::run::{self, Run};
+use crate::slices::Slices;
 
-/// Watching a launch that is smaller and shorter than these costs less than proving that it is needless.
-const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
-const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
 /// A kernel's slices are worked out for a launch of this size, or once it has been watched for this long.
 const WORTH_STUDYING: (u64, Duration) = (1 << 12, Duration::from_millis(1));
 /// The same for compiling them.
@@ -33,7 +31,7 @@ const MOST_HASHED_FOR_AN_ITEM: u64 = 256;
 const ROOM_FOR_TAGS: u64 = 1 << 30;
 
 /// Also makes launches take turns.
-static SHADOWS: Mutex<(Option<race::Arena>, Tags)> = Mutex::new((None, Tags::new(ROOM_FOR_TAGS)));
+static SHADOWS: Mutex<(Option<race::Arena>, Option<Marks>, Tags)> = Mutex::new((None, None, Tags::new(ROOM_FOR_TAGS)));
 
 impl Kernel for CpuKernel {
     fn info(&self) -> &KernelInfo {
@@ -56,20 +54,21 @@ pub fn run(
     surroundings: &dyn Surroundings,
     emit: &mut dyn FnMut(Finding),
 ) -> Outcome {
-    let (cells, tags) = &mut *SHADOWS.lock();
+    let (cells, marks, tags) = &mut *SHADOWS.lock();
     let items: u64 = launch.geometry.global_size().iter().product();
     if items == 0 {
         return Outcome { ending: Ending::Completed, footprints: Vec::new() };
     }
     let bindings = &Bindings::of(kernel, launch);
-    let mut watches = unproven(kernel, launch, bindings);
+    let mut watches = kernel.unproven(launch, bindings);
     let is_worth = |(many, long): (u64, Duration)| items >= many || kernel.watching.lock().in_all >= long;
     let contents = |block: &Block| contents(block, items);
     let open = |watches: &mut Watches| {
         let is_due = watches.any() && is_worth(WORTH_STUDYING);
         is_due.then(|| kernel.verdicts.open((kernel, launch, bindings), &contents, watches))
     };
-    let (mut case, mut slices) = (open(&mut watches), Slices { cells, interruption: None });
+    let (mut case, mut slices) =
+        (open(&mut watches), Slices { cells, marks, settings: kernel.setup().settings, interruption: None });
     if let Some(case) = case.as_mut().filter(|_| is_worth(WORTH_INSPECTING)) {
         case.inspect(&mut kernel.inspectors.lock(), &mut slices, tags, &mut watches);
     }
@@ -95,18 +94,6 @@ pub fn run(
     outcome
 }
 
-fn unproven(kernel: &CpuKernel, launch: &Launch, bindings: &Bindings) -> Watches {
-    let items: u64 = launch.geometry.global_size().iter().product();
-    if !(launch.checks.races && items > 1 && kernel.can_check_races(launch)) {
-        return Watches::none(kernel, bindings);
-    }
-    let is_long = |(time, before): (Duration, u64)| time.mul_f64(items as f64 / before as f64) > TIME_OF_A_PROOF;
-    let watched = kernel.watching.lock().last;
-    let proves = items >= FEWEST_ITEMS_FOR_PROOF
-        || watched.map_or_else(|| !kernel.has_run() || kernel.expected_time(items) > TIME_OF_A_PROOF, is_long);
-    Watches::of(kernel, bindings, &launch.geometry, proves)
-}
-
 /// What the host can write has no version to go by.
 fn contents(block: &Block, items: u64) -> Option<u128> {
     if !block.host_writes_unseen() && !block.is_shared() {
@@ -114,29 +101,4 @@ fn contents(block: &Block, items: u64) -> Option<u128> {
     }
     let is_short = block.allocation.size() <= items.saturating_mul(MOST_HASHED_FOR_AN_ITEM);
     (is_short && block.allocation.freed.get().is_none()).then(|| block.digest())
-}
-
-/// Runs the kernels of an inspection.
-struct Slices<'a> {
-    cells: &'a mut Option<race::Arena>,
-    /// It is passed on to the launch itself, which reports it.
-    interruption: Option<String>,
-}
-
-impl Runner for Slices<'_> {
-    type Kernel = CpuKernel;
-
-    fn adopt(&self, kernel: CoreKernel) -> CpuKernel {
-        CpuKernel::new(kernel)
-    }
-
-    fn run(&mut self, kernel: &CpuKernel, launch: &Launch) -> Option<Tally> {
-        (self.interruption.is_none() && kernel.classes.len() <= race::MOST_ACCESSES).then_some(())?;
-        let bindings = &Bindings::of(kernel, launch);
-        let watches = unproven(kernel, launch, bindings);
-        let run = Run::plan(kernel, (launch, bindings), watches, &[], &engine::Alone, self.cells).ok()?;
-        run.begin();
-        execute(&run);
-        run.into_tally().map_err(|interruption| self.interruption = interruption).ok()
-    }
 }

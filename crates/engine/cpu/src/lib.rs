@@ -26,9 +26,11 @@ mod execute;
 mod fiber;
 mod kernel;
 mod launch;
+mod marks;
 mod pool;
 mod race;
 mod run;
+mod slices;
 mod stall;
 #[cfg(test)]
 mod tests;

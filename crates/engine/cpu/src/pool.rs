@@ -27,3 +27,13 @@ pub fn on_each(settings: &Settings, count: usize, work: &(dyn Fn() + Sync)) {
         work();
     });
 }
+
+/// How many threads can take part in a launch, its caller included.
+pub fn size(settings: &Settings) -> usize {
+    1 + (threads(settings) > 1).then(|| pool(settings)).flatten().map_or(0, ThreadPool::current_num_threads)
+}
+
+/// Below [`size`]. A launch's caller has zero.
+pub fn thread_number() -> usize {
+    rayon_core::current_thread_index().map_or(0, |number| number + 1)
+}

@@ -28,6 +28,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code::Code;
 use crate::kernel::CpuKernel;
+use crate::marks::Marks;
 use crate::pool;
 use crate::race::{self, Detector, Planes, Timeline};
 use crate::stall::Standstill;
@@ -68,6 +69,8 @@ pub struct Run<'a> {
     /// The faults that have been reported at once, for a debugger.
     pub shown_early: Mutex<Vec<faults::Key>>,
     pub threads: usize,
+    /// Set for an inspector that needs them.
+    pub marks: Option<&'a Marks>,
     pub standstill: Standstill,
     surroundings: &'a dyn Surroundings,
     /// Why the launch was given up, if it was.
@@ -128,6 +131,7 @@ impl<'a> Run<'a> {
             },
             threads: if in_order { 1 } else { pool::threads(kernel.setup().settings).min(tiling.groups() as usize) },
             cells: cells.as_ref(),
+            marks: None,
             kernel,
             launch,
             code,

@@ -89,6 +89,8 @@ pub struct Group {
     pub watched: u32,
     /// The address of a byte that, while set, makes every loop call its [`ir::SiteKind::Loop`].
     pub attention: usize,
+    /// The address of this thread's planes, if the kernel has an [`ir::SiteKind::Mark`].
+    pub marks: usize,
 }
 
 /// The memory that one [`ir::Access`] may touch without the engine.
@@ -107,4 +109,16 @@ pub struct Window {
     pub claim_start: u64,
     /// The number of such origins.
     pub claim_length: u64,
+}
+
+/// The memory that [`Group::marks`] points into.
+pub mod marks {
+    /// Of the planes of one thread. Each plane has room for a run of 64 bits from any of its cells on.
+    pub const BYTES: usize = 1 << 30;
+    /// Planes begin at multiples of this.
+    pub const CHUNK: usize = 512;
+    /// This far before them, a byte for each chunk is set when something in it is.
+    pub const DIRTY_MAP: usize = BYTES / CHUNK;
+    /// This far before a plane, a word is not zero if a cell was marked twice that must not be.
+    pub const CLASH: usize = 8;
 }

@@ -172,6 +172,14 @@ pub enum SiteKind {
     /// 32 bits that stand for the iterations and calls by which a work-item comes to the next meeting of that group.
     /// All who meet there have to agree. It is zero at a meeting that has no such site.
     Progress(Scope),
+    /// An offset in an allocation, the allocation's size, and the offset of a plane in the thread's own memory, 64 bits
+    /// each. Sets the plane's bits for that many cells of two to the `shift` bytes, unless the offset is outside. With
+    /// `once`, notes any that was set before. Only an inspector has these, and only the CPU engine runs them.
+    Mark {
+        shift: u32,
+        cells: u32,
+        once: bool,
+    },
     /// Before a call, and after it.
     Enter(FunctionId),
     Leave,

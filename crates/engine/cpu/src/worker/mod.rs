@@ -47,6 +47,7 @@ use slots::Slots;
 use storage::Storage;
 
 use crate::fiber::{Entry, Fibers};
+use crate::marks::Marks;
 use crate::race::{Clock, Detector, Releases};
 use crate::run::{Results, Run};
 use crate::tiling::Shape;
@@ -105,6 +106,7 @@ impl<'a> Worker<'a> {
             dimensions: geometry.dimensions,
             items: shape.size.iter().product(),
             attention: run.attention_address(),
+            marks: run.marks.map_or(0, Marks::of_this_thread),
             ..abi::Group::default()
         });
         let accesses = run.kernel.prepared.accesses.len();
@@ -215,7 +217,7 @@ impl<'a> Worker<'a> {
                 Next::EndLaunch
             }
             SiteKind::Idle => self.idled(call),
-            SiteKind::Progress(_) => Next::Continue,
+            SiteKind::Progress(_) | SiteKind::Mark { .. } => Next::Continue,
             SiteKind::Enter(function) => self.enter(call, function),
             SiteKind::Leave => self.leave(call),
         }

@@ -16,6 +16,7 @@ mod collective;
 mod control;
 mod debugger;
 mod emitter;
+mod marks;
 mod math;
 mod shape;
 mod shape_rules;

@@ -24,6 +24,7 @@ impl<'a> Emitter<'a> {
                     emitter.call_site(id, faulty);
                 });
             }
+            SiteKind::Mark { shift, cells, once } => self.mark_cells(shift, cells, once, operands),
             SiteKind::Loop => {
                 let attention = b.field(b.pointer(), self.to.group, offset_of!(Group, attention)).invariant();
                 let wanted = b.load(b.number(Type::Int(8)), attention).relaxed();

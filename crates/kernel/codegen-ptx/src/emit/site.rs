@@ -34,6 +34,7 @@ impl Emitter<'_> {
             }
             SiteKind::Loop | SiteKind::Leave => {}
             SiteKind::Barrier { .. } | SiteKind::Collective { .. } => unreachable!("these are done together"),
+            SiteKind::Mark { .. } => unreachable!("a GPU's threads have no planes"),
         }
     }
 

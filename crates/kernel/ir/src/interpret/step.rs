@@ -141,7 +141,7 @@ fn of_site<'k>(kernel: &Kernel, kind: &'k SiteKind) -> Action<'k> {
         SiteKind::Collective { kind, group, partial, .. } => Action::Meet { group, partial, kind: Some(kind) },
         SiteKind::Service { ref service, .. } => of_service(service),
         SiteKind::Fence(_) | SiteKind::Loop | SiteKind::Enter(_) | SiteKind::Leave => Action::Nothing,
-        SiteKind::Undefined { .. } | SiteKind::Idle | SiteKind::Progress(_) => Action::Nothing,
+        SiteKind::Undefined { .. } | SiteKind::Idle | SiteKind::Progress(_) | SiteKind::Mark { .. } => Action::Nothing,
     }
 }
 

@@ -209,6 +209,7 @@ syntax! { SiteKind:
     [SiteKind::Loop] { "loop" }
     [SiteKind::Idle] { "idle" }
     [SiteKind::Progress(group)] { "progress" group }
+    [SiteKind::Mark { shift, cells, once }] { "mark" (shift) (cells) (once = false) }
     [SiteKind::Enter(function)] { "enter" function }
     [SiteKind::Leave] { "leave" }
 }

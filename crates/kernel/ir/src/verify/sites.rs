@@ -71,6 +71,7 @@ pub fn signature(kernel: &Kernel, site: &Site, results: &[Type]) -> Result<(Vec<
         SiteKind::Unwritten(_) => (vec![Type::BOOL], Vec::new()),
         SiteKind::Idle => (vec![Type::BOOL, Type::I32, Type::I32, Type::I64, Type::I64], Vec::new()),
         SiteKind::Progress(_) => (vec![Type::I32], Vec::new()),
+        SiteKind::Mark { .. } => (vec![Type::I64; 3], Vec::new()),
         SiteKind::Declare(_)
         | SiteKind::Fence(_)
         | SiteKind::Barrier { .. }

@@ -7,13 +7,14 @@ use ir::{BlockId, Function, Instruction, Op, SiteKind, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::control::{Control, region};
+use super::numbering::share_values;
 use super::{MOST_BLOCKS, Slice};
 use crate::flow::order_blocks;
 
 impl Slice<'_> {
-    /// A site may then stand several times, and a marked one has only its first two operands. There is none if the
-    /// copies get too many.
-    pub(super) fn cut(&self) -> Option<Function> {
+    /// Gives the function and the block of each value. A site may then stand several times, and a marked one has only
+    /// its first two operands. There is none if the copies get too many.
+    pub(super) fn cut(&self) -> Option<(Function, Vec<BlockId>)> {
         let mut function = self.slicer.function.clone();
         for id in function.block_ids() {
             function[id].phis.retain(|phi| self.relevance.values[phi.result.index()]);
@@ -31,7 +32,8 @@ impl Slice<'_> {
             }
         }
         order_blocks(&mut function);
-        Some(function)
+        let homes = share_values(&mut function, self.prepared, &self.marks);
+        Some((function, homes))
     }
 
     fn keeps(&self, instruction: &Instruction) -> bool {

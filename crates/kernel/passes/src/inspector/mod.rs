@@ -7,14 +7,17 @@
 //! 1. `doubt` finds the values that cannot be known beforehand, and the blocks that run or not by such a value.
 //! 2. `relevance` goes back from the accesses to all that they depend on, through data and through `control`.
 //! 3. `cut` drops the rest. At a branch that is in doubt, the slice takes one arm after the other.
-//! 4. [`Slice::owners`] or [`Slice::rehearsal`] makes kernels of that, which an engine runs like any other.
+//! 4. [`Slice::marker`], [`Slice::owners`] or [`Slice::rehearsal`] makes kernels of that, for an engine to run.
 //!
 //! A slice makes every access that the kernel can make, and maybe more. So it can only clear a launch: one that it finds
 //! suspect is watched exactly.
 
+mod cells;
 mod control;
 mod cut;
 mod doubt;
+mod marker;
+mod numbering;
 mod owners;
 mod rehearsal;
 mod relevance;
@@ -24,9 +27,11 @@ use std::ops::Range;
 
 use ir::{AccessId, AccessKind, AtomicKind, Flow, Function, Op, Root, SiteKind};
 
+pub use self::cells::arguments_with;
 use self::control::Control;
 use self::doubt::Doubt;
-pub use self::owners::{Owners, TagArguments};
+pub use self::marker::Marker;
+pub use self::owners::Owners;
 use self::relevance::Relevance;
 use crate::{Prepared, flow};
 

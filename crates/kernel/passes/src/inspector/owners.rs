@@ -13,22 +13,25 @@
 //! of this launch at all, which shows that the launch leaves them as the slice has read them.
 
 use ir::{
-    Access, AccessId, AccessKind, Binary, Builder, Builtin, Cast, Compare, Op, Parameter, ParameterKind, Probe, Root,
-    Scope, SiteKind, Space, Type, Value,
+    Access, AccessId, AccessKind, Binary, Builder, Builtin, Compare, Op, Probe, Root, Scope, SiteKind, Space, Type,
+    Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Slice;
+use super::cells::{cell_shift, distance, offset_of_word, with_words};
 use super::tables::Tables;
 use crate::Prepared;
 use crate::races::intervals;
 
 const TAG: Type = Type::I32;
 const TAG_SHIFT: u32 = 2;
-/// A larger cell would seldom be possible, and would save little.
-const LARGEST_CELL: u32 = 16;
 
-/// Both kernels take the bytes of [`TagArguments::after`] as their one argument, and the range of the launch.
+/// Both kernels take the range of the launch, and [`arguments_with`](super::arguments_with) these words:
+///
+/// - The first tag, which is above all that are in the memory.
+/// - The last, which is above the first by the number of work-items, counted in full groups.
+/// - For each allocation, the address of its tags and its own.
 pub struct Owners {
     /// Has to end before the other begins.
     pub claim: Prepared,
@@ -38,27 +41,6 @@ pub struct Owners {
     pub subjects: FxHashMap<u32, usize>,
     /// By allocation: a cell has two to this many bytes.
     shifts: Vec<u32>,
-}
-
-/// What the kernels of [`Owners`] need beside the arguments of the launch.
-pub struct TagArguments {
-    /// No tag in the memory is as high.
-    pub first: u32,
-    /// Above `first` by the number of work-items, counted in full groups.
-    pub last: u32,
-    /// By allocation: the address of its tags, and its own.
-    pub places: Vec<[u64; 2]>,
-}
-
-impl TagArguments {
-    /// Appends them to an argument block.
-    pub fn after(&self, arguments: &[u8]) -> Vec<u8> {
-        let mut bytes = arguments.to_vec();
-        bytes.resize(arguments.len().next_multiple_of(8), 0);
-        bytes.extend([self.first, self.last].into_iter().flat_map(u32::to_le_bytes));
-        bytes.extend(self.places.as_flattened().iter().flat_map(|address| address.to_le_bytes()));
-        bytes
-    }
 }
 
 impl Owners {
@@ -88,7 +70,7 @@ enum Company {
 struct Tagger<'a> {
     prepared: &'a Prepared,
     roles: FxHashMap<AccessId, Role>,
-    /// Where the [`TagArguments`] begin.
+    /// Where the first tag is in the argument block.
     start: u32,
     counts_by_group: bool,
 }
@@ -100,7 +82,7 @@ impl Slice<'_> {
         let prepared = self.prepared;
         let (access, intervals) =
             (|id: &AccessId| &prepared.accesses[*id as usize], intervals::of(prepared, Space::Global));
-        let shifts = Vec::from_iter(allocations.iter().map(|ids| cell_size(ids.iter().map(access)).ilog2()));
+        let shifts = Vec::from_iter(allocations.iter().map(|ids| cell_shift(prepared, ids)));
         let (mut roles, loads) = (FxHashMap::default(), [self, writes].map(|slice| slice.inputs().loads).concat());
         for (allocation, (ids, &shift)) in allocations.iter().zip(&shifts).enumerate() {
             let writers = || ids.iter().filter(|id| access(id).writes()).map(|id| &intervals[*id as usize]);
@@ -114,11 +96,11 @@ impl Slice<'_> {
             }
         }
         let counts_by_group = roles.values().any(|role| role.company == Company::Group);
-        let tagger = Tagger { prepared, roles, start: prepared.argument_bytes.next_multiple_of(8), counts_by_group };
+        let tagger = Tagger { prepared, roles, start: offset_of_word(prepared, 0), counts_by_group };
         let (mut subjects, mut tested) = (FxHashMap::default(), FxHashSet::default());
         let claim =
-            writes.kernel(writes.cut()?, |b, tables, id, mark| tagger.claim(b, tables, id, mark.op.operands()[1]));
-        let test = self.kernel(self.cut()?, |b, tables, id, mark| {
+            writes.kernel(writes.cut()?.0, |b, tables, id, mark| tagger.claim(b, tables, id, mark.op.operands()[1]));
+        let test = self.kernel(self.cut()?.0, |b, tables, id, mark| {
             let (address, role) = (mark.op.operands()[1], tagger.roles[&id]);
             // As for the two halves of `a[i] += 1`.
             if tested.insert((b.block, address, access(&id).bytes(), is_shared(access(&id)), role.company)) {
@@ -126,34 +108,16 @@ impl Slice<'_> {
                 subjects.insert(tables.sites.len() as u32 - 1, role.allocation);
             }
         });
-        let [claim, test] = [claim, test].map(|kernel| with_one_parameter(kernel, tagger.place(allocations.len())));
+        let [claim, test] = [claim, test].map(|kernel| with_words(kernel, 2 + 2 * allocations.len()));
         Some(Owners { claim, test, subjects, shifts })
     }
-}
-
-/// No write covers a part of a cell, and a read that does stays within it.
-fn cell_size<'a>(accesses: impl Iterator<Item = &'a Access>) -> u32 {
-    let limits = accesses.filter(|access| access.writes() || access.bytes() > access.granule());
-    limits.map(Access::granule).fold(LARGEST_CELL, u32::min)
 }
 
 fn is_shared(access: &Access) -> bool {
     access.atomic_scope() >= Some(Scope::Device)
 }
 
-fn with_one_parameter(mut prepared: Prepared, size: u32) -> Prepared {
-    let kernel = &mut prepared.kernel;
-    kernel.parameters = vec![Parameter { name: None, kind: ParameterKind::Value, offset: 0, size }];
-    (kernel.argument_bytes, kernel.globals, kernel.global_addresses) = (size, Vec::new(), Some(size));
-    prepared
-}
-
 impl Tagger<'_> {
-    /// The offset of an allocation's two addresses in the argument block.
-    fn place(&self, allocation: usize) -> u32 {
-        self.start + 8 + 16 * allocation as u32
-    }
-
     fn claim(&self, b: &mut Builder, tables: &mut Tables, id: AccessId, address: Value) {
         let (access, place) = self.tags_of(b, id, address, AccessKind::Write);
         let own = vec![self.own_tag(b, id); access.count as usize];
@@ -190,12 +154,8 @@ impl Tagger<'_> {
     /// An access to the tags of the cells that one of the kernel touches, with its origin and its address.
     fn tags_of(&self, b: &mut Builder, id: AccessId, address: Value, kind: AccessKind) -> (Access, [Value; 2]) {
         let (access, Role { allocation, shift, .. }) = (&self.prepared.accesses[id as usize], self.roles[&id]);
-        let place = self.place(allocation);
-        let (tags, start) = (b.value(Op::Argument(place), Type::Pointer), b.value(Op::Argument(place + 8), Type::I64));
-        // As a sum, in which the vectoriser still finds a base and an index.
-        let (zero, number) = (b.constant(Type::I64, 0), b.cast(Cast::PtrToInt, address, Type::I64));
-        let back = b.binary(Binary::Sub, zero, start);
-        let mut offset = b.binary(Binary::Add, number, back);
+        let place = offset_of_word(self.prepared, 2 + 2 * allocation);
+        let (tags, mut offset) = (b.value(Op::Argument(place), Type::Pointer), distance(b, address, place + 8));
         let dropped = if access.granule() < 1 << shift { shift } else { shift.saturating_sub(TAG_SHIFT) };
         for (kind, bits) in [(Binary::AShr, dropped), (Binary::Shl, TAG_SHIFT + dropped - shift)] {
             if bits > 0 {
@@ -209,7 +169,7 @@ impl Tagger<'_> {
 
     fn own_tag(&self, b: &mut Builder, id: AccessId) -> Value {
         if is_shared(&self.prepared.accesses[id as usize]) {
-            return b.value(Op::Argument(self.start + 4), TAG);
+            return b.value(Op::Argument(self.start + 8), TAG);
         }
         let (first, number) = if self.counts_by_group {
             (self.tags_of_group(b).0, linear(b, Builtin::LocalId, Builtin::FullLocalSize))

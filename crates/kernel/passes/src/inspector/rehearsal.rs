@@ -11,7 +11,7 @@ impl Slice<'_> {
     /// Of a slice for [`super::Sight::AnyGroup`] whose accesses are all local. It takes the kernel's own arguments, and
     /// writes no global memory.
     pub fn rehearsal(&self) -> Option<Prepared> {
-        Some(self.kernel(self.cut()?, |b, tables, _, mark| {
+        Some(self.kernel(self.cut()?.0, |b, tables, _, mark| {
             let Op::Site(site, operands) = &mark.op else { return };
             let zeros = operands[2..].iter().map(|value| b.constant(b.type_of(*value), 0));
             let op = Op::Site(*site, operands[..2].iter().copied().chain(zeros).collect());
