@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Activity, Record, now};
-use crate::{Address, Finding, Reaction, Remark, Settings, Setup, Severity, Sink};
+use crate::{Address, Compilation, Finding, Reaction, Remark, Settings, Setup, Severity, Sink};
 
 /// What a checked process tells the launcher, or asks it. The answer is one byte.
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,6 +33,8 @@ pub enum Message<'a> {
     Remark(Remark),
     /// As [`Sink::suspect`] takes it.
     Suspect(Box<Finding>),
+    /// As [`Sink::compiling`] takes it.
+    Compiling(Compilation, bool),
     /// A change in the number of launches, by a process that cannot reach the shared counter.
     Launches(i64),
     /// A call or a command that is printed at once, or that could not be spooled.
@@ -153,6 +155,10 @@ impl Sink for Channel {
     fn suspect(&self, mut download: Finding) {
         download.stacks.iter_mut().for_each(|stack| stack.trace.resolve_script());
         let _ = self.send(&Message::Suspect(Box::new(download)));
+    }
+
+    fn compiling(&self, compilation: &Compilation, has_ended: bool) {
+        let _ = self.send(&Message::Compiling(compilation.clone(), has_ended));
     }
 
     fn count_launches(&self, change: i64) {

@@ -27,6 +27,6 @@ pub use finding::{Extent, Finding, Frame, Memory, Role, Severity, Stack, Trace};
 pub use group_order::GroupOrder;
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
-pub use settings::{Address, Checks, EngineKind, Selection, Settings, Timing};
-pub use sink::{Collector, Reaction, Remark, Setup, Sink};
+pub use settings::{Address, Checks, CodeKind, EngineKind, Selection, Settings, Timing};
+pub use sink::{Collector, Compilation, Reaction, Remark, Setup, Sink};
 pub use stack::HostStack;

@@ -86,6 +86,19 @@ pub enum Timing {
     AtOnce,
 }
 
+/// Which code the CPU engine runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CodeKind {
+    /// Quick code where tuning takes long, until the kernel has run for long enough to repay it.
+    Auto,
+    /// Quick code for every kernel that can have it.
+    Quick,
+    /// Tuned code from the start.
+    Tuned,
+    /// Quick code for a variant's first work-group and tuned code after it, which tests the change between them.
+    Both,
+}
+
 /// How a checked process reaches the launcher.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Address {
@@ -136,6 +149,8 @@ pub struct Settings {
     pub num_threads: Option<u32>,
     /// Work-items in one vector. The default is the engine's choice for each kernel.
     pub lanes: Option<u32>,
+    /// Whether kernels run as quick code or as tuned code.
+    pub code: CodeKind,
     /// An existing directory for compiled kernels, private to the user and to this build of gpugrind.
     pub cache_dir: Option<PathBuf>,
     /// Added to the options of every build of OpenCL C.
@@ -161,6 +176,7 @@ impl Default for Settings {
             debugger: false,
             num_threads: None,
             lanes: None,
+            code: CodeKind::Auto,
             cache_dir: None,
             build_options: String::new(),
             deadline: None,

@@ -32,6 +32,15 @@ pub enum Remark {
     ArchitectureHidden,
 }
 
+/// What the compiler is working on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Compilation {
+    /// A whole program.
+    Program,
+    /// The kernel with that symbol.
+    Kernel(String),
+}
+
 /// Takes what a checked process has to say. Any thread may call it.
 pub trait Sink: Send + Sync {
     /// Takes a finding, which no later crash may lose.
@@ -51,6 +60,9 @@ pub trait Sink: Send + Sync {
 
     /// Takes the finding of a copy that has given the host unwritten bytes, to be named if the run fails.
     fn suspect(&self, _download: Finding) {}
+
+    /// Tells that a compilation has begun, or that it has ended.
+    fn compiling(&self, _compilation: &Compilation, _has_ended: bool) {}
 
     /// Changes the number of launches that count as checked.
     fn count_launches(&self, _change: i64) {}
@@ -74,6 +86,14 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Lets the sink know what `work` is for while it runs, since it may take long.
+    pub fn while_compiling<T>(self, compilation: Compilation, work: impl FnOnce() -> T) -> T {
+        self.sink.compiling(&compilation, false);
+        let result = work();
+        self.sink.compiling(&compilation, true);
+        result
+    }
+
     /// A setup whose findings stay in this process, for running one part of gpugrind by itself.
     pub fn collecting(settings: Settings) -> (Setup, &'static Collector) {
         let collector: &Collector = Box::leak(Box::default());

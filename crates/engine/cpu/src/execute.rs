@@ -13,7 +13,7 @@ const SHORT: Duration = Duration::from_micros(40);
 
 /// Gives the time that it took.
 pub fn execute(run: &Run) -> Duration {
-    let (started, items) = (Instant::now(), run.tiling.items());
+    let (started, items, was_quick) = (Instant::now(), run.tiling.items(), run.code.is_quick());
     let expects_short = run.kernel.has_run() && run.kernel.expected_time(items) < SHORT;
     // A group that waits for a later one would keep the caller from ever getting help.
     if run.threads > 1 && expects_short && !run.kernel.prepared.needs.idles {
@@ -23,6 +23,6 @@ pub fn execute(run: &Run) -> Duration {
         pool::on_each(run.kernel.setup().settings, run.threads, &|| worker::work(run, &|| true));
     }
     let time = started.elapsed();
-    run.kernel.record_time(time, items);
+    run.kernel.record_time(time, items, was_quick && !run.code.is_quick());
     time
 }

@@ -1,14 +1,13 @@
 //! The stacks that gangs run on, and the switches between them and the engine.
 //!
-//! Only compiled code runs on these stacks. The engine does its part on the thread's own, so a gang can be dropped
+//! Only a kernel's code runs on these stacks. The engine does its part on the thread's own, so a gang can be dropped
 //! wherever it waits.
 
 use std::cell::UnsafeCell;
-use std::mem::offset_of;
 
 use codegen_cpu::abi::{self, Gang};
 use sys::mapping::Bytes;
-use sys::x86::switch::{self, Context, Home, Switch};
+use sys::x86::switch::{Context, Home, Switch};
 
 /// What compiled code is called with. All of it has to outlive the gangs' last resumption.
 #[derive(Clone, Copy)]
@@ -86,11 +85,5 @@ impl Fibers {
 
 /// The name and the address of what compiled code calls for a site.
 pub fn site_import() -> (String, usize) {
-    let call = switch::call_home::<
-        { offset_of!(Gang, home) },
-        { offset_of!(Gang, site) },
-        { offset_of!(Gang, mask) },
-        { offset_of!(Gang, slots) },
-    >;
-    (abi::SITE_SYMBOL.to_owned(), call as *const () as usize)
+    (abi::SITE_SYMBOL.to_owned(), abi::CALL_SITE as *const () as usize)
 }

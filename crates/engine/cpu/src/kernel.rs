@@ -9,6 +9,7 @@ use codegen_cpu::{Layout, Variant};
 use engine::{Geometry, Launch};
 use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
+use engine_shared::compiling::from_compiler;
 use engine_shared::inspection::Inspectors;
 use engine_shared::verdicts::Verdicts;
 use engine_shared::watch::Watches;
@@ -17,12 +18,11 @@ use parking_lot::Mutex;
 use protocol::{Checks, Finding, GroupOrder, Kind};
 
 use crate::code::Code;
+use crate::effort::{self, Demand, MANY_ITEMS, Progress};
 use crate::race::{Class, MOST_ACCESSES};
 
 /// A launch is worth a variant of its own once the kernel has run for as long as compiling takes.
 const WORTH_COMPILING: Duration = Duration::from_millis(30);
-/// A first launch of this many work-items is taken to be worth it.
-const MANY_ITEMS: u64 = 1 << 12;
 /// A longer kernel would spill more than it gains, and take longer to compile.
 const MOST_ACCESSES_FOR_32_LANES: usize = 32;
 const MOST_VARIANTS: usize = 8;
@@ -57,7 +57,7 @@ pub struct Watching {
 #[derive(Default)]
 struct Variants {
     built: Vec<Arc<Code>>,
-    /// Since the last one was built.
+    /// Since the last one was tuned.
     time_spent: Duration,
 }
 
@@ -164,10 +164,12 @@ impl CpuKernel {
         Duration::from_nanos(self.picoseconds_for_an_item.load(Ordering::Relaxed).saturating_mul(items) / 1000)
     }
 
-    pub fn record_time(&self, time: Duration, items: u64) {
+    /// A launch in which quick code `was_replaced` says nothing of the code that runs from now on.
+    pub fn record_time(&self, time: Duration, items: u64, was_replaced: bool) {
         self.picoseconds_for_an_item
             .store((time.as_nanos() as u64).saturating_mul(1000) / items + 1, Ordering::Relaxed);
-        self.variants.lock().time_spent += time;
+        let mut variants = self.variants.lock();
+        variants.time_spent = if was_replaced { Duration::ZERO } else { variants.time_spent + time };
     }
 
     /// A variant that assumes less than a launch offers is a little slower, which is cheaper than compiling again
@@ -186,9 +188,9 @@ impl CpuKernel {
         if let Some(exact) = variants.built.iter().find(|code| code.variant == wanted) {
             return Ok(exact.clone());
         }
-        let is_hot = variants.built.len() < MOST_VARIANTS
-            && (variants.time_spent >= WORTH_COMPILING || variants.built.is_empty() && items >= MANY_ITEMS);
-        if !is_hot {
+        let patience = variants.built.iter().filter_map(|code| effort::patience(code.tuning_time)).max();
+        let is_hot = variants.built.len() < MOST_VARIANTS && variants.time_spent >= patience.unwrap_or(WORTH_COMPILING);
+        if !is_hot && (items < MANY_ITEMS || !variants.built.is_empty()) {
             if let Some(enough) = variants.built.iter().find(|code| code.variant.serves(&wanted)) {
                 return Ok(enough.clone());
             }
@@ -197,10 +199,22 @@ impl CpuKernel {
                 wanted.tracked_loads.iter_mut().for_each(|loads| loads.fill(true));
             }
         }
-        let code = Arc::new(Code::build(self.setup().settings, &self.prepared, self.key, wanted)?);
+        let code = Arc::new(Code::build(self, wanted, if is_hot { Demand::Hot } else { Demand::Launch(items) })?);
         variants.built.push(code.clone());
-        variants.time_spent = Duration::ZERO;
+        if !code.is_quick() {
+            variants.time_spent = Duration::ZERO;
+        }
         Ok(code)
+    }
+
+    /// Tunes the quick code of a running launch, if that is now worth it. The other threads go on meanwhile.
+    pub fn consider_tuning(&self, code: &Code, launch: &Launch, elapsed: Duration, [groups_done, groups]: [u64; 2]) {
+        let progress = Progress { before: self.variants.lock().time_spent, elapsed, groups_done, groups };
+        if effort::repays_tuning(self.setup().settings, code.tuning_time, progress)
+            && let Err(error) = code.tune(self)
+        {
+            self.setup().sink.emit(engine_shared::faults::of_launch(self, launch, from_compiler(error).into()));
+        }
     }
 
     fn may_read_unwritten(&self, access: &Access, bindings: &Bindings) -> bool {

@@ -22,11 +22,13 @@
 
 mod code;
 mod combine;
+mod effort;
 mod execute;
 mod fiber;
 mod kernel;
 mod launch;
 mod marks;
+mod places;
 mod pool;
 mod race;
 mod run;

@@ -5,15 +5,15 @@
 //! themselves, and hand them in at the end. [`Run::finish`] reports them. One launch runs at a time, so the request to
 //! interrupt is a static, which compiled loops poll.
 //!
-//! A launch runs on one thread if releases and acquires have to be followed, if its groups meet, or if it is
-//! small and its global memory is watched, so that its report is the same each time. In a larger one, which two
-//! work-items a race names can vary.
+//! A launch runs on one thread if its groups meet, or if it is small and has releases and acquires or watched global
+//! memory, so that its report is the same each time. In a larger one, which two work-items a race names can vary.
 //!
 //! Only the schedule that happens is checked, so a fault on a path that only another order of groups takes is missed.
 //! So is one in a group that had not run when the launch was ended.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use engine::{Ending, Footprint, Launch, Outcome, Outlook, Surroundings};
 use engine_shared::bindings::Bindings;
@@ -63,6 +63,7 @@ pub struct Run<'a> {
     pub watches: Watches,
     pub watches_any: bool,
     pub timeline: Timeline,
+    pub releases: race::Releases,
     pub tracked: &'a [u64],
     /// A race in the first group's local memory makes all groups worth watching.
     pub raced_locally: AtomicBool,
@@ -76,6 +77,8 @@ pub struct Run<'a> {
     /// Why the launch was given up, if it was.
     outlook: Mutex<Option<Outlook>>,
     next_group: AtomicU64,
+    /// When the first groups were taken, if the code was quick then.
+    quick_since: OnceLock<Instant>,
     ending: Mutex<Option<Ending>>,
     cells: Option<&'a race::Arena>,
     /// The cells of each allocation that has been reached, by its id.
@@ -120,8 +123,8 @@ impl<'a> Run<'a> {
             };
             first_tick = arena.begin(tiling.groups() << group_shift);
         }
-        let in_order =
-            synchronises || kernel.info.features.root_barriers || watches.any_global() && items <= MOST_ITEMS_IN_ORDER;
+        let in_order = kernel.info.features.root_barriers
+            || (synchronises || watches.any_global()) && items <= MOST_ITEMS_IN_ORDER;
         Ok(Run {
             timeline: Timeline {
                 first_tick,
@@ -130,6 +133,7 @@ impl<'a> Run<'a> {
                 synchronises,
             },
             threads: if in_order { 1 } else { pool::threads(kernel.setup().settings).min(tiling.groups() as usize) },
+            releases: race::Releases::default(),
             cells: cells.as_ref(),
             marks: None,
             kernel,
@@ -146,6 +150,7 @@ impl<'a> Run<'a> {
             surroundings,
             outlook: Mutex::new(None),
             next_group: AtomicU64::new(0),
+            quick_since: OnceLock::new(),
             ending: Mutex::new(None),
             reached: Mutex::default(),
             results: Mutex::default(),
@@ -232,8 +237,14 @@ impl<'a> Run<'a> {
     pub fn take_groups(&self) -> std::ops::Range<u64> {
         let groups = self.tiling.groups();
         let left = groups.saturating_sub(self.next_group.load(Ordering::Relaxed));
-        let waits = self.kernel.info.may_spin;
-        let count = if waits { 1 } else { (left / (8 * self.threads as u64)).clamp(1, 256) };
+        if left > 0 && self.code.is_quick() {
+            // The other threads' groups have only begun.
+            let done = (groups - left).saturating_sub(self.threads as u64 - 1);
+            let elapsed = self.quick_since.get_or_init(Instant::now).elapsed();
+            self.kernel.consider_tuning(&self.code, self.launch, elapsed, [done, groups]);
+        }
+        let one_by_one = self.kernel.info.may_spin || self.code.is_quick();
+        let count = if one_by_one { 1 } else { (left / (8 * self.threads as u64)).clamp(1, 256) };
         let first = self.next_group.fetch_add(count, Ordering::Relaxed);
         first.min(groups)..(first + count).min(groups)
     }

@@ -112,8 +112,9 @@ impl Code {
             let compiled = compiled.map_err(from_compiler)?;
             Ok::<_, Error>((Gpu::with(|gpu| Module::load(gpu, &compiled.ptx))?, compiled))
         };
+        let compilation = protocol::Compilation::Kernel(kernel.info.name.clone());
         let (module, codegen_ptx::Compiled { sites, barriers_may_diverge, .. }) =
-            compiling(compile).map_err(from_compiler)??;
+            kernel.setup().while_compiling(compilation, || compiling(compile)).map_err(from_compiler)??;
         let (state, tables) = Default::default();
         Ok(Code { variant, module, sites, barriers_may_diverge, state, tables, tables_buffer: None })
     }

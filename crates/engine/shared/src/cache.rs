@@ -7,7 +7,7 @@
 use std::fs;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use protocol::Settings;
 use serde::Serialize;
@@ -28,6 +28,10 @@ impl Key {
         more.hash(&mut hasher);
         Key(hasher.digest128())
     }
+
+    fn path_in(self, folder: &Path) -> PathBuf {
+        folder.join(format!("{:032x}", self.0))
+    }
 }
 
 /// The entry for a key, which is made and stored if there is none. Errors are not kept. While the compiler's steps are
@@ -37,11 +41,19 @@ pub fn get_or_make<T: Serialize + DeserializeOwned, E>(
     key: Key,
     make: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, E> {
-    let dumping = std::env::var_os("GPUGRIND_DUMP").is_some();
-    match settings.cache_dir.as_ref().filter(|_| !dumping) {
+    match folder(settings) {
         Some(folder) => get_or_make_in(folder, key, make),
         None => make(),
     }
+}
+
+/// The entry for a key, if there is one.
+pub fn get<T: DeserializeOwned>(settings: &Settings, key: Key) -> Option<T> {
+    read(&key.path_in(folder(settings)?), key)
+}
+
+fn folder(settings: &Settings) -> Option<&Path> {
+    settings.cache_dir.as_deref().filter(|_| std::env::var_os("GPUGRIND_DUMP").is_none())
 }
 
 fn get_or_make_in<T: Serialize + DeserializeOwned, E>(
@@ -49,7 +61,7 @@ fn get_or_make_in<T: Serialize + DeserializeOwned, E>(
     key: Key,
     make: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, E> {
-    let path = folder.join(format!("{:032x}", key.0));
+    let path = key.path_in(folder);
     if let Some(known) = read(&path, key) {
         return Ok(known);
     }

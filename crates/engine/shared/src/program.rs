@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use engine::{Allocation, BuildError, Declaration, DeclaredParameter, Kernel, Program, Source};
 use parking_lot::Mutex;
-use protocol::Blame;
+use protocol::{Blame, Compilation};
 use rustc_hash::FxHashMap;
 
 use crate::CoreKernel;
@@ -48,8 +48,9 @@ impl CoreProgram {
         let modules = match source {
             Source::Spirv(modules) => modules,
             Source::Llvm(units) => {
-                let for_debugger = variables.memory.setup.settings.debugger;
-                let linked = compiling(|| front::CProgram::new(&units, for_debugger)).map_err(from_compiler)?;
+                let setup = variables.memory.setup;
+                let link = || compiling(|| front::CProgram::new(&units, setup.settings.debugger));
+                let linked = setup.while_compiling(Compilation::Program, link).map_err(from_compiler)?;
                 let source = Code::C(linked.map_err(with_blame)?.into());
                 return Ok(CoreProgram {
                     source,
@@ -71,8 +72,8 @@ impl CoreProgram {
     }
 
     fn make_kernel(&self, name: &str) -> Made {
-        let settings = self.variables.memory.setup.settings;
-        let for_debugger = settings.debugger;
+        let setup = self.variables.memory.setup;
+        let for_debugger = setup.settings.debugger;
         let key = self.key.with(&(name, for_debugger));
         let lift = || match &self.source {
             Code::Spirv(source) if for_debugger => source.kernel_for_debugger(name),
@@ -80,7 +81,8 @@ impl CoreProgram {
             Code::C(source) => source.kernel(name),
         };
         let prepare = || passes::prepare(lift().map_err(with_blame)?).map_err(from_compiler);
-        let prepared = cache::get_or_make(settings, key, || compiling(prepare).map_err(from_compiler)?)?;
+        let make = || setup.while_compiling(Compilation::Kernel(name.into()), || compiling(prepare));
+        let prepared = cache::get_or_make(setup.settings, key, || make().map_err(from_compiler)?)?;
         (self.complete)(CoreKernel::new(prepared, key, self.variables.clone())?)
     }
 }

@@ -5,15 +5,28 @@
 //! hands to the engine by a *site call*: operand `i` is in slot `i`, and results go into the slots that follow. A slot
 //! has eight bytes for each lane and holds a vector of the value's type, or a 32-bit lane mask for a boolean.
 
+use std::mem::offset_of;
+
 pub use sys::x86::switch::Context;
+use sys::x86::switch::call_home;
 
 /// A mask of lanes fits 32 bits.
 pub const MAX_LANES: usize = 32;
+
+/// Idle lanes may read this many bytes on either side of local memory and of its shadow, and write them back.
+pub const LOCAL_MARGIN: usize = 64 * MAX_LANES;
 
 /// `extern "C" fn(*mut Gang, *const Group, *const Window, arguments: *const u8) -> !`
 pub const KERNEL_SYMBOL: &str = "gpugrind.kernel";
 /// `extern "C" fn(*mut Gang, site: u32, mask: u32, slots: *mut u8)`
 pub const SITE_SYMBOL: &str = "gpugrind.site";
+/// What that symbol stands for.
+pub const CALL_SITE: unsafe extern "C" fn(*mut Context, u32, u32, usize) = call_home::<
+    { offset_of!(Gang, home) },
+    { offset_of!(Gang, site) },
+    { offset_of!(Gang, mask) },
+    { offset_of!(Gang, slots) },
+>;
 
 /// The site at which a gang waits when its plans are done.
 pub const FINISHED: u32 = u32::MAX;
@@ -87,10 +100,14 @@ pub struct Group {
     pub items: u32,
     /// Not zero if the engine has to hear of sub-group operations, since they order accesses that it watches.
     pub watched: u32,
+    /// The [`Window::local_bit`] of each local array that is known to be written throughout.
+    pub written_locals: u64,
     /// The address of a byte that, while set, makes every loop call its [`ir::SiteKind::Loop`].
     pub attention: usize,
     /// The address of this thread's planes, if the kernel has an [`ir::SiteKind::Mark`].
     pub marks: usize,
+    /// For quick code, the address of its steps.
+    pub program: usize,
 }
 
 /// The memory that one [`ir::Access`] may touch without the engine.
@@ -105,6 +122,8 @@ pub struct Window {
     pub data: usize,
     /// Zero while everything is written.
     pub shadow: usize,
+    /// What stands for its local array in [`Group::written_locals`], or zero.
+    pub local_bit: u64,
     /// The first origin that the window is for, where origins are not known before the launch.
     pub claim_start: u64,
     /// The number of such origins.

@@ -11,13 +11,15 @@
 
 pub mod abi;
 mod dwarf;
+mod instrumented;
 mod target;
 mod variant;
 mod vectorise;
 
+pub use instrumented::Instrumented;
 use ir::Site;
 use llvm::{Effort, Module};
-use passes::{Dump, Error, Prepared, instrument};
+use passes::{Error, Prepared};
 use serde::{Deserialize, Serialize};
 pub use target::{Routine, Target};
 pub use variant::{Layout, Variant};
@@ -44,11 +46,14 @@ fn internal(error: llvm::Error) -> Error {
     Error::Internal(error.to_string())
 }
 
-/// A kernel with a [`ir::SourceView`] gets debug information, and is not optimised.
+/// Instruments a kernel and makes tuned code of it.
 pub fn compile(prepared: &Prepared, variant: &Variant, target: &Target) -> Result<Compiled, Error> {
-    let dump = Dump::begin();
-    let (functions, sites) = instrument(prepared, variant.options())?;
-    dump.variant(variant, prepared, &functions, &sites);
+    tune(prepared, Instrumented::new(prepared, variant)?, target)
+}
+
+/// A kernel with a [`ir::SourceView`] gets debug information, and is not optimised.
+pub fn tune(prepared: &Prepared, instrumented: Instrumented, target: &Target) -> Result<Compiled, Error> {
+    let Instrumented { variant, functions, sites, dump } = instrumented;
     let (mut module, keeps_shadows) = (Module::default(), variant.tracked_loads.is_some());
     let unit =
         vectorise::Unit { module: &module, prepared, sites: &sites, layout: variant.layout, keeps_shadows, target };

@@ -30,6 +30,8 @@ pub struct Target {
     pub vector_bits: u32,
     /// Whether its gather instructions beat loading each lane.
     pub(crate) gathers_fast: bool,
+    /// Whether it has fused multiply-adds.
+    pub(crate) fuses: bool,
     /// The address of a math routine, if there is one of that width.
     pub routine: fn(Routine) -> Option<usize>,
 }
@@ -52,12 +54,22 @@ impl Target {
             128
         };
         let gathers_fast = vector_bits == 512 && !processor.starts_with("znver");
-        Target { processor, features, vector_bits, gathers_fast, routine }
+        let fuses = has("+fma");
+        Target { processor, features, vector_bits, gathers_fast, fuses, routine }
     }
 
     /// All that code depends on, as a key for caching it.
     pub fn identity(&self) -> (&str, &str) {
         (&self.processor, &self.features)
+    }
+
+    /// The widest routine for `F32` or `F64` that takes no more than so many lanes.
+    pub fn widest_routine(&self, function: Math, ty: Type, lanes: u32) -> Routine {
+        let widths = [512, 256, 128].into_iter().filter(|bits| *bits <= self.vector_bits);
+        widths
+            .map(|bits| Routine { function, ty, lanes: bits / ty.bits() })
+            .find(|routine| routine.lanes <= lanes && (self.routine)(*routine).is_some())
+            .unwrap_or(Routine { function, ty, lanes: 1 })
     }
 
     /// States what holds for every function of a module.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use protocol::{Checks, EngineKind, GroupOrder, Kind, Limits, Settings, Timing};
+use protocol::{Checks, CodeKind, EngineKind, GroupOrder, Kind, Limits, Settings, Timing};
 
 use crate::profiles;
 use crate::run::Filter;
@@ -116,6 +116,9 @@ pub struct Run {
     /// Work-items in one vector [default: chosen for each kernel]
     #[arg(long, value_name = "N", value_parser = lanes(), help_heading = "Device")]
     pub lanes: Option<u32>,
+    /// Which code kernels run as [default: auto]
+    #[arg(long, value_name = "KIND", help_heading = "Device")]
+    pub code: Option<Code>,
 
     #[command(flatten)]
     pub oclgrind: crate::oclgrind::Oclgrind,
@@ -142,6 +145,19 @@ pub enum RunCommands {
     Late,
     /// As soon as they may, as on a GPU
     AtOnce,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Code {
+    /// Quick code until tuned code repays its compilation
+    Auto,
+    /// Code that is ready at once, and slower
+    Quick,
+    /// Machine code, however long that takes to compile
+    Tuned,
+    /// Quick code for the first work-group and then tuned code, to test gpugrind
+    #[value(hide = true)]
+    Both,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -249,6 +265,12 @@ impl Run {
             tracing: self.trace.tracing(),
             num_threads: if self.gdb { Some(1) } else { self.num_threads },
             lanes: if self.gdb { Some(1) } else { self.lanes },
+            code: match self.code {
+                None | Some(Code::Auto) => CodeKind::Auto,
+                Some(Code::Quick) => CodeKind::Quick,
+                Some(Code::Tuned) => CodeKind::Tuned,
+                Some(Code::Both) => CodeKind::Both,
+            },
             debugger: self.gdb,
             build_options: self.build_options.clone().unwrap_or_default(),
             ..Settings::default()

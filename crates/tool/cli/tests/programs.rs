@@ -6,12 +6,14 @@ use libtest_mimic::{Arguments, Trial};
 use support::{Case, repository};
 
 fn main() {
-    libtest_mimic::run(&Arguments::from_args(), Case::declared().into_iter().map(trial).collect()).exit();
+    let trials = |code| Case::declared().into_iter().map(move |case| trial(case, code));
+    libtest_mimic::run(&Arguments::from_args(), ["tuned", "quick"].into_iter().flat_map(trials).collect()).exit();
 }
 
-fn trial(case: Case) -> Trial {
-    Trial::test(case.name.clone(), move || {
-        let run = case.run(&[]);
+/// Both kinds of code have to give the same report.
+fn trial(case: Case, code: &'static str) -> Trial {
+    Trial::test(format!("{code}::{}", case.name), move || {
+        let run = case.run(&[&format!("--code={code}")]);
         if case.is_silent {
             run.assert_silent();
             return Ok(());

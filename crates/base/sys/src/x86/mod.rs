@@ -52,6 +52,18 @@ pub fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
     }
 }
 
+/// Runs `work` if the processor has 256-bit vectors and fused multiplication and addition, compiled for those. It has
+/// to be `#[inline(always)]`.
+#[inline(always)]
+pub fn with_fused_vectors<T>(work: impl FnOnce() -> T) -> Option<T> {
+    #[target_feature(enable = "avx2,fma")]
+    fn with_both<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    // SAFETY: the processor has just said that it can.
+    (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then(|| unsafe { with_both(work) })
+}
+
 /// Runs `work` with IEEE arithmetic. Programs built with fast math flush subnormal numbers on all their threads.
 pub fn with_default_arithmetic<T>(work: impl FnOnce() -> T) -> T {
     struct Restore(u32);

@@ -15,6 +15,8 @@ use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::mapping::Bytes;
+
 /// A suspended stack. Switching keeps no other register.
 #[repr(C)]
 #[derive(Debug, Default)]
@@ -236,6 +238,56 @@ pub unsafe extern "C" fn call_home<const HOME: usize, const FIRST: usize, const 
         rbp = const offset_of!(Context, rbp),
         rbx = const offset_of!(Context, rbx),
     )
+}
+
+/// As [`InlineAssembly::switch_to_next`], for Rust code on a fiber. It returns when the fiber is resumed.
+///
+/// # Safety
+/// `fiber` is the running one, and begins a record. That has the address of a valid context at the offset `NEXT`.
+#[unsafe(naked)]
+pub unsafe extern "C" fn switch_to_next<const NEXT: usize>(fiber: *mut Context) {
+    switch!(
+        naked_asm,
+        ["push r12", "push r13", "push r14", "push r15", "mov rsi, rdi", "mov rdi, [rsi + {next}]"],
+        ["pop r15", "pop r14", "pop r13", "pop r12", "ret"],
+        next = const NEXT
+    )
+}
+
+/// Gives `work` so many bytes of the stack, aligned to a cache line. They hold whatever was there.
+///
+/// # Safety
+/// The stack has that much room, for a guard may be skipped. `work` does not keep the bytes.
+pub unsafe fn with_stack_room<T>(bytes: usize, work: impl FnOnce(Bytes) -> T) -> T {
+    extern "C" fn enter(work: &mut &mut dyn FnMut(usize), start: usize) {
+        work(start);
+    }
+    #[unsafe(naked)]
+    unsafe extern "C" fn below(work: &mut &mut dyn FnMut(usize), bytes: usize) {
+        naked_asm!(
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_def_cfa_offset 16",
+            ".cfi_offset rbp, -16",
+            "mov rbp, rsp",
+            ".cfi_def_cfa_register rbp",
+            "sub rsp, rsi",
+            "and rsp, -64",
+            "mov rsi, rsp",
+            "call {enter}",
+            "leave",
+            ".cfi_def_cfa rsp, 8",
+            "ret",
+            ".cfi_endproc",
+            enter = sym enter,
+        )
+    }
+    let (mut work, mut result) = (Some(work), None);
+    // SAFETY: the bytes lie between two frames, where nothing else points, until `work` returns.
+    let mut once = |start| result = work.take().map(|work| work(unsafe { Bytes::from_raw(start, bytes) }));
+    // SAFETY: the caller vouches for the room.
+    unsafe { below(&mut (&mut once as &mut dyn FnMut(usize)), bytes) };
+    result.expect("the work has run")
 }
 
 #[unsafe(naked)]

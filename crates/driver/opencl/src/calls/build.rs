@@ -70,7 +70,8 @@ fn translate(
     let Some(source) = &program.text else { return Ok(program.spirv_source()) };
     let profile = ffi::runtime().profile(program.devices[0].index()?);
     let features = [extensions::of(profile), extensions::features(profile)].concat();
-    match clang::compile(&Job { source, options, headers, features: &features }, ffi::setup().settings) {
+    let (job, setup) = (Job { source, options, headers, features: &features }, ffi::setup());
+    match setup.while_compiling(protocol::Compilation::Program, || clang::compile(&job, setup.settings)) {
         Ok(compiled) => {
             program.state.lock().log = compiled.log;
             Ok(Some(Source::Llvm(vec![compiled.assembly.into()])))

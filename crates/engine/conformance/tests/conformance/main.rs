@@ -1,12 +1,13 @@
 //! Both engines have to compute what `ir`'s interpreter computes, and find what it finds.
 //!
 //! They get the launches of the file tests, generated kernels, and every operation on the values at the edges of its
-//! type. The CPU engine takes each at several widths. Without an NVIDIA GPU, the CUDA engine's tests are ignored.
-//! That engine has no root groups.
+//! type. The CPU engine takes each at several widths: as tuned code, as quick code, and with a change from one to the
+//! other. Without an NVIDIA GPU, the CUDA engine's tests are ignored. That engine has no root groups.
 //!
 //! The interpreter sees no race and has no images, so those are left to each engine's own tests and to the programs.
 
 mod operations;
+mod patterns;
 mod subject;
 
 use std::collections::BTreeSet;
@@ -70,6 +71,13 @@ fn main() {
         for seed in random::seeds(24) {
             let test = move || agrees(subject, &random::kernel(seed), &random::launch(seed));
             add(format!("generated::{seed}"), Box::new(test));
+        }
+        for seed in random::seeds(56).filter(|_| subject != Subject::Cuda) {
+            for (name, (kernel, launch)) in
+                [("strides", patterns::strides(seed)), ("meetings", patterns::meetings(seed))]
+            {
+                add(format!("{name}::{seed}"), Box::new(move || agrees(subject, &kernel, &launch)));
+            }
         }
         for ty in operations::TYPES {
             add(format!("operations::{ty}"), Box::new(move || operations::agree(subject, ty)));

@@ -8,7 +8,7 @@ use engine_cpu::CpuEngine;
 use engine_cuda::CudaEngine;
 use filetests::Launch;
 use ir::interpret::{Argument, Buffer};
-use protocol::{Finding, HostStack, Settings, Setup};
+use protocol::{CodeKind, Finding, HostStack, Settings, Setup};
 use sys::mapping::Mapping;
 
 const CONTEXT: ContextId = ContextId(1);
@@ -16,14 +16,16 @@ const CONTEXT: ContextId = ContextId(1);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     /// With that many lanes.
-    Cpu(u32),
+    Cpu(u32, CodeKind),
     Cuda,
 }
 
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Subject::Cpu(lanes) => write!(f, "cpu{lanes}"),
+            Subject::Cpu(lanes, CodeKind::Quick) => write!(f, "quick{lanes}"),
+            Subject::Cpu(lanes, CodeKind::Both) => write!(f, "both{lanes}"),
+            Subject::Cpu(lanes, _) => write!(f, "cpu{lanes}"),
             Subject::Cuda => write!(f, "cuda"),
         }
     }
@@ -32,7 +34,18 @@ impl fmt::Display for Subject {
 type Loaded = Result<Arc<dyn engine::Kernel>, BuildError>;
 
 impl Subject {
-    pub const ALL: [Subject; 5] = [Subject::Cpu(1), Subject::Cpu(8), Subject::Cpu(16), Subject::Cpu(32), Subject::Cuda];
+    pub const ALL: [Subject; 10] = [
+        Subject::Cpu(1, CodeKind::Tuned),
+        Subject::Cpu(8, CodeKind::Tuned),
+        Subject::Cpu(16, CodeKind::Tuned),
+        Subject::Cpu(32, CodeKind::Tuned),
+        Subject::Cpu(1, CodeKind::Quick),
+        Subject::Cpu(8, CodeKind::Quick),
+        Subject::Cpu(16, CodeKind::Quick),
+        Subject::Cpu(32, CodeKind::Quick),
+        Subject::Cpu(16, CodeKind::Both),
+        Subject::Cuda,
+    ];
 
     fn load(self, kernel: ir::Kernel, setup: Setup) -> (Loaded, Box<dyn Engine>) {
         if self == Subject::Cuda {
@@ -49,8 +62,12 @@ impl Subject {
         // Engines run one launch at a time in a process.
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let lanes = if let Subject::Cpu(lanes) = self { Some(lanes) } else { None };
-        let (setup, sink) = Setup::collecting(Settings { checks: launch.checks, lanes, ..Settings::default() });
+        let (lanes, code) =
+            if let Subject::Cpu(lanes, code) = self { (Some(lanes), code) } else { (None, CodeKind::Auto) };
+        // With more threads, all groups could start before the first has ended.
+        let num_threads = (code == CodeKind::Both).then_some(1);
+        let settings = Settings { checks: launch.checks, lanes, code, num_threads, ..Settings::default() };
+        let (setup, sink) = Setup::collecting(settings);
         let (kernel, engine) = self.load(kernel.clone(), setup);
         let mut allocations = Vec::new();
         let argument = |argument: &Argument| match argument {

@@ -1,16 +1,19 @@
 //! Checks accesses against cells, and stamps them.
 //!
-//! A *simple* cell has a plain write in its first plane and a plain read in its second; whole runs of those are
-//! handled as vectors. A *mixed* cell is a list, with its newest stamp in the second plane.
+//! A cell is a list of stamps, from the newest on. That one is its *head*, in the first plane. Most cells have no other,
+//! so the other two planes stay untouched. What does not fit into the three goes into a table.
 
 use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use engine_shared::faults::Conflict;
 use ir::Scope;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::stamp::{CLOSED, ITEM_FIELD, MIXED, Stamp, TAGS};
+use super::fast_path::Apart;
+use super::stamp::{CLOSED, ITEM_FIELD, ITEM_STEP, MORE, READ, Stamp, TAGS, TICK_SHIFT};
 use super::{Clock, FastPath, Memory, Planes};
 
 pub const MOST_OF_A_CLASS: usize = 16;
@@ -51,7 +54,17 @@ pub struct Detector<'a> {
 /// The stamps beyond the third, by the address of their cell.
 type Overflow = FxHashMap<usize, Vec<Stamp>>;
 
-static OVERFLOW: parking_lot::Mutex<Option<Overflow>> = parking_lot::Mutex::new(None);
+/// In parts, so that threads seldom wait for each other.
+static OVERFLOW: [Mutex<Option<Overflow>>; 61] = [const { Mutex::new(None) }; _];
+static HAS_OVERFLOWED: AtomicBool = AtomicBool::new(false);
+
+fn with_overflow<T>(planes: &Planes, cell: usize, work: impl FnOnce(&mut Overflow, usize) -> T) -> T {
+    let key = planes.stamps[0].start() + 8 * cell;
+    if !HAS_OVERFLOWED.load(Ordering::Relaxed) {
+        HAS_OVERFLOWED.store(true, Ordering::Relaxed);
+    }
+    work(OVERFLOW[key / 4096 % OVERFLOW.len()].lock().get_or_insert_default(), key)
+}
 
 impl<'a> Detector<'a> {
     pub fn new(clock: Clock, classes: &'a [Class]) -> Detector<'a> {
@@ -64,30 +77,47 @@ impl<'a> Detector<'a> {
 
     /// After a launch.
     pub fn forget_overflow() {
-        *OVERFLOW.lock() = None;
+        if HAS_OVERFLOWED.swap(false, Ordering::Relaxed) {
+            OVERFLOW.iter().for_each(|part| *part.lock() = None);
+        }
     }
 
     /// For plain accesses by `items`, if it is the same time for all of them.
     #[inline(always)]
     pub fn fast_path(&self, memory: Memory, items: RangeInclusive<u32>, access: u32) -> Option<FastPath> {
         let (clock, class) = (&self.clock, self.classes[access as usize]);
-        if class.atomic.is_some() || !clock.is_one_time(items.clone()) {
+        let sub_groups = clock.sub_group_of(*items.start())..=clock.sub_group_of(*items.end());
+        if class.atomic.is_some() || !clock.is_one_time(sub_groups.clone()) {
             return None;
         }
+        let (ordered, oldest) = (clock.ordered[memory as usize], clock.oldest(memory));
+        let in_sub_group = match sub_groups.into_inner() {
+            (first, last) if first == last => clock.sub_groups[first].ordered[memory as usize],
+            _ => 0,
+        };
+        let closing = if memory == Memory::Local { Apart::SubGroups } else { Apart::WorkGroups };
         Some(FastPath {
-            writes: class.writes,
-            stamp: clock.stamp(*items.start(), access).0 & !ITEM_FIELD,
-            oldest: clock.oldest(memory) as i64,
-            start: clock.stamp_at(0) as i64,
-            ordered: clock.stamp_at(clock.ordered[memory as usize]) as i64,
-            end: clock.stamp_at(1 << clock.timeline.group_shift) as i64,
+            stamp: self.stamp(*items.start(), access).0 & !ITEM_FIELD,
+            oldest,
+            closed: if clock.has_passed_a_root_barrier() { u64::MAX } else { TAGS | oldest },
+            start: clock.stamp_at(0),
+            ordered: ordered << TICK_SHIFT,
+            ordered_in_sub_group: in_sub_group.max(ordered) << TICK_SHIFT,
+            length: 1 << clock.timeline.group_shift << TICK_SHIFT,
+            sub_group_field: ITEM_FIELD & !((ITEM_STEP << clock.timeline.sub_group_shift) - 1),
+            closing: clock.orders_only_by_barriers().then_some(closing),
         })
+    }
+
+    #[inline(always)]
+    fn stamp(&self, item: u32, access: u32) -> Stamp {
+        Stamp(self.clock.stamp(item, access).0 | if self.classes[access as usize] == Class::READ { READ } else { 0 })
     }
 
     /// Whether an access would neither race nor need a stamp. This needs no lock.
     #[inline(always)]
     pub fn is_closed(&self, planes: &Planes, memory: Memory, cell: usize, access: u32) -> bool {
-        let newest = planes.get(1, cell);
+        let newest = planes.get(0, cell);
         newest & CLOSED != 0
             && newest & !TAGS >= self.clock.oldest(memory)
             && !self.clock.passed_root_barrier(Stamp(newest & !TAGS))
@@ -105,13 +135,13 @@ impl<'a> Detector<'a> {
         access: u32,
         found: &mut impl FnMut(Conflict),
     ) {
-        if !self.fast_path(memory, item..=item, access).is_some_and(|fast_path| fast_path.try_cell(planes, cell, item))
-        {
-            self.touch_mixed(planes, memory, cell, item, access, found);
+        let fast_path = self.fast_path(memory, item..=item, access);
+        if !fast_path.is_some_and(|fast_path| fast_path.try_cell(planes, cell, fast_path.own(item))) {
+            self.touch_any(planes, memory, cell, item, access, found);
         }
     }
 
-    fn touch_mixed(
+    fn touch_any(
         &self,
         planes: &Planes,
         memory: Memory,
@@ -121,7 +151,7 @@ impl<'a> Detector<'a> {
         found: &mut dyn FnMut(Conflict),
     ) {
         let (clock, timeline) = (&self.clock, &self.clock.timeline);
-        let (own, class) = (clock.stamp(item, access), self.classes[access as usize]);
+        let (own, class) = (self.stamp(item, access), self.classes[access as usize]);
         let (mut others, mut peers, mut quiet) = (Stamps::new(), Stamps::new(), true);
         for earlier in self.stamps_of(planes, memory, cell) {
             let (theirs, distance) = (self.class_of(earlier), timeline.distance(earlier, own));
@@ -155,43 +185,30 @@ impl<'a> Detector<'a> {
         self.classes[stamp.access() as usize]
     }
 
+    /// From the oldest on.
     fn stamps_of(&self, planes: &Planes, memory: Memory, cell: usize) -> Stamps {
-        let (oldest, second) = (self.clock.oldest(memory), planes.get(1, cell));
-        let mut stamps = Stamps::new();
-        stamps.push(Stamp(planes.get(0, cell)));
-        if second & MIXED != 0 && second & !TAGS >= oldest {
-            let third = planes.get(2, cell);
-            stamps.push(Stamp(third & !TAGS));
-            if third & MIXED != 0 {
-                let key = planes.stamps[0].start() + 8 * cell;
-                stamps.extend(OVERFLOW.lock().as_mut().and_then(|overflow| overflow.remove(&key)).unwrap_or_default());
+        let (oldest, mut stamps) = (self.clock.oldest(memory), Stamps::new());
+        for plane in 0..planes.stamps.len() {
+            let tagged = planes.get(plane, cell);
+            let is_current = tagged & !TAGS >= oldest;
+            stamps.extend(is_current.then_some(Stamp(tagged & !TAGS)));
+            if tagged & MORE == 0 || plane == 0 && !is_current {
+                stamps.reverse();
+                return stamps;
             }
         }
-        stamps.push(Stamp(second & !TAGS));
-        stamps.retain(|stamp| stamp.0 >= oldest);
-        stamps
+        let earliest = with_overflow(planes, cell, |overflow, key| overflow.remove(&key)).unwrap_or_default();
+        earliest.into_iter().filter(|stamp| stamp.0 >= oldest).chain(stamps.into_iter().rev()).collect()
     }
 
     fn store(&self, planes: &Planes, cell: usize, stamps: &[Stamp], closed: bool) {
-        let is = |stamp: Stamp, class: Class| self.class_of(stamp) == class;
-        let (first, second) = match *stamps {
-            [write] if is(write, Class::WRITE) => (write.0, 0),
-            [read] if is(read, Class::READ) => (0, read.0),
-            [write, read] if is(write, Class::WRITE) && is(read, Class::READ) => (write.0, read.0),
-            [ref earlier @ .., newest] => {
-                let mut third = earlier.get(1).map_or(0, |stamp| stamp.0);
-                if let Some(rest) = earlier.get(2..).filter(|rest| !rest.is_empty()) {
-                    OVERFLOW.lock().get_or_insert_default().insert(planes.stamps[0].start() + 8 * cell, rest.to_vec());
-                    third |= MIXED;
-                }
-                if planes.get(2, cell) != third {
-                    planes.set(2, cell, third);
-                }
-                (earlier.first().map_or(0, |stamp| stamp.0), newest.0 | MIXED | if closed { CLOSED } else { 0 })
-            }
-            [] => (0, 0),
-        };
-        planes.set(0, cell, first);
-        planes.set(1, cell, second);
+        let (earliest, latest) = stamps.split_at(stamps.len().saturating_sub(planes.stamps.len()));
+        if !earliest.is_empty() {
+            with_overflow(planes, cell, |overflow, key| overflow.insert(key, earliest.to_vec()));
+        }
+        for (plane, stamp) in latest.iter().rev().enumerate() {
+            let more = if plane + 1 < stamps.len() { MORE } else { 0 };
+            planes.set(plane, cell, stamp.0 | more | if closed && plane == 0 { CLOSED } else { 0 });
+        }
     }
 }

@@ -5,7 +5,7 @@
 //! it, and so does each sub-group: an access from before that time is ordered before all that the members do now. Only
 //! a root barrier orders accesses of different groups: there all groups jump to one time, which ends all their pasts.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use ir::{Fence, Half, Scope};
 
@@ -67,6 +67,8 @@ pub(super) struct Item {
     pub fenced: [VectorClock; LEVELS],
     /// What its relaxed reads have seen at each level, for a later acquire fence to take.
     pub seen: [VectorClock; LEVELS],
+    /// It is in [`Clock::informed`].
+    pub is_listed: bool,
 }
 
 pub struct Clock {
@@ -83,6 +85,10 @@ pub struct Clock {
     pub(super) sub_groups: Vec<SubGroup>,
     /// Empty unless the timeline synchronises.
     pub(super) items: Vec<Item>,
+    /// The work-items whose entries may hold something. Most never release or acquire.
+    pub(super) informed: Vec<u32>,
+    /// What the work-group's barriers have told all of its work-items, and have fenced for them.
+    pub(super) common: Item,
     /// For each work-item, and each member of its sub-group: what that did before this time is ordered before what the
     /// work-item does now. Empty until a part of a sub-group meets.
     pub(super) met: Vec<[u32; LARGEST_SUB_GROUP]>,
@@ -102,6 +108,8 @@ impl Clock {
             latest: 0,
             sub_groups: vec![SubGroup::default(); items.div_ceil(1 << timeline.sub_group_shift)],
             items: vec![Item::default(); if timeline.synchronises { items } else { 0 }],
+            informed: Vec::new(),
+            common: Item::default(),
             met: Vec::new(),
             exhausted: false,
         }
@@ -111,7 +119,10 @@ impl Clock {
         if self.latest > 0 {
             self.sub_groups.fill(SubGroup::default());
         }
-        self.items.fill(Item::default());
+        if self.timeline.synchronises {
+            self.informed.drain(..).for_each(|item| self.items[item as usize] = Item::default());
+            self.common = Item::default();
+        }
         self.met.clear();
         (self.root_ordered, self.arrived) = (0, [0; 2]);
         (self.group, self.ordered, self.floor, self.latest, self.exhausted) = (group, [0; 2], 0, 0, false);
@@ -126,8 +137,21 @@ impl Clock {
     }
 
     #[inline]
-    pub(super) fn is_one_time(&self, items: std::ops::RangeInclusive<u32>) -> bool {
-        self.latest == self.floor || items.clone().all(|item| self.now(item) == self.now(*items.start()))
+    pub(super) fn is_one_time(&self, sub_groups: RangeInclusive<usize>) -> bool {
+        let now = |sub_group: usize| self.sub_groups[sub_group].now.max(self.floor);
+        let (first, last) = sub_groups.into_inner();
+        self.latest == self.floor || (first..last).all(|sub_group| now(sub_group) == now(last))
+    }
+
+    /// Whether nothing but barriers of whole sub-groups and of the work-group has ordered accesses so far.
+    #[inline]
+    pub(super) fn orders_only_by_barriers(&self) -> bool {
+        !self.timeline.synchronises && self.met.is_empty() && !self.has_passed_a_root_barrier() && !self.exhausted
+    }
+
+    #[inline]
+    pub(super) fn has_passed_a_root_barrier(&self) -> bool {
+        self.root_ordered > 0
     }
 
     /// The lowest stamp of this group at that time.
@@ -178,7 +202,10 @@ impl Clock {
             *time = if fenced { now.max(*time) } else { *time };
         }
         if self.timeline.synchronises && (fence.local || fence.global) {
-            self.share_knowledge(group, items, fence.scope);
+            match group {
+                Scope::SubGroup => self.share_in_sub_group(items, fence.scope),
+                _ => self.share_in_work_group(fence.scope),
+            }
         }
     }
 
@@ -197,7 +224,7 @@ impl Clock {
     /// Whether a root barrier stands between `earlier` and now.
     #[inline(always)]
     pub(super) fn passed_root_barrier(&self, earlier: Stamp) -> bool {
-        self.root_ordered > 0 && self.timeline.time_of(earlier) < self.root_ordered
+        self.has_passed_a_root_barrier() && self.timeline.time_of(earlier) < self.root_ordered
     }
 
     /// A barrier for some of the sub-group that starts at `first`, with a bit in `members` for each.
@@ -211,7 +238,7 @@ impl Clock {
         }
         items.clone().for_each(|item| self.met[item as usize] = all);
         if self.timeline.synchronises {
-            self.share_knowledge(Scope::SubGroup, items, Scope::SubGroup);
+            self.share_in_sub_group(items, Scope::SubGroup);
         }
     }
 

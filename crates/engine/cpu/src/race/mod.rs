@@ -10,7 +10,7 @@
 //! A vector clock for each of a million work-items would not fit. But barriers order whole groups at once, so under
 //! them one number for a work-group and one for each sub-group says what has happened before: see [`clock`]. Only a
 //! kernel with releases and acquires also gets a sparse [`vector_clock`] for each work-item, through
-//! [`synchronisation`], and its launches run on one thread.
+//! [`synchronisation`].
 //!
 //! # Why the shortcuts are sound
 //!
@@ -19,11 +19,11 @@
 //! - Of unordered accesses of one class it keeps the two that are furthest apart in the hierarchy of sub-groups and
 //!   work-groups: under barriers alone, whatever races with a third also races with one of those (Raman et al., PLDI
 //!   2012).
-//! - The [`fast_path`] only passes cells whose stamps are all ordered before the access. It leaves any other to
-//!   [`cells`], and so decides nothing by itself.
+//! - The [`fast_path`] only passes cells whose stamps are ordered before the access, or are reads as it is. It leaves
+//!   any other to [`cells`], and so reports nothing by itself.
 //! - Cells are not wiped between launches or groups. Ticks only grow, so a stamp from before is known by its tick.
 //! - A thread holds the lock of a cell's stripe from its look to its stamp, so of two accesses at one moment the second
-//!   sees the first.
+//!   sees the first. In the same way it holds an atomic object's releases while it accesses that object.
 //!
 //! # What it can miss
 //!
@@ -41,11 +41,12 @@ mod planes;
 mod stamp;
 mod synchronisation;
 mod vector_clock;
+mod wide_path;
 
 pub use cells::{Class, Detector};
 pub use clock::{Clock, Timeline};
-pub use fast_path::FastPath;
-pub use planes::{Arena, Planes, STRIPE, StripeGuard};
+pub use fast_path::{FastPath, RUN_STEP};
+pub use planes::{Arena, Planes, STRIPE, StripeGuard, Stripes};
 pub use stamp::MOST_ACCESSES;
 pub use synchronisation::Releases;
 

@@ -9,7 +9,7 @@ use super::stamp::TICK_BITS;
 
 const PLANE_BYTES: usize = 1 << 40;
 /// Cells under one lock.
-pub const STRIPE: usize = 64;
+pub const STRIPE: usize = 2048;
 
 /// The cells of one allocation or local array.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ pub struct Planes {
 
 impl Planes {
     pub fn bytes_in_each(size: usize, shift: u32) -> usize {
-        (size.div_ceil(1 << shift) * 8).next_multiple_of(8 * STRIPE)
+        (size.div_ceil(1 << shift) * 8).next_multiple_of(64)
     }
 
     /// The cells at `offset` in three planes that follow each other in `memory`.
@@ -35,12 +35,12 @@ impl Planes {
 
     #[inline(always)]
     pub fn get(&self, plane: usize, cell: usize) -> u64 {
-        self.stamps[plane].read(cell * 8)
+        self.stamps[plane].element(cell)
     }
 
     #[inline(always)]
     pub fn set(&self, plane: usize, cell: usize, stamp: u64) {
-        self.stamps[plane].write(cell * 8, stamp);
+        self.stamps[plane].set_element(cell, stamp);
     }
 
     /// Keeps other threads from the stripe of `cell`, so that two accesses at one moment cannot miss each other.
@@ -53,7 +53,6 @@ impl Planes {
     #[inline(always)]
     pub fn prefetch(&self, cell: usize) {
         self.stamps[0].prefetch(cell * 8);
-        self.stamps[1].prefetch(cell * 8);
         if self.shared {
             sys::x86::prefetch(LOCKS[self.lock_number(cell)].0.as_ptr() as usize);
         }
@@ -101,6 +100,20 @@ impl Drop for StripeGuard {
     }
 }
 
+/// Holds the stripe of one cell after another, and keeps it for as long as they share it.
+#[derive(Default)]
+pub struct Stripes(Option<(usize, StripeGuard)>);
+
+impl Stripes {
+    #[inline(always)]
+    pub fn hold(&mut self, planes: &Planes, cell: usize) {
+        if self.0.as_ref().is_none_or(|(stripe, _)| *stripe != cell / STRIPE) {
+            self.0 = None;
+            self.0 = Some((cell / STRIPE, StripeGuard::take(planes.lock_number(cell))));
+        }
+    }
+}
+
 pub struct Arena {
     mapping: &'static Mapping,
     used: AtomicUsize,
@@ -127,7 +140,7 @@ impl Arena {
     }
 
     pub fn take(&self, size: usize, shift: u32, shared: bool) -> Option<Planes> {
-        let bytes = Planes::bytes_in_each(size, shift);
+        let bytes = Planes::bytes_in_each(size, shift).next_multiple_of(8 * STRIPE);
         let offset = self.used.fetch_add(bytes, Ordering::Relaxed);
         let all = self.mapping.bytes(0..self.mapping.len());
         (offset + bytes <= PLANE_BYTES).then(|| Planes::carve(all, offset, size, shift, shared))

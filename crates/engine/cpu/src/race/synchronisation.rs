@@ -5,8 +5,10 @@
 //! matters to races.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use ir::{Fence, Order, Scope};
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use super::clock::{Item, LEVELS};
@@ -18,12 +20,31 @@ fn levels(scope: Scope) -> Range<usize> {
     0..(scope as usize).min(LEVELS)
 }
 
-/// What has been released through each atomic object, by level and by the group of that level.
+/// What has been released through each atomic object of a launch. It is in parts, so that threads seldom wait.
 #[derive(Default)]
-pub struct Releases(FxHashMap<Object, FxHashMap<(usize, u64), VectorClock>>);
+pub struct Releases(OnceLock<Box<[Mutex<FxHashMap<Object, Channels>>; PARTS]>>);
+
+const PARTS: usize = 61;
 
 /// An address, and for local memory the group.
 type Object = (u64, Option<u64>);
+
+/// By level and by the group of that level.
+type Channels = FxHashMap<(usize, u64), VectorClock>;
+
+/// One object's releases. Whoever holds them from before an atomic's access until after its stamp sees them in the
+/// order of the object's values.
+pub struct Held<'a> {
+    object: Object,
+    part: MutexGuard<'a, FxHashMap<Object, Channels>>,
+}
+
+impl Held<'_> {
+    /// Ends the release sequences through the object.
+    pub fn overwrite(&mut self) {
+        self.part.remove(&self.object);
+    }
+}
 
 /// Keys of [`VectorClock`]: for each group, itself and its sub-groups in each memory, and its work-items.
 fn group_key(group: u64, memory: Memory) -> u64 {
@@ -43,12 +64,22 @@ impl Clock {
         let (group, knows) = (self.timeline.group_of(earlier), &self.items[item as usize].knows);
         let sub_group = sub_group_key(group, self.sub_group_of(earlier.item()), memory);
         let keys = [item_key(group, earlier.item()), sub_group, group_key(group, memory)];
-        !knows.is_empty() && keys.into_iter().any(|key| self.timeline.time_of(earlier) < knows.time_of(key))
+        let has = |knows: &VectorClock| keys.into_iter().any(|key| self.timeline.time_of(earlier) < knows.time_of(key));
+        has(knows) || has(&self.common.knows)
+    }
+
+    fn inform(&mut self, item: u32) -> &mut Item {
+        let entry = &mut self.items[item as usize];
+        if !std::mem::replace(&mut entry.is_listed, true) {
+            self.informed.push(item);
+        }
+        entry
     }
 
     /// What a work-item has learnt, with what barriers have ordered before it.
     fn past(&self, item: u32) -> VectorClock {
         let (mut past, sub_group) = (self.items[item as usize].knows.clone(), self.sub_group_of(item));
+        past.absorb(&self.common.knows);
         for memory in [Memory::Local, Memory::Global] {
             past.learn(group_key(self.group, memory), self.ordered[memory as usize]);
             past.learn(
@@ -81,58 +112,70 @@ impl Clock {
         }
         if fence.order.releases() {
             let past = self.release(item);
-            self.items[item as usize].fenced[levels(fence.scope)].fill(past);
+            self.inform(item).fenced[levels(fence.scope)].fill(past);
         }
     }
 
     /// A barrier is also an acquire and a release fence of its scope, for all who meet at it.
-    pub(super) fn share_knowledge(&mut self, group: Scope, items: impl Iterator<Item = u32> + Clone, fenced: Scope) {
-        let Some(first) = items.clone().next() else { return };
-        let mut all = VectorClock::default();
-        for item in items.clone() {
-            self.take_seen(item, fenced.max(group));
-            all.absorb(&self.items[item as usize].knows);
+    pub(super) fn share_in_work_group(&mut self, fenced: Scope) {
+        for position in 0..self.informed.len() {
+            let item = self.informed[position];
+            self.take_seen(item, fenced.max(Scope::WorkGroup));
+            self.common.knows.absorb(&std::mem::take(&mut self.items[item as usize].knows));
         }
-        self.items[first as usize].knows = all.clone();
-        let past = (fenced > group).then(|| self.past(first));
-        for item in items {
-            let item = &mut self.items[item as usize];
-            item.knows = all.clone();
-            if let Some(past) = &past {
-                item.fenced[levels(fenced)].fill(past.clone());
-            }
+        if fenced > Scope::WorkGroup {
+            let past = self.past(0);
+            self.common.fenced.fill(past);
+            self.informed.iter().for_each(|item| self.items[*item as usize].fenced = Default::default());
         }
     }
 
-    fn object(&self, address: u64, memory: Memory) -> Object {
-        (address, (memory == Memory::Local).then_some(self.group))
+    /// As [`Clock::share_in_work_group`], for some or all of a sub-group.
+    pub(super) fn share_in_sub_group(&mut self, items: impl Iterator<Item = u32> + Clone, fenced: Scope) {
+        let Some(first) = items.clone().next() else { return };
+        let mut all = VectorClock::default();
+        for item in items.clone().filter(|_| !self.informed.is_empty()) {
+            let Item { knows, seen, .. } = &mut self.items[item as usize];
+            all.absorb(knows);
+            levels(fenced.max(Scope::SubGroup)).for_each(|level| all.absorb(&std::mem::take(&mut seen[level])));
+        }
+        if !all.is_empty() {
+            items.clone().for_each(|item| self.inform(item).knows = all.clone());
+        }
+        if fenced > Scope::SubGroup {
+            let past = self.past(first);
+            items.for_each(|item| self.inform(item).fenced[levels(fenced)].fill(past.clone()));
+        }
+    }
+
+    /// Waits until no other thread is at the atomic object.
+    pub fn hold<'a>(&self, releases: &'a Releases, address: u64, memory: Memory) -> Held<'a> {
+        let group = (memory == Memory::Local).then_some(self.group);
+        let parts = releases.0.get_or_init(|| Box::new(std::array::from_fn(|_| Mutex::default())));
+        let part = &parts[(address / 4).wrapping_add(group.unwrap_or(0)) as usize % PARTS];
+        Held { object: (address, group), part: part.lock() }
     }
 
     fn channel(&self, item: u32, level: usize) -> (usize, u64) {
         (level, [self.group << 10 | self.sub_group_of(item) as u64, self.group, 0][level])
     }
 
-    pub fn atomic_read(&mut self, releases: &Releases, item: u32, at: (u64, Memory), order: Order, scope: Scope) {
-        let Some(channels) = releases.0.get(&self.object(at.0, at.1)) else { return };
+    pub fn atomic_read(&mut self, held: &Held, item: u32, order: Order, scope: Scope) {
+        let Some(channels) = held.part.get(&held.object) else { return };
         for level in levels(scope) {
             if let Some(released) = channels.get(&self.channel(item, level)) {
-                let own = &mut self.items[item as usize];
+                let own = self.inform(item);
                 if order.acquires() { &mut own.knows } else { &mut own.seen[level] }.absorb(released);
             }
         }
     }
 
-    /// Ends the release sequences through an object.
-    pub fn atomic_overwrite(&self, releases: &mut Releases, at: (u64, Memory)) {
-        releases.0.remove(&self.object(at.0, at.1));
-    }
-
-    pub fn atomic_write(&mut self, releases: &mut Releases, item: u32, at: (u64, Memory), order: Order, scope: Scope) {
+    pub fn atomic_write(&mut self, held: &mut Held, item: u32, order: Order, scope: Scope) {
         let released = order.releases().then(|| self.release(item));
         for level in levels(scope) {
-            let published = released.as_ref().unwrap_or(&self.items[item as usize].fenced[level]);
-            if !published.is_empty() {
-                let channels = releases.0.entry(self.object(at.0, at.1)).or_default();
+            let fenced = [&self.items[item as usize], &self.common].map(|whose| &whose.fenced[level]);
+            if let Some(published) = released.iter().chain(fenced).find(|clock| !clock.is_empty()) {
+                let channels = held.part.entry(held.object).or_default();
                 channels.entry(self.channel(item, level)).or_default().absorb(published);
             }
         }

@@ -3,10 +3,10 @@
 //! It is a persistent Patricia tree (Okasaki and Gill, 1998). Clocks along a release-acquire chain share nearly all
 //! their nodes, and joining skips what is shared, so a chain through a million work-items is not quadratic.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
-pub struct VectorClock(Option<Rc<Node>>);
+pub struct VectorClock(Option<Arc<Node>>);
 
 #[derive(Debug)]
 enum Node {
@@ -18,7 +18,7 @@ enum Node {
     Fork {
         prefix: u64,
         bit: u64,
-        sides: [Rc<Node>; 2],
+        sides: [Arc<Node>; 2],
     },
 }
 
@@ -41,7 +41,7 @@ impl VectorClock {
 
     pub fn learn(&mut self, key: u64, time: u64) {
         if time > self.time_of(key) {
-            self.absorb(&VectorClock(Some(Rc::new(Node::Leaf { key, time }))));
+            self.absorb(&VectorClock(Some(Arc::new(Node::Leaf { key, time }))));
         }
     }
 
@@ -67,18 +67,18 @@ fn above(bit: u64) -> u64 {
 }
 
 /// Gives back one of its arguments where it can, to keep nodes shared.
-fn join(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
-    if Rc::ptr_eq(a, b) {
+fn join(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
+    if Arc::ptr_eq(a, b) {
         return b.clone();
     }
     let ((prefix_a, bit_a), (prefix_b, bit_b)) = (a.prefix_and_bit(), b.prefix_and_bit());
-    let fork = |sides: [Rc<Node>; 2]| {
-        let has_them = |node: &&Rc<Node>| matches!(&***node, Node::Fork { sides: own, .. } if own.iter().zip(&sides).all(|(a, b)| Rc::ptr_eq(a, b)));
+    let fork = |sides: [Arc<Node>; 2]| {
+        let has_them = |node: &&Arc<Node>| matches!(&***node, Node::Fork { sides: own, .. } if own.iter().zip(&sides).all(|(a, b)| Arc::ptr_eq(a, b)));
         [b, a]
             .into_iter()
             .find(has_them)
             .cloned()
-            .unwrap_or_else(|| Rc::new(Node::Fork { prefix: prefix_a, bit: bit_a, sides }))
+            .unwrap_or_else(|| Arc::new(Node::Fork { prefix: prefix_a, bit: bit_a, sides }))
     };
     match (&**a, &**b) {
         _ if bit_a < bit_b => join(b, a),
@@ -100,7 +100,7 @@ fn join(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
         _ => {
             let bit = 1 << (prefix_a ^ prefix_b).ilog2();
             let sides = if prefix_a & bit == 0 { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] };
-            Rc::new(Node::Fork { prefix: prefix_a & above(bit), bit, sides })
+            Arc::new(Node::Fork { prefix: prefix_a & above(bit), bit, sides })
         }
     }
 }

@@ -1,21 +1,27 @@
 //! Property tests on generated kernels. `GPUGRIND_SEEDS=N` tries more of them.
 
+mod elementary;
+mod inspection;
 mod model;
 mod proofs;
 mod races;
+mod sharing;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use engine::{Argument, ContextId, Geometry, Launch, MemoryKind, Request};
 use engine_shared::cache::Key;
 use engine_shared::memory::{Block, Memory};
 use engine_shared::program::Variables;
-use protocol::{Checks, Finding, HostStack, Settings, Setup};
+use fastrand::Rng;
+use protocol::{Checks, Finding, HostStack, Kind, Settings, Setup};
 
 use crate::kernel::CpuKernel;
 
 const CONTEXT: ContextId = ContextId(1);
-static MEMORY: LazyLock<Memory> = LazyLock::new(|| Memory::new(Setup::collecting(Settings::default()).0));
+static MEMORY: LazyLock<Memory> =
+    LazyLock::new(|| Memory::new(Setup::collecting(Settings { num_threads: Some(4), ..Settings::default() }).0));
 
 fn build(kernel: ir::Kernel, lanes: u32) -> CpuKernel {
     let variables = Variables::new(*MEMORY, CONTEXT, 0);
@@ -26,14 +32,18 @@ fn build(kernel: ir::Kernel, lanes: u32) -> CpuKernel {
     kernel
 }
 
-/// Device memory that is freed when dropped.
+/// Memory that is freed when dropped.
 struct Buffer(Arc<Block>);
 
 impl Buffer {
     /// The words after `written` stay unwritten.
     fn new(words: usize, written: &[u32]) -> Buffer {
+        Buffer::of_kind(MemoryKind::Device, words, written)
+    }
+
+    fn of_kind(kind: MemoryKind, words: usize, written: &[u32]) -> Buffer {
         let request = Request {
-            kind: MemoryKind::Device,
+            kind,
             size: 4 * words as u64,
             align: 64,
             context: CONTEXT,
@@ -79,4 +89,19 @@ fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Findi
 fn line_of(stack: &protocol::Stack) -> u32 {
     let protocol::Trace::Source(frames) = &stack.trace else { panic!("{stack:?} is not in a kernel") };
     frames[0].line.unwrap()
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+fn parse(text: &str) -> ir::Kernel {
+    ir::text::parse(text, Some("test")).unwrap_or_else(|error| panic!("{error:?} in {text}")).kernel
+}
+
+/// The two lines of each.
+fn races(findings: &[Finding]) -> BTreeSet<(u32, u32)> {
+    let lines = |finding: &Finding| [0, 1].map(|side| line_of(&finding.stacks[side]));
+    let races = findings.iter().filter(|finding| finding.kind == Kind::DataRace);
+    races.map(lines).map(|[a, b]| (a.min(b), a.max(b))).collect()
 }

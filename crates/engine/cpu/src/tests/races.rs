@@ -11,7 +11,7 @@ use protocol::{Finding, GroupOrder, Kind};
 use smallvec::smallvec;
 
 use super::model::{Action, Event, Model};
-use super::{Buffer, build, line_of, run};
+use super::{Buffer, build, line_of, pick, run};
 
 const GROUP_SIZE: u32 = 12;
 const ITEMS: u32 = 2 * GROUP_SIZE;
@@ -70,10 +70,6 @@ fn plain_access(w: &mut Writer, address: Value, bytes: u32, writes: bool) {
     } else {
         w.load(address, ty);
     }
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }
 
 fn random_step(rng: &mut Rng, number: usize, synchronises: bool, space: Space) -> Action {

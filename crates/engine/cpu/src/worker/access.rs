@@ -2,11 +2,9 @@
 
 use ir::{Access, AccessId, Type};
 
+use super::slots::VALUES;
 use super::unwritten::{Marks, WRITTEN};
-use super::{Next, SiteCall, Worker, lanes_of};
-
-/// The first slot after the origin and the address.
-const VALUES: usize = 2;
+use super::{Next, SiteCall, Worker};
 
 /// Neighbouring lanes that access neighbouring elements of one region, all of them allowed.
 #[derive(Clone, Copy)]
@@ -30,12 +28,13 @@ impl<'a> Worker<'a> {
             call.slots.clear(VALUES + count..VALUES + 2 * count);
             (VALUES + 2 * count..VALUES + 4 * count).for_each(|flags| call.slots.slot(flags).write(0, 0u32));
         }
-        if self.load_densely(call, id) {
+        let mut left = self.access_by_route(call, id, call.mask);
+        if left == 0 || self.load_densely(call, id) {
             return self.after_access(call, access, false);
         }
         let (mut faulty, mut previous) = (false, None);
-        let last = call.mask.ilog2() as usize;
-        for lane in lanes_of(self.access_scattered(call, id)) {
+        let (first, last) = (left, call.mask.ilog2() as usize);
+        while let Some(lane) = self.next_lane(call, id, &mut left, true, first) {
             let Some(view) = self.view(call, id, 0, lane, access.bytes().into()) else {
                 (0..count).for_each(|element| call.slots.set(VALUES + element, lane, ty, 0));
                 faulty = true;
@@ -66,11 +65,12 @@ impl<'a> Worker<'a> {
         let (count, size, ty) = (access.count as usize, access.element.bytes() as usize, access.element);
         let unwritten =
             if call.site.tracked { call.slots.slot(VALUES + 3 * count).read::<u32>(0) & call.mask } else { 0 };
-        if unwritten == 0 && self.store_densely(call, id) {
+        let mut left = if unwritten == 0 { self.access_by_route(call, id, call.mask) } else { call.mask };
+        if left == 0 || unwritten == 0 && self.store_densely(call, id) {
             return Next::Continue;
         }
-        let mut faulty = false;
-        for lane in lanes_of(if unwritten == 0 { self.access_scattered(call, id) } else { call.mask }) {
+        let (mut faulty, first) = (false, left);
+        while let Some(lane) = self.next_lane(call, id, &mut left, unwritten == 0, first) {
             let Some(view) = self.view(call, id, 0, lane, access.bytes().into()) else {
                 faulty = true;
                 continue;
@@ -102,11 +102,22 @@ impl<'a> Worker<'a> {
         self.after_access(call, access, faulty)
     }
 
+    /// Takes the next lane that needs the general way from `left`. Those before it are served by their route, if that may be
+    /// tried and has not just been, as it has while `left` is `tried`.
+    fn next_lane(&self, call: &SiteCall, id: AccessId, left: &mut u32, may_try: bool, tried: u32) -> Option<usize> {
+        if may_try && *left != tried {
+            *left = self.access_by_route(call, id, *left);
+        }
+        let lane = (*left != 0).then(|| left.trailing_zeros() as usize)?;
+        *left &= *left - 1;
+        Some(lane)
+    }
+
     #[inline]
     fn dense(&mut self, call: &SiteCall, id: AccessId) -> Option<Dense> {
         let (access, first_lane) = (self.access(id), call.mask.trailing_zeros() as usize);
         let (run, size) = (call.mask >> first_lane, access.element.bytes() as usize);
-        if run & run.wrapping_add(1) != 0 || access.count != 1 {
+        if run & run.wrapping_add(1) != 0 || access.count != 1 || self.routes[id as usize].is_some() {
             return None;
         }
         let (lanes, first) = (run.trailing_ones() as usize, call.slots.address(1, first_lane));

@@ -6,27 +6,31 @@ use sys::mapping::Bytes;
 use super::view::{Owner, View};
 use super::{Next, SiteCall, Worker};
 use crate::combine::combine;
-use crate::race::{Memory, Releases};
+use crate::race::Memory;
 
 impl Worker<'_> {
-    pub(super) fn atomic(&mut self, call: &SiteCall, id: AccessId, releases: &mut Releases) -> Next {
+    pub(super) fn atomic(&mut self, call: &SiteCall, id: AccessId) -> Next {
         let access = self.access(id);
         let AccessKind::Atomic { kind, .. } = access.kind else { return Next::Continue };
         let operation = Operation { kind, ty: access.element };
         let left = SiteCall { mask: self.atomic_in_window(call, id, operation), ..*call };
+        self.observe_served(&SiteCall { mask: call.mask & !left.mask, ..*call }, id);
         let mut faulty = false;
         for lane in left.lanes() {
             let view = self.view(call, id, 0, lane, access.bytes().into());
             faulty |= view.is_none();
-            let old = view.map_or(0, |view| self.checked_atomic(call, lane, id, operation, &view, releases));
+            let old = view.map_or(0, |view| self.checked_atomic(call, lane, id, operation, &view));
             operation.give(call, lane, old);
         }
         self.after_access(call, access, faulty)
     }
 
-    /// Serves lanes for as long as nothing needs checking but bounds and written bytes. Returns the others.
+    /// Serves lanes for as long as they order nothing, are inside and find written bytes. Returns the others.
     fn atomic_in_window(&mut self, call: &SiteCall, id: AccessId, operation: Operation) -> u32 {
-        let open = self.windows[id as usize].limit > 0 && self.access(id).fixed_root().is_some();
+        let is_only_watched = self.routes[id as usize].is_some()
+            && !self.run.timeline.synchronises
+            && !matches!(operation.kind, AtomicKind::CompareExchange(_));
+        let open = (self.windows[id as usize].limit > 0 || is_only_watched) && self.access(id).fixed_root().is_some();
         let Some(region) = self.regions.of_access[id as usize].filter(|_| open) else { return call.mask };
         let region = &self.regions.all[region];
         let bounds = region.bounds_of(id);
@@ -49,15 +53,20 @@ impl Worker<'_> {
         }
     }
 
-    fn checked_atomic(
-        &mut self,
-        call: &SiteCall,
-        lane: usize,
-        id: AccessId,
-        operation: Operation,
-        view: &View,
-        releases: &mut Releases,
-    ) -> u64 {
+    /// Shows the detector the lanes that [`Worker::atomic_in_window`] has served.
+    fn observe_served(&mut self, call: &SiteCall, id: AccessId) {
+        let Some(route) = self.routes[id as usize] else { return };
+        for lane in call.lanes() {
+            let is_closed = |cell: usize| self.detector.is_closed(&route.planes, route.memory, cell, id);
+            if !route.cells_at(call.slots.address(1, lane)).all(is_closed)
+                && let Some(view) = self.view(call, id, 0, lane, self.access(id).bytes().into())
+            {
+                self.observe(call, lane, id, &view, &|| false);
+            }
+        }
+    }
+
+    fn checked_atomic(&mut self, call: &SiteCall, lane: usize, id: AccessId, operation: Operation, view: &View) -> u64 {
         let AccessKind::Atomic { kind, order, scope } = self.access(id).kind else { return 0 };
         if !matches!(kind, AtomicKind::Store | AtomicKind::Exchange)
             && self.marks(id, lane, view, 0, view.size).is_some()
@@ -66,6 +75,8 @@ impl Worker<'_> {
         }
         let memory =
             if let Owner::Region(region) = view.owner { self.regions.all[region].memory() } else { Memory::Local };
+        let (run, item, address) = (self.run, call.item(lane), call.slots.address(1, lane));
+        let mut held = run.timeline.synchronises.then(|| self.detector.clock.hold(&run.releases, address, memory));
         let new = |old: u64| operation.new_value(call, lane, old);
         let old = if memory == Memory::Global {
             view.data.update_atomically(view.offset, view.size, new)
@@ -78,23 +89,21 @@ impl Worker<'_> {
         if let Some(shadow) = view.shadow.filter(|_| wrote) {
             view.write(shadow, 0, view.size, u64::MAX);
         }
-        let (at, item, synchronises) =
-            ((call.slots.address(1, lane), memory), call.item(lane), self.run.timeline.synchronises);
-        match kind {
-            _ if !synchronises => {}
-            AtomicKind::Store => self.detector.clock.atomic_overwrite(releases, at),
-            AtomicKind::CompareExchange(failure) if !wrote => {
-                self.detector.clock.atomic_read(releases, item, at, failure, scope)
+        match (&mut held, kind) {
+            (None, _) => {}
+            (Some(held), AtomicKind::Store) => held.overwrite(),
+            (Some(held), AtomicKind::CompareExchange(failure)) if !wrote => {
+                self.detector.clock.atomic_read(held, item, failure, scope)
             }
-            _ => self.detector.clock.atomic_read(releases, item, at, order, scope),
+            (Some(held), _) => self.detector.clock.atomic_read(held, item, order, scope),
         }
         if !wrote && kind != AtomicKind::Load {
             self.observe_failed_exchange(call, lane, id, view);
         } else {
             self.observe(call, lane, id, view, &|| false);
         }
-        if synchronises && wrote {
-            self.detector.clock.atomic_write(releases, item, at, order, scope);
+        if let Some(held) = held.as_mut().filter(|_| wrote) {
+            self.detector.clock.atomic_write(held, item, order, scope);
         }
         old
     }

@@ -13,6 +13,7 @@ use engine_shared::faults::{Detail, Problem, Subject, What};
 use ir::{AccessId, Root, address};
 
 use super::regions::Region;
+use super::routed::Route;
 use super::view::{Owner, View};
 use super::{SiteCall, Worker};
 
@@ -32,7 +33,10 @@ impl Worker<'_> {
     /// Lets compiled code do an access by itself, unless the engine has to see it.
     pub(super) fn open_window(&mut self, id: AccessId) {
         let access = &self.run.kernel.prepared.accesses[id as usize];
-        let Some(region) = self.regions.of_access[id as usize].map(|region| &self.regions.all[region]) else { return };
+        let Some(number) = self.regions.of_access[id as usize] else { return };
+        let region = &self.regions.all[number];
+        self.routes[id as usize] =
+            self.watched[id as usize].then(|| Route::of(number, region, id, access, self.lanes())).flatten();
         let counted_from = access.fixed_root().and_then(|root| self.run.bindings.pointer(root)).unwrap_or(0);
         let gap_in = |bytes: &engine::RangeSet| {
             bytes.gap_around(counted_from.wrapping_sub(region.start), region.data.len() as u64)
@@ -52,6 +56,7 @@ impl Worker<'_> {
             limit: if closed { 0 } else { (end - start + 1).saturating_sub(access.bytes().into()) },
             data: region.data.start() + start as usize,
             shadow: region.shadow().map_or(0, |shadow| shadow.start() + start as usize),
+            local_bit: self.local_bit(number),
             claim_start: region.claim.start,
             claim_length: region.claim.end - region.claim.start,
         };

@@ -13,7 +13,6 @@ use parking_lot::Mutex;
 use sys::mapping::{Bytes, Mapping};
 
 use super::{Next, Worker};
-use crate::race::Releases;
 
 /// Its global, local and group id, for the launcher's script.
 #[unsafe(export_name = "gpugrind_work_item")]
@@ -34,7 +33,7 @@ fn mirror(start: u64, bytes: Bytes) {
 }
 
 impl Worker<'_> {
-    pub(super) fn serve_under_debugger(&mut self, gang: usize, releases: &mut Releases) -> Next {
+    pub(super) fn serve_under_debugger(&mut self, gang: usize) -> Next {
         let site = self.fibers.gang(gang).site;
         if site == abi::OBSERVE {
             self.show(gang);
@@ -44,7 +43,7 @@ impl Worker<'_> {
         if self.run.code.sites[site as usize].kind.gathers() == Some(Scope::WorkGroup) {
             return Next::Wait;
         }
-        let next = self.serve(gang, releases);
+        let next = self.serve(gang);
         self.stop_at_new_faults(gang);
         next
     }

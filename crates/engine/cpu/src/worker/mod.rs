@@ -7,7 +7,7 @@
 //! When a gang leaves compiled code, [`Worker::serve`] takes its [`SiteCall`] to the module for that kind of site.
 //! There the lanes are served in order, with operands and results in [`slots`]. An access is judged in [`bounds`],
 //! shown to the detector in [`watching`], and has its shadow moved in [`unwritten`]. The ways for whole gangs in
-//! [`access`], [`scattered`] and [`atomic`] report nothing: at the first lane that is not plainly right, they leave the
+//! [`access`], [`routed`] and [`atomic`] report nothing: at the first lane that is not plainly right, they leave the
 //! rest to that general way.
 //!
 //! Workers share only global memory and its cells. Each tallies for itself, and hands that in when it is done.
@@ -26,7 +26,7 @@ mod origins;
 mod progress;
 mod regions;
 mod root;
-mod scattered;
+mod routed;
 mod schedule;
 mod services;
 mod site_call;
@@ -42,13 +42,13 @@ use engine::Ending;
 use engine_shared::faults::{Detail, Key, What};
 use gang::GangState;
 use ir::{Scope, SiteKind};
-use site_call::{Next, SiteCall, lanes_of};
+use site_call::{Next, SiteCall};
 use slots::Slots;
 use storage::Storage;
 
 use crate::fiber::{Entry, Fibers};
 use crate::marks::Marks;
-use crate::race::{Clock, Detector, Releases};
+use crate::race::{Clock, Detector};
 use crate::run::{Results, Run};
 use crate::tiling::Shape;
 
@@ -78,8 +78,12 @@ pub struct Worker<'a> {
     regions: regions::Regions,
     /// By access: whether its races are looked for in this group.
     watched: Vec<bool>,
+    /// By access: how it is served while it is watched.
+    routes: Vec<Option<routed::Route>>,
     detector: Detector<'a>,
     unwritten: origins::Origins,
+    /// For each local array that has a [`Worker::local_bit`]: how many of its first bytes are known to be written.
+    written_prefixes: Vec<usize>,
     results: Results,
     faulty_calls: u64,
     /// The group that has last written past one of its local arrays.
@@ -107,6 +111,7 @@ impl<'a> Worker<'a> {
             items: shape.size.iter().product(),
             attention: run.attention_address(),
             marks: run.marks.map_or(0, Marks::of_this_thread),
+            program: run.code.program(),
             ..abi::Group::default()
         });
         let accesses = run.kernel.prepared.accesses.len();
@@ -120,8 +125,10 @@ impl<'a> Worker<'a> {
             position: 0,
             regions: regions::Regions::new(run, &storage),
             watched: vec![false; accesses],
+            routes: vec![None; accesses],
             detector: Detector::new(Clock::new(run.timeline, group.items as usize), &run.kernel.classes),
             unwritten: origins::Origins::new(accesses),
+            written_prefixes: vec![0; if run.code.keeps_shadows { run.bindings.locals.len().min(64) } else { 0 }],
             results: Results::default(),
             faulty_calls: 0,
             slack_is_of: None,
@@ -138,7 +145,7 @@ impl<'a> Worker<'a> {
 
     fn restart(&mut self, gang: usize) {
         let entry = Entry {
-            code: self.run.code.entry,
+            code: self.run.code.entry(),
             group: &raw const *self.group as usize,
             windows: self.windows.as_ptr() as usize,
             arguments: self.run.bindings.arguments.as_ptr() as usize,
@@ -178,12 +185,12 @@ impl<'a> Worker<'a> {
         Slots::new(self.fibers.slots(gang, self.gangs[gang].stack), self.lanes())
     }
 
-    fn serve(&mut self, gang: usize, releases: &mut Releases) -> Next {
+    fn serve(&mut self, gang: usize) -> Next {
         let call = &self.call_of(gang);
         match call.site.kind {
             SiteKind::Load(access) => self.load(call, access),
             SiteKind::Store(access) => self.store(call, access),
-            SiteKind::Atomic(access) => self.atomic(call, access, releases),
+            SiteKind::Atomic(access) => self.atomic(call, access),
             SiteKind::Copy { to, from } => self.copy(call, to, from),
             SiteKind::Fill(access) => self.fill(call, access),
             SiteKind::Declare(variable) => self.declare(call, variable),
@@ -217,7 +224,8 @@ impl<'a> Worker<'a> {
                 Next::EndLaunch
             }
             SiteKind::Idle => self.idled(call),
-            SiteKind::Progress(_) | SiteKind::Mark { .. } => Next::Continue,
+            SiteKind::Progress(_) => Next::Continue,
+            SiteKind::Mark { .. } => unreachable!("tuned code marks its planes by itself"),
             SiteKind::Enter(function) => self.enter(call, function),
             SiteKind::Leave => self.leave(call),
         }

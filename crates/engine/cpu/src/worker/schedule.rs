@@ -22,7 +22,6 @@ use protocol::{Finding, Kind};
 use super::gang::Status;
 use super::idling::Lap;
 use super::{Next, Worker, root};
-use crate::race::Releases;
 use crate::run::Run;
 use crate::stall::{Laps, Step};
 
@@ -41,8 +40,8 @@ enum Turn {
 
 /// Runs groups until there are no more, or `goes_on` says to leave the rest.
 pub fn work(run: &Run, goes_on: &dyn Fn() -> bool) {
-    let (workers, releases, laps) = Default::default();
-    let mut scheduler = Scheduler { run, goes_on, positions: 0..0, workers, releases, laps };
+    let (workers, laps) = Default::default();
+    let mut scheduler = Scheduler { run, goes_on, positions: 0..0, workers, laps };
     run.standstill.join();
     let meets = run.kernel.info.features.root_barriers;
     let all = || if meets { scheduler.run_root_group() } else { scheduler.run_groups() };
@@ -61,7 +60,6 @@ struct Scheduler<'a> {
     /// Those of the groups that it has taken and not yet started.
     positions: Range<u64>,
     workers: Vec<Worker<'a>>,
-    releases: Releases,
     laps: Laps,
 }
 
@@ -119,7 +117,7 @@ impl<'a> Scheduler<'a> {
         let (mut current, mut stalled_turns) = (0, 0);
         self.admit()?;
         while let Some(worker) = self.workers.get_mut(current) {
-            match worker.take_turn(&mut self.releases) {
+            match worker.take_turn() {
                 Turn::EndLaunch => break,
                 Turn::Finished => {
                     (stalled_turns, self.laps.has_moved) = (0, true);
@@ -160,7 +158,7 @@ impl<'a> Scheduler<'a> {
         }
         let (mut running, mut stalled_turns) = (VecDeque::from_iter(0..self.workers.len()), 0);
         while let Some(current) = running.pop_front() {
-            match self.workers[current].take_turn(&mut self.releases) {
+            match self.workers[current].take_turn() {
                 Turn::EndLaunch => break,
                 Turn::Stalled => {
                     running.push_back(current);
@@ -232,10 +230,10 @@ impl Worker<'_> {
         self.run.hand_in(std::mem::take(&mut self.results));
     }
 
-    fn take_turn(&mut self, releases: &mut Releases) -> Turn {
+    fn take_turn(&mut self) -> Turn {
         let mut rounds = 0;
         loop {
-            if self.round(releases) == Next::EndLaunch {
+            if self.round() == Next::EndLaunch {
                 return Turn::EndLaunch;
             }
             if (0..self.gangs.len()).all(|gang| self.fibers.gang(gang).site == abi::FINISHED) {
@@ -256,7 +254,7 @@ impl Worker<'_> {
     }
 
     /// Runs each ready gang until it waits or yields.
-    fn round(&mut self, releases: &mut Releases) -> Next {
+    fn round(&mut self) -> Next {
         let (mut next, everyone) = (None, self.gangs.iter().all(|state| state.status == Status::Ready));
         for gang in (0..self.gangs.len()).rev() {
             if self.gangs[gang].status == Status::Ready {
@@ -273,8 +271,7 @@ impl Worker<'_> {
                 continue;
             };
             let is_debugged = self.run.kernel.prepared.kernel.source_view.is_some();
-            let outcome =
-                if is_debugged { self.serve_under_debugger(caller, releases) } else { self.serve(caller, releases) };
+            let outcome = if is_debugged { self.serve_under_debugger(caller) } else { self.serve(caller) };
             together &= outcome == Next::Continue;
             next = match outcome {
                 Next::Continue => Some(caller),
@@ -304,7 +301,10 @@ impl Worker<'_> {
         if !gangs.clone().all(|gang| is_here(self.fibers.gang(gang))) {
             return false;
         }
-        self.exchange_in_work_group(&self.call_of(0), gangs);
+        if matches!(kind, SiteKind::Collective { .. }) {
+            self.exchange_in_work_group(&self.call_of(0), gangs);
+        }
+        self.notice_written_locals();
         if let Some(fence) = kind.fence_of_group().filter(|_| self.run.watches_any) {
             self.detector.clock.barrier(Scope::WorkGroup, 0..self.group.items, fence);
         }
@@ -352,6 +352,7 @@ impl Worker<'_> {
             self.compare_progress(group, &present);
         }
         self.meet(group, &present, gangs);
+        self.notice_written_locals();
         if self.run.kernel.prepared.kernel.source_view.is_some() {
             self.stop_at_new_faults(present[0]);
         }

@@ -3,6 +3,9 @@
 use ir::Type;
 use sys::mapping::Bytes;
 
+/// The first slot of an access after the origin and the address.
+pub const VALUES: usize = 2;
+
 #[derive(Clone, Copy)]
 pub struct Slots {
     bytes: Bytes,

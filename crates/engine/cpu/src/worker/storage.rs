@@ -2,6 +2,7 @@
 
 use std::io;
 
+use codegen_cpu::abi::LOCAL_MARGIN;
 use parking_lot::Mutex;
 use sys::mapping::{Bytes, Mapping, PAGE};
 use sys::stack::Stacks;
@@ -42,7 +43,7 @@ impl Storage {
         let private_bytes = (entry + if prepared.frames.len() > 1 { CALL_BYTES } else { 0 }).next_multiple_of(64);
         let local_bytes = run.bindings.local_bytes;
         let slack_bytes = run.bindings.locals.len() * SLACK_BYTES;
-        let length = (2 * (gangs * private_bytes + local_bytes) + slack_bytes).max(PAGE);
+        let length = (2 * (gangs * private_bytes + local_bytes + LOCAL_MARGIN) + slack_bytes).max(PAGE);
         let stacks = Stacks::take(gangs)?;
         let mapping =
             take_spare(length).map_or_else(|| Mapping::private(length.next_power_of_two()).map(Mapping::leak), Ok)?;
@@ -64,12 +65,12 @@ impl Storage {
 
     /// The data and its shadow.
     pub fn local(&self) -> [Bytes; 2] {
-        let start = self.gangs * 2 * self.private_bytes;
+        let start = self.gangs * 2 * self.private_bytes + LOCAL_MARGIN;
         [0, 1].map(|part| self.bytes(start + part * self.local_bytes, self.local_bytes))
     }
 
     pub fn slack(&self) -> Bytes {
-        self.bytes(2 * (self.gangs * self.private_bytes + self.local_bytes), self.slack_bytes)
+        self.bytes(2 * (self.gangs * self.private_bytes + self.local_bytes + LOCAL_MARGIN), self.slack_bytes)
     }
 }
 

@@ -12,6 +12,7 @@ use engine_shared::faults::{Detail, What};
 use engine_shared::memory::Origin;
 use ir::shadow::COMPUTED;
 use ir::{AccessId, Source, Use, VariableId};
+use sys::mapping::Bytes;
 
 use super::origins::Read;
 use super::view::{Owner, View};
@@ -33,7 +34,37 @@ impl Worker<'_> {
     pub(super) fn forget_local_memory(&mut self) {
         if self.run.code.keeps_shadows && self.run.bindings.local_bytes > 0 {
             self.storage.local()[1].fill(0);
+            self.group.written_locals = 0;
+            self.written_prefixes.fill(0);
         }
+    }
+
+    /// What stands for a region in [`codegen_cpu::abi::Group::written_locals`].
+    #[inline]
+    pub(super) fn local_bit(&self, region: usize) -> u64 {
+        if region < self.written_prefixes.len() { 1 << region } else { 0 }
+    }
+
+    /// After a barrier. Most local arrays are filled before the first one, and then need no look at their shadows.
+    #[inline]
+    pub(super) fn notice_written_locals(&mut self) {
+        for (number, prefix) in self.written_prefixes.iter_mut().enumerate() {
+            if self.group.written_locals >> number & 1 == 0
+                && let Some(shadow) = self.regions.all[number].shadow()
+            {
+                let step = |at: usize| shadow.slice(at, (shadow.len() - at).min(64));
+                while *prefix < shadow.len() && step(*prefix).is_all(WRITTEN) {
+                    *prefix += 64;
+                }
+                self.group.written_locals |= u64::from(*prefix >= shadow.len()) << number;
+            }
+        }
+    }
+
+    /// A region's shadow, unless all of that is known to be written.
+    #[inline(always)]
+    pub(super) fn live_shadow(&self, region: usize) -> Option<Bytes> {
+        self.regions.all[region].shadow().filter(|_| self.group.written_locals & self.local_bit(region) == 0)
     }
 
     pub(super) fn declare(&mut self, call: &SiteCall, variable: VariableId) -> Next {
@@ -105,6 +136,12 @@ impl Worker<'_> {
         let Some(block) = block else {
             let written = if marks.computed { u64::from_ne_bytes([COMPUTED; 8]) } else { !marks.unwritten };
             view.shadow.inspect(|shadow| view.write(*shadow, at, size, written));
+            if let Owner::Region(region) = view.owner
+                && let Some(prefix) = self.written_prefixes.get_mut(region)
+            {
+                *prefix = offset.min(*prefix);
+                self.group.written_locals &= !(1 << region);
+            }
             self.unwritten.carried.extend(origin.map(|(origin, _)| (view.owner, origin)));
             return;
         };

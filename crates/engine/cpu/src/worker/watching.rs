@@ -9,7 +9,7 @@ use ir::{AccessId, Root};
 use super::access::Dense;
 use super::view::{Owner, View};
 use super::{SiteCall, Worker};
-use crate::race::{Memory, STRIPE, StripeGuard};
+use crate::race::{FastPath, Memory, STRIPE, StripeGuard};
 
 impl Worker<'_> {
     pub(super) fn choose_watched(&mut self, first_group: bool) {
@@ -153,7 +153,10 @@ impl Worker<'_> {
             }
             stripes = planes.lock_both(cell, cell + dense.lanes - 1);
             let fast_path = self.detector.fast_path(region.memory(), item..=item + dense.lanes as u32 - 1, id);
-            if !fast_path.is_some_and(|fast_path| fast_path.try_run(planes, cell, dense.lanes, item)) {
+            let stamps = |fast_path: FastPath| {
+                (0..dense.lanes).all(|step| fast_path.try_cell(planes, cell + step, fast_path.own(item + step as u32)))
+            };
+            if !fast_path.is_some_and(stamps) {
                 return false;
             }
         }

@@ -1,15 +1,16 @@
 //! Loads and stores: inline where all is well, and through the engine otherwise.
 
-use ir::{Access, AccessId, Root, Value};
+use std::mem::offset_of;
+
+use ir::{Access, AccessId, Root, Type, Value};
 
 use super::address::{Location, Window};
 use super::emitter::{Emitter, FRESH_DEPTH};
-use super::transfer::Elements;
+use super::transfer::{Elements, LONGEST_STEP};
+use crate::abi::Group;
 
-/// A strided load reads everything between its elements, up to this many for each lane.
-const LONGEST_STRIDE: i64 = 4;
-/// A store checks a line as a whole, in bytes up to this stride.
-const LONGEST_STORE_STRIDE: i64 = 64;
+/// A line is checked as a whole, in bytes up to this stride.
+const LONGEST_STRIDE: i64 = 64;
 /// More elements than this, each at its own address in each lane, are left to the engine.
 const MOST_SCATTERED: u32 = 16;
 
@@ -26,11 +27,12 @@ struct Job<'a, 'v> {
 }
 
 impl Job<'_, '_> {
-    fn suits_a_line(&self, stride: i64) -> bool {
+    /// `may_idle` says that an idle lane may lie outside, which would fail the test of a line.
+    fn suits_a_line(&self, stride: i64, may_idle: bool) -> bool {
         let (element, bytes) = (i64::from(self.access.element.bytes()), i64::from(self.access.bytes()));
         let regular = stride % element.max(self.access.align.into()) == 0;
         let dense = regular && stride.abs() == bytes && self.access.count <= MOST_SCATTERED;
-        let longest = if self.access.reads() { LONGEST_STRIDE * element } else { LONGEST_STORE_STRIDE };
+        let longest = if self.access.reads() && may_idle { i64::from(LONGEST_STEP) * element } else { LONGEST_STRIDE };
         let short = regular && (bytes..=longest).contains(&stride) && self.access.count <= MOST_SCATTERED;
         stride == 0 || self.window.private.is_none() && (dense || short)
     }
@@ -53,7 +55,8 @@ impl<'a> Emitter<'a> {
             results: variables,
             slow,
         };
-        let in_line = self.shapes[address].stride().is_some_and(|stride| job.suits_a_line(stride));
+        let may_idle = !self.is_always_full() && job.window.local_bit.is_none();
+        let in_line = self.shapes[address].stride().is_some_and(|stride| job.suits_a_line(stride, may_idle));
         let scatters = (!in_line || !self.shapes.nearly_always_linear(self.definitions, address, FRESH_DEPTH))
             && access.count <= MOST_SCATTERED;
         let scatter = if scatters { b.new_block() } else { slow };
@@ -88,7 +91,7 @@ impl<'a> Emitter<'a> {
             exclusive: window.exclusive,
             is_shadow: false,
         };
-        let shadows = Elements { ty: access.element.as_int(), is_shadow: !window.always_shadowed, ..elements };
+        let shadows = Elements { ty: access.element.as_int(), is_shadow: !window.exclusive, ..elements };
         if access.writes() {
             let values: Vec<_> = job.values.iter().map(|value| self.narrowest(*value)).collect();
             self.write(window.data, location, elements, &values);
@@ -114,12 +117,18 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Builds code that is left out while all of the window's memory is written.
     pub(super) fn if_shadowed(&mut self, window: &Window<'a>, emit: impl FnOnce(&mut Self)) {
-        if window.always_shadowed {
+        if window.private.is_some() {
             return emit(self);
         }
         let (b, done) = (self.b, self.b.new_block());
-        b.require(b.ne(window.shadow, 0), done);
+        let written_locals = || b.field(b.number(Type::I64), self.to.group, offset_of!(Group, written_locals));
+        let matters = match window.local_bit {
+            Some(bit) => b.eq(b.and(written_locals(), bit), 0),
+            None => b.ne(window.shadow, 0),
+        };
+        b.require(matters, done);
         emit(self);
         b.jump(done);
         b.begin(done);

@@ -2,7 +2,8 @@
 //!
 //! Addresses in a line need one test, of the lowest against a limit that leaves room for all lanes. Scattered ones that
 //! are a uniform base and a 32-bit index are tested in 32 bits, and the rest in 64. A test may fail for a gang that does
-//! nothing wrong, as when an idle lane is outside; the engine then looks at each lane.
+//! nothing wrong, as when an idle lane is outside; the engine then looks at each lane. Local arrays are so short that
+//! many gangs are at their ends, so there only running lanes are tested, and idle ones may reach into a margin.
 
 use std::mem::offset_of;
 
@@ -22,9 +23,10 @@ pub struct Window<'a> {
     start: llvm::Value<'a>,
     limit: llvm::Value<'a>,
     pub data: llvm::Value<'a>,
-    /// Null while everything is written, unless `always_shadowed`.
+    /// Null while everything is written, unless the window is `exclusive`.
     pub shadow: llvm::Value<'a>,
-    pub always_shadowed: bool,
+    /// That of a local array.
+    pub local_bit: Option<llvm::Value<'a>>,
     /// No other thread can touch it.
     pub exclusive: bool,
     pub private: Option<Placed>,
@@ -85,7 +87,8 @@ impl<'a> Emitter<'a> {
             Some(Root::Argument(offset)) => b.field(word, self.to.arguments, offset).invariant(),
             _ => word.zero(),
         };
-        Window { start, limit, data, shadow, always_shadowed: local, exclusive: local, private: None, aligned }
+        let local_bit = local.then(|| read(word, offset_of!(abi::Window, local_bit), true));
+        Window { start, limit, data, shadow, local_bit, exclusive: local, private: None, aligned }
     }
 
     fn private_window(&self, variable: ir::VariableId, access: &Access) -> Window<'a> {
@@ -95,7 +98,7 @@ impl<'a> Emitter<'a> {
         let fits = access.element.bytes() == placed.granule;
         let limit = self.b.i64(if fits { (placed.size + 1).saturating_sub(access.bytes().into()) } else { 0 });
         let (start, private) = (self.private_address(variable), Some(placed));
-        Window { start, limit, data, shadow, always_shadowed: true, exclusive: true, private, aligned: start }
+        Window { start, limit, data, shadow, local_bit: None, exclusive: true, private, aligned: start }
     }
 
     fn check_claim(&self, claim: [llvm::Value<'a>; 2], origin: Value, slow: Block<'a>) {
@@ -117,7 +120,7 @@ impl<'a> Emitter<'a> {
         self.b.eq(self.b.and(self.b.sub(address, window.aligned), window.alignment(access) - 1), 0)
     }
 
-    /// Goes to `otherwise` unless the address is linear and all lanes, idle ones too, are inside.
+    /// Goes to `otherwise` unless the address is linear and all lanes are inside, or the idle ones in a margin.
     pub(super) fn locate_line(
         &self,
         window: &Window<'a>,
@@ -128,10 +131,15 @@ impl<'a> Emitter<'a> {
         let (b, first, stride) = (self.b, self.first(address), self.shapes[address].stride().unwrap_or(0));
         b.expect(self.is_linear_now(address), otherwise);
         let offset = b.sub(first, window.start);
-        // A strided load reads whole strides.
-        let beyond = (stride.abs() * i64::from(self.lanes) - i64::from(access.bytes())).max(0);
-        let lowest = b.sub(offset, if stride < 0 { beyond } else { 0 });
-        b.expect(b.ult(lowest, b.lanewise("usub.sat", &[window.limit, b.i64(beyond)])), otherwise);
+        let beyond = stride.abs() * i64::from(self.lanes - 1);
+        if window.local_bit.is_some() && !self.is_always_full() && (1..abi::LOCAL_MARGIN as i64).contains(&beyond) {
+            let ends = [self.first_running_lane(), self.last_running_lane()];
+            let ends = ends.map(|lane| b.add(offset, b.scale(lane, stride)));
+            b.expect(b.ult(b.lanewise("umax", &ends), window.limit), otherwise);
+        } else {
+            let lowest = b.sub(offset, if stride < 0 { beyond } else { 0 });
+            b.expect(b.ult(lowest, b.lanewise("usub.sat", &[window.limit, b.i64(beyond)])), otherwise);
+        }
         b.expect(self.is_aligned(window, access, first), otherwise);
         match window.private {
             Some(_) => Location::Line { first: b.mul(offset, self.lanes), stride: access.element.bytes().into() },

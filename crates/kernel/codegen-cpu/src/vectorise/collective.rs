@@ -1,13 +1,16 @@
-//! Group algorithms. A gang that is a whole sub-group does that group's by itself. For a work-group's reductions and
-//! scans it combines its own lanes, and the engine combines one value from each gang.
+//! Group algorithms. A gang that holds a sub-group does that group's by itself, unless a work-item is missing that
+//! should be there. For a work-group's reductions and scans it combines its own lanes, and the engine combines one
+//! value from each gang.
 
 use std::mem::offset_of;
 
-use ir::{CollectiveKind, Combine, Scope, Type, Value};
+use ir::{CollectiveKind, Combine, Scope, SiteKind, Type, Value};
 use llvm::IntPredicate::LLVMIntUGE;
+use llvm::Opcode::LLVMAShr;
+use llvm::RealPredicate::LLVMRealUNO;
 
 use super::emitter::Emitter;
-use crate::abi::Group;
+use crate::abi::{Group, Plan};
 
 /// What changes nothing when it is combined with a value like this.
 fn identity<'a>(operation: Combine, like: llvm::Value<'a>) -> llvm::Value<'a> {
@@ -21,6 +24,28 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn is_unwatched(&self) -> llvm::Value<'a> {
         self.b.eq(self.b.field(self.b.number(Type::I32), self.to.group, offset_of!(Group, watched)), 0)
+    }
+
+    /// The lanes that hold a work-item, in a gang that holds a sub-group.
+    fn members(&self) -> llvm::Value<'a> {
+        let (b, layout) = (self.b, self.unit.layout);
+        match layout.whole || layout.full_sub_groups {
+            true => self.mask.ty().constant(-1),
+            false => b.resize(
+                b.field(b.number(Type::I32), self.to.plan, offset_of!(Plan, mask)),
+                Type::Int(self.lanes as u16),
+            ),
+        }
+    }
+
+    /// Whether all of the gang's sub-group runs the current block.
+    pub(super) fn is_complete(&self) -> llvm::Value<'a> {
+        self.b.eq(self.mask, self.members())
+    }
+
+    /// Gives idle lanes what changes nothing.
+    pub(super) fn of_running_lanes(&self, operation: Combine, vector: llvm::Value<'a>) -> llvm::Value<'a> {
+        self.b.select(self.expand(self.mask), vector, identity(operation, vector))
     }
 
     pub(super) fn collective(
@@ -62,8 +87,7 @@ impl<'a> Emitter<'a> {
     ) -> Vec<llvm::Value<'a>> {
         let (b, mut parts) = (self.b, Vec::new());
         for (slot, operation) in [(0, operation), (2, Combine::Or)].into_iter().take(results.len()) {
-            let vector = self.vector(operands[slot]);
-            let own = b.select(self.expand(self.mask), vector, identity(operation, vector));
+            let own = self.of_running_lanes(operation, self.vector(operands[slot]));
             b.store(self.reduce(operation, own, self.lanes), self.slot(slot)).aligned(8);
             parts.push((operation, own));
         }
@@ -89,16 +113,20 @@ impl<'a> Emitter<'a> {
         let (b, engine, done) = (self.b, self.b.new_block(), self.b.new_block());
         let variables: Vec<_> = results.iter().map(|result| b.variable(self.held_type(*result))).collect();
         if self.holds_a_sub_group() {
-            b.expect(self.is_full(), engine);
-            if let Some(&unwritten) = operands.get(2) {
-                b.expect(b.eq(b.reduce("or", self.vector(unwritten)), 0), engine);
+            let sources = (kind == CollectiveKind::Shuffle).then(|| self.sources(operands[1]));
+            self.meet_within_gang(id, sources, engine);
+            match (sources, operands.get(2)) {
+                (Some(sources), Some(&unwritten)) => b.set(variables[1], self.permute(self.vector(unwritten), sources)),
+                (None, Some(&unwritten)) => {
+                    b.expect(self.in_all_running_lanes(b.eq(self.vector(unwritten), 0)), engine);
+                    b.set(variables[1], 0);
+                }
+                (_, None) => {}
             }
-            let value = self.within_gang(kind, operands, results[0]);
+            b.set(variables[0], self.within_gang(kind, operands[0], sources, results[0]));
             if self.unit.sites[id as usize].kind.fence_of_group().is_some() {
                 self.unless(self.is_unwatched(), |emitter| emitter.call_site(id, b.i32(0)));
             }
-            b.set(variables[0], value);
-            variables[1..].iter().for_each(|unwritten| b.set(*unwritten, 0));
             b.jump(done);
         } else {
             b.jump(engine);
@@ -112,29 +140,71 @@ impl<'a> Emitter<'a> {
         variables.into_iter().map(|variable| b.get(variable)).collect()
     }
 
-    fn within_gang(&self, kind: CollectiveKind, operands: &[Value], result: Value) -> llvm::Value<'a> {
-        let vector = self.vector(operands[0]);
-        let all = match kind {
-            CollectiveKind::Ballot => return self.b.resize(self.bits(operands[0]), Type::I32),
-            CollectiveKind::First => vector,
-            CollectiveKind::Reduce(operation) => self.reduce(operation, vector, self.lanes),
-            CollectiveKind::ClusteredReduce(operation, size) => self.reduce(operation, vector, size.min(self.lanes)),
-            CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
-                self.scan(kind, operation, vector)
-            }
-            CollectiveKind::Shuffle => self.permute(vector, operands[1]),
+    /// The lane from which each takes its value in a shuffle. That is its own if the sub-group has no such member.
+    fn sources(&self, wanted: Value) -> llvm::Value<'a> {
+        let (b, wanted) = (self.b, self.vector(wanted));
+        let members = b.lanewise("ctpop", &[b.resize(self.members(), Type::I32)]);
+        b.select(b.ult(wanted, b.splat(wanted.ty(), members)), wanted, wanted.ty().steps(1))
+    }
+
+    /// Goes to `engine` if that has a divergence to report, or has to note which part of the sub-group has met.
+    fn meet_within_gang(&mut self, id: u32, sources: Option<llvm::Value<'a>>, engine: llvm::Block<'a>) {
+        let b = self.b;
+        let SiteKind::Collective { partial: true, orders, .. } = self.unit.sites[id as usize].kind else {
+            return b.expect(self.is_complete(), engine);
         };
-        if self.shapes[result].is_uniform() { self.b.lane(all, 0) } else { all }
+        self.unless(self.is_complete(), |emitter| {
+            if orders {
+                b.expect(emitter.is_unwatched(), engine);
+            }
+            if let Some(sources) = sources {
+                let running = b.splat(sources.ty(), b.resize(emitter.mask, Type::I32));
+                b.expect(emitter.in_all_running_lanes(b.ne(b.and(b.lshr(running, sources), 1), 0)), engine);
+            }
+        });
+    }
+
+    fn within_gang(
+        &self,
+        kind: CollectiveKind,
+        operand: Value,
+        sources: Option<llvm::Value<'a>>,
+        result: Value,
+    ) -> llvm::Value<'a> {
+        let (b, vector) = (self.b, self.vector(operand));
+        let own = |operation: Combine| self.of_running_lanes(operation, vector);
+        let all = match kind {
+            CollectiveKind::Ballot => return b.resize(b.and(self.bits(operand), self.mask), Type::I32),
+            CollectiveKind::First => return b.lane(vector, self.first_running_lane()),
+            CollectiveKind::Reduce(operation) => self.reduce(operation, own(operation), self.lanes),
+            CollectiveKind::ClusteredReduce(operation, size) => {
+                self.reduce(operation, own(operation), size.min(self.lanes))
+            }
+            CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
+                self.scan(kind, operation, own(operation))
+            }
+            CollectiveKind::Shuffle => sources.map_or(vector, |sources| self.permute(vector, sources)),
+        };
+        if self.shapes[result].is_uniform() { b.lane(all, 0) } else { all }
     }
 
     /// Gives each lane the total of its run of `size`.
     fn reduce(&self, operation: Combine, vector: llvm::Value<'a>, size: u32) -> llvm::Value<'a> {
+        let (b, ty) = (self.b, vector.ty());
+        if ty.is_float() && matches!(operation, Combine::Min | Combine::Max) {
+            // Comparing integers takes one step instead of five. With the lower bits of negative floats flipped, they
+            // are in the same order, and the ends of their range are NaNs.
+            let flipped = |bits| b.xor(bits, b.lshr(b.binary(LLVMAShr, bits, ty.bits() - 1), 1));
+            let keys = flipped(b.bitcast(vector, ty.with(Type::Int(ty.bits() as u16))));
+            let keys = b.select(b.fcmp(LLVMRealUNO, vector, vector), identity(operation, keys), keys);
+            return b.bitcast(flipped(self.reduce(operation, keys, size)), ty);
+        }
         (0..size.max(1).ilog2()).rev().fold(vector, |all, step| {
-            self.b.combine(operation, all, self.b.pick(all, (0..self.lanes).map(|lane| lane ^ 1 << step)))
+            b.combine(operation, all, b.pick(all, (0..self.lanes).map(|lane| lane ^ 1 << step)))
         })
     }
 
-    fn scan(&self, kind: CollectiveKind, operation: Combine, vector: llvm::Value<'a>) -> llvm::Value<'a> {
+    pub(super) fn scan(&self, kind: CollectiveKind, operation: Combine, vector: llvm::Value<'a>) -> llvm::Value<'a> {
         let (b, lanes, identity) = (self.b, self.lanes, identity(operation, vector));
         let earlier =
             |all, gap: u32| b.shuffle(all, identity, (0..lanes).map(|lane| lane.checked_sub(gap).unwrap_or(lanes)));
@@ -142,11 +212,19 @@ impl<'a> Emitter<'a> {
         if let CollectiveKind::ExclusiveScan(_) = kind { earlier(all, 1) } else { all }
     }
 
-    /// Written register by register, in which form LLVM finds the processor's variable permutes.
-    fn permute(&self, vector: llvm::Value<'a>, source: Value) -> llvm::Value<'a> {
-        let (b, lanes, sources) = (self.b, self.lanes, self.vector(source));
-        let sources = b.select(b.ult(sources, lanes), sources, sources.ty().steps(1));
-        let width = if vector.ty().bits() == 32 { (self.unit.target.vector_bits / 32).min(lanes) } else { lanes };
+    /// Written register by register and in words, in which form LLVM finds the processor's variable permutes.
+    fn permute(&self, vector: llvm::Value<'a>, sources: llvm::Value<'a>) -> llvm::Value<'a> {
+        let (b, lanes, bits) = (self.b, self.lanes, vector.ty().bits());
+        if bits != 32 {
+            let (ty, whole) = (Type::Int(bits as u16), b.bitcast(vector, self.wide(Type::Int(bits as u16))));
+            let moved = |shift: u32| {
+                let word = self.permute(b.resize(b.lshr(whole, shift), Type::I32), sources);
+                b.shl(b.resize(word, ty), shift)
+            };
+            let all = (0..bits).step_by(32).map(moved).fold(whole.ty().zero(), |all, word| b.or(all, word));
+            return b.bitcast(all, vector.ty());
+        }
+        let width = (self.unit.target.vector_bits / 32).min(lanes);
         let mut pieces = Vec::new();
         for start in (0..lanes).step_by(width as usize) {
             let wanted = b.pick(sources, start..start + width);
@@ -162,7 +240,7 @@ impl<'a> Emitter<'a> {
 
     fn look_up(&self, table: llvm::Value<'a>, indices: llvm::Value<'a>) -> llvm::Value<'a> {
         let (b, ty, words) = (self.b, table.ty(), indices.ty());
-        if ty.bits() == 32 && ty.lanes() == Some(8) && self.unit.target.vector_bits >= 256 {
+        if ty.lanes() == Some(8) && self.unit.target.vector_bits >= 256 {
             return b.bitcast(b.intrinsic("x86.avx2.permd", &[], words, &[b.bitcast(table, words), indices]), ty);
         }
         let fill = |picked, lane: u32| b.with_lane(picked, lane, b.lane(table, b.lane(indices, lane)));

@@ -169,6 +169,26 @@ impl<'a> Emitter<'a> {
         self.b.eq(self.b.and(self.compress(booleans), self.mask), self.mask)
     }
 
+    /// Builds code for the rare case that `fine` does not hold.
+    pub fn unless(&mut self, fine: llvm::Value<'a>, otherwise: impl FnOnce(&mut Self)) {
+        let (b, rare, done) = (self.b, self.b.new_block(), self.b.new_block());
+        b.expect(fine, rare);
+        b.jump(done);
+        b.begin(rare);
+        otherwise(self);
+        b.jump(done);
+        b.begin(done);
+    }
+
+    /// Whether no lane can be idle in the current block.
+    pub fn is_always_full(&self) -> bool {
+        self.mask.is_constant()
+    }
+
+    pub fn last_running_lane(&self) -> llvm::Value<'a> {
+        self.b.xor(self.b.lanewise("ctlz", &[self.b.resize(self.mask, Type::I32), self.b.bool(true)]), 31)
+    }
+
     pub fn first_running_lane(&self) -> llvm::Value<'a> {
         self.b.lanewise("cttz", &[self.b.resize(self.mask, Type::I32), self.b.bool(true)])
     }

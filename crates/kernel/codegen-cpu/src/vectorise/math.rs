@@ -1,4 +1,4 @@
-//! Math functions: instructions where there are some, otherwise the widest routine that the target has.
+//! Math functions: instructions or a few of them where that will do, otherwise the widest routine that the target has.
 
 use ir::{Cast, Math, Type};
 use llvm::{Attribute, Opcode};
@@ -26,12 +26,21 @@ impl<'a> Emitter<'a> {
         if function == Math::Rsqrt {
             return b.binary(Opcode::LLVMFDiv, result.float(1.0), b.lanewise("sqrt", operands));
         }
-        let lanes = result.lanes().unwrap_or(1);
-        let widths = [512, 256, 128].into_iter().filter(|bits| *bits <= target.vector_bits);
-        let routine = widths
-            .map(|bits| Routine { function, ty, lanes: bits / ty.bits() })
-            .find(|routine| routine.lanes <= lanes && (target.routine)(*routine).is_some())
-            .unwrap_or(Routine { function, ty, lanes: 1 });
+        if ty == Type::F32 && result.lanes().is_some() && target.fuses && math::elementary::has(function) {
+            return self.elementary(function, operands[0]);
+        }
+        self.routine(function, operands, result)
+    }
+
+    pub(super) fn routine(
+        &mut self,
+        function: Math,
+        operands: &[llvm::Value<'a>],
+        result: llvm::Type<'a>,
+    ) -> llvm::Value<'a> {
+        let (b, target, lanes) = (self.b, self.unit.target, result.lanes().unwrap_or(1));
+        let ty = operands[0].ty().scalar().expect("math is done on numbers");
+        let routine = target.widest_routine(function, ty, lanes);
         let imported = self.import(routine, operands, result);
         if routine.lanes == lanes {
             return b.call(imported, operands);

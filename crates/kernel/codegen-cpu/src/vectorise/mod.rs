@@ -15,6 +15,7 @@ mod atomic;
 mod collective;
 mod control;
 mod debugger;
+mod elementary;
 mod emitter;
 mod marks;
 mod math;
@@ -78,6 +79,13 @@ fn declare<'a>(unit: &Unit<'a>, number: usize, function: &Function) -> llvm::Val
         declared.add_parameter_attribute(index, Attribute::Dereferenceable(bytes as u64));
     }
     unit.target.mark(declared)
+}
+
+/// For each value, whether all lanes agree on it.
+pub fn uniform_values(function: &Function, sites: &[ir::Site], prepared: &Prepared, layout: Layout) -> Vec<bool> {
+    let (definitions, accesses) = (&Definitions::of(function), &prepared.accesses);
+    let shapes = Analysis { function, definitions, sites, accesses, layout }.run(&Flow::of(function));
+    shapes.shapes.iter().map(|shape| shape.is_some_and(|shape| shape.is_uniform())).collect()
 }
 
 /// Counts the addresses and branches that differ irregularly between lanes. Fewer lanes may have fewer.

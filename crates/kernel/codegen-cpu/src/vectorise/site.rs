@@ -49,7 +49,7 @@ impl<'a> Emitter<'a> {
                 return self.collective(id, kind, group, operands, results);
             }
             SiteKind::Barrier { group: Scope::SubGroup, .. } if self.holds_a_sub_group() => {
-                self.unless(b.both(self.is_unwatched(), self.is_full()), |emitter| emitter.call_site(id, mask));
+                self.unless(b.both(self.is_unwatched(), self.is_complete()), |emitter| emitter.call_site(id, mask));
             }
             _ if site.kind.gathers() == Some(Scope::WorkGroup) && !self.is_for_debugger() => {
                 self.fill_slots(operands, 0, results.len());
@@ -71,17 +71,6 @@ impl<'a> Emitter<'a> {
         self.b.set_field(self.b.resize(self.mask, Type::I32), self.to.gang, offset_of!(Gang, mask));
         self.b.set_field(self.to.slots, self.to.gang, offset_of!(Gang, slots));
         self.suspend(id);
-    }
-
-    /// Builds code for the rare case that `fine` does not hold.
-    pub(super) fn unless(&mut self, fine: llvm::Value<'a>, otherwise: impl FnOnce(&mut Self)) {
-        let (b, rare, done) = (self.b, self.b.new_block(), self.b.new_block());
-        b.expect(fine, rare);
-        b.jump(done);
-        b.begin(rare);
-        otherwise(self);
-        b.jump(done);
-        b.begin(done);
     }
 
     /// Lets the engine do a site, whose slots are filled, for the lanes of a mask.

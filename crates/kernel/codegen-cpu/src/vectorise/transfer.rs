@@ -6,6 +6,9 @@ use llvm::{Attribute, Value};
 use super::address::Location;
 use super::emitter::Emitter;
 
+/// A strided load reads everything between its elements, up to this many for each lane.
+pub const LONGEST_STEP: u32 = 4;
+
 /// What each lane reads or writes.
 #[derive(Clone, Copy)]
 pub struct Elements {
@@ -24,13 +27,16 @@ pub struct Lane<'a> {
     pub number: Value<'a>,
     /// In bytes from the window's data.
     pub offset: Value<'a>,
-    /// This lane and those after it, in 32 bits.
-    pub left: Value<'a>,
 }
 
 impl Elements {
     fn offsets(self) -> impl Iterator<Item = u32> {
         (0..self.count).map(move |element| element * self.ty.bytes() * self.row.unwrap_or(1))
+    }
+
+    /// A stride in elements.
+    fn step(self, stride: i64) -> u32 {
+        stride.unsigned_abs() as u32 / self.ty.bytes()
     }
 
     /// Whether the same element of all lanes, at `stride`, is one run of memory.
@@ -48,12 +54,18 @@ impl<'a> Emitter<'a> {
                 let (ty, start) = (if stride == 0 { wide.element() } else { wide }, b.at(data, first));
                 elements.offsets().map(|offset| b.field(ty, start, offset)).collect()
             }
-            Location::Line { first, stride } => {
-                let step = stride.unsigned_abs() as u32 / elements.ty.bytes();
-                let all = b.load(wide.vector(lanes * step), self.lowest(data, first, stride)).aligned(1);
-                let position = |lane: u32| (if stride < 0 { lanes - 1 - lane } else { lane }) * step;
+            Location::Line { first, stride } if elements.step(stride) <= LONGEST_STEP.max(elements.count) => {
+                // The second half begins early, so that it ends with the last lane's elements.
+                let (step, half) = (elements.step(stride), lanes / 2);
+                let (lowest, early) = (self.lowest(data, first, stride), step - elements.count);
+                let [low, high] = [0, half * step - early]
+                    .map(|start| b.field(wide.vector(half * step), lowest, start * elements.ty.bytes()));
+                let position = |lane: u32| match if stride < 0 { lanes - 1 - lane } else { lane } {
+                    place if place < half => place * step,
+                    place => place * step + early,
+                };
                 (0..elements.count)
-                    .map(|element| b.pick(all, (0..lanes).map(|lane| position(lane) + element)))
+                    .map(|element| b.shuffle(low, high, (0..lanes).map(|lane| position(lane) + element)))
                     .collect()
             }
             Location::Scattered { first, scale, indices }
@@ -67,7 +79,7 @@ impl<'a> Emitter<'a> {
                 };
                 elements.offsets().map(gather).collect()
             }
-            Location::Scattered { .. } => {
+            _ => {
                 let mut vectors = vec![wide.poison(); elements.count as usize];
                 self.with_every_lane(data, location, |lane, source| {
                     for (vector, offset) in vectors.iter_mut().zip(elements.offsets()) {
@@ -112,52 +124,117 @@ impl<'a> Emitter<'a> {
         }
         let vectors: Vec<_> =
             values.iter().map(|&value| if value.ty() == wide { value } else { b.splat(wide, value) }).collect();
-        let (some, done) = (b.new_block(), b.new_block());
-        b.require(self.is_full(), some);
-        self.write_all_lanes(data, location, elements, &vectors);
-        b.jump(done);
-        b.begin(some);
+        let has_masks = self.unit.target.vector_bits == 512;
         match location {
             Location::Line { first, stride }
-                if elements.form_columns(stride) && (elements.exclusive || elements.ty.bytes() >= 4) =>
+                if elements.form_columns(stride) && (elements.exclusive || has_masks || elements.ty.bytes() >= 4) =>
             {
-                self.write_running_lanes(b.at(data, first), elements, &vectors);
+                let start = b.at(data, first);
+                self.if_or_else(
+                    self.is_full(),
+                    |_| vectors.iter().zip(elements.offsets()).for_each(|(vector, at)| b.set_field(*vector, start, at)),
+                    |emitter| emitter.write_running_lanes(start, elements, &vectors),
+                );
             }
-            _ => self.write_each(data, location, elements, &vectors),
+            Location::Line { first, stride } if has_masks && self.suits_masked_stores(elements, stride) => {
+                self.write_interleaved(b.at(data, first), elements.step(stride), &vectors);
+            }
+            Location::Line { first, stride } if elements.step(stride) == elements.count => self.if_or_else(
+                self.is_full(),
+                |emitter| emitter.write_densely(emitter.lowest(data, first, stride), stride < 0, &vectors),
+                |emitter| emitter.write_each(data, location, elements, &vectors),
+            ),
+            _ if elements.count > 1 || elements.is_shadow => self.write_each(data, location, elements, &vectors),
+            _ => {
+                let running = b.lanewise("ctpop", &[b.resize(self.mask, Type::I32)]);
+                self.if_or_else(
+                    b.ult(b.i32(self.lanes / 4), running),
+                    |emitter| emitter.write_with_every_lane(data, location, vectors[0]),
+                    |emitter| emitter.write_each(data, location, elements, &vectors),
+                );
+            }
         }
+    }
+
+    /// Builds only `then` where no lane can be idle.
+    fn if_or_else(&mut self, condition: Value<'a>, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        if self.is_always_full() {
+            return then(self);
+        }
+        let (b, other, done) = (self.b, self.b.new_block(), self.b.new_block());
+        b.require(condition, other);
+        then(self);
+        b.jump(done);
+        b.begin(other);
+        otherwise(self);
         b.jump(done);
         b.begin(done);
     }
 
-    fn write_all_lanes(&mut self, data: Value<'a>, location: Location<'a>, elements: Elements, vectors: &[Value<'a>]) {
-        let (b, lanes, count) = (self.b, self.lanes, elements.count);
+    /// A masked store of 64 bytes costs about as much as two stores of an element.
+    fn suits_masked_stores(&self, elements: Elements, stride: i64) -> bool {
+        let longest = if elements.is_shadow { 8 } else { 32 * elements.count.min(2) };
+        (1..=longest.into()).contains(&stride) && (elements.step(stride) > elements.count || !self.is_always_full())
+    }
+
+    /// Spreads the lanes' elements over whole registers, `step` elements from lane to lane.
+    fn write_interleaved(&self, start: Value<'a>, step: u32, vectors: &[Value<'a>]) {
+        let (b, lanes, all) = (self.b, self.lanes, self.b.concatenate(vectors.to_vec()));
+        let (size, count) = (all.ty().bits() / 8, vectors.len() as u32);
+        let (width, words) = (64 / size, b.number(Type::I32).vector(64 / size));
+        let running = b.splat(words, b.resize(self.mask, Type::I32));
+        for first in (0..lanes * step).step_by(width as usize) {
+            let owners = (first..first + width).map(|at| (at / step < lanes && at % step < count).then_some(at));
+            let bits = Vec::from_iter(owners.clone().map(|at| b.i32(at.map_or(0, |at| 1u32 << (at / step)))));
+            let wanted = b.ne(b.and(running, words.composite(&bits).expect("the bits are constants")), 0);
+            let values = b.shuffle(all, all, owners.map(|at| at.map(|at| at % step * lanes + at / step)));
+            self.store_masked(values, b.at(start, first * size), wanted);
+        }
+    }
+
+    fn store_masked(&self, vector: Value<'a>, pointer: Value<'a>, wanted: Value<'a>) {
+        let void = self.unit.module.void_type();
+        self.b
+            .intrinsic("masked.store", &[vector.ty(), pointer.ty()], void, &[vector, pointer, wanted])
+            .add_parameter_attribute(1, Attribute::Align(1));
+    }
+
+    fn write_densely(&self, lowest: Value<'a>, backwards: bool, vectors: &[Value<'a>]) {
+        let (b, lanes, count) = (self.b, self.lanes, vectors.len() as u32);
+        let source = |at: u32| at % count * lanes + if backwards { lanes - 1 - at / count } else { at / count };
+        b.store(b.pick(b.concatenate(vectors.to_vec()), (0..lanes * count).map(source)), lowest).aligned(1);
+    }
+
+    /// Idle lanes repeat the store of the last running one, which takes no branch that depends on the mask.
+    fn write_with_every_lane(&mut self, data: Value<'a>, mut location: Location<'a>, mut vector: Value<'a>) {
+        let b = self.b;
+        if !self.is_always_full() {
+            let (first, scale, indices) = self.indices_of(location);
+            let (running, last) = (self.expand(self.mask), self.last_running_lane());
+            let filled = |all: Value<'a>| b.select(running, all, b.splat(all.ty(), b.lane(all, last)));
+            (location, vector) = (Location::Scattered { first, scale, indices: filled(indices) }, filled(vector));
+        }
+        self.with_every_lane(data, location, |lane, target| b.set_field(b.lane(vector, lane), target, 0));
+    }
+
+    /// The fields of [`Location::Scattered`]. The indices of a line that runs backwards are negative.
+    fn indices_of(&self, location: Location<'a>) -> (Value<'a>, i64, Value<'a>) {
         match location {
-            Location::Line { first, stride } if elements.form_columns(stride) => {
-                let start = b.at(data, first);
-                vectors.iter().zip(elements.offsets()).for_each(|(vector, offset)| b.set_field(*vector, start, offset));
-            }
-            Location::Line { first, stride } if stride.unsigned_abs() == u64::from(count * elements.ty.bytes()) => {
-                let start = self.lowest(data, first, stride);
-                let source =
-                    |at: u32| at % count * lanes + if stride < 0 { lanes - 1 - at / count } else { at / count };
-                b.store(b.pick(b.concatenate(vectors.to_vec()), (0..lanes * count).map(source)), start).aligned(1);
-            }
-            _ if count > 1 || elements.is_shadow => self.write_each(data, location, elements, vectors),
-            _ => self.with_every_lane(data, location, |lane, target| b.set_field(b.lane(vectors[0], lane), target, 0)),
+            Location::Line { first, stride } => (first, 1, self.wide(Type::I32).steps(stride)),
+            Location::Scattered { first, scale, indices } => (first, scale, indices),
         }
     }
 
     fn write_last_lane(&self, start: Value<'a>, elements: Elements, values: &[Value<'a>]) {
         let b = self.b;
-        let idle = b.lanewise("ctlz", &[self.mask, b.bool(true)]);
-        let last = b.sub(idle.ty().constant(i64::from(self.lanes) - 1), idle);
+        let last = self.last_running_lane();
         for (&value, offset) in values.iter().zip(elements.offsets()) {
             b.set_field(if value.ty().lanes().is_some() { b.lane(value, last) } else { value }, start, offset);
         }
     }
 
     fn write_running_lanes(&self, start: Value<'a>, elements: Elements, vectors: &[Value<'a>]) {
-        let (b, running, void) = (self.b, self.expand(self.mask), self.unit.module.void_type());
+        let (b, running) = (self.b, self.expand(self.mask));
         for (&vector, offset) in vectors.iter().zip(elements.offsets()) {
             let pointer = b.at(start, offset);
             if elements.exclusive {
@@ -165,8 +242,7 @@ impl<'a> Emitter<'a> {
                 let old = b.freeze(b.load(vector.ty(), pointer).aligned(1));
                 b.store(b.select(running, vector, old), pointer).aligned(1);
             } else {
-                b.intrinsic("masked.store", &[vector.ty(), pointer.ty()], void, &[vector, pointer, running])
-                    .add_parameter_attribute(1, Attribute::Align(1));
+                self.store_masked(vector, pointer, running);
             }
         }
     }
@@ -186,10 +262,7 @@ impl<'a> Emitter<'a> {
 
     /// A loop over the running lanes. It keeps their indices in the first slot.
     pub(super) fn for_each_lane(&mut self, location: Location<'a>, body: impl FnOnce(&mut Self, Lane<'a>)) {
-        let (first, scale, indices) = match location {
-            Location::Line { first, stride } => (first, 1, self.wide(Type::I32).steps(stride)),
-            Location::Scattered { first, scale, indices } => (first, scale, indices),
-        };
+        let (first, scale, indices) = self.indices_of(location);
         let (b, slot) = (self.b, self.slot(0));
         let (variable, again) = (b.variable(b.number(Type::I32)), b.new_block());
         b.store(indices, slot).aligned(8);
@@ -199,7 +272,7 @@ impl<'a> Emitter<'a> {
         let left = b.get(variable);
         let number = b.lanewise("cttz", &[left, b.bool(true)]);
         let offset = b.add(b.scale(b.element(indices.ty().element(), slot, number), scale), first);
-        body(self, Lane { number, offset, left });
+        body(self, Lane { number, offset });
         let rest = b.and(left, b.sub(left, 1));
         b.set(variable, rest);
         b.require(b.eq(rest, 0), again);

@@ -1,7 +1,8 @@
 //! The operations on numbers. Results may have more bits than their type; the caller cuts them.
 
+use super::math;
 use crate::scalar::{Bits, from_float, signed, to_float, truncated};
-use crate::{Binary, Cast, Combine, Compare, Type, Unary};
+use crate::{Binary, Cast, Combine, Compare, Op, Type, Unary};
 
 fn sign_bit(ty: Type) -> Bits {
     1 << (ty.bits() - 1)
@@ -9,6 +10,20 @@ fn sign_bit(ty: Type) -> Bits {
 
 fn saturated(ty: Type, value: i128) -> Bits {
     value.clamp(signed(ty, sign_bit(ty)), signed(ty, sign_bit(ty) - 1)).cast_unsigned()
+}
+
+/// An operation on numbers, or a choice between two values. `ty` is the type of the first operand.
+pub fn evaluate(op: &Op, ty: Type, result: Type, operands @ [a, b, c]: [Bits; 3]) -> Bits {
+    match *op {
+        Op::Unary(kind, _) => unary(kind, ty, a),
+        Op::Binary(kind, ..) => binary(kind, ty, a, b),
+        Op::Compare(kind, ..) => compare(kind, ty, a, b).into(),
+        Op::Cast(kind, _) => cast(kind, ty, result, a),
+        Op::Select(..) if a != 0 => b,
+        Op::Select(..) => c,
+        Op::Math(function, _) => math::apply(function, ty, &operands),
+        _ => unreachable!("{op:?} is no arithmetic"),
+    }
 }
 
 pub fn unary(kind: Unary, ty: Type, a: Bits) -> Bits {
@@ -90,6 +105,7 @@ pub fn cast(kind: Cast, from: Type, to: Type, a: Bits) -> Bits {
     }
 }
 
+/// One step of a reduction, a scan or an atomic update.
 pub fn combine(operation: Combine, ty: Type, a: Bits, b: Bits) -> Bits {
     let kind = match (operation, ty.is_float()) {
         (Combine::Min, true) => return from_float(ty, libm::fminimum_num(to_float(ty, a), to_float(ty, b))),

@@ -25,6 +25,7 @@ mod step;
 
 use std::collections::VecDeque;
 
+pub use self::arithmetic::{combine, evaluate};
 use self::ids::Ids;
 use self::item::{Item, Machine};
 use self::memory::Memory;

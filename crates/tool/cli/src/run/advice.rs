@@ -51,8 +51,12 @@ pub fn with_choice_of_gpu(crash: Finding, program: &str) -> Finding {
     }
 }
 
-pub fn timed_out(timeout: Duration) -> Finding {
-    let message = format!("the program was stopped by --timeout after {} s, outside any kernel", timeout.as_secs_f64());
+/// `compilation` is what was being compiled then, and for how long.
+pub fn timed_out(timeout: Duration, compilation: Option<(String, Duration)>) -> Finding {
+    let place = compilation.map_or("outside any kernel".to_owned(), |(subject, time)| {
+        format!("while gpugrind had been compiling {subject} for {:.1} s", time.as_secs_f64())
+    });
+    let message = format!("the program was stopped by --timeout after {} s, {place}", timeout.as_secs_f64());
     Finding::error(Kind::Deadlock, message)
 }
 

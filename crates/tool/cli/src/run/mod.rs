@@ -1,6 +1,7 @@
 //! One checked run of a program.
 
 mod advice;
+mod compilations;
 mod cuda;
 mod environment;
 mod filter;
@@ -100,6 +101,9 @@ fn supervise(
         }
 
         let overdue = timeout.and_then(|timeout| now.checked_sub(timeout));
+        if overdue.is_none() {
+            session.forget_ended_compilations();
+        }
         // Checked processes end by themselves at the deadline, after their report.
         if overdue.is_some_and(|overdue| overdue > GRACE || !session.has_checked_processes()) && status.is_none() {
             process::kill_tree(child.id());

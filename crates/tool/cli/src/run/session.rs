@@ -10,6 +10,7 @@ use protocol::activity::{Activity, Record};
 use protocol::{Blame, Finding, HostStack, Kind, Message, Remark, Role, Settings, Severity};
 use report::{MemoryMap, Process, Report, Symbolizer};
 
+use super::compilations::Compilations;
 use super::refusals::Refusals;
 use super::server::Server;
 use super::{Filter, advice, process};
@@ -28,6 +29,7 @@ pub struct Session<'a> {
     settings: &'a Settings,
     tracer: Tracer<'a>,
     refusals: Refusals,
+    compilations: Compilations,
     /// Such a report names the profiles to try itself.
     has_met_limit: bool,
     server: Server,
@@ -72,6 +74,7 @@ impl<'a> Session<'a> {
             settings,
             tracer: Tracer::new(&options.trace),
             refusals: Refusals::default(),
+            compilations: Compilations::default(),
             has_met_limit: false,
             server,
             symbolizer: Symbolizer::new(libraries),
@@ -95,6 +98,10 @@ impl<'a> Session<'a> {
         !self.checked.is_empty()
     }
 
+    pub fn forget_ended_compilations(&mut self) {
+        self.compilations.forget_ended();
+    }
+
     /// Handles the messages that are waiting.
     pub fn serve(&mut self) {
         for _ in 0..BATCH {
@@ -103,6 +110,7 @@ impl<'a> Session<'a> {
             let Some((mut call, message)) = next else { return };
             match message {
                 Message::Launches(change) => self.sent_launches += change,
+                Message::Compiling(compilation, has_ended) => self.compilations.note(call.pid, compilation, has_ended),
                 Message::Activity(record) => self.observe(call.pid, record),
                 Message::Kernel(name) => call.answer = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
@@ -207,8 +215,12 @@ impl<'a> Session<'a> {
     pub fn show_progress(&mut self, elapsed: Duration) {
         if self.outputs.log.is_terminal() && self.has_loaded_driver && !self.is_under_debugger {
             let (seconds, summary) = (elapsed.as_secs(), self.outputs.summary(Some(self.launches())));
+            let compiling = self
+                .compilations
+                .longest()
+                .map_or_else(String::new, |(subject, time)| format!("; compiling {subject} for {} s", time.as_secs()));
             self.outputs.log.write(&format!(
-                "\x1b[2mgpugrind: after {}:{:02}, {summary}\x1b[0m\n",
+                "\x1b[2mgpugrind: after {}:{:02}, {summary}{compiling}\x1b[0m\n",
                 seconds / 60,
                 seconds % 60
             ));
@@ -242,7 +254,8 @@ impl<'a> Session<'a> {
         self.show_all(undecided);
         let launches = self.launches();
         let own_finding = match (timeout, status.signal()) {
-            (Some(timeout), _) => (!self.errors.contains(&Kind::Deadlock)).then(|| advice::timed_out(timeout)),
+            (Some(timeout), _) => (!self.errors.contains(&Kind::Deadlock))
+                .then(|| advice::timed_out(timeout, self.compilations.longest())),
             _ if !self.errors.is_empty() => None,
             (None, signal) => {
                 let ahead_of_time = advice::ahead_of_time(&self.main.program).filter(|_| launches == 0);

@@ -4,6 +4,7 @@ mod ahead_of_time;
 mod cache;
 mod clients;
 mod commands;
+mod compiling;
 mod cuda;
 mod devices;
 mod formats;
