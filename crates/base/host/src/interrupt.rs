@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use libc::{SIGINT, SIGTERM};
-use protocol::{Finding, HostStack, Kind, Role};
+use protocol::{HostStack, Message};
 use sys::fork::Process;
 use sys::signal::front::Signal;
 use sys::signal::{die_of, trap_main_thread};
@@ -75,8 +75,7 @@ fn watch() {
             return IS_REPORTING.store(true, Ordering::SeqCst);
         }
         if signal.is_none() {
-            let finding = Finding::error(Kind::Deadlock, format!("{reason}, outside any kernel"));
-            channel().setup().sink.emit(finding.at(Role::Call, main_stack(), "the main thread was here"));
+            let _ = channel().send(&Message::TimedOut(main_stack()));
         }
         end_interrupted();
     });

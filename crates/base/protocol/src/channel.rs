@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Activity, Record, now};
-use crate::{Address, Compilation, Finding, Reaction, Remark, Settings, Setup, Severity, Sink};
+use crate::{Address, Compilation, Finding, HostStack, Reaction, Remark, Settings, Setup, Severity, Sink};
 
 /// What a checked process tells the launcher, or asks it. The answer is one byte.
 #[derive(Debug, Serialize, Deserialize)]
@@ -50,6 +50,8 @@ pub enum Message<'a> {
         /// Return addresses, from the innermost outwards.
         stack: Cow<'a, [usize]>,
     },
+    /// `--timeout` has run out while no kernel ran. It has the main thread's stack.
+    TimedOut(HostStack),
     /// The headline of an `unsupported` that ends the process, in a form that a signal handler can send.
     Unsupported(Cow<'a, str>),
 }

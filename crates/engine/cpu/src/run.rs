@@ -13,7 +13,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use engine::{Ending, Footprint, Launch, Outcome, Outlook, Surroundings};
 use engine_shared::bindings::Bindings;

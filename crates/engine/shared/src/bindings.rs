@@ -5,7 +5,7 @@
 //! against the memory of its root, wherever its address has strayed to.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use engine::{Argument, Launch, Reach, Reached, SubBuffer};
 use ir::{Access, Root, Space, VariableId, address};
@@ -27,6 +27,7 @@ pub struct Bindings {
     roots: Vec<(Root, Bound)>,
     /// None unless the launch checks memory.
     sub_buffers: Vec<SubBuffer>,
+    live: OnceLock<Vec<bool>>,
 }
 
 /// One array in local memory.
@@ -77,6 +78,7 @@ impl Bindings {
             blocks: Vec::new(),
             roots: Vec::new(),
             sub_buffers,
+            live: OnceLock::new(),
         };
         for (variable, id) in ir.variables.iter().zip(0..).filter(|(variable, _)| variable.space == Space::Local) {
             bindings.add_local(id.into(), variable.size, Some(VariableId(id)), variable.name.clone());
@@ -183,10 +185,16 @@ impl Bindings {
         root == Root::Unknown || self.bound(root) == Bound::Nothing && self.pointer(root).is_some_and(|to| to != 0)
     }
 
-    /// What the launch may write.
-    pub fn writes(&self, kernel: &CoreKernel) -> Writes {
+    /// By access: whether the arguments let the launch reach it. It is worked out at the first use.
+    pub(crate) fn live(&self, kernel: &CoreKernel) -> &[bool] {
+        self.live.get_or_init(|| kernel.switches().live_accesses(&kernel.prepared, &self.arguments))
+    }
+
+    /// What the launch may write. That is less once it is known which accesses are [live](Bindings::live).
+    pub(crate) fn writes(&self, kernel: &CoreKernel) -> Writes {
         let mut writes = Writes { blocks: vec![false; self.blocks.len()], anywhere: false };
-        for root in kernel.prepared.accesses.iter().filter(|access| access.writes()).flat_map(|access| &access.roots) {
+        let may_write = |(id, access): &(usize, &Access)| access.writes() && self.live.get().is_none_or(|it| it[*id]);
+        for root in kernel.prepared.accesses.iter().enumerate().filter(may_write).flat_map(|(_, it)| &it.roots) {
             writes.anywhere |= self.leads_anywhere(*root);
             if let Bound::Block(block) = self.bound(*root) {
                 writes.blocks[block] = true;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use engine::{BuildError, KernelInfo, LocalArray};
 use ir::{LocationId, Root, Space, VariableId};
 use passes::inspector::Slicer;
-use passes::{Ownership, Prepared, RaceFacts};
+use passes::{Ownership, Prepared, RaceFacts, Switches};
 use protocol::{Frame, Setup};
 
 use crate::cache::Key;
@@ -30,6 +30,7 @@ pub struct CoreKernel {
     variables: Arc<Variables>,
     race_facts: OnceLock<RaceFacts>,
     ownership: OnceLock<Ownership>,
+    switches: OnceLock<Switches>,
     slicer: OnceLock<Option<Slicer>>,
     declarations: OnceLock<Vec<Origin>>,
 }
@@ -84,6 +85,7 @@ impl CoreKernel {
             variables,
             race_facts: OnceLock::new(),
             ownership: OnceLock::new(),
+            switches: OnceLock::new(),
             slicer: OnceLock::new(),
             declarations: OnceLock::new(),
             prepared,
@@ -131,6 +133,10 @@ impl CoreKernel {
     /// Which local accesses can meet between two barriers. It is worked out at the first use.
     pub fn race_facts(&self) -> &RaceFacts {
         self.race_facts.get_or_init(|| RaceFacts::of(&self.prepared))
+    }
+
+    pub(crate) fn switches(&self) -> &Switches {
+        self.switches.get_or_init(|| Switches::of(&self.prepared))
     }
 
     /// What proves that addresses belong to one work-item. It is worked out at the first use.

@@ -122,6 +122,7 @@ impl Verdicts {
 }
 
 fn steady(kernel: &CoreKernel, bindings: &Bindings) -> Vec<bool> {
+    bindings.live(kernel);
     let writes = bindings.writes(kernel);
     let is_steady = |root: &Root| match bindings.bound(*root) {
         Bound::Block(block) => !writes.anywhere && !writes.blocks[block],

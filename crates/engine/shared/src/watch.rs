@@ -2,9 +2,10 @@
 //!
 //! Watching costs many times what an access does, so each is let off if one of these holds:
 //!
+//! - The launch's arguments keep it from running.
 //! - Nothing in the launch writes its memory, or all accesses to that are atomic in a wide enough scope.
 //! - It is local, and a barrier lies between it and every access that it could conflict with.
-//! - With this launch's range and arguments, each address in its memory provably belongs to one work-item.
+//! - With this launch's range and arguments, a proof shows that no two work-items conflict in its memory.
 //!
 //! Each of those rules a race out, so none can hide one. An access whose pointer cannot be traced counts as one to
 //! every memory.
@@ -67,9 +68,10 @@ impl Watches {
                 && kernel.ownership().is_exclusive(prepared, ids, &bindings.arguments, range, within_group)
         };
         let ids = || 0..prepared.accesses.len() as AccessId;
+        let is_live = |id: &AccessId| !proves || bindings.live(kernel)[*id as usize];
         let watch = |id: AccessId| {
-            let rivals = &facts.rivals[id as usize];
-            if access(&id).has_witnesses {
+            let rivals = &Vec::from_iter(facts.rivals[id as usize].iter().copied().filter(is_live));
+            if access(&id).has_witnesses || !is_live(&id) {
                 Watch::Never
             } else if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
                 Watch::Always

@@ -234,7 +234,11 @@ fn integer_results() {
 #[test]
 fn the_common_functions_have_vector_routines() {
     for function in [Sin, Cos, Exp, Log, Pow, Tanh, Erf] {
-        assert!(routine(function, F32, 4).is_some() && routine(function, F64, 2).is_some(), "{function:?}");
+        let is_inline = gpugrind_math::elementary::has(function);
+        assert!(
+            (is_inline || routine(function, F32, 4).is_some()) && routine(function, F64, 2).is_some(),
+            "{function:?}"
+        );
     }
     assert_eq!(routine(Sin, F32, 3), None);
 }

@@ -26,7 +26,7 @@ pub use error::Error;
 pub use needs::Needs;
 pub use pipeline::{FOR_KERNEL, FOR_VARIANT, Options, Pass, instrument, prepare};
 pub use prepared::{Frame, Placed, Prepared};
-pub use races::{Ownership, RaceFacts, Range, Span};
+pub use races::{Ownership, RaceFacts, Range, Span, Switches};
 pub use together::gathers_whole_groups;
 
 /// Most launches keep their global ids and sizes below this, and code for them may compute in 32 bits.

@@ -64,17 +64,17 @@ pub fn strides(seed: u64) -> (Kernel, Launch) {
           barrier work_group local
           {spoil}
           barrier work_group local
-          branch %takes_part b3 b4
+          branch %takes_part b3 b5
         b3:
           {} = load %local align={size}
           store %global {} align={size}
           {} = load %global align={size}
           %is_same: i1 = eq %b0 %c0
-          branch %is_same b4 b5
-        b5:
-          store %own_luck 99:i32 align=4
-          jump b4
+          branch %is_same b5 b4
         b4:
+          store %own_luck 99:i32 align=4
+          jump b5
+        b5:
           return",
         if size == 8 { "add %wide 1:i64" } else { "truncate %wide" },
         values("a"),

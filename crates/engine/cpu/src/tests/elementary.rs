@@ -1,4 +1,4 @@
-//! The math functions that are compiled inline, against the same in doubles.
+//! The math functions that are compiled inline, against the same in doubles and against one lane at a time.
 
 use engine::Geometry;
 use fastrand::Rng;
@@ -40,12 +40,17 @@ fn inline_functions_stay_within_opencl_limits() {
         let x = w.load(address, Type::F32);
         let y = w.b().value(Op::Math(function, smallvec::smallvec![x]), Type::F32);
         w.store(address, y);
-        let kernel = build(w.finish(), 16);
+        let kernel = w.finish();
+        let [kernel, scalar] = [16, 1].map(|lanes| build(kernel.clone(), lanes));
         for seed in seeds(4) {
             let mut rng = Rng::with_seed(seed);
             let operands = Vec::from_iter((0..COUNT).map(|_| operand(&mut rng).to_bits()));
-            let buffer = Buffer::new(COUNT, &operands);
-            assert!(run(&kernel, geometry, &[&buffer]).is_empty());
+            let [buffer, singly] = [(); 2].map(|()| Buffer::new(COUNT, &operands));
+            assert!(run(&kernel, geometry, &[&buffer]).is_empty() && run(&scalar, geometry, &[&singly]).is_empty());
+            let is_nan = |bits: &u32| f32::from_bits(*bits).is_nan();
+            let mut pairs = buffer.words().into_iter().zip(singly.words());
+            let agree = pairs.all(|(a, b)| a == b || is_nan(&a) && is_nan(&b));
+            assert!(agree || !is_x86_feature_detected!("fma"), "{function:?} depends on the lanes");
             for (x, got) in operands.into_iter().map(f32::from_bits).zip(buffer.words().into_iter().map(f32::from_bits))
             {
                 let wanted = exact(x.into());

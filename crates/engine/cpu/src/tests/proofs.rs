@@ -136,7 +136,7 @@ impl Test {
     }
 }
 
-/// `for (k = start; end; k += step) if (guard == takes) array[index] = k`
+/// `for (k = start; end; k += step) if (guard == takes) array[index] = k + array[read] + …`
 struct Loop {
     start: Term,
     end: Test,
@@ -148,6 +148,7 @@ struct Loop {
     guard: Test,
     takes: bool,
     index: Term,
+    reads: Vec<Term>,
 }
 
 impl Loop {
@@ -163,7 +164,40 @@ impl Loop {
         let end =
             Test { term: Term::Counter, kind: rng.choice([Compare::SLt, Compare::Ne]).unwrap(), bound: rng.i32(1..9) };
         let (start, guard) = (Term::Constant(0), Test { term, kind, bound });
-        Loop { start, end, is_open: false, step: rng.i32(1..4), widens: false, guard, takes: rng.bool(), index }
+        Loop {
+            start,
+            end,
+            is_open: false,
+            step: rng.i32(1..4),
+            widens: false,
+            guard,
+            takes: rng.bool(),
+            index,
+            reads: Vec::new(),
+        }
+    }
+
+    /// One that writes an element of its own, and reads some that are near it or in other fields.
+    fn updating(rng: &mut Rng) -> Loop {
+        let with = |kind: Binary, a: Term, b: Term| Term::Binary(kind, a.into(), b.into());
+        let scaled = |term: Term, by: i32| with(Binary::Mul, term, Term::Constant(by));
+        let (fields, row) = (rng.choice([1, 1, 3, 4, 8]).unwrap(), rng.choice([0, 1, 32, ITEMS, ITEMS, 200]).unwrap());
+        let own = with(Binary::Add, Term::Id(Builtin::GlobalId(0)), scaled(Term::Counter, row));
+        let field = |rng: &mut Rng, element: Term| {
+            with(
+                rng.choice([Binary::Add, Binary::Or]).unwrap(),
+                scaled(element, fields),
+                Term::Constant(rng.i32(0..fields)),
+            )
+        };
+        let read = |rng: &mut Rng| {
+            let shift = rng.choice([0, 0, 1, row, -row, 2 * row + 1, 16 * ITEMS]).unwrap();
+            let near = with(Binary::Add, own.clone(), Term::Constant(shift));
+            let element = if rng.u8(..3) == 0 { Term::random(rng, 2) } else { near };
+            field(rng, element)
+        };
+        let reads = (0..rng.u8(1..3)).map(|_| read(rng)).collect();
+        Loop { reads, index: field(rng, own), ..Loop::counting(rng) }
     }
 
     /// One that strides over the launch. Its index, its test or its counter may wrap.
@@ -181,6 +215,7 @@ impl Loop {
             guard: Test { term: Term::random(rng, 1), kind: Compare::Eq, bound: 4 },
             takes: false,
             index,
+            reads: Vec::new(),
         }
     }
 
@@ -202,7 +237,14 @@ impl Loop {
         w.enter(body);
         let index = self.index.write(&mut w);
         let address = w.element(array, index, 4, Cast::SignExtend);
-        w.store(address, counter);
+        let add_read = |sum: Value, read: &Term| {
+            let index = read.write(&mut w);
+            let address = w.element(array, index, 4, Cast::SignExtend);
+            let value = w.load(address, Type::I32);
+            w.b().binary(Binary::Add, sum, value)
+        };
+        let sum = self.reads.iter().fold(counter, add_read);
+        w.store(address, sum);
         w.fall_into(latch);
         let wide = w.b().cast(Cast::SignExtend, counter, if self.widens { Type::I64 } else { Type::I32 });
         let next = w.b().binary_with(Binary::Add, wide, self.step.into());
@@ -212,20 +254,21 @@ impl Loop {
         w.finish()
     }
 
-    /// Each store's work-item and offset.
-    fn accesses(&self) -> Vec<(i32, i128)> {
+    /// The work-item and the offset of each access at an index.
+    fn accesses(&self, index: &Term) -> Vec<(i32, i128)> {
         let of_item = |item: i32| {
             let counters = std::iter::successors(Some(self.start.value(item, 0)), |k| Some(k.wrapping_add(self.step)));
             let counters = counters.take(MOST_ITERATIONS).take_while(move |k| self.end.holds(item, *k));
             let taken = counters.filter(move |k| self.guard.holds(item, *k) == self.takes);
-            taken.map(move |k| (item, 4 * i128::from(self.index.value(item, k))))
+            taken.map(move |k| (item, 4 * i128::from(index.value(item, k))))
         };
         (0..ITEMS).flat_map(of_item).collect()
     }
 
     /// Checks what is proven, and gives whether there was a span, and one owner for each of several accesses.
     fn check(&self, seed: u64) -> [bool; 2] {
-        let (prepared, arguments, accesses) = (passes::prepare(self.kernel()).unwrap(), [0; 16], self.accesses());
+        let (prepared, arguments, accesses) =
+            (passes::prepare(self.kernel()).unwrap(), [0; 16], self.accesses(&self.index));
         let (group_size, group_count) = ([GROUP_SIZE as u64, 1, 1], [GROUPS as u64, 1, 1]);
         let range = Range { group_size, group_count, offset: [0; 3], sub_group_size: SUB_GROUP_SIZE as u64 };
         let (ownership, store) = (Ownership::of(&prepared), prepared.accesses.len() as u32 - 1);
@@ -234,10 +277,15 @@ impl Loop {
             let has = |at: &i128| (span.lowest..=span.highest).contains(at) && (at - span.lowest) % span.step == 0;
             assert!(accesses.iter().all(|(_, at)| has(at)), "seed {seed}: {span:?}\n{}", prepared.kernel);
         }
+        let to_array = |id: &u32| prepared.accesses[*id as usize].roots == prepared.accesses[store as usize].roots;
+        let all = Vec::from_iter((0..=store).filter(to_array));
         let (is_exclusive, mut owners) =
-            (ownership.is_exclusive(&prepared, &[store], &arguments, range, false), BTreeMap::new());
+            (ownership.is_exclusive(&prepared, &all, &arguments, range, false), BTreeMap::new());
         let has_one_owner = |(item, at): &(i32, i128)| owners.entry(*at).or_insert(*item) == item;
         assert!(!is_exclusive || accesses.iter().all(has_one_owner), "seed {seed}\n{}", prepared.kernel);
+        let mut reads = self.reads.iter().flat_map(|read| self.accesses(read));
+        let is_own = |(item, at): (i32, i128)| owners.get(&at).is_none_or(|owner| *owner == item);
+        assert!(!is_exclusive || reads.all(is_own), "seed {seed}\n{}", prepared.kernel);
         [span.is_some(), is_exclusive && accesses.len() > 1]
     }
 }
@@ -257,10 +305,17 @@ fn a_stride_over_the_launch_has_one_owner_unless_something_wraps() {
         let it = Loop::striding(&mut Rng::with_seed(seed));
         let [_, is_exclusive] = it.check(seed);
         let is_plain = matches!((&it.index, &it.end.term), (Term::Counter, Term::Counter));
-        if is_plain && it.step == ITEMS && it.accesses().len() > 1 {
+        if is_plain && it.step == ITEMS && it.accesses(&it.index).len() > 1 {
             assert!(is_exclusive, "seed {seed} has lost its proof\n{}", it.kernel());
             ordinary += 1;
         }
     }
     assert!(ordinary > 100, "{ordinary}");
+}
+
+#[test]
+fn updates_in_place_are_cleared_only_if_nobody_reads_what_another_writes() {
+    let all = seeds(60).flat_map(|seed| 100 * seed..100 * (seed + 1));
+    let cleared = all.filter(|seed| Loop::updating(&mut Rng::with_seed(*seed)).check(*seed)[1]).count();
+    assert!(cleared > 600, "{cleared}");
 }

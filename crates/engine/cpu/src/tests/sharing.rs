@@ -23,7 +23,7 @@ fn table_kernel(rng: &mut Rng, steps: &[Action]) -> (ir::Kernel, Vec<u32>) {
           %id: i64 = global_id 0\n%own: i64 = mul %id {}:i64\n%row: ptr = offset %table %own\n",
         4 * STEPS
     );
-    let mut lines = Vec::new();
+    let (mut lines, mut blocks) = (Vec::new(), 0);
     for (n, step) in steps.iter().enumerate() {
         let Action::Access { space, bytes, writes, .. } = *step else {
             let is_narrow = matches!(step, Action::Barrier { group: Scope::SubGroup, .. });
@@ -38,8 +38,8 @@ fn table_kernel(rng: &mut Rng, steps: &[Action]) -> (ir::Kernel, Vec<u32>) {
               branch %skips{n} b{after} b{inside}\nb{inside}:
               %wide{n}: i64 = zero_extend %offset{n}\n%at{n}: ptr = offset %{base} %wide{n}\n",
             4 * n,
-            inside = 2 * n + 1,
-            after = 2 * n + 2,
+            inside = blocks + 1,
+            after = blocks + 2,
         );
         let elements = |each: &dyn Fn(u32) -> String| Vec::from_iter((0..bytes / size).map(each)).join(" ");
         text += &match writes {
@@ -47,7 +47,8 @@ fn table_kernel(rng: &mut Rng, steps: &[Action]) -> (ir::Kernel, Vec<u32>) {
             false => format!("{} = load %at{n} align={size}\n", elements(&|at| format!("%v{n}_{at}: i{}", 8 * size))),
         };
         lines.push(text.lines().count() as u32);
-        text += &format!("jump b{0}\nb{0}:\n", 2 * n + 2);
+        blocks += 2;
+        text += &format!("jump b{blocks}\nb{blocks}:\n");
     }
     (parse(&(text + "return\n")), lines)
 }

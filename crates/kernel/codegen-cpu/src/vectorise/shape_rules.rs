@@ -93,7 +93,7 @@ impl Rules<'_> {
             (Binary::Or | Binary::Xor, _) if 64 - b.max.leading_zeros() <= zeros_in_all_lanes(a) => Some(sum),
             (Binary::Or | Binary::Xor, _) if b.stride == 0 && low? <= b.zeros => Some(sum),
             (Binary::And, Some(mask)) => {
-                let differing = (1i64 << low?) - 1;
+                let differing = ((1i64 << low?) - 1) & (a.stride | a.stride.wrapping_neg());
                 let kept = Line { zeros: a.zeros.max(b.zeros), max: a.max.min(b.max), ..a };
                 (mask & differing == differing)
                     .then_some(kept)
@@ -124,7 +124,7 @@ impl Rules<'_> {
         let from_ends = |stride| {
             (a > 0 && b == 0 && self.short(a, ty)).then_some(Shape::Likely { stride, proof: Proof::Ends { signed } })
         };
-        let roomy = |block: i64| block as u64 > self.span(a);
+        let (roomy, last_lane) = (|block: i64| block as u64 > self.span(a), i64::from(self.lanes) - 1);
         match (kind, constant) {
             _ if a == 0 && b == 0 => None,
             (Binary::Add, _) => from_operands(a.wrapping_add(b)),
@@ -146,6 +146,10 @@ impl Rules<'_> {
             }
             (Binary::And, _) if b == 0 && constant.is_none_or(roomy) => Some(Shape::tested(Some(a))),
             (Binary::Or, _) if b == 0 => Some(Shape::tested(Some(a))),
+            // A partner in a butterfly is in line unless the flipped bit is one in which the lanes differ.
+            (Binary::Xor, _) if b == 0 && constant.is_none_or(|bits| bits & a.wrapping_mul(last_lane) == 0) => {
+                Some(Shape::tested(Some(a)))
+            }
             _ => None,
         }
     }

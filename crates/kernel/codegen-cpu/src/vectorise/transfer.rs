@@ -149,7 +149,7 @@ impl<'a> Emitter<'a> {
                 let running = b.lanewise("ctpop", &[b.resize(self.mask, Type::I32)]);
                 self.if_or_else(
                     b.ult(b.i32(self.lanes / 4), running),
-                    |emitter| emitter.write_with_every_lane(data, location, vectors[0]),
+                    |emitter| emitter.write_with_every_lane(data, location, elements, vectors[0]),
                     |emitter| emitter.write_each(data, location, elements, &vectors),
                 );
             }
@@ -206,13 +206,26 @@ impl<'a> Emitter<'a> {
     }
 
     /// Idle lanes repeat the store of the last running one, which takes no branch that depends on the mask.
-    fn write_with_every_lane(&mut self, data: Value<'a>, mut location: Location<'a>, mut vector: Value<'a>) {
+    fn write_with_every_lane(
+        &mut self,
+        data: Value<'a>,
+        mut location: Location<'a>,
+        elements: Elements,
+        mut vector: Value<'a>,
+    ) {
         let b = self.b;
         if !self.is_always_full() {
             let (first, scale, indices) = self.indices_of(location);
             let (running, last) = (self.expand(self.mask), self.last_running_lane());
             let filled = |all: Value<'a>| b.select(running, all, b.splat(all.ty(), b.lane(all, last)));
             (location, vector) = (Location::Scattered { first, scale, indices: filled(indices) }, filled(vector));
+        }
+        // Stores leave the processor in order, so each that misses the cache would wait for the one before.
+        if !elements.exclusive && matches!(location, Location::Scattered { .. }) {
+            let void = self.unit.module.void_type();
+            self.with_every_lane(data, location, |_, target| {
+                b.intrinsic("prefetch", &[b.pointer()], void, &[target, b.i32(1), b.i32(3), b.i32(1)]);
+            });
         }
         self.with_every_lane(data, location, |lane, target| b.set_field(b.lane(vector, lane), target, 0));
     }

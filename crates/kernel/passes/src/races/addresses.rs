@@ -1,9 +1,10 @@
 //! What the proofs about a launch look up in its kernel.
 
 use ir::edit::Definitions;
-use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Value};
+use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Space, Value};
 use rustc_hash::FxHashMap;
 
+use super::intervals::{self, Intervals};
 use crate::Prepared;
 
 /// The ids of a launch.
@@ -19,6 +20,12 @@ pub struct Range {
     pub sub_group_size: u64,
 }
 
+impl Range {
+    pub(super) fn items(&self) -> u64 {
+        self.group_size.into_iter().chain(self.group_count).fold(1, u64::saturating_mul)
+    }
+}
+
 /// Answers, for any launch of one kernel, who touches which bytes.
 pub struct Ownership {
     pub(super) definitions: Definitions,
@@ -26,6 +33,8 @@ pub struct Ownership {
     /// The block and address of each load, store and atomic of the entry function.
     pub(super) addresses: FxHashMap<AccessId, (BlockId, Value)>,
     pub(super) counters: FxHashMap<Value, Counter>,
+    /// For global and for local memory, by access.
+    pub(super) intervals: [Vec<Intervals>; 2],
 }
 
 /// A phi that grows by some step in each iteration.
@@ -62,7 +71,8 @@ impl Ownership {
                 }
             }
         }
-        Ownership { definitions, flow, addresses, counters }
+        let intervals = [Space::Global, Space::Local].map(|space| intervals::of(prepared, space));
+        Ownership { definitions, flow, addresses, counters, intervals }
     }
 }
 

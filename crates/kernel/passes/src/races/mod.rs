@@ -4,15 +4,19 @@
 mod addresses;
 mod bounds;
 mod branches;
+mod equation;
 pub mod intervals;
 mod invariance;
 mod ownership;
 mod reader;
+mod residue;
 mod sum;
+mod switches;
 
 pub use addresses::{Ownership, Range};
 pub use bounds::Span;
 use ir::{Access, AccessId, Root, Scope, Space};
+pub use switches::Switches;
 
 use crate::Prepared;
 

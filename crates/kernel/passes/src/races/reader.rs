@@ -91,13 +91,6 @@ impl<'a> Reader<'a> {
         self.bounds.get(digit).map_or(natural, |bound| natural.min(*bound))
     }
 
-    pub fn follows_from(&self, digit: &Digit, known: &[Digit]) -> bool {
-        let mut divisors = known.iter().flat_map(Digit::splits).filter(|(whole, _)| *whole == digit);
-        known.contains(digit)
-            || self.count(digit) <= 1
-            || divisors.any(|(_, by)| digit.parts(by).iter().all(|part| self.follows_from(part, known)))
-    }
-
     /// Forgets what has been read, after a change to what is known.
     pub fn read_afresh(&mut self) {
         self.sums.clear();
@@ -109,9 +102,7 @@ impl<'a> Reader<'a> {
     }
 
     fn longest_step(&self) -> i128 {
-        let Range { group_size, group_count, .. } = self.range;
-        let items: i128 = group_size.into_iter().chain(group_count).map(i128::from).product();
-        LONGEST_STEP_OF_AN_ITEM * items.max(1)
+        LONGEST_STEP_OF_AN_ITEM * i128::from(self.range.items().max(1))
     }
 
     /// How often a loop without a known bound can run before its slowest counter has gone [`FURTHEST`].
@@ -319,7 +310,7 @@ impl<'a> Reader<'a> {
         if self.highest(&rest)? < by && rest.constant >= 0 {
             return Some((quotient, rest));
         }
-        let (digit, _) = rest.terms.first_key_value().filter(|(digit, _)| !matches!(digit, Digit::Iteration(_)))?;
+        let (digit, _) = rest.terms.first_key_value().filter(|(digit, _)| !digit.is_iteration())?;
         let [high, low] = digit.parts(by).map(Sum::digit);
         (rest == Sum::digit(digit.clone())).then_some(())?;
         Some((quotient.plus(&high, 1)?, low))

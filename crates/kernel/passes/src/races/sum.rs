@@ -20,6 +20,18 @@ impl Digit {
         [Digit::Quotient, Digit::Remainder].map(|part| part(Box::new(self.clone()), by))
     }
 
+    pub fn is_iteration(&self) -> bool {
+        matches!(self, Digit::Iteration(_))
+    }
+
+    /// Whether two work-items that agree on the `known` digits agree on this one.
+    pub fn follows_from(&self, known: &[Digit], is_zero: &dyn Fn(&Digit) -> bool) -> bool {
+        let mut divisors = known.iter().flat_map(Digit::splits).filter(|(whole, _)| *whole == self);
+        known.contains(self)
+            || is_zero(self)
+            || divisors.any(|(_, by)| self.parts(by).iter().all(|part| part.follows_from(known, is_zero)))
+    }
+
     /// The digits that this is a part of, each with its divisor.
     pub fn splits(&self) -> impl Iterator<Item = (&Digit, i128)> {
         fn split(digit: &Digit) -> Option<(&Digit, i128)> {

@@ -52,11 +52,20 @@ pub fn with_choice_of_gpu(crash: Finding, program: &str) -> Finding {
 }
 
 /// `compilation` is what was being compiled then, and for how long.
-pub fn timed_out(timeout: Duration, compilation: Option<(String, Duration)>) -> Finding {
-    let place = compilation.map_or("outside any kernel".to_owned(), |(subject, time)| {
+fn outside_kernels(compilation: Option<(String, Duration)>) -> String {
+    compilation.map_or("outside any kernel".to_owned(), |(subject, time)| {
         format!("while gpugrind had been compiling {subject} for {:.1} s", time.as_secs_f64())
-    });
-    let message = format!("the program was stopped by --timeout after {} s, {place}", timeout.as_secs_f64());
+    })
+}
+
+/// For a checked process that has noticed it by itself.
+pub fn timed_out_in_process(compilation: Option<(String, Duration)>) -> Finding {
+    Finding::error(Kind::Deadlock, format!("stopped by --timeout, {}", outside_kernels(compilation)))
+}
+
+pub fn timed_out(timeout: Duration, compilation: Option<(String, Duration)>) -> Finding {
+    let (seconds, place) = (timeout.as_secs_f64(), outside_kernels(compilation));
+    let message = format!("the program was stopped by --timeout after {seconds} s, {place}");
     Finding::error(Kind::Deadlock, message)
 }
 

@@ -130,6 +130,10 @@ impl<'a> Session<'a> {
                 Message::Remark(remark) if self.remarks.contains(&remark) => {}
                 Message::Remark(remark) => self.remarks.push(remark),
                 Message::Suspect(download) => self.suspect(call.pid, *download),
+                Message::TimedOut(stack) => {
+                    let finding = advice::timed_out_in_process(self.compilations.longest());
+                    self.publish(call.pid, finding.at(Role::Call, stack, "the main thread was here"));
+                }
                 Message::Unsupported(message) => _ = self.publish(call.pid, Blame::Gap.finding(message)),
                 // The runtime throws when it finds no kernel for the device, and that has been explained.
                 Message::Crash { .. } if self.checked.get(&call.pid).is_some_and(|it| it.is_ahead_of_time) => {}
