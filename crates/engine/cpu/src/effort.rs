@@ -13,17 +13,18 @@ use protocol::{CodeKind, Settings};
 
 /// A launch of this many work-items is taken to run for long, or to be followed by more like it.
 pub const MANY_ITEMS: u64 = 1 << 12;
-/// So is one of this many even of a kernel without loops that is up to [`MEDIUM`] in length.
+/// So is one of this many even of a kernel that is up to [`MEDIUM`] in length.
 const VERY_MANY_ITEMS: u64 = 1 << 16;
+/// With this many groups, the first ones are a small part of a launch even as quick code.
+const MANY_GROUPS: u64 = 16;
 /// Lengths of kernels, by the time that tuning takes.
-const SHORT: Duration = Duration::from_millis(200);
+const SHORT: Duration = Duration::from_millis(125);
 const MEDIUM: Duration = Duration::from_millis(1000);
 
 /// What is known of a kernel's use when it needs code.
 #[derive(Clone, Copy, Debug)]
 pub enum Demand {
-    /// A launch of so many work-items.
-    Launch(u64),
+    Launch { items: u64, groups: u64 },
     /// It has run for long enough to repay tuning.
     Hot,
 }
@@ -52,10 +53,11 @@ pub fn starts_quick(settings: &Settings, prepared: &Prepared, tuning_time: Durat
         (CodeKind::Tuned, _) | (_, Demand::Hot) => false,
         // Quick code takes more of the stack for a call, and must not be the cause of an overflow.
         _ if is_recursive(prepared) => false,
-        (_, Demand::Launch(items)) => match prepared.functions.iter().any(has_loops) {
-            _ if tuning_time > MEDIUM => true,
-            true => tuning_time > SHORT && items < MANY_ITEMS,
-            false => items < if tuning_time > SHORT { VERY_MANY_ITEMS } else { MANY_ITEMS },
+        _ if tuning_time > MEDIUM => true,
+        (_, Demand::Launch { items, groups }) => match (tuning_time > SHORT, prepared.functions.iter().any(has_loops)) {
+            (true, true) if groups < MANY_GROUPS => items < MANY_ITEMS,
+            (true, _) => items < VERY_MANY_ITEMS,
+            (false, loops) => !loops && items < MANY_ITEMS,
         },
     }
 }

@@ -20,6 +20,7 @@ use protocol::{Checks, Finding, GroupOrder, Kind};
 use crate::code::Code;
 use crate::effort::{self, Demand, MANY_ITEMS, Progress};
 use crate::race::{Class, MOST_ACCESSES};
+use crate::tiling::Tiling;
 
 /// A launch is worth a variant of its own once the kernel has run for as long as compiling takes.
 const WORTH_COMPILING: Duration = Duration::from_millis(30);
@@ -177,10 +178,10 @@ impl CpuKernel {
     pub fn code_for(
         &self,
         bindings: &Bindings,
-        layout: Layout,
+        tiling: &Tiling,
         checks: Checks,
-        items: u64,
     ) -> Result<Arc<Code>, passes::Error> {
+        let (layout, items, groups) = (tiling.layout, tiling.items(), tiling.groups());
         let tracked = |access: &Access| self.may_read_unwritten(access, bindings);
         let tracked_loads = self.memory.tracks_written().then(|| self.prepared.accesses.iter().map(tracked).collect());
         let mut wanted = Variant { layout, checks, tracked_loads };
@@ -199,7 +200,7 @@ impl CpuKernel {
                 wanted.tracked_loads.iter_mut().for_each(|loads| loads.fill(true));
             }
         }
-        let code = Arc::new(Code::build(self, wanted, if is_hot { Demand::Hot } else { Demand::Launch(items) })?);
+        let code = Arc::new(Code::build(self, wanted, if is_hot { Demand::Hot } else { Demand::Launch { items, groups } })?);
         variants.built.push(code.clone());
         if !code.is_quick() {
             variants.time_spent = Duration::ZERO;

@@ -110,7 +110,7 @@ impl<'a> Run<'a> {
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
         let checks = Checks { races: watches.any_witness, ..launch.checks };
-        let code = kernel.code_for(bindings, tiling.layout, checks, items).map_err(from_compiler)?;
+        let code = kernel.code_for(bindings, &tiling, checks).map_err(from_compiler)?;
         let synchronises = needs.clocks && watches.any();
         let time_passes = synchronises || kernel.prepared.sites.iter().any(|site| site.kind.gathers().is_some());
         let (group_shift, mut first_tick) = (Timeline::group_shift(tiling.groups(), time_passes), 1);

@@ -263,7 +263,7 @@ impl Worker<'_> {
                 next = Some(gang);
             }
         }
-        let mut together = everyone && self.run.tiling.layout.whole;
+        let mut together = everyone;
         while let Some(gang) = next {
             // SAFETY: `restart` gave every gang this worker's tables and stacks, and `begin` the launch's plans.
             let Some(caller) = (unsafe { self.fibers.resume(gang) }) else {
@@ -287,18 +287,17 @@ impl Worker<'_> {
         Next::Continue
     }
 
-    /// The commonest end of a round: all lanes of all gangs are at one site, and the same round can begin again.
+    /// The commonest end of a round: all work-items are at one site, and the same round can begin again.
     #[inline]
     fn pass_together(&mut self) -> bool {
-        let (abi::Gang { site, progress, .. }, full) = (self.fibers.gang(0), self.plans()[0].mask);
-        let (site, progress) = (*site, *progress);
+        let (&abi::Gang { site, progress, .. }, plans) = (self.fibers.gang(0), self.plans());
         let Some(kind) = self.run.code.sites.get(site as usize).map(|site| &site.kind) else { return false };
         if matches!(kind, SiteKind::Barrier { group: Scope::Device, .. }) {
             return false;
         }
         let gangs = 0..self.gangs.len();
-        let is_here = |gang: &abi::Gang| (gang.site, gang.mask, gang.progress) == (site, full, progress);
-        if !gangs.clone().all(|gang| is_here(self.fibers.gang(gang))) {
+        let is_here = |gang: &abi::Gang, all: u32| (gang.site, gang.mask, gang.progress) == (site, all, progress);
+        if !gangs.clone().all(|gang| is_here(self.fibers.gang(gang), plans[gang].mask)) {
             return false;
         }
         if matches!(kind, SiteKind::Collective { .. }) {

@@ -101,6 +101,13 @@ impl<'a> Emitter<'a> {
         Window { start, limit, data, shadow, local_bit: None, exclusive: true, private, aligned: start }
     }
 
+    /// The shadow of all lanes' copies of a private variable and its length, if a few stores can wipe it.
+    pub(super) fn short_shadow(&self, variable: ir::VariableId) -> Option<(llvm::Value<'a>, u32)> {
+        let ((_, placed), lanes) = (self.frame.find(variable)?, u64::from(self.lanes));
+        let bytes = Some(placed.size.next_multiple_of(placed.granule.into()) * lanes).filter(|it| (1..=4096).contains(it))?;
+        Some((self.b.at(self.to.frame_shadow, placed.offset * lanes), bytes as u32))
+    }
+
     fn check_claim(&self, claim: [llvm::Value<'a>; 2], origin: Value, slow: Block<'a>) {
         let (b, origin) = (self.b, self.narrowest(origin));
         let [start, length] = claim.map(|value| b.splat(origin.ty(), value));

@@ -17,6 +17,13 @@ impl<'a> Emitter<'a> {
                 self.atomic(id, access, operation, operands);
             }
             SiteKind::Declare(_) if !self.unit.keeps_shadows => {}
+            SiteKind::Declare(variable) if let Some((shadow, bytes)) = self.short_shadow(variable) => {
+                self.if_or_else(
+                    self.is_full(),
+                    |_| b.set_field(b.number(Type::I8).vector(bytes).zero(), shadow, 0),
+                    |emitter| emitter.call_site(id, mask),
+                );
+            }
             SiteKind::Probe { .. } | SiteKind::Undefined { .. } | SiteKind::Unwritten(_) => {
                 let faulty = b.and(self.bits(operands[0]), mask);
                 self.unless(b.eq(faulty, 0), |emitter| {

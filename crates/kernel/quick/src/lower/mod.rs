@@ -13,7 +13,7 @@ use passes::{Frame, Prepared};
 
 use crate::lifetimes::allocate;
 use crate::program::Program;
-use crate::steps::{Block, Class, Exit, Function, Leaf, Register, Routine, Step, Typed, Values, room_for};
+use crate::steps::{Action, Block, Class, Exit, Function, Leaf, Register, Routine, Step, Typed, Values, room_for};
 
 /// What the kernel may take of its gang's stack, and what a call may.
 const MOST_BYTES: [usize; 2] = [4 << 20, 512 << 10];
@@ -84,6 +84,20 @@ fn add_constant(constants: &mut Vec<u8>, ty: Type, bits: i64, room: usize) -> Re
     register
 }
 
+/// Makes one step of each run of [`Action::MaskOr`].
+fn with_runs(steps: impl Iterator<Item = Step>) -> Vec<Step> {
+    let mask_or = |step: &Step| match *step {
+        Step::Compute { action: Action::MaskOr, to, operands: [a, b, _] } => Some([to, a, b]),
+        _ => None,
+    };
+    let (mut steps, mut all) = (steps.peekable(), Vec::new());
+    while let Some(step) = steps.next() {
+        let rest = std::iter::from_fn(|| mask_or(&steps.next_if(|next| mask_or(next).is_some())?));
+        all.push(mask_or(&step).map_or(step, |first| Step::MaskOrs([first].into_iter().chain(rest).collect())));
+    }
+    all
+}
+
 struct Lowering<'a> {
     prepared: &'a Prepared,
     instrumented: &'a Instrumented<'a>,
@@ -101,7 +115,7 @@ impl Lowering<'_> {
         let function = self.function;
         let mut edges = edges::Edges::of(function, |value| self.typed(value));
         let block = |id| {
-            let steps = function[id].instructions.iter().filter_map(|instruction| self.step(instruction)).collect();
+            let steps = with_runs(function[id].instructions.iter().filter_map(|instruction| self.step(instruction)));
             let exit = match &function[id].terminator {
                 Terminator::Jump(target) => Exit::Jump(edges.take(id, *target)),
                 Terminator::Branch { condition, then, otherwise } => Exit::Branch {

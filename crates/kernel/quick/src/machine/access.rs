@@ -52,11 +52,21 @@ impl<const N: usize> Call<'_, N> {
             if checks_shadow && !is_written::<N>(shadow) {
                 return false;
             }
-            for (element, value) in stored.iter().enumerate() {
-                registers.pack(*value, self.lanes(), data.slice(element * step, column));
-            }
-            for (element, value) in each_loaded() {
-                registers.unpack(value, self.lanes(), data.slice(element * step, column));
+            if N == 1 && size == 4 {
+                // An ESIMD thread moves hundreds of words at once.
+                for (element, value) in stored.iter().enumerate() {
+                    data.set_element(element, registers.chunk::<u32>(value.register, 0));
+                }
+                for (element, value) in each_loaded() {
+                    registers.set_chunk(value.register, 0, |_| data.element::<u32>(element));
+                }
+            } else {
+                for (element, value) in stored.iter().enumerate() {
+                    registers.pack(*value, self.lanes(), data.slice(element * step, column));
+                }
+                for (element, value) in each_loaded() {
+                    registers.unpack(value, self.lanes(), data.slice(element * step, column));
+                }
             }
             if access.writes && reach.shadow != 0 {
                 shadow.fill(u8::MAX);

@@ -71,6 +71,9 @@ impl<const N: usize> Call<'_, N> {
             for step in &block.steps {
                 match step {
                     Step::Compute { action, to, operands } => registers.compute::<FUSES>(*action, *to, *operands),
+                    Step::MaskOrs(run) => {
+                        run.iter().for_each(|&[to, a, b]| registers.set_mask(to, registers.mask(a) | registers.mask(b)));
+                    }
                     Step::Leaf(leaf, to) => self.leaf(*leaf, *to),
                     Step::General(general) => self.general(&general.0, &general.1),
                     Step::Math(math) => self.math(&math.0, &math.1),
