@@ -24,7 +24,10 @@ const MEDIUM: Duration = Duration::from_millis(1000);
 /// What is known of a kernel's use when it needs code.
 #[derive(Clone, Copy, Debug)]
 pub enum Demand {
-    Launch { items: u64, groups: u64 },
+    Launch {
+        items: u64,
+        groups: u64,
+    },
     /// It has run for long enough to repay tuning.
     Hot,
 }
@@ -54,11 +57,13 @@ pub fn starts_quick(settings: &Settings, prepared: &Prepared, tuning_time: Durat
         // Quick code takes more of the stack for a call, and must not be the cause of an overflow.
         _ if is_recursive(prepared) => false,
         _ if tuning_time > MEDIUM => true,
-        (_, Demand::Launch { items, groups }) => match (tuning_time > SHORT, prepared.functions.iter().any(has_loops)) {
-            (true, true) if groups < MANY_GROUPS => items < MANY_ITEMS,
-            (true, _) => items < VERY_MANY_ITEMS,
-            (false, loops) => !loops && items < MANY_ITEMS,
-        },
+        (_, Demand::Launch { items, groups }) => {
+            match (tuning_time > SHORT, prepared.functions.iter().any(has_loops)) {
+                (true, true) if groups < MANY_GROUPS => items < MANY_ITEMS,
+                (true, _) => items < VERY_MANY_ITEMS,
+                (false, loops) => !loops && items < MANY_ITEMS,
+            }
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use codegen_cpu::{Layout, Variant};
 use engine::{Geometry, Launch};
 use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
+use engine_shared::cache::Key;
 use engine_shared::compiling::from_compiler;
 use engine_shared::inspection::Inspectors;
 use engine_shared::verdicts::Verdicts;
@@ -16,6 +17,7 @@ use engine_shared::watch::Watches;
 use ir::{Access, Root};
 use parking_lot::Mutex;
 use protocol::{Checks, Finding, GroupOrder, Kind};
+use rustc_hash::FxHashMap;
 
 use crate::code::Code;
 use crate::effort::{self, Demand, MANY_ITEMS, Progress};
@@ -27,6 +29,8 @@ const WORTH_COMPILING: Duration = Duration::from_millis(30);
 /// A longer kernel would spill more than it gains, and take longer to compile.
 const MOST_ACCESSES_FOR_32_LANES: usize = 32;
 const MOST_VARIANTS: usize = 8;
+/// Then all are forgotten.
+const MOST_PROOFS: usize = 16;
 /// Watching a launch that is smaller and shorter than these costs less than proving that it is needless.
 const FEWEST_ITEMS_FOR_PROOF: u64 = 4096;
 const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
@@ -43,6 +47,8 @@ pub struct CpuKernel {
     /// In the last launch. Zero before the first.
     picoseconds_for_an_item: AtomicU64,
     pub watching: Mutex<Watching>,
+    /// What proofs have left of recent launches, by their range and arguments.
+    proofs: Mutex<FxHashMap<Key, Watches>>,
     pub verdicts: Verdicts,
     pub inspectors: Mutex<Inspectors<CpuKernel>>,
 }
@@ -90,6 +96,7 @@ impl CpuKernel {
             variants: Mutex::default(),
             picoseconds_for_an_item: AtomicU64::new(0),
             watching: Mutex::default(),
+            proofs: Mutex::default(),
             verdicts: Verdicts::default(),
             inspectors: Mutex::default(),
             core,
@@ -106,7 +113,16 @@ impl CpuKernel {
         let watched = self.watching.lock().last;
         let proves = items >= FEWEST_ITEMS_FOR_PROOF
             || watched.map_or_else(|| !self.has_run() || self.expected_time(items) > TIME_OF_A_PROOF, is_long);
-        Watches::of(self, bindings, &launch.geometry, proves)
+        if !proves {
+            return Watches::of(self, bindings, &launch.geometry, false);
+        }
+        let allocations = Vec::from_iter(bindings.blocks.iter().map(|block| block.allocation.id));
+        let (premises, mut proofs) =
+            (Key::default().with(&(&bindings.arguments, launch.geometry, allocations)), self.proofs.lock());
+        if proofs.len() == MOST_PROOFS && !proofs.contains_key(&premises) {
+            proofs.clear();
+        }
+        proofs.entry(premises).or_insert_with(|| Watches::of(self, bindings, &launch.geometry, true)).clone()
     }
 
     /// Says so if it cannot.
@@ -175,12 +191,7 @@ impl CpuKernel {
 
     /// A variant that assumes less than a launch offers is a little slower, which is cheaper than compiling again
     /// until the kernel has run for a while.
-    pub fn code_for(
-        &self,
-        bindings: &Bindings,
-        tiling: &Tiling,
-        checks: Checks,
-    ) -> Result<Arc<Code>, passes::Error> {
+    pub fn code_for(&self, bindings: &Bindings, tiling: &Tiling, checks: Checks) -> Result<Arc<Code>, passes::Error> {
         let (layout, items, groups) = (tiling.layout, tiling.items(), tiling.groups());
         let tracked = |access: &Access| self.may_read_unwritten(access, bindings);
         let tracked_loads = self.memory.tracks_written().then(|| self.prepared.accesses.iter().map(tracked).collect());
@@ -200,7 +211,8 @@ impl CpuKernel {
                 wanted.tracked_loads.iter_mut().for_each(|loads| loads.fill(true));
             }
         }
-        let code = Arc::new(Code::build(self, wanted, if is_hot { Demand::Hot } else { Demand::Launch { items, groups } })?);
+        let code =
+            Arc::new(Code::build(self, wanted, if is_hot { Demand::Hot } else { Demand::Launch { items, groups } })?);
         variants.built.push(code.clone());
         if !code.is_quick() {
             variants.time_spent = Duration::ZERO;

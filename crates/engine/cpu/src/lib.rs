@@ -28,7 +28,6 @@ mod fiber;
 mod kernel;
 mod launch;
 mod marks;
-mod places;
 mod pool;
 mod race;
 mod run;

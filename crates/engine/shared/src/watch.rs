@@ -5,7 +5,7 @@
 //! - The launch's arguments keep it from running.
 //! - Nothing in the launch writes its memory, or all accesses to that are atomic in a wide enough scope.
 //! - It is local, and a barrier lies between it and every access that it could conflict with.
-//! - With this launch's range and arguments, a proof shows that no two work-items conflict in its memory.
+//! - With this launch's range and arguments, a proof shows that it conflicts with no access of another work-item.
 //!
 //! Each of those rules a race out, so none can hide one. An access whose pointer cannot be traced counts as one to
 //! every memory.
@@ -59,49 +59,52 @@ impl Watches {
     /// `proves` says that the launch is worth proving which addresses belong to one work-item.
     pub fn of(kernel: &CoreKernel, bindings: &Bindings, geometry: &engine::Geometry, proves: bool) -> Watches {
         let (prepared, facts) = (&kernel.prepared, kernel.race_facts());
-        let range = range_of(geometry);
         let access = |id: &AccessId| &prepared.accesses[*id as usize];
-        let is_exclusive = |ids: &[AccessId], within_group: bool| {
-            proves
-                && geometry.is_uniform()
-                && ids.iter().all(|id| access(id).fixed_root().is_some())
-                && kernel.ownership().is_exclusive(prepared, ids, &bindings.arguments, range, within_group)
-        };
         let ids = || 0..prepared.accesses.len() as AccessId;
         let is_live = |id: &AccessId| !proves || bindings.live(kernel)[*id as usize];
         let watch = |id: AccessId| {
-            let rivals = &Vec::from_iter(facts.rivals[id as usize].iter().copied().filter(is_live));
+            let mut rivals = facts.rivals[id as usize].iter().copied().filter(is_live).peekable();
             if access(&id).has_witnesses || !is_live(&id) {
                 Watch::Never
             } else if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
                 Watch::Always
-            } else if rivals.is_empty() {
+            } else if rivals.peek().is_none() {
                 Watch::Never
-            } else if geometry.is_uniform()
-                && rivals.iter().chain([&id]).all(|id| facts.same_in_every_group[*id as usize])
-            {
+            } else if geometry.is_uniform() && rivals.chain([id]).all(|id| facts.same_in_every_group[id as usize]) {
                 Watch::FirstGroup
-            } else if is_exclusive(&[rivals, &[id][..]].concat(), true) {
-                Watch::Never
             } else {
                 Watch::Always
             }
         };
-        let accesses: Vec<Watch> = ids().map(watch).collect();
-        let cell_size = |reaches: &dyn Fn(&Access) -> bool, scope: Scope| {
-            let users: Vec<AccessId> =
-                ids().filter(|id| accesses[*id as usize] != Watch::Never && reaches(access(id))).collect();
+        let mut accesses: Vec<Watch> = ids().map(watch).collect();
+        let mut cell_size = |reaches: &dyn Fn(&Access) -> bool, scope: Scope| {
+            let mut users =
+                Vec::from_iter(ids().filter(|id| accesses[*id as usize] != Watch::Never && reaches(access(id))));
             let all_atomic = users.iter().all(|id| access(id).atomic_scope() >= Some(scope));
-            let may_race = users.iter().any(|id| access(id).writes()) && !all_atomic;
-            let needed = may_race && !(scope == Scope::Device && is_exclusive(&users, false));
-            users.iter().map(|id| access(id).granule().ilog2()).min().filter(|_| needed)
+            if all_atomic || !users.iter().any(|id| access(id).writes()) {
+                return None;
+            }
+            let is_costly = users.iter().any(|id| accesses[*id as usize] == Watch::Always);
+            if proves && is_costly && geometry.is_uniform() && users.iter().all(|id| access(id).fixed_root().is_some())
+            {
+                let (range, within_group) = (range_of(geometry), scope == Scope::WorkGroup);
+                let cleared = kernel.ownership().cleared(prepared, &users, &bindings.arguments, range, within_group);
+                // An atomic may order others, so it stays in sight for as long as its memory does.
+                for (id, _) in users.iter().zip(&cleared).filter(|(id, it)| **it && access(id).atomic_scope().is_none())
+                {
+                    accesses[*id as usize] = Watch::Never;
+                }
+                users.retain(|id| accesses[*id as usize] != Watch::Never && cleared.contains(&false));
+            }
+            users.iter().map(|id| access(id).granule().ilog2()).min()
         };
-        let of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
+        let elsewhere = cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device);
+        let mut of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
         let mut watches = Watches {
             any_witness: false,
             blocks: (0..bindings.blocks.len()).map(|block| of(Bound::Block(block), Scope::Device)).collect(),
             locals: (0..bindings.locals.len()).map(|local| of(Bound::Local(local), Scope::WorkGroup)).collect(),
-            elsewhere: cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device),
+            elsewhere,
             accesses,
         };
         watches.find_witnesses(kernel, bindings);

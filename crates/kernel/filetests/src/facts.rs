@@ -54,12 +54,13 @@ fn of_accesses(prepared: &Prepared, launch: &Launch) -> String {
         let is_local = access.fixed_root().is_some_and(|root| prepared.is_local(root));
         let alike =
             Vec::from_iter((0..).zip(&prepared.accesses).filter(|(_, it)| it.roots == access.roots).map(|(id, _)| id));
+        let own = alike.partition_point(|other| *other < id);
         let span = ownership.span(prepared, id, &arguments, range);
         let span = span.map_or("anywhere".into(), |span| format!("at {}..={}", span.lowest, span.highest));
         let rivals = Vec::from_iter(races.rivals[id as usize].iter().map(line)).join(" ");
         let facts = named([
             (true, &span),
-            (ownership.is_exclusive(prepared, &alike, &arguments, range, is_local), "each byte has one owner"),
+            (ownership.cleared(prepared, &alike, &arguments, range, is_local)[own], "is cleared"),
             (is_local && races.same_in_every_group[id as usize], "the same in every group"),
             (!rivals.is_empty(), &format!("may race with line {rivals}")),
             (access.may_spin, "may spin"),

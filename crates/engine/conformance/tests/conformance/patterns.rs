@@ -69,10 +69,11 @@ pub fn strides(seed: u64) -> (Kernel, Launch) {
           {} = load %local align={size}
           store %global {} align={size}
           {} = load %global align={size}
-          %is_same: i1 = eq %b0 %c0
-          branch %is_same b5 b4
+          store %global {} align={size}
+          %is_odd: i1 = truncate %b0
+          branch %is_odd b5 b4
         b4:
-          store %own_luck 99:i32 align=4
+          store %own_luck %luck align=4
           jump b5
         b5:
           return",
@@ -81,6 +82,7 @@ pub fn strides(seed: u64) -> (Kernel, Launch) {
         results("b"),
         values("b"),
         results("c"),
+        values("c"),
     );
     let locals = format!("var0: local \"tile\" size={bytes} align=8\nvar1: private size=1\n");
     case(rng, &locals, &body, &format!("i8[1*{bytes}]"), "size=64")
@@ -105,6 +107,8 @@ pub fn meetings(seed: u64) -> (Kernel, Launch) {
         ("i32", "atomic max %tile %i32"),
     ];
     let (rng, (ty, operation)) = (&mut Rng::with_seed(seed), OPERATIONS[seed as usize % OPERATIONS.len()]);
+    // What a lane gets from an idle one is undefined.
+    let condition = if operation.contains("%beside") { "%both_take_part" } else { "%takes_part" };
     let body = format!(
         "%tile: ptr = address var0
           store %tile 3:i32 align=4
@@ -117,7 +121,11 @@ pub fn meetings(seed: u64) -> (Kernel, Launch) {
           %f64: f64 = signed_to_float %i32
           %lane: i32 = sub_group_local_id
           %beside: i32 = xor %lane 1:i32
-          branch %takes_part b1 b2
+          %pair: i64 = and %own -8:i64
+          %pair_at: ptr = offset %lucks %pair
+          %pair_luck: i32 = load %pair_at align=4
+          %both_take_part: i1 = ult %pair_luck 9:i32
+          branch {condition} b1 b2
         b1:
           %result: {ty} = {operation}
           %bytes: i64 = mul %id 8:i64

@@ -41,7 +41,6 @@ mod planes;
 mod stamp;
 mod synchronisation;
 mod vector_clock;
-mod wide_path;
 
 pub use cells::{Class, Detector};
 pub use clock::{Clock, Timeline};

@@ -1,6 +1,6 @@
 //! What is proven of an address before a launch, against every value that it takes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use filetests::Writer;
@@ -279,13 +279,19 @@ impl Loop {
         }
         let to_array = |id: &u32| prepared.accesses[*id as usize].roots == prepared.accesses[store as usize].roots;
         let all = Vec::from_iter((0..=store).filter(to_array));
-        let (is_exclusive, mut owners) =
-            (ownership.is_exclusive(&prepared, &all, &arguments, range, false), BTreeMap::new());
-        let has_one_owner = |(item, at): &(i32, i128)| owners.entry(*at).or_insert(*item) == item;
-        assert!(!is_exclusive || accesses.iter().all(has_one_owner), "seed {seed}\n{}", prepared.kernel);
-        let mut reads = self.reads.iter().flat_map(|read| self.accesses(read));
-        let is_own = |(item, at): (i32, i128)| owners.get(&at).is_none_or(|owner| *owner == item);
-        assert!(!is_exclusive || reads.all(is_own), "seed {seed}\n{}", prepared.kernel);
+        let cleared = ownership.cleared(&prepared, &all, &arguments, range, false);
+        let mut writers = BTreeMap::<i128, BTreeSet<i32>>::new();
+        accesses.iter().for_each(|(item, at)| _ = writers.entry(*at).or_default().insert(*item));
+        let races = |index: &Term| {
+            let is_foreign =
+                |(item, at): &(i32, i128)| writers.get(at).is_some_and(|all| all.iter().any(|it| it != item));
+            self.accesses(index).iter().any(is_foreign)
+        };
+        let (is_exclusive, indices) = (cleared[all.len() - 1], self.reads.iter().chain([&self.index]));
+        assert_eq!(all.len(), self.reads.len() + 1);
+        for (index, is_cleared) in indices.zip(cleared) {
+            assert!(!((is_cleared || is_exclusive) && races(index)), "seed {seed}\n{}", prepared.kernel);
+        }
         [span.is_some(), is_exclusive && accesses.len() > 1]
     }
 }

@@ -35,8 +35,7 @@ impl Worker<'_> {
         let access = &self.run.kernel.prepared.accesses[id as usize];
         let Some(number) = self.regions.of_access[id as usize] else { return };
         let region = &self.regions.all[number];
-        self.routes[id as usize] =
-            self.watched[id as usize].then(|| Route::of(number, region, id, access, self.lanes())).flatten();
+        self.routes[id as usize] = self.watched[id as usize].then(|| Route::of(number, region, id, access)).flatten();
         let counted_from = access.fixed_root().and_then(|root| self.run.bindings.pointer(root)).unwrap_or(0);
         let gap_in = |bytes: &engine::RangeSet| {
             bytes.gap_around(counted_from.wrapping_sub(region.start), region.data.len() as u64)

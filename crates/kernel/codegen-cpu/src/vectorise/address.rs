@@ -104,7 +104,8 @@ impl<'a> Emitter<'a> {
     /// The shadow of all lanes' copies of a private variable and its length, if a few stores can wipe it.
     pub(super) fn short_shadow(&self, variable: ir::VariableId) -> Option<(llvm::Value<'a>, u32)> {
         let ((_, placed), lanes) = (self.frame.find(variable)?, u64::from(self.lanes));
-        let bytes = Some(placed.size.next_multiple_of(placed.granule.into()) * lanes).filter(|it| (1..=4096).contains(it))?;
+        let bytes =
+            Some(placed.size.next_multiple_of(placed.granule.into()) * lanes).filter(|it| (1..=4096).contains(it))?;
         Some((self.b.at(self.to.frame_shadow, placed.offset * lanes), bytes as u32))
     }
 

@@ -157,7 +157,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// Builds only `then` where no lane can be idle.
-    pub(super) fn if_or_else(&mut self, condition: Value<'a>, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+    pub(super) fn if_or_else(
+        &mut self,
+        condition: Value<'a>,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
         if self.is_always_full() {
             return then(self);
         }

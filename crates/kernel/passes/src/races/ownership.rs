@@ -1,4 +1,4 @@
-//! Proves, for one launch, that no two work-items race through a set of accesses.
+//! Proves, for one launch, which of the accesses to a memory cannot race.
 //!
 //! With the arguments known, an address is often a sum of *digits* times constants: parts of the work-item's id, and
 //! loop counters. Two accesses can only overlap if the difference of their sums is near zero. If that
@@ -21,7 +21,7 @@ use crate::Prepared;
 
 const DEEPEST_RESIDUE: u32 = 8;
 /// A proof may take this many steps, and one for so many work-items, which is far less than watching those.
-const STEPS: (u64, u64) = (400, 32);
+const STEPS: (u64, u64) = (1000, 32);
 
 /// The bytes that an access can touch.
 #[derive(Clone, PartialEq)]
@@ -42,48 +42,51 @@ struct Subject<'a> {
 }
 
 struct Proof<'a> {
-    subjects: Vec<Subject<'a>>,
+    /// There is none for a copy, a fill, or an access in a callee.
+    subjects: Vec<Option<Subject<'a>>>,
     range: Range,
     within_group: bool,
     steps: u64,
 }
 
 impl Ownership {
-    /// With `within_group`, work-items of different groups have different memory.
-    pub fn is_exclusive(
+    /// For each of all the accesses to one memory: whether it races with none of them. With `within_group`, work-items
+    /// of different groups have different memory.
+    pub fn cleared(
         &self,
         prepared: &Prepared,
         accesses: &[AccessId],
         arguments: &[u8],
         range: Range,
         within_group: bool,
-    ) -> bool {
-        let access = |number: usize| &prepared.accesses[accesses[number] as usize];
-        let mut proof = Proof { subjects: Vec::new(), range, within_group, steps: STEPS.0 + range.items() / STEPS.1 };
-        for (number, id) in accesses.iter().enumerate() {
-            let Some(&(block, address)) = self.addresses.get(id) else { return false };
+    ) -> Vec<bool> {
+        let (count, access) = (accesses.len(), |number: usize| &prepared.accesses[accesses[number] as usize]);
+        let subject = |number: usize| {
+            let (&(block, address), bytes) = (self.addresses.get(&accesses[number])?, access(number).bytes().into());
             let mut reader = Reader::new(self, &prepared.kernel.functions[0], arguments, range, OpenLoops::EndInTime);
             reader.learn_bounds(block);
-            let bytes = access(number).bytes().into();
-            let place = Place::of(&mut reader, address, bytes);
-            if place.is_none() && access(number).writes() && access(number).atomic_scope().is_none() {
-                return false;
-            }
-            proof.subjects.push(Subject { reader, address, bytes, place, residue: None });
-        }
+            Some(Subject { place: Place::of(&mut reader, address, bytes), reader, address, bytes, residue: None })
+        };
+        let subjects = (0..count).map(subject).collect();
+        let mut proof = Proof { subjects, range, within_group, steps: STEPS.0 + range.items() / STEPS.1 };
+        let mut cleared = vec![true; count];
         if proof.clears_all_at_once() {
-            return true;
+            return cleared;
         }
         let scope = Some(if within_group { Scope::WorkGroup } else { Scope::Device });
         let intervals = |number: usize| &self.intervals[usize::from(within_group)][accesses[number] as usize];
-        let mut pairs = (0..accesses.len())
-            .filter(|a| access(*a).writes())
-            .flat_map(|a| (0..accesses.len()).filter(move |b| *b >= a || !access(*b).writes()).map(move |b| [a, b]));
-        pairs.all(|pair| {
-            let are_atomic = pair.iter().all(|number| access(*number).atomic_scope() >= scope);
-            let may_meet = intervals(pair[0]).meets(intervals(pair[1]));
-            proof.take_step() && (are_atomic || proof.clears(pair, may_meet) || !proof.may_overlap(pair))
-        })
+        for write in (0..count).filter(|number| access(*number).writes()) {
+            for other in (0..count).filter(|other| *other >= write || !access(*other).writes()) {
+                let (pair, may_meet) = ([write, other], intervals(write).meets(intervals(other)));
+                let is_settled = !cleared[write] && !cleared[other]
+                    || within_group && !may_meet
+                    || pair.iter().all(|number| access(*number).atomic_scope() >= scope);
+                if !(is_settled || proof.take_step() && (!proof.may_overlap(pair) || proof.clears(pair, may_meet))) {
+                    (cleared[write], cleared[other]) = (false, false);
+                }
+            }
+        }
+        cleared
     }
 }
 
@@ -151,7 +154,7 @@ impl Place {
 
 impl Proof<'_> {
     fn clears_all_at_once(&mut self) -> bool {
-        let mut places = self.subjects.iter().map(|subject| subject.place.as_ref());
+        let mut places = self.subjects.iter().map(|subject| subject.as_ref()?.place.as_ref());
         let Some(first) = places.next() else { return true };
         let hull = first.and_then(|first| places.try_fold(first.clone(), |hull, place| hull.hull(place?)));
         let Some(hull) = hull else { return false };
@@ -161,10 +164,9 @@ impl Proof<'_> {
 
     /// Unless they `may_meet`, a barrier lies between the two.
     fn clears(&mut self, pair: [usize; 2], may_meet: bool) -> bool {
-        if self.within_group && !may_meet {
-            return true;
-        }
-        let [Some(own), Some(other)] = pair.map(|number| self.subjects[number].place.as_ref()) else { return false };
+        let [Some(own), Some(other)] = pair.map(|number| self.subjects[number].as_ref()?.place.as_ref()) else {
+            return false;
+        };
         own.common_digits(other, &mut self.steps).is_none_or(|known| self.gives_away(known, &pair, may_meet))
     }
 
@@ -173,7 +175,9 @@ impl Proof<'_> {
         let group =
             |axis: u8| Digit::Quotient(Box::new(Digit::Id(axis)), self.range.group_size[usize::from(axis)].into());
         known.extend((0..3).map(group).filter(|_| self.within_group));
-        let is_zero = |digit: &Digit| subjects.iter().all(|number| self.subjects[*number].reader.count(digit) <= 1);
+        let is_zero = |digit: &Digit| {
+            subjects.iter().flat_map(|number| &self.subjects[*number]).all(|it| it.reader.count(digit) <= 1)
+        };
         (0..3).all(|axis| {
             Digit::Id(axis).follows_from(&known, &is_zero) || !work_item && group(axis).follows_from(&known, &is_zero)
         })
@@ -182,10 +186,10 @@ impl Proof<'_> {
     /// By their residues.
     fn may_overlap(&mut self, pair: [usize; 2]) -> bool {
         let [own, other] = pair.map(|number| {
-            let Subject { reader, address, bytes, residue, .. } = &mut self.subjects[number];
-            (*residue.get_or_insert_with(|| reader.residue(*address, DEEPEST_RESIDUE)), *bytes)
+            let Subject { reader, address, bytes, residue, .. } = self.subjects[number].as_mut()?;
+            Some((*residue.get_or_insert_with(|| reader.residue(*address, DEEPEST_RESIDUE)), *bytes))
         });
-        Residue::may_overlap(own, other)
+        own.zip(other).is_none_or(|(own, other)| Residue::may_overlap(own, other))
     }
 
     fn take_step(&mut self) -> bool {

@@ -72,7 +72,8 @@ impl<const N: usize> Call<'_, N> {
                 match step {
                     Step::Compute { action, to, operands } => registers.compute::<FUSES>(*action, *to, *operands),
                     Step::MaskOrs(run) => {
-                        run.iter().for_each(|&[to, a, b]| registers.set_mask(to, registers.mask(a) | registers.mask(b)));
+                        run.iter()
+                            .for_each(|&[to, a, b]| registers.set_mask(to, registers.mask(a) | registers.mask(b)));
                     }
                     Step::Leaf(leaf, to) => self.leaf(*leaf, *to),
                     Step::General(general) => self.general(&general.0, &general.1),

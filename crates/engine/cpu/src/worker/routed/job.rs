@@ -3,7 +3,6 @@
 use ir::{Access, AccessId};
 use sys::mapping::Bytes;
 
-use crate::places;
 use crate::race::{FastPath, Memory, Planes, STRIPE, Stripes};
 use crate::worker::regions::Region;
 use crate::worker::site_call::{SiteCall, lanes_of};
@@ -27,8 +26,6 @@ pub struct Route {
     pub has_fixed_root: bool,
     /// A witness is only there to be stamped.
     pub moves: bool,
-    /// Whether eight lanes can be served at once. Their accesses then overlap entirely or not at all.
-    pub suits_eights: bool,
     pub each_lane: fn(&Job, u32) -> u32,
 }
 
@@ -58,12 +55,11 @@ impl Form {
 }
 
 impl Route {
-    pub fn of(number: usize, region: &Region, id: AccessId, access: &Access, lanes: usize) -> Option<Route> {
+    pub fn of(number: usize, region: &Region, id: AccessId, access: &Access) -> Option<Route> {
         let (planes, bounds) = (region.cells?, region.bounds_of(id));
         let (size, count) = (access.element.bytes() as usize, access.count as usize);
         let form = Form { stores: access.writes(), size, count, shift: planes.shift, shared: planes.shared };
         let fills_cells = (region.start | u64::from(access.align | access.bytes())).trailing_zeros() >= planes.shift;
-        let is_whole = access.align >= access.bytes() && region.start.is_multiple_of(access.align.into());
         let suits = fills_cells && count > 0 && !region.tracked && region.refuses(access).is_none();
         suits.then_some(Route {
             planes,
@@ -77,7 +73,6 @@ impl Route {
             form,
             has_fixed_root: access.fixed_root().is_some(),
             moves: !access.is_witness,
-            suits_eights: size >= 4 && lanes >= 8 && is_whole && places::are_supported(),
             each_lane: loop_for(form),
         })
     }

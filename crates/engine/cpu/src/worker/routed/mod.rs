@@ -2,9 +2,8 @@
 //!
 //! What does not change from one gang to the next is worked out when the access's window is closed, as its [`Route`].
 //! Lanes that lie side by side are then stamped as one of the [`runs`], and of lanes that read the same bytes the first
-//! and the last stand for all. Any others go in [`eights`], or take turns in a loop that is made for their size.
+//! and the last stand for all. Any others take turns in a loop that is made for their size.
 
-mod eights;
 mod job;
 mod runs;
 
@@ -31,8 +30,7 @@ impl Worker<'_> {
         let job = Job { route, call, fast_path, shadow };
         let (first, addresses) = (mask.trailing_zeros() as usize, call.slots.slot(1));
         let distance = addresses.element::<u64>(last).wrapping_sub(addresses.element(first));
-        let prefers_eights = route.suits_eights && route.form.cells() == 1;
-        if !prefers_eights && distance == ((last - first) * route.form.bytes()) as u64 && job.try_side_by_side(mask) {
+        if distance == ((last - first) * route.form.bytes()) as u64 && job.try_side_by_side(mask) {
             return 0;
         }
         if distance == 0 && fast_path.reads() && !self.run.timeline.synchronises && job.try_same_bytes(mask) {
@@ -41,7 +39,6 @@ impl Worker<'_> {
         if route.memory == Memory::Global {
             job.prefetch_if_far_apart(mask);
         }
-        // SAFETY: a route suits eights only on a processor that can run them.
-        if route.suits_eights { unsafe { job.in_eights(mask) } } else { (route.each_lane)(&job, mask) }
+        (route.each_lane)(&job, mask)
     }
 }
