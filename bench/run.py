@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +24,8 @@ INTEL = {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
 PARTS = ["kernels", "overheads", "scaling", "checkers"]
 GPU_PARTS = ["cuda", "cuda_checkers"]
 GPU_SCALE = 4096
-CHECKS = ["none", "memory", "all"]
+CHECKS = ["memory", "all"]
+SETS = ["core", "shapes", "sycl", "irregular", "updates"]
 Times = dict[str, float]
 
 
@@ -62,7 +64,9 @@ def kernel_times(contenders: dict[str, Contender], folder: str, rounds: int, *ar
     checksums: Times = {}
     for _ in range(rounds):
         for name, contender in contenders.items():
-            for kernel, best, _, checksum in map(str.split, run(contender, *arguments, folder=folder).output.splitlines()):
+            lines = map(str.split, run(contender, *arguments, folder=folder).output.splitlines())
+            # Without repeats a smaller run comes first.
+            for kernel, best, _, checksum in {words[0]: words for words in lines}.values():
                 if not math.isclose(float(checksum), checksums.setdefault(kernel, float(checksum)), rel_tol=1e-4):
                     sys.exit(f"{kernel}: wrong result from {name}")
                 times[name][kernel] = min(float(best), times[name].get(kernel, math.inf))
@@ -71,6 +75,15 @@ def kernel_times(contenders: dict[str, Contender], folder: str, rounds: int, *ar
 
 def mean_ratio(times: Times, baseline: Times) -> float:
     return statistics.geometric_mean(times[kernel] / baseline[kernel] for kernel in baseline)
+
+
+def over_fastest(times: dict[str, Times], name: str, peers: Collection[str]) -> Times:
+    return {kernel: own / min(times[peer][kernel] for peer in peers) for kernel, own in times[name].items()}
+
+
+def summary(name: str, ratios: Times) -> list[str]:
+    mean, worst = statistics.geometric_mean(ratios.values()), max(ratios, key=ratios.__getitem__)
+    return [name, str(len(ratios)), f"**{mean:.2f}**", f"{ratios[worst]:.1f}, {worst}"]
 
 
 def table(header: list[str], rows: list[list[str]]) -> None:
@@ -113,7 +126,8 @@ class Bench:
         return Contender([self.gpugrind, *options, program])
 
     def kernels(self) -> None:
-        for folder in ["core", "shapes", "sycl"]:
+        everything: dict[str, Times] = {}
+        for folder in SETS:
             optimised = self.sycl("sycl_host.cpp", folder, "-O2")
             peers = {"Intel": Contender([optimised], INTEL)}
             if self.pocl and folder != "sycl":
@@ -121,15 +135,21 @@ class Bench:
             ours = {f"`{checks}`": self.ours(optimised, f"--checks={checks}") for checks in CHECKS}
             ours["`all`, `-O0`"] = self.ours(self.sycl("sycl_host.cpp", folder, "-O0"))
             times = kernel_times(peers | ours, folder, self.rounds, 256)
-            best = {kernel: min(times[peer][kernel] for peer in peers) for kernel in times["Intel"]}
+            ratios = {name: over_fastest(times, name, peers) for name in ours}
+            if folder != "sycl":
+                fresh = kernel_times(peers | {"ours": ours["`all`"]}, folder, self.rounds, 256, 0)
+                ratios["`all`, new arguments"] = over_fastest(fresh, "ours", peers)
             rows = [
                 [kernel, *(f"{times[peer][kernel] * 1e3:.1f}" for peer in peers)]
-                + [f"{times[name][kernel] / fastest:.2f}" for name in ours]
-                for kernel, fastest in best.items()
+                + [f"{own[kernel]:.2f}" for own in ratios.values()]
+                for kernel in times["Intel"]
             ]
-            means = [f"**{mean_ratio(times[name], best):.2f}**" for name in ours]
+            means = [f"**{statistics.geometric_mean(own.values()):.2f}**" for own in ratios.values()]
             rows.append(["geometric mean", *[""] * len(peers), *means])
-            table([f"`bench/{folder}`", *(f"{peer}, ms" for peer in peers), *ours], rows)
+            table([f"`bench/{folder}`", *(f"{peer}, ms" for peer in peers), *ratios], rows)
+            for name, own in ratios.items():
+                everything.setdefault(name, {}).update(own)
+        table(["All sets", "Kernels", "Geometric mean", "Worst"], [summary(*pair) for pair in everything.items()])
 
     def overheads(self) -> None:
         program = self.sycl("overheads.cpp", "core", "-O0")
@@ -159,7 +179,7 @@ class Bench:
         program = self.sycl("sycl_host.cpp", "core", "-O2")
         rows = []
         for name, contender in {"Intel": Contender([program], INTEL), "gpugrind": self.ours(program)}.items():
-            run(contender, 128, 0)
+            run(contender, 128, 1)
             runs = [run(contender, scale, 2) for scale in (128, 1280)]
             totals = [sum(float(line.split()[1]) for line in one.output.splitlines()) for one in runs]
             rows.append([name, *(f"{t * 1e3:.0f} ms, {one.peak_megabytes:.0f} MB" for t, one in zip(totals, runs))])
@@ -187,7 +207,9 @@ class Bench:
     def on_gpu(self, folder: str, others: dict[str, Contender]) -> None:
         program = self.sycl("sycl_host.cpp", folder, "-O2")
         ours = {f"`{checks}`": self.ours(program, "--engine=cuda", f"--checks={checks}") for checks in CHECKS}
-        ours["`all`, shared"] = self.ours(self.sycl("sycl_host.cpp", folder, "-O2", "-DSHARED_MEMORY"), "--engine=cuda")
+        if folder == "core":
+            shared = self.sycl("sycl_host.cpp", folder, "-O2", "-DSHARED_MEMORY")
+            ours["`all`, shared memory"] = self.ours(shared, "--engine=cuda")
         times = kernel_times({"nvcc": Contender([self.nvcc(folder)])} | ours, folder, self.rounds, GPU_SCALE)
         times |= kernel_times(others, folder, 1, GPU_SCALE, 1)
         native = times.pop("nvcc")
@@ -203,8 +225,9 @@ class Bench:
         table([f"`bench/{folder}`", "nvcc, ms", *times], rows)
 
     def cuda(self) -> None:
-        for folder in ["core", "shapes", "irregular", "updates"]:
-            self.on_gpu(folder, {})
+        for folder in SETS:
+            if folder != "sycl":
+                self.on_gpu(folder, {})
 
     def cuda_checkers(self) -> None:
         tools = ["memcheck", "initcheck", "racecheck"]

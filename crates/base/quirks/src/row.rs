@@ -75,7 +75,8 @@ pub enum Habit {
     RetriesWithSpirv,
     /// It carries out OpenMP's directives, so advice is given in their terms.
     RunsDirectives,
-    /// It shows the driver all that the program does only if that has [a certain id](crate::libomptarget::DISCRETE_GPU).
+    /// It shows the driver all that the program does only if that has [a certain
+    /// id](crate::libomptarget::DISCRETE_GPU).
     NeedsDiscreteGpu,
     /// It takes an OpenCL platform only if that has Intel in its name.
     SeeksIntelPlatform,

@@ -37,7 +37,8 @@ const TIME_OF_A_PROOF: Duration = Duration::from_micros(30);
 
 pub struct CpuKernel {
     core: CoreKernel,
-    /// By access. In a kernel with a compare-exchange each follows once more as a read, which is all that a failed one is.
+    /// By access. In a kernel with a compare-exchange each follows once more as a read, which is all that a failed one
+    /// is.
     pub classes: Vec<Class>,
     /// Overrides the choice of how many work-items share a vector.
     pub lanes: Option<u32>,

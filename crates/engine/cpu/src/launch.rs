@@ -1,7 +1,7 @@
 //! A launch from its start to its findings.
 //!
-//! Races are ruled out by the cheapest means that is worth its cost: a proof, the verdict on a launch like this one, and
-//! an inspection. Each only saves time, since what is left is watched.
+//! Races are ruled out by the cheapest means that is worth its cost: a proof, the verdict on a launch like this one,
+//! and an inspection. Each only saves time, since what is left is watched.
 
 use std::time::Duration;
 

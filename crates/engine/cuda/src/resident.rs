@@ -29,7 +29,8 @@ enum Home {
     Host { _registration: Registration },
 }
 
-/// For memory that the host can see these are a copy of the block's own, made for each launch unless its bytes move too.
+/// For memory that the host can see these are a copy of the block's own, made for each launch unless its bytes move
+/// too.
 pub struct Marks {
     size: u64,
     /// Everything below this offset is written. Without a shadow, nothing else is.

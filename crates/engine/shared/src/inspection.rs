@@ -1,8 +1,8 @@
 //! Clears memories of races before a launch runs, by running [slices](passes::inspector) of its kernel.
 //!
 //! Allocations are inspected over the whole range: by a [`Marker`] if the engine has planes for one, and for their
-//! [`Owners`] if that leaves them suspect. Local arrays are rehearsed by one work-group under the race detector. None of
-//! these writes the program's memory or reports anything: what stays suspect is watched in the launch itself.
+//! [`Owners`] if that leaves them suspect. Local arrays are rehearsed by one work-group under the race detector. None
+//! of these writes the program's memory or reports anything: what stays suspect is watched in the launch itself.
 //!
 //! An inspector that fails is left out of the next launch, then of the next three, and so on, so that a kernel which
 //! shares memory in ways that it cannot clear pays little for it.
@@ -35,8 +35,8 @@ pub trait Runner {
     /// Gives a slice room for its code.
     fn adopt(&self, kernel: CoreKernel) -> Self::Kernel;
 
-    /// Runs a slice, watching what no proof clears if the launch checks races, and reports nothing. There is no tally if
-    /// it did not run to its end.
+    /// Runs a slice, watching what no proof clears if the launch checks races, and reports nothing. There is no tally
+    /// if it did not run to its end.
     fn run(&mut self, kernel: &Self::Kernel, launch: &Launch) -> Option<Tally>;
 
     /// Whether it can [`mark`](Runner::mark).

@@ -1,8 +1,8 @@
 //! Remembers that a memory had no race in a launch, so that a launch like it need not be watched.
 //!
 //! A verdict is kept as a hash of its *premises*: the launch's range, the arguments that the addresses depend on, and
-//! the contents of the index arrays that they are read from. [`passes::inspector`] finds those. It comes from one of two
-//! sources.
+//! the contents of the index arrays that they are read from. [`passes::inspector`] finds those. It comes from one of
+//! two sources.
 //!
 //! - A launch that was watched exactly and was clean, if its premises decide all of its accesses and barriers.
 //! - An [`inspection`](crate::inspection), which covers both arms of the branches that its premises leave open.

@@ -157,7 +157,8 @@ pub enum SiteKind {
         operands: Vec<Type>,
     },
     /// Whether a value that is used here is undefined, its [`Tag`], then more words; `operands` has their types. A hit
-    /// counts for the probe that the tag names, which never runs itself. Its operands are these, with this site in the tag.
+    /// counts for the probe that the tag names, which never runs itself. Its operands are these, with this site in the
+    /// tag.
     Undefined {
         operands: Vec<Type>,
     },

@@ -2,7 +2,7 @@
 //!
 //! Each takes whole multiples of a constant off its operand, sums a Taylor series of the rest, and puts the multiples
 //! back. The constant is split into several floats, and fused multiply-adds keep the first difference exact. They are
-//! written over [`Words`], so that inline code and the [`routine`] for one lane give the same bits.
+//! written over [`Words`], so that inline code and the routine for one lane give the same bits.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E};
 

@@ -100,7 +100,8 @@ pub enum Step {
         to: Register,
         operands: [Register; 3],
     },
-    /// A run of [`Action::MaskOr`], each as its result and its operands. Those gather the unwritten flags of long vectors.
+    /// A run of [`Action::MaskOr`], each as its result and its operands. Those gather the unwritten flags of long
+    /// vectors.
     MaskOrs(Box<[[Register; 3]]>),
     Leaf(Leaf, Typed),
     /// An operation that is rare, or on a rare type. It is done one lane at a time, as the interpreter does it.

@@ -1,7 +1,7 @@
 //! Checks accesses against cells, and stamps them.
 //!
-//! A cell is a list of stamps, from the newest on. That one is its *head*, in the first plane. Most cells have no other,
-//! so the other two planes stay untouched. What does not fit into the three goes into a table.
+//! A cell is a list of stamps, from the newest on. That one is its *head*, in the first plane. Most cells have no
+//! other, so the other two planes stay untouched. What does not fit into the three goes into a table.
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -126,7 +126,7 @@ impl FastPath {
     /// The head of a cell whose only other stamp is a read that far away.
     #[inline(always)]
     fn head_of_pair(&self, own: u64, apart: Apart) -> u64 {
-        own | MORE | u64::from(self.closing.is_some_and(|closing| apart >= closing)) * CLOSED
+        own | MORE | if self.closing.is_some_and(|closing| apart >= closing) { CLOSED } else { 0 }
     }
 
     #[inline(always)]

@@ -22,9 +22,11 @@ fn levels(scope: Scope) -> Range<usize> {
 
 /// What has been released through each atomic object of a launch. It is in parts, so that threads seldom wait.
 #[derive(Default)]
-pub struct Releases(OnceLock<Box<[Mutex<FxHashMap<Object, Channels>>; PARTS]>>);
+pub struct Releases(OnceLock<Box<[Mutex<Part>; PARTS]>>);
 
 const PARTS: usize = 61;
+
+type Part = FxHashMap<Object, Channels>;
 
 /// An address, and for local memory the group.
 type Object = (u64, Option<u64>);
@@ -36,7 +38,7 @@ type Channels = FxHashMap<(usize, u64), VectorClock>;
 /// order of the object's values.
 pub struct Held<'a> {
     object: Object,
-    part: MutexGuard<'a, FxHashMap<Object, Channels>>,
+    part: MutexGuard<'a, Part>,
 }
 
 impl Held<'_> {

@@ -102,8 +102,8 @@ impl<'a> Worker<'a> {
         self.after_access(call, access, faulty)
     }
 
-    /// Takes the next lane that needs the general way from `left`. Those before it are served by their route, if that may be
-    /// tried and has not just been, as it has while `left` is `tried`.
+    /// Takes the next lane that needs the general way from `left`. Those before it are served by their route, if that
+    /// may be tried and has not just been, as it has while `left` is `tried`.
     fn next_lane(&self, call: &SiteCall, id: AccessId, left: &mut u32, may_try: bool, tried: u32) -> Option<usize> {
         if may_try && *left != tried {
             *left = self.access_by_route(call, id, *left);

@@ -124,7 +124,8 @@ impl Gpu {
         self.free_and_total_memory().map(|(free, total)| free as u64 >= bytes + total as u64 / 2)
     }
 
-    /// Gives each thread a stack of up to `most` bytes, for which a quarter of the free memory may go. Returns its size.
+    /// Gives each thread a stack of up to `most` bytes, for which a quarter of the free memory may go. Returns its
+    /// size.
     pub fn reserve_stacks(self, most: usize) -> Result<usize> {
         let (free, _) = self.free_and_total_memory()?;
         let bytes = (free / 4 / self.device.resident_threads).min(most) / 16 * 16;

@@ -2,9 +2,9 @@
 //!
 //! It finds the [`memories`] in its reach. Proofs, the verdicts on earlier launches and the [`slices`] of an inspection
 //! say which of them need [`cells`], and whether [`local_shadows`] are needed. From those and its [`footprints`]
-//! follows the [`variant`] of the kernel. [`grids`] starts it, [`state`] describes it all to the GPU, [`waiting`] sees it
-//! to its end, and [`records`] reads its faults. A launch without faults copies no report back, and one that repeats the
-//! last copies no tables.
+//! follows the [`variant`] of the kernel. [`grids`] starts it, [`state`] describes it all to the GPU, [`waiting`] sees
+//! it to its end, and [`records`] reads its faults. A launch without faults copies no report back, and one that repeats
+//! the last copies no tables.
 
 mod cells;
 mod footprints;

@@ -1,9 +1,9 @@
 //! Checks a gang's addresses against a window, and finds where their bytes are.
 //!
 //! Addresses in a line need one test, of the lowest against a limit that leaves room for all lanes. Scattered ones that
-//! are a uniform base and a 32-bit index are tested in 32 bits, and the rest in 64. A test may fail for a gang that does
-//! nothing wrong, as when an idle lane is outside; the engine then looks at each lane. Local arrays are so short that
-//! many gangs are at their ends, so there only running lanes are tested, and idle ones may reach into a margin.
+//! are a uniform base and a 32-bit index are tested in 32 bits, and the rest in 64. A test may fail for a gang that
+//! does nothing wrong, as when an idle lane is outside; the engine then looks at each lane. Local arrays are so short
+//! that many gangs are at their ends, so there only running lanes are tested, and idle ones may reach into a margin.
 
 use std::mem::offset_of;
 

@@ -6,9 +6,10 @@
 use ir::{BlockId, Function, Instruction, Op, SiteKind, Terminator, Value};
 use rustc_hash::FxHashMap;
 
+use super::Slice;
 use super::control::{Control, region};
 use super::numbering::share_values;
-use super::{MOST_BLOCKS, Slice};
+use super::slicer::MOST_BLOCKS;
 use crate::flow::order_blocks;
 
 impl Slice<'_> {

@@ -9,7 +9,7 @@ use ir::{BlockId, Builtin, Instruction, Op, Root, Service, SiteKind, Terminator,
 use rustc_hash::FxHashSet;
 
 use super::control::region;
-use super::{Sight, Slicer, is_variable};
+use super::slicer::{Sight, Slicer, is_variable};
 use crate::Prepared;
 
 pub struct Doubt {

@@ -9,8 +9,8 @@
 //! 3. `cut` drops the rest. At a branch that is in doubt, the slice takes one arm after the other.
 //! 4. [`Slice::marker`], [`Slice::owners`] or [`Slice::rehearsal`] makes kernels of that, for an engine to run.
 //!
-//! A slice makes every access that the kernel can make, and maybe more. So it can only clear a launch: one that it finds
-//! suspect is watched exactly.
+//! A slice makes every access that the kernel can make, and maybe more. So it can only clear a launch: one that it
+//! finds suspect is watched exactly.
 
 mod cells;
 mod control;
@@ -21,34 +21,21 @@ mod numbering;
 mod owners;
 mod rehearsal;
 mod relevance;
+mod slicer;
 mod tables;
 
 use std::ops::Range;
 
-use ir::{AccessId, AccessKind, AtomicKind, Flow, Function, Op, Root, SiteKind};
+use ir::{AccessId, AccessKind, AtomicKind, Op, Root, SiteKind};
 
 pub use self::cells::arguments_with;
-use self::control::Control;
 use self::doubt::Doubt;
 pub use self::marker::Marker;
 pub use self::owners::Owners;
 use self::relevance::Relevance;
-use crate::{Prepared, flow};
-
-/// The analysis takes time with the square of this.
-const MOST_BLOCKS: usize = 2048;
-
-/// What a slice may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sight {
-    /// All that is the same whenever a launch is repeated. Such a slice is not run: it shows that one launch stands for
-    /// the next. So no branch of it may be in doubt.
-    Launch,
-    /// What a work-item can work out by itself, without local memory or group algorithms.
-    WorkItem,
-    /// The same without the work-group's place in the launch, so that one group stands for all.
-    AnyGroup,
-}
+use self::slicer::is_variable;
+pub use self::slicer::{Sight, Slicer};
+use crate::Prepared;
 
 /// What the accesses of a slice depend on, beside the launch's range.
 #[derive(Clone, Debug, Default)]
@@ -57,13 +44,6 @@ pub struct Inputs {
     pub arguments: Vec<Range<u32>>,
     /// The reads of global memory.
     pub loads: Vec<AccessId>,
-}
-
-/// Makes slices of one kernel.
-pub struct Slicer {
-    /// The entry, with closed loops.
-    function: Function,
-    control: Control,
 }
 
 /// Some accesses of a kernel, with all that decides where they go.
@@ -77,17 +57,8 @@ pub struct Slice<'a> {
 }
 
 impl Slicer {
-    /// There is none for a kernel that makes calls, cannot end, is very long or was made for a debugger.
-    pub fn of(prepared: &Prepared) -> Option<Slicer> {
-        let [entry] = &prepared.functions[..] else { return None };
-        (entry.blocks.len() <= MOST_BLOCKS && prepared.source_view.is_none()).then_some(())?;
-        let mut function = entry.clone();
-        flow::close_loops(&mut function, &Flow::of(entry));
-        Some(Slicer { control: Control::of(&function)?, function })
-    }
-
-    /// There is none if one of the accesses goes where that sight cannot tell. `steady` says, by access, that the launch
-    /// writes none of the global memory that it reads.
+    /// There is none if one of the accesses goes where that sight cannot tell. `steady` says, by access, that the
+    /// launch writes none of the global memory that it reads.
     pub fn slice<'a>(
         &'a self,
         prepared: &'a Prepared,
@@ -145,11 +116,6 @@ impl Slice<'_> {
         }
         inputs
     }
-}
-
-/// Whether a root is memory that lasts no longer than its work-group.
-fn is_variable(prepared: &Prepared, root: Root) -> bool {
-    matches!(root, Root::Private(_)) || prepared.is_local(root)
 }
 
 fn is_global(prepared: &Prepared, root: Root) -> bool {

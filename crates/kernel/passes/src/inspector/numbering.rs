@@ -5,7 +5,7 @@
 use ir::{BlockId, Flow, Function, Instruction, Op, SiteKind, Type, Value, edit};
 use rustc_hash::FxHashMap;
 
-use super::is_variable;
+use super::slicer::is_variable;
 use crate::Prepared;
 
 /// Needs ordered blocks and closed loops. Gives the block of each value. A slice writes no global memory, so what it

@@ -5,7 +5,7 @@ use ir::{BlockId, Instruction, Op, Root, Scope, SiteKind, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::doubt::Doubt;
-use super::{Sight, Slicer, is_variable};
+use super::slicer::{Sight, Slicer, is_variable};
 use crate::Prepared;
 
 pub struct Relevance {
@@ -82,7 +82,8 @@ impl Relevance {
     }
 }
 
-/// A slice may leave any barrier out, since that only makes it more suspect. It must not pass one that the kernel skips.
+/// A slice may leave any barrier out, since that only makes it more suspect. It must not pass one that the kernel
+/// skips.
 fn is_rehearsed(kind: &SiteKind, block: BlockId, doubt: &Doubt, sight: Sight) -> bool {
     matches!(kind, SiteKind::Barrier { group, .. } if *group <= Scope::WorkGroup)
         && sight == Sight::AnyGroup

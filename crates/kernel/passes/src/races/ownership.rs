@@ -2,8 +2,9 @@
 //!
 //! With the arguments known, an address is often a sum of *digits* times constants: parts of the work-item's id, and
 //! loop counters. Two accesses can only overlap if the difference of their sums is near zero. If that
-//! [equation](super::equation) has no solution in which a digit differs, both have the same one, and if such digits give
-//! the id away, both are one work-item's. Where a barrier lies between them, it is enough that they give the group away.
+//! [equation](super::equation) has no solution in which a digit differs, both have the same one, and if such digits
+//! give the id away, both are one work-item's. Where a barrier lies between them, it is enough that they give the group
+//! away.
 //!
 //! The accesses are first taken as one that covers them all, and only then in pairs. An address without a sum may still
 //! have a [residue](super::residue) that keeps it apart from another.

@@ -1,7 +1,7 @@
 //! What an address leaves when divided, which keeps the fields of a struct apart whatever its index is.
 //!
-//! An operation that may wrap keeps only the power of two in its modulus. One of 64 bits is taken not to wrap, since its
-//! address would have to go all the way round and land in the same allocation.
+//! An operation that may wrap keeps only the power of two in its modulus. One of 64 bits is taken not to wrap, since
+//! its address would have to go all the way round and land in the same allocation.
 
 use ir::{Binary, Cast, Op, Value};
 use num_integer::Integer;

@@ -46,7 +46,8 @@ impl<const N: usize> Call<'_, N> {
         let each_loaded = || loaded.iter().enumerate().filter_map(|(element, value)| Some((element, (*value)?)));
         if mask == self.full() && self.forms_columns(access, &reach, address) {
             let (first, column) = (offset(0), size * self.lanes());
-            // SAFETY: all lanes are in their window, whose memory lasts for the launch. A shadow of zero is not touched.
+            // SAFETY: all lanes are in their window, whose memory lasts for the launch. A shadow of zero is not
+            // touched.
             let view = |base: usize| unsafe { Bytes::from_raw(base + first, span + column) };
             let (data, shadow) = (view(reach.data), view(reach.shadow));
             if checks_shadow && !is_written::<N>(shadow) {

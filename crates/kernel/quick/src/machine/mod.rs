@@ -1,8 +1,8 @@
 //! Runs quick code on a gang's stack.
 //!
-//! All of it is generic over `N`, the lanes that one turn of a step's loop takes: one, or a whole chunk. The common steps
-//! are inlined into `control`'s loop, which is compiled once for plain x86-64 and once for wider vectors. Nothing here
-//! owns memory or a lock, since the engine may drop a gang wherever it waits.
+//! All of it is generic over `N`, the lanes that one turn of a step's loop takes: one, or a whole chunk. The common
+//! steps are inlined into `control`'s loop, which is compiled once for plain x86-64 and once for wider vectors. Nothing
+//! here owns memory or a lock, since the engine may drop a gang wherever it waits.
 
 mod access;
 mod arithmetic;
