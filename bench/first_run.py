@@ -16,15 +16,16 @@ from pathlib import Path
 from long_kernels import SHAPES
 
 HERE = Path(__file__).resolve().parent
-LENGTHS = [100, 1000, 10000]
-# Intel's runtime takes many minutes for some of the longest.
-PEER_LENGTHS = [100, 1000]
+LENGTHS = [500, 5000]
+# Intel's runtime gets only the shorter kernels, and this many seconds for each.
+PATIENCE = 10
 
 
-def output_of(command: list[object], environment: dict[str, str]) -> list[str]:
-    run = subprocess.run(list(map(str, command)), env=os.environ | environment, capture_output=True, text=True)
+def output_of(command: list[object], environment: dict[str, str], timeout: float | None = None) -> list[str]:
+    words = list(map(str, command))
+    run = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True, timeout=timeout)
     if run.returncode != 0 or "checked" in run.stderr and "0 errors, 0 warnings" not in run.stderr:
-        sys.exit(f"{run.stderr[-2000:]}\n{' '.join(map(str, command))} failed")
+        sys.exit(f"{run.stderr[-2000:]}\n{' '.join(words)} failed")
     return run.stdout.split()
 
 
@@ -44,20 +45,25 @@ def measure(gpugrind: str, icpx: Path, builds: Path, rounds: int) -> tuple[list[
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
             return output_of([gpugrind, *command], {"XDG_CACHE_HOME": cache})
 
+        def peer(source: Path, checksum: str) -> str:
+            try:
+                runs = [output_of([host, source], intel, PATIENCE) for _ in range(rounds)]
+            except subprocess.TimeoutExpired:
+                return f"over {PATIENCE}"
+            if runs[0][1] != checksum:
+                sys.exit(f"{source.name}: the results differ")
+            return f"{min(float(seconds) for seconds, _ in runs):.2f}"
+
         rows = []
         for shape in SHAPES:
-            peer, own = {}, {}
+            cells, own = [f"`{shape.__name__}`"], []
             for length in LENGTHS:
                 source = builds / f"{shape.__name__}.cl"
                 source.write_text(shape(length))
-                ours = [cold(host, source) for _ in range(rounds)]
-                theirs = [output_of([host, source], intel) for _ in range(rounds if length in PEER_LENGTHS else 0)]
-                if len({checksum for _, checksum in ours + theirs}) > 1:
-                    sys.exit(f"{shape.__name__} {length}: the results differ")
-                own[length], peer[length] = ([float(seconds) for seconds, _ in runs] for runs in (ours, theirs))
-            times = [peer[length] for length in PEER_LENGTHS] + [own[length] for length in LENGTHS]
-            growth = min(own[LENGTHS[-1]]) / min(own[LENGTHS[-2]])
-            rows.append([f"`{shape.__name__}`", *(f"{min(runs):.2f}" for runs in times), f"{growth:.1f}"])
+                runs = [cold(host, source) for _ in range(rounds)]
+                cells += [peer(source, runs[0][1])] if length == LENGTHS[0] else []
+                own.append(min(float(seconds) for seconds, _ in runs))
+            rows.append([*cells, *(f"{seconds:.2f}" for seconds in own), f"{own[-1] / own[-2]:.1f}"])
 
         def whole_run() -> float:
             start = time.perf_counter()
@@ -65,10 +71,9 @@ def measure(gpugrind: str, icpx: Path, builds: Path, rounds: int) -> tuple[list[
                 sys.exit("esimd_slices: wrong result")
             return time.perf_counter() - start
 
-        blanks = [""] * len(PEER_LENGTHS)
-        rows.append(["`esimd_slices.cpp`", *blanks, f"{min(whole_run() for _ in range(rounds)):.2f}", "", "", ""])
-    header = [f"Intel, {length}" for length in PEER_LENGTHS] + [f"gpugrind, {length}" for length in LENGTHS]
-    return ["Seconds for so many steps", *header, "Last growth"], rows
+        rows.append(["`esimd_slices.cpp`", "", f"{min(whole_run() for _ in range(rounds)):.2f}", "", ""])
+    header = [f"Intel, {LENGTHS[0]}", *(f"gpugrind, {length}" for length in LENGTHS)]
+    return ["Seconds for so many steps", *header, "Growth"], rows
 
 
 def main() -> None:

@@ -83,3 +83,14 @@ fn an_older_clangs_assembly_loads_with_its_strings_intact() {
         store i8 %byte, ptr addrspace(1) %out";
     assert_eq!(lift(&[unit(code, &rest)]).unwrap().globals[0].initial[..], *node.as_bytes());
 }
+
+#[test]
+fn each_of_many_kernels_gets_its_own_code() {
+    let code = |number: usize| format!("call void @put(ptr addrspace(1) %out, i32 {number})");
+    let kernels = (0..70).map(|number| unit(&code(number), "").replace("@main", &format!("@k{number}")));
+    let put = "define void @put(ptr addrspace(1) %to, i32 %n) {\nstore i32 %n, ptr addrspace(1) %to\nret void\n}\n";
+    let program = CProgram::new(&[(String::from_iter(kernels) + put).into()], false).unwrap();
+    for number in [69, 0, 8, 9, 63, 64, 69] {
+        assert_eq!(stored(&program.kernel(&format!("k{number}")).unwrap()), [(Op::Constant(number), false)]);
+    }
+}

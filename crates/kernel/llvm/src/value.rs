@@ -140,6 +140,11 @@ impl<'m> Value<'m> {
         self
     }
 
+    /// Keeps a global from being dropped for want of users.
+    pub fn make_external(self) {
+        ask!(self.is_global(), LLVMSetLinkage(self.raw, Linkage::LLVMExternalLinkage));
+    }
+
     /// The initial value of a variable that the module defines.
     pub fn initializer(self) -> Option<Value<'m>> {
         Value::maybe(ask!(self.is_global() && !self.is_function(), LLVMGetInitializer(self.raw)))

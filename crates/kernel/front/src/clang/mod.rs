@@ -12,6 +12,7 @@ mod functions;
 mod instructions;
 mod link;
 mod linker;
+mod shelves;
 mod signature;
 mod source_view;
 mod variables;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use linker::Linker;
 use llvm::Module;
 use rustc_hash::FxHashMap;
+use shelves::Shelf;
 pub use signature::SourceParameter;
 
 use crate::error::{Error, Result, invalid};
@@ -31,7 +33,7 @@ use crate::layout::new_module;
 /// Units that are linked together.
 pub struct Linked {
     /// All but the function that loads a kernel's arguments.
-    bitcode: Vec<u8>,
+    code: Shelf,
     kernels: Vec<signature::Kernel>,
     /// With the places where they are declared. An initial value that cannot be read fails the kernels, not the build.
     globals: Result<(Vec<ir::Global>, Vec<Option<ir::Location>>)>,
@@ -91,7 +93,7 @@ impl Linked {
         linker.symbols.arrays.finish(&module);
         module.verify().map_err(unreadable)?;
         Ok(Linked {
-            bitcode: module.bitcode(),
+            code: Shelf::of(&module),
             kernels,
             globals: linker.globals(),
             declarations: linker.declarations,
@@ -114,10 +116,11 @@ impl Linked {
     }
 
     pub fn form(&self, name: &str) -> Result<Form> {
-        let Some(source) = self.kernels.iter().find(|kernel| kernel.name == name) else {
+        let Some((number, source)) = self.kernels.iter().enumerate().find(|(_, kernel)| kernel.name == name) else {
             return invalid(format!("no kernel is named {name}"));
         };
-        let mut module = Module::parse(&self.bitcode)?;
+        let symbols = Vec::from_iter(self.kernels.iter().map(|kernel| kernel.symbol.as_str()));
+        let mut module = self.code.module_with(&symbols, number)?;
         let (mut kernel, (globals, globals_declared)) = (source.interface(&module), self.globals.clone()?);
         module.run("globaldce")?;
         let (types, described) = self.described.clone().unzip();

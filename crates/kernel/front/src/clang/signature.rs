@@ -28,7 +28,7 @@ pub struct SourceParameter {
 pub struct Kernel {
     pub name: String,
     /// Its name in the linked module.
-    symbol: String,
+    pub symbol: String,
     pub parameters: Vec<SourceParameter>,
     pub hints: String,
     required_group_size: Option<[u32; 3]>,
