@@ -186,10 +186,16 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn last_running_lane(&self) -> llvm::Value<'a> {
-        self.b.xor(self.b.lanewise("ctlz", &[self.b.resize(self.mask, Type::I32), self.b.bool(true)]), 31)
+        self.b.xor(self.idle_lanes("ctlz"), 31)
     }
 
     pub fn first_running_lane(&self) -> llvm::Value<'a> {
-        self.b.lanewise("cttz", &[self.b.resize(self.mask, Type::I32), self.b.bool(true)])
+        self.idle_lanes("cttz")
+    }
+
+    /// Counts from one end of 32. LLVM may move a use of that to where no lane runs, and there it must not become an
+    /// index far outside a vector.
+    fn idle_lanes(&self, count: &str) -> llvm::Value<'a> {
+        self.b.and(self.b.freeze(self.b.lanewise(count, &[self.b.resize(self.mask, Type::I32), self.b.bool(true)])), 31)
     }
 }
