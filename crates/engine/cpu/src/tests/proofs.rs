@@ -182,7 +182,12 @@ impl Loop {
         let with = |kind: Binary, a: Term, b: Term| Term::Binary(kind, a.into(), b.into());
         let scaled = |term: Term, by: i32| with(Binary::Mul, term, Term::Constant(by));
         let (fields, row) = (rng.choice([1, 1, 3, 4, 8]).unwrap(), rng.choice([0, 1, 32, ITEMS, ITEMS, 200]).unwrap());
-        let own = with(Binary::Add, Term::Id(Builtin::GlobalId(0)), scaled(Term::Counter, row));
+        let (mask, bins) = (Term::Constant(rng.choice([3, 7]).unwrap()), rng.choice([4, 8]).unwrap());
+        let bin = with(Binary::And, with(Binary::Xor, Term::random(rng, 1), Term::Counter), mask);
+        let own = match rng.u8(..4) {
+            0 => with(Binary::Add, scaled(Term::Id(Builtin::GlobalId(0)), bins), bin),
+            _ => with(Binary::Add, Term::Id(Builtin::GlobalId(0)), scaled(Term::Counter, row)),
+        };
         let field = |rng: &mut Rng, element: Term| {
             with(
                 rng.choice([Binary::Add, Binary::Or]).unwrap(),

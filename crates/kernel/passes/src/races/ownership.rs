@@ -104,16 +104,16 @@ impl Place {
 
     /// One that covers both, unless they weigh a digit differently.
     fn hull(mut self, other: &Place) -> Option<Place> {
-        let is_missing = |from: &Place, digit: &Digit| !digit.is_iteration() && !from.terms.contains_key(digit);
+        let is_missing = |from: &Place, digit: &Digit| digit.is_of_id() && !from.terms.contains_key(digit);
         if self.terms.keys().any(|it| is_missing(other, it)) || other.terms.keys().any(|it| is_missing(&self, it)) {
             return None;
         }
         for (digit, &(weight, count)) in &other.terms {
-            // The counters of two loops are one digit if they have one weight.
+            // Two counters or opaque values are one digit if they have one weight.
             let is_twin = |(own, (own_weight, _)): &(&Digit, &(i128, i128))| {
-                own.is_iteration() && digit.is_iteration() && *own_weight == weight && !other.terms.contains_key(own)
+                !own.is_of_id() && !digit.is_of_id() && *own_weight == weight && !other.terms.contains_key(own)
             };
-            let twins = other.terms.iter().filter(|(it, (theirs, _))| it.is_iteration() && *theirs == weight).count();
+            let twins = other.terms.iter().filter(|(it, (theirs, _))| !it.is_of_id() && *theirs == weight).count();
             let twin = self.terms.iter().find(is_twin).filter(|_| twins == 1).map_or(digit, |(own, _)| own).clone();
             let known = self.terms.entry(twin).or_insert((weight, count));
             known.1 = (known.0 == weight).then_some(known.1.max(count))?;
@@ -127,7 +127,7 @@ impl Place {
     fn common_digits(&self, other: &Place, steps: &mut u64) -> Option<Vec<Digit>> {
         let is_shared = |digit: &Digit| {
             let weights = [self, other].map(|place| place.terms.get(digit).map(|(weight, _)| weight));
-            !digit.is_iteration() && weights[0] == weights[1]
+            digit.is_of_id() && weights[0] == weights[1]
         };
         let shared = Vec::from_iter(self.terms.keys().filter(|digit| is_shared(digit)));
         let difference = |digit: &&Digit| {

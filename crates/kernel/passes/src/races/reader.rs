@@ -5,8 +5,8 @@
 //!
 //! A sum equals its value only in the value's low bits, which survives adding, multiplying and truncating. Extending,
 //! dividing and comparing need the number itself, so they first ask `exact` to show from the bounds that nothing has
-//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum. That costs a proof,
-//! and the access is then checked as it runs.
+//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum until a mask makes
+//! it a digit of its own. That costs a proof, and the access is then checked as it runs.
 //!
 //! A loop whose bound is not known is *open*, and anything that grows in it may wrap. Proofs of bounds assume nothing
 //! more. Proofs of ownership assume that such a loop ends before its slowest counter has gone [`FURTHEST`], and that an
@@ -23,6 +23,7 @@ use super::sum::{Digit, Sum};
 
 pub const DEEPEST: u32 = 40;
 const DEEPEST_PROMISE: u32 = 8;
+const LARGEST_OPAQUE: i128 = 1 << 24;
 
 /// Half of what 32 bits with a sign hold, which leaves room for the counter's start and for its neighbours.
 const FURTHEST: i128 = 1 << 30;
@@ -87,6 +88,7 @@ impl<'a> Reader<'a> {
             Digit::Quotient(whole, by) => (self.count(whole) + by - 1) / by,
             Digit::Remainder(whole, by) => self.count(whole).min(*by),
             Digit::Iteration(_) => Self::UNBOUNDED,
+            Digit::Opaque(_, count) => *count,
         };
         self.bounds.get(digit).map_or(natural, |bound| natural.min(*bound))
     }
@@ -184,9 +186,23 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.sums.get(&value) {
             return known.clone();
         }
-        let sum = self.read(value, depth.checked_sub(1)?);
+        let sum = self.read(value, depth.checked_sub(1)?).or_else(|| self.opaque(value));
         self.sums.insert(value, sum.clone());
         sum
+    }
+
+    /// For a value that is masked or narrow, such as the number of a bin. Proofs of bounds have finer ways.
+    fn opaque(&self, value: Value) -> Option<Sum> {
+        let definitions = &self.owner.definitions;
+        let positive = |value: Value| definitions.constant(value).filter(|bits| *bits > 0).map(i128::from);
+        let count = match *definitions.op(value).filter(|_| self.open_loops != OpenLoops::MayNotEnd)? {
+            Op::Binary(Binary::And, _, mask) => positive(mask)? + 1,
+            Op::Binary(Binary::URem, _, by) => positive(by)?,
+            Op::Binary(Binary::UMin, _, most) => positive(most)? + 1,
+            Op::Cast(Cast::ZeroExtend, narrow) => 1 << self.function.type_of(narrow).bits().min(64),
+            _ => return None,
+        };
+        (count <= LARGEST_OPAQUE).then(|| Sum::digit(Digit::Opaque(value, count)))
     }
 
     fn read(&mut self, value: Value, depth: u32) -> Option<Sum> {
@@ -310,7 +326,7 @@ impl<'a> Reader<'a> {
         if self.highest(&rest)? < by && rest.constant >= 0 {
             return Some((quotient, rest));
         }
-        let (digit, _) = rest.terms.first_key_value().filter(|(digit, _)| !digit.is_iteration())?;
+        let (digit, _) = rest.terms.first_key_value().filter(|(digit, _)| digit.is_of_id())?;
         let [high, low] = digit.parts(by).map(Sum::digit);
         (rest == Sum::digit(digit.clone())).then_some(())?;
         Some((quotient.plus(&high, 1)?, low))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ir::BlockId;
+use ir::{BlockId, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Digit {
@@ -12,6 +12,8 @@ pub enum Digit {
     Remainder(Box<Digit>, i128),
     /// The iteration of the loop with that header.
     Iteration(BlockId),
+    /// A value of which only this is known: it is below that count.
+    Opaque(Value, i128),
 }
 
 impl Digit {
@@ -20,8 +22,9 @@ impl Digit {
         [Digit::Quotient, Digit::Remainder].map(|part| part(Box::new(self.clone()), by))
     }
 
-    pub fn is_iteration(&self) -> bool {
-        matches!(self, Digit::Iteration(_))
+    /// Whether it is a part of the work-item's id.
+    pub fn is_of_id(&self) -> bool {
+        !matches!(self, Digit::Iteration(_) | Digit::Opaque(..))
     }
 
     /// Whether two work-items that agree on the `known` digits agree on this one.
