@@ -22,8 +22,8 @@ PATIENCE = 10
 
 
 def output_of(command: list[object], environment: dict[str, str], timeout: float | None = None) -> list[str]:
-    words = list(map(str, command))
-    run = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True, timeout=timeout)
+    words, environment = list(map(str, command)), os.environ | environment
+    run = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=timeout, check=False)
     if run.returncode != 0 or "checked" in run.stderr and "0 errors, 0 warnings" not in run.stderr:
         sys.exit(f"{run.stderr[-2000:]}\n{' '.join(words)} failed")
     return run.stdout.split()
