@@ -1,12 +1,11 @@
 //! The math functions that are compiled inline, against the same in doubles and against one lane at a time.
 
-use engine::Geometry;
 use fastrand::Rng;
 use filetests::Writer;
 use filetests::random::seeds;
 use ir::{Builtin, Cast, Math, Op, Type};
 
-use super::{Buffer, build, run};
+use super::{Buffer, build, groups_of, run};
 
 const COUNT: usize = 1 << 16;
 
@@ -32,7 +31,7 @@ fn inline_functions_stay_within_opencl_limits() {
         (Math::Sin, f64::sin, 4.0),
         (Math::Cos, f64::cos, 4.0),
     ];
-    let geometry = Geometry { group_count: [COUNT as u64 / 64, 1, 1], group_size: [64, 1, 1], ..Geometry::single(16) };
+    let geometry = groups_of(COUNT as u32 / 64, 64);
     for (function, exact, limit) in functions {
         let mut w = Writer::new(1);
         let (array, item) = (w.pointer(0), w.id(Builtin::GlobalId(0)));

@@ -3,13 +3,13 @@
 //! A launch is large enough to be inspected, but only its first and last group touch global memory, and all groups do
 //! the same in local memory. So the model has two groups at most.
 
-use engine::{Geometry, MemoryKind, Place};
+use engine::{MemoryKind, Place};
 use fastrand::Rng;
 use filetests::random::seeds;
 use ir::{Order, Scope, Space};
 
 use super::model::{Action, Event, Model};
-use super::{Buffer, MEMORY, build, parse, pick, races, run};
+use super::{Buffer, MEMORY, build, groups_of, parse, pick, races, run};
 use crate::kernel::CpuKernel;
 
 const GROUP_SIZE: u32 = 32;
@@ -177,8 +177,7 @@ impl Writer {
         let [to, from] = [indices, &source].map(|buffer| Place::Allocation(&buffer.0.allocation, 0));
         match self {
             Writer::Kernel => {
-                let geometry = Geometry { group_size: [words.len() as u32, 1, 1], ..Geometry::single(16) };
-                assert!(run(copier, geometry, &[indices, &source]).is_empty());
+                assert!(run(copier, groups_of(1, words.len() as u32), &[indices, &source]).is_empty());
             }
             Writer::Copy => MEMORY.copy(to, from, 4 * words.len() as u64),
             Writer::Host => (0..).zip(words).for_each(|(at, word)| indices.0.data().write(4 * at, *word)),
@@ -193,8 +192,7 @@ const COPIER: &str = "parameter pointer offset=0\nparameter pointer offset=8\nfu
 
 #[test]
 fn inspected_launches_agree_with_the_model() {
-    let geometry =
-        Geometry { group_count: [GROUPS.into(), 1, 1], group_size: [GROUP_SIZE, 1, 1], ..Geometry::single(16) };
+    let geometry = groups_of(GROUPS, GROUP_SIZE);
     let (copier, items) = (build(parse(COPIER), 16), (GROUPS * GROUP_SIZE) as usize);
     let zeros = Buffer::new(items, &vec![0; items]);
     // Launches that were cleared on new indices, and races that followed a cleared launch.
@@ -229,4 +227,25 @@ fn inspected_launches_agree_with_the_model() {
         }
     }
     assert!(inspected > 100 && relapses > 20, "{inspected} inspected, {relapses} relapses");
+}
+
+/// Each work-item puts a number into its row, reads it back, and writes to the row of that number. A proof clears the
+/// first write, but a slice that overlooked it would take the row's old number.
+#[test]
+fn an_index_that_the_launch_writes_is_not_inspected_by_its_old_value() {
+    let text = "parameter pointer offset=0\nparameter pointer offset=8\nparameter pointer offset=16\nfunction fn0\nb0:
+        %rows: ptr = argument 0\n%numbers: ptr = argument 8\n%column_at: ptr = argument 16
+        %id: i64 = global_id 0\n%own: i64 = mul %id 4:i64\n%entry: ptr = offset %numbers %own
+        %number: i32 = load %entry align=4\n%row_bytes: i64 = mul %id 8:i64\n%row: ptr = offset %rows %row_bytes
+        store %row %number align=4
+        %column: i64 = load %column_at align=8\n%within: i64 = and %column 1:i64\n%within_bytes: i64 = mul %within 4:i64
+        %back: ptr = offset %row %within_bytes\n%target: i32 = load %back align=4
+        %wide: i64 = sign_extend %target\n%target_bytes: i64 = mul %wide 8:i64\n%second: i64 = add %target_bytes 4:i64
+        %at: ptr = offset %rows %second\n%me: i32 = truncate %id\nstore %at %me align=4\nreturn";
+    let (kernel, items) = (build(parse(text), 16), GROUPS * GROUP_SIZE);
+    let rows = Buffer::new(2 * items as usize, &Vec::from_iter((0..2 * items).map(|word| word / 2)));
+    let numbers = Buffer::new(items as usize, &Vec::from_iter((0..items).map(|item| item.max(1))));
+    assert!(
+        !races(&run(&kernel, groups_of(GROUPS, GROUP_SIZE), &[&rows, &numbers, &Buffer::new(2, &[0, 0])])).is_empty()
+    );
 }

@@ -105,3 +105,8 @@ fn races(findings: &[Finding]) -> BTreeSet<(u32, u32)> {
     let races = findings.iter().filter(|finding| finding.kind == Kind::DataRace);
     races.map(lines).map(|[a, b]| (a.min(b), a.max(b))).collect()
 }
+
+/// Along one dimension, with sub-groups of 16.
+fn groups_of(count: u32, size: u32) -> Geometry {
+    Geometry { group_count: [count.into(), 1, 1], group_size: [size, 1, 1], ..Geometry::single(16) }
+}

@@ -11,7 +11,7 @@ use protocol::{Finding, GroupOrder, Kind};
 use smallvec::smallvec;
 
 use super::model::{Action, Event, Model};
-use super::{Buffer, build, line_of, pick, run};
+use super::{Buffer, build, groups_of, line_of, pick, run};
 
 const GROUP_SIZE: u32 = 12;
 const ITEMS: u32 = 2 * GROUP_SIZE;
@@ -214,14 +214,7 @@ fn random_index(rng: &mut Rng, w: &mut Writer, geometry: Geometry) -> (Value, Ve
 /// Accesses whose addresses seem to belong to one work-item each are not watched at all.
 #[test]
 fn proofs_of_ownership_hide_no_race() {
-    let geometry = Geometry {
-        dimensions: 1,
-        group_count: [32, 1, 1],
-        group_size: [128, 1, 1],
-        missing: [0; 3],
-        offset: [0; 3],
-        sub_group_size: 16,
-    };
+    let geometry = groups_of(32, 128);
     let mut outcomes = BTreeSet::new();
     for seed in seeds(60) {
         let (mut rng, mut w) = (Rng::with_seed(seed), Writer::new(1));

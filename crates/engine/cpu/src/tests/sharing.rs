@@ -7,7 +7,7 @@ use filetests::random::seeds;
 use ir::{Scope, Space};
 
 use super::model::{Action, Event, Model};
-use super::{Buffer, build, parse, pick, races, run};
+use super::{Buffer, build, groups_of, parse, pick, races, run};
 
 const GROUP_SIZE: u32 = 32;
 const ITEMS: u32 = 2 * GROUP_SIZE;
@@ -116,15 +116,7 @@ fn gangs_that_share_cells_agree_with_the_model() {
     assert!(racy > 200 && clean > 200, "{racy} racy, {clean} clean");
 }
 
-/// Enough work-items for all threads.
-const LARGE: Geometry = Geometry {
-    dimensions: 1,
-    group_count: [1024, 1, 1],
-    group_size: [32, 1, 1],
-    missing: [0; 3],
-    offset: [0; 3],
-    sub_group_size: 16,
-};
+/// Enough work-items for all threads, in groups of 32.
 const MANY: usize = 1024 * 32;
 
 /// Each work-item takes a ticket, and reads and writes the word of that number. All threads so work in one stripe.
@@ -141,7 +133,7 @@ fn threads_that_share_a_stripe_miss_no_race() {
     for round in seeds(200) {
         let twice = if round % 4 == 0 { u32::MAX } else { rng.u32(16..MANY as u32) };
         let [counter, words, settings] = [&[0][..], &[0; MANY], &[twice]].map(|words| Buffer::new(words.len(), words));
-        let found = races(&run(&kernel, LARGE, &[&counter, &words, &settings]));
+        let found = races(&run(&kernel, groups_of(1024, 32), &[&counter, &words, &settings]));
         assert_eq!(found.is_empty(), twice == u32::MAX, "round {round}");
     }
 }
@@ -181,7 +173,7 @@ fn releases_and_acquires_order_groups_on_several_threads() {
         let kernel = build(last_group_kernel(before, order, after), 16);
         for _ in seeds(5) {
             let (counter, words) = (Buffer::new(1, &[0]), Buffer::new(MANY, &[]));
-            let findings = run(&kernel, LARGE, &[&counter, &words]);
+            let findings = run(&kernel, groups_of(1024, 32), &[&counter, &words]);
             assert_eq!(races(&findings).is_empty(), is_ordered, "`{before}`, {order}, `{after}`: {findings:#?}");
             assert_eq!(counter.words(), [1024]);
         }
