@@ -13,7 +13,7 @@
 //! Local accesses whose addresses and conditions are the same in every group race in all groups or in none. They are
 //! watched in the first, and in the others only once it has shown a race.
 
-use ir::{Access, AccessId, AccessKind, Root, Scope};
+use ir::{Access, AccessId, Root, Scope};
 
 use crate::CoreKernel;
 use crate::bindings::{Bindings, Bound};
@@ -89,19 +89,13 @@ impl Watches {
             {
                 let (range, within_group) = (range_of(geometry), scope == Scope::WorkGroup);
                 let cleared = kernel.ownership().cleared(prepared, &users, &bindings.arguments, range, within_group);
-                if !cleared.contains(&false) {
-                    users
-                        .iter()
-                        .filter(|id| access(id).atomic_scope().is_none())
-                        .for_each(|id| accesses[*id as usize] = Watch::Never);
-                    return None;
-                }
-                // Only plain reads are let off singly. An atomic may order others, and an inspection that reads
-                // this memory has to know of all writes to it.
-                for (id, _) in users.iter().zip(cleared).filter(|(id, it)| *it && access(id).kind == AccessKind::Read) {
+                let is_suspect = cleared.contains(&false);
+                // An atomic may order others, and an inspection that reads an allocation has to know all writes to it.
+                let stays = |it: &Access| it.atomic_scope().is_some() || is_suspect && !within_group && it.writes();
+                for (id, _) in users.iter().zip(cleared).filter(|(id, it)| *it && !stays(access(id))) {
                     accesses[*id as usize] = Watch::Never;
                 }
-                users.retain(|id| accesses[*id as usize] != Watch::Never);
+                users.retain(|id| is_suspect && accesses[*id as usize] != Watch::Never);
             }
             users.iter().map(|id| access(id).granule().ilog2()).min()
         };
