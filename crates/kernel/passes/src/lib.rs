@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod conditions;
 mod dump;
 mod error;
 pub mod flow;

@@ -1,9 +1,11 @@
 //! Recognises loops that end by themselves, which need not listen for an interruption.
 
 use ir::edit::Definitions;
-use ir::{Binary, BlockId, Compare, Flow, Function, Op, Terminator, Type, Value};
+use ir::{Binary, BlockId, Flow, Function, Op, Terminator, Type, Value};
 
-/// Whether `latch` repeats a loop that counts up to a fixed 32-bit bound, which ends within seconds.
+use crate::conditions::{Inequality, Relation, relations};
+
+/// Whether `latch` repeats a loop that counts up or down to a fixed 32-bit bound, which ends within seconds.
 pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow: &Flow, latch: BlockId) -> bool {
     let Terminator::Jump(header) = function[latch].terminator else { return false };
     if header > latch {
@@ -17,18 +19,20 @@ pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow:
         };
         body.iter().any(defines)
     };
-    let counts = |value: Value| {
+    let counts = |value: Value, step: i64| {
         function[header].phis.iter().any(|phi| {
             let Some(&(_, next)) = phi.incoming.iter().find(|(from, _)| *from == latch) else { return false };
-            let steps = matches!(definitions.op(next), Some(Op::Binary(Binary::Add, a, b)) if *a == phi.result && definitions.op(*b) == Some(&Op::Constant(1)));
-            steps && (value == phi.result || value == next)
+            let Some(&Op::Binary(Binary::Add, own, by)) = definitions.op(next) else { return false };
+            own == phi.result && definitions.constant(by) == Some(step) && (value == phi.result || value == next)
         })
     };
+    let ends_in_time = |relation: Relation| {
+        let Relation::Below(Inequality { low, high, strict: true, .. }) = relation else { return false };
+        function.type_of(low) == Type::I32 && (counts(low, 1) && !changes(high) || counts(high, -1) && !changes(low))
+    };
     [header, flow.dominator(latch)].into_iter().any(|test| {
-        let Terminator::Branch { condition, otherwise, .. } = function[test].terminator else { return false };
-        let Some(&Op::Compare(Compare::SLt | Compare::ULt, counter, bound)) = definitions.op(condition) else {
-            return false;
-        };
-        otherwise > latch && function.type_of(bound) == Type::I32 && !changes(bound) && counts(counter)
+        let Terminator::Branch { condition, then, otherwise } = function[test].terminator else { return false };
+        (then > latch) != (otherwise > latch)
+            && relations(definitions, condition, otherwise > latch).into_iter().any(ends_in_time)
     })
 }

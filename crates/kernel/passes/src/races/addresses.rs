@@ -1,11 +1,12 @@
 //! What the proofs about a launch look up in its kernel.
 
 use ir::edit::Definitions;
-use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Space, Value};
+use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Space, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::intervals::{self, Intervals};
 use crate::Prepared;
+use crate::conditions::{Inequality, Relation, relations};
 
 /// The ids of a launch.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +34,10 @@ pub struct Ownership {
     /// The block and address of each load, store and atomic of the entry function.
     pub(super) addresses: FxHashMap<AccessId, (BlockId, Value)>,
     pub(super) counters: FxHashMap<Value, Counter>,
+    /// The block of each phi, and its number there.
+    pub(super) phis: FxHashMap<Value, (BlockId, usize)>,
+    /// By either of their sides.
+    pub(super) guards: FxHashMap<Value, Vec<Guard>>,
     /// For global and for local memory, by access.
     pub(super) intervals: [Vec<Intervals>; 2],
 }
@@ -47,13 +52,28 @@ pub struct Counter {
     pub next: Value,
 }
 
+/// An inequality that holds after a branch has gone one way.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub inequality: Inequality,
+    pub from: BlockId,
+    pub to: BlockId,
+}
+
 impl Ownership {
     /// Does the part that no launch changes.
     pub fn of(prepared: &Prepared) -> Ownership {
         let function = &prepared.kernel.functions[0];
         let (definitions, flow) = (Definitions::of(function), Flow::of(function));
         let (mut addresses, mut counters) = (FxHashMap::default(), FxHashMap::default());
+        let (mut phis, mut guards) = (FxHashMap::default(), FxHashMap::<Value, Vec<Guard>>::default());
         for id in function.block_ids() {
+            phis.extend(function[id].phis.iter().enumerate().map(|(number, phi)| (phi.result, (id, number))));
+            for guard in guards_of(&definitions, id, &function[id].terminator) {
+                for side in [guard.inequality.low, guard.inequality.high] {
+                    guards.entry(side).or_default().push(guard);
+                }
+            }
             for instruction in &function[id].instructions {
                 if let Op::Site(site, operands) = &instruction.op
                     && let SiteKind::Load(access) | SiteKind::Store(access) | SiteKind::Atomic(access) =
@@ -72,8 +92,19 @@ impl Ownership {
             }
         }
         let intervals = [Space::Global, Space::Local].map(|space| intervals::of(prepared, space));
-        Ownership { definitions, flow, addresses, counters, intervals }
+        Ownership { definitions, flow, addresses, counters, phis, guards, intervals }
     }
+}
+
+fn guards_of(definitions: &Definitions, from: BlockId, terminator: &Terminator) -> Vec<Guard> {
+    let Terminator::Branch { condition, then, otherwise } = *terminator else { return Vec::new() };
+    let on_way = |(to, holds): (BlockId, bool)| {
+        relations(definitions, condition, holds).into_iter().filter_map(move |relation| match relation {
+            Relation::Below(inequality) if then != otherwise => Some(Guard { inequality, from, to }),
+            _ => None,
+        })
+    };
+    [(then, true), (otherwise, false)].into_iter().flat_map(on_way).collect()
 }
 
 /// What `next` adds to `phi`. C computes `i += get_global_size(0)` in the wider type, which gives the same low bits.

@@ -64,7 +64,11 @@ impl Ownership {
         let (function, &(block, address)) = (&prepared.kernel.functions[0], self.addresses.get(&access)?);
         let mut reader = Reader::new(self, function, arguments, range, OpenLoops::MayNotEnd);
         reader.learn_bounds(block);
-        self.span_of(function, &mut reader, address, DEEPEST_MASK)
+        let plain = self.span_of(function, &mut reader, address, DEEPEST_MASK);
+        reader.learn_envelopes(address, block);
+        let has_learnt = !reader.enclosed.is_empty();
+        let enclosed = has_learnt.then(|| self.span_of(function, &mut reader, address, DEEPEST_MASK)).flatten();
+        plain.into_iter().chain(enclosed).min_by_key(|span| span.highest - span.lowest)
     }
 
     fn span_of(&self, function: &ir::Function, reader: &mut Reader, value: Value, depth: u32) -> Option<Span> {

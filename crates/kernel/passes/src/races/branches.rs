@@ -3,10 +3,11 @@
 //! A loop's own test is read by induction. Its bound is guessed as if nothing wrapped, and kept if under that bound
 //! nothing does, up to the iteration in which the test fails. A test that is not understood gives no bound.
 
-use ir::{Binary, BlockId, Compare, Op, Terminator, Value};
+use ir::{BlockId, Terminator, Value};
 
 use super::reader::{DEEPEST, Reader};
 use super::sum::{Digit, Sum};
+use crate::conditions::{Inequality, Relation, relations};
 
 /// A branch that has been taken.
 #[derive(Clone, Copy)]
@@ -15,15 +16,6 @@ struct Test {
     holds: bool,
     from: BlockId,
     instead: BlockId,
-}
-
-/// `low` is less than `high`, or at most that.
-#[derive(Clone, Copy)]
-struct Inequality {
-    low: Value,
-    high: Value,
-    strict: bool,
-    signed: bool,
 }
 
 impl Reader<'_> {
@@ -41,7 +33,9 @@ impl Reader<'_> {
             block = flow.dominator(block);
         }
         for (test, repeats) in tests.into_iter().rev() {
-            self.assume(test, test.condition, test.holds, repeats);
+            for relation in relations(&self.owner.definitions, test.condition, test.holds) {
+                self.assume(test, relation, repeats);
+            }
             self.read_afresh();
         }
     }
@@ -69,35 +63,16 @@ impl Reader<'_> {
     }
 
     /// A condition for repeating the loop at `repeats` held one iteration ago.
-    fn assume(&mut self, test: Test, condition: Value, holds: bool, repeats: Option<BlockId>) -> Option<()> {
-        let definitions = &self.owner.definitions;
-        let (low, high, strict, signed) = match (definitions.op(condition)?, holds) {
-            (&Op::Binary(Binary::And, a, b), true) | (&Op::Binary(Binary::Or, a, b), false) => {
-                self.assume(test, a, holds, repeats);
-                return self.assume(test, b, holds, repeats);
-            }
-            (&Op::Select(a, b, no), true) if definitions.constant(no) == Some(0) => {
-                self.assume(test, a, true, repeats);
-                return self.assume(test, b, true, repeats);
-            }
-            (&Op::Select(a, yes, b), false) if definitions.constant(yes) == Some(-1) => {
-                self.assume(test, a, false, repeats);
-                return self.assume(test, b, false, repeats);
-            }
-            (&Op::Compare(kind @ (Compare::SLt | Compare::ULt | Compare::SLe | Compare::ULe), a, b), _) => {
-                let strict = matches!(kind, Compare::SLt | Compare::ULt) == holds;
-                let signed = matches!(kind, Compare::SLt | Compare::SLe);
-                if holds { (a, b, strict, signed) } else { (b, a, strict, signed) }
-            }
-            (&Op::Compare(Compare::Eq, a, b), true) | (&Op::Compare(Compare::Ne, a, b), false) => (a, b, false, true),
-            (&Op::Compare(Compare::Eq | Compare::Ne, a, b), _) => {
+    fn assume(&mut self, test: Test, relation: Relation, repeats: Option<BlockId>) -> Option<()> {
+        let inequality @ Inequality { low, high, strict, signed } = match relation {
+            Relation::Below(inequality) => inequality,
+            Relation::Differ(a, b) => {
                 let is_counter = |(low, high): &(Value, Value)| self.counts_up_to(test, *low, *high).is_some();
                 let (low, high) = [(a, b), (b, a)].into_iter().find(is_counter)?;
-                (low, high, true, true)
+                Inequality { low, high, strict: true, signed: true }
             }
-            _ => return None,
         };
-        self.bound_loop(test, Inequality { low, high, strict, signed });
+        self.bound_loop(test, inequality);
         let half = 1i128 << (self.function.type_of(low).bits().min(64) - 1);
         // To be below a number without a sign is to be above zero too.
         let may_be_negative = signed || repeats.is_none();

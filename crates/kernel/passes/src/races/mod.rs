@@ -4,6 +4,7 @@
 mod addresses;
 mod bounds;
 mod branches;
+mod envelope;
 mod equation;
 pub mod intervals;
 mod invariance;

@@ -66,6 +66,7 @@ impl Ownership {
             let (&(block, address), bytes) = (self.addresses.get(&accesses[number])?, access(number).bytes().into());
             let mut reader = Reader::new(self, &prepared.kernel.functions[0], arguments, range, OpenLoops::EndInTime);
             reader.learn_bounds(block);
+            reader.learn_envelopes(address, block);
             Some(Subject { place: Place::of(&mut reader, address, bytes), reader, address, bytes, residue: None })
         };
         let subjects = (0..count).map(subject).collect();

@@ -5,8 +5,8 @@
 //!
 //! A sum equals its value only in the value's low bits, which survives adding, multiplying and truncating. Extending,
 //! dividing and comparing need the number itself, so they first ask `exact` to show from the bounds that nothing has
-//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum until a mask makes
-//! it a digit of its own. That costs a proof, and the access is then checked as it runs.
+//! wrapped. Whatever is not understood, such as a loaded index or a product of two ids, has no sum until a mask or an
+//! [envelope](super::envelope) makes it a digit of its own. Without one, the access is checked as it runs.
 //!
 //! A loop whose bound is not known is *open*, and anything that grows in it may wrap. Proofs of bounds assume nothing
 //! more. Proofs of ownership assume that such a loop ends before its slowest counter has gone [`FURTHEST`], and that an
@@ -23,7 +23,7 @@ use super::sum::{Digit, Sum};
 
 pub const DEEPEST: u32 = 40;
 const DEEPEST_PROMISE: u32 = 8;
-const LARGEST_OPAQUE: i128 = 1 << 24;
+pub const LARGEST_OPAQUE: i128 = 1 << 24;
 
 /// Half of what 32 bits with a sign hold, which leaves room for the counter's start and for its neighbours.
 const FURTHEST: i128 = 1 << 30;
@@ -53,6 +53,8 @@ pub struct Reader<'a> {
     pub bounds: BTreeMap<Digit, i128>,
     /// And the least and the most that some sums of digits can be.
     pub limits: BTreeMap<BTreeMap<Digit, i128>, (i128, i128)>,
+    /// What stands for values that have no useful sum of their own.
+    pub enclosed: FxHashMap<Value, Sum>,
     sums: FxHashMap<Value, Option<Sum>>,
 }
 
@@ -73,8 +75,15 @@ impl<'a> Reader<'a> {
             iterations: FxHashMap::default(),
             bounds: BTreeMap::new(),
             limits: BTreeMap::new(),
+            enclosed: FxHashMap::default(),
             sums: FxHashMap::default(),
         }
+    }
+
+    /// One that knows only what holds for a work-item throughout its run.
+    pub fn of_ids(&self) -> Reader<'a> {
+        let bounds = self.bounds.clone().into_iter().filter(|(digit, _)| digit.is_of_id()).collect();
+        Reader { bounds, ..Reader::new(self.owner, self.function, self.arguments, self.range, OpenLoops::MayNotEnd) }
     }
 
     /// The count of an open loop's iterations.
@@ -185,6 +194,9 @@ impl<'a> Reader<'a> {
     pub fn sum(&mut self, value: Value, depth: u32) -> Option<Sum> {
         if let Some(known) = self.sums.get(&value) {
             return known.clone();
+        }
+        if let Some(enclosed) = self.enclosed.get(&value) {
+            return Some(enclosed.clone());
         }
         let sum = self.read(value, depth.checked_sub(1)?).or_else(|| self.opaque(value));
         self.sums.insert(value, sum.clone());
