@@ -4,7 +4,7 @@ use half::f16;
 use ir::{Combine, Type};
 
 /// Bits above the type's width are left as they fall.
-#[inline]
+#[inline(always)]
 pub fn combine(operation: Combine, ty: Type, a: u64, b: u64) -> u64 {
     macro_rules! float {
         ($float:ty) => {{

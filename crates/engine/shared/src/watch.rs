@@ -58,55 +58,18 @@ impl Watches {
 
     /// `proves` says that the launch is worth proving which addresses belong to one work-item.
     pub fn of(kernel: &CoreKernel, bindings: &Bindings, geometry: &engine::Geometry, proves: bool) -> Watches {
-        let (prepared, facts) = (&kernel.prepared, kernel.race_facts());
-        let access = |id: &AccessId| &prepared.accesses[*id as usize];
-        let ids = || 0..prepared.accesses.len() as AccessId;
-        let is_live = |id: &AccessId| !proves || bindings.live(kernel)[*id as usize];
-        let watch = |id: AccessId| {
-            let mut rivals = facts.rivals[id as usize].iter().copied().filter(is_live).peekable();
-            if access(&id).has_witnesses || !is_live(&id) {
-                Watch::Never
-            } else if !access(&id).fixed_root().is_some_and(|root| prepared.is_local(root)) {
-                Watch::Always
-            } else if rivals.peek().is_none() {
-                Watch::Never
-            } else if geometry.is_uniform() && rivals.chain([id]).all(|id| facts.same_in_every_group[id as usize]) {
-                Watch::FirstGroup
-            } else {
-                Watch::Always
-            }
-        };
-        let mut accesses: Vec<Watch> = ids().map(watch).collect();
-        let mut cell_size = |reaches: &dyn Fn(&Access) -> bool, scope: Scope| {
-            let mut users =
-                Vec::from_iter(ids().filter(|id| accesses[*id as usize] != Watch::Never && reaches(access(id))));
-            let all_atomic = users.iter().all(|id| access(id).atomic_scope() >= Some(scope));
-            if all_atomic || !users.iter().any(|id| access(id).writes()) {
-                return None;
-            }
-            let is_costly = users.iter().any(|id| accesses[*id as usize] == Watch::Always);
-            if proves && is_costly && geometry.is_uniform() && users.iter().all(|id| access(id).fixed_root().is_some())
-            {
-                let (range, within_group) = (range_of(geometry), scope == Scope::WorkGroup);
-                let cleared = kernel.ownership().cleared(prepared, &users, &bindings.arguments, range, within_group);
-                let is_suspect = cleared.contains(&false);
-                // An atomic may order others, and an inspection that reads an allocation has to know all writes to it.
-                let stays = |it: &Access| it.atomic_scope().is_some() || is_suspect && !within_group && it.writes();
-                for (id, _) in users.iter().zip(cleared).filter(|(id, it)| *it && !stays(access(id))) {
-                    accesses[*id as usize] = Watch::Never;
-                }
-                users.retain(|id| is_suspect && accesses[*id as usize] != Watch::Never);
-            }
-            users.iter().map(|id| access(id).granule().ilog2()).min()
-        };
-        let elsewhere = cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device);
-        let mut of = |bound: Bound, scope: Scope| cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
+        let ids = 0..kernel.prepared.accesses.len() as AccessId;
+        let mut sieve = Sieve { kernel, bindings, geometry, proves, accesses: Vec::new() };
+        sieve.accesses = ids.map(|id| sieve.by_barriers(id)).collect();
+        let elsewhere = sieve.cell_size(&|access| access.roots.contains(&Root::Unknown), Scope::Device);
+        let mut of =
+            |bound: Bound, scope: Scope| sieve.cell_size(&|access| bindings.may_reach(&access.roots, bound), scope);
         let mut watches = Watches {
             any_witness: false,
             blocks: (0..bindings.blocks.len()).map(|block| of(Bound::Block(block), Scope::Device)).collect(),
             locals: (0..bindings.locals.len()).map(|local| of(Bound::Local(local), Scope::WorkGroup)).collect(),
             elsewhere,
-            accesses,
+            accesses: sieve.accesses,
         };
         watches.find_witnesses(kernel, bindings);
         watches
@@ -154,6 +117,70 @@ impl Watches {
     /// Whether some allocation or local array needs cells.
     pub fn any(&self) -> bool {
         self.any_global() || self.locals.iter().any(Option::is_some)
+    }
+}
+
+/// Lets the accesses of one launch off.
+struct Sieve<'a> {
+    kernel: &'a CoreKernel,
+    bindings: &'a Bindings,
+    geometry: &'a engine::Geometry,
+    proves: bool,
+    accesses: Vec<Watch>,
+}
+
+impl<'a> Sieve<'a> {
+    fn access(&self, id: AccessId) -> &'a Access {
+        &self.kernel.prepared.accesses[id as usize]
+    }
+
+    /// By whether an access runs, and by what it can meet between two barriers.
+    fn by_barriers(&self, id: AccessId) -> Watch {
+        let (access, facts) = (self.access(id), self.kernel.race_facts());
+        let is_live = |id: &AccessId| !self.proves || self.bindings.live(self.kernel)[*id as usize];
+        let mut rivals = facts.rivals[id as usize].iter().copied().filter(is_live).peekable();
+        if access.has_witnesses || !is_live(&id) {
+            Watch::Never
+        } else if !access.fixed_root().is_some_and(|root| self.kernel.prepared.is_local(root)) {
+            Watch::Always
+        } else if rivals.peek().is_none() {
+            Watch::Never
+        } else if self.geometry.is_uniform() && rivals.chain([id]).all(|id| facts.same_in_every_group[id as usize]) {
+            Watch::FirstGroup
+        } else {
+            Watch::Always
+        }
+    }
+
+    /// For a memory that work-items share within `scope`, if it needs cells.
+    fn cell_size(&mut self, reaches: &dyn Fn(&Access) -> bool, scope: Scope) -> Option<u32> {
+        let is_user = |id: &AccessId| self.accesses[*id as usize] != Watch::Never && reaches(self.access(*id));
+        let mut users = Vec::from_iter((0..self.accesses.len() as AccessId).filter(is_user));
+        let each = || users.iter().map(|id| self.access(*id));
+        if each().all(|it| it.atomic_scope() >= Some(scope)) || !each().any(Access::writes) {
+            return None;
+        }
+        let is_costly = users.iter().any(|id| self.accesses[*id as usize] == Watch::Always);
+        if self.proves && is_costly && self.geometry.is_uniform() && each().all(|it| it.fixed_root().is_some()) {
+            self.by_proof(&mut users, scope == Scope::WorkGroup);
+        }
+        users.iter().map(|id| self.access(*id).granule().ilog2()).min()
+    }
+
+    /// Keeps those of a memory's users that have to be watched.
+    fn by_proof(&mut self, users: &mut Vec<AccessId>, within_group: bool) {
+        let (kernel, range) = (self.kernel, range_of(self.geometry));
+        let cleared =
+            kernel.ownership().cleared(&kernel.prepared, users, &self.bindings.arguments, range, within_group);
+        let is_suspect = cleared.contains(&false);
+        // An atomic may order others, and an inspection that reads an allocation has to know all writes to it.
+        let stays = |it: &Access| it.atomic_scope().is_some() || is_suspect && !within_group && it.writes();
+        for (id, is_cleared) in users.iter().zip(cleared) {
+            if is_cleared && !stays(self.access(*id)) {
+                self.accesses[*id as usize] = Watch::Never;
+            }
+        }
+        users.retain(|id| is_suspect && self.accesses[*id as usize] != Watch::Never);
     }
 }
 

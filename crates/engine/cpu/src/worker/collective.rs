@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use codegen_cpu::abi::FINISHED;
 use engine_shared::faults::{Detail, Elsewhere, What};
-use ir::{CollectiveKind, Scope, SiteKind, Type};
+use ir::{CollectiveKind, Combine, Scope, SiteKind, Type};
 use smallvec::SmallVec;
 
 use super::exchange::{Values, exchange_in_sub_group};
@@ -66,6 +66,18 @@ impl Worker<'_> {
         let values = Values { ty, result: ty, tracked: call.site.tracked };
         let speaker = |gang: usize| (self.slots_of(gang), self.fibers.gang(gang).mask.trailing_zeros() as usize);
         let speakers = gangs.clone().map(speaker);
+        // The commonest reductions get loops of their own, in which all that they do is known.
+        macro_rules! reduce_as_one_of {
+            ($($ty:ident $operation:ident),*) => {
+                match (ty, kind) {
+                    $((ty @ Type::$ty, CollectiveKind::Reduce(operation @ Combine::$operation)) => {
+                        return Values { ty, result: ty, ..values }.reduce_for_all(operation, speakers);
+                    })*
+                    _ => {}
+                }
+            };
+        }
+        reduce_as_one_of!(F32 Add, F32 Max, F32 Min, F64 Add, I32 Add);
         let for_all = match kind {
             CollectiveKind::InclusiveScan(operation) if self.lanes() == 1 => {
                 return values.scan(operation, true, speakers);
@@ -73,7 +85,7 @@ impl Worker<'_> {
             CollectiveKind::InclusiveScan(operation) | CollectiveKind::ExclusiveScan(operation) => {
                 return values.scan(operation, false, speakers);
             }
-            CollectiveKind::Reduce(operation) => values.reduce(operation, speakers.clone()),
+            CollectiveKind::Reduce(operation) => return values.reduce_for_all(operation, speakers),
             _ => {
                 let (slots, lane) = speaker(call.gang);
                 let source = slots.get(1, lane, Type::I32) as u32;

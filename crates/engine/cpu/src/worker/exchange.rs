@@ -42,8 +42,20 @@ impl Values {
         (combine(operation, self.ty, so_far, value), if unwritten == 0 { spoilt } else { u64::MAX })
     }
 
-    pub fn reduce(self, operation: Combine, members: impl Iterator<Item = Member>) -> Tracked {
+    fn reduce(self, operation: Combine, members: impl Iterator<Item = Member>) -> Tracked {
         members.fold((identity(operation, self.ty), 0), |all, member| self.add(operation, all, member))
+    }
+
+    /// Gives each member the result.
+    #[inline(always)]
+    pub fn reduce_for_all(self, operation: Combine, members: impl Iterator<Item = Member> + Clone) {
+        let mut all = (identity(operation, self.ty), 0);
+        for member in members.clone() {
+            all = self.add(operation, all, member);
+        }
+        for member in members {
+            self.write(member, all);
+        }
     }
 
     pub fn scan(self, operation: Combine, inclusive: bool, members: impl Iterator<Item = Member>) {

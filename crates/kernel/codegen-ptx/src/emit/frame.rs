@@ -2,8 +2,9 @@
 
 use std::mem::offset_of;
 
-use ir::{Access, BlockId, Flow, Instruction, Op, Root, Service, SiteKind, Space, Symbol, Type, VariableId, address};
+use ir::{Flow, Instruction, Op, Root, Service, SiteKind, Space, Symbol, Type, Value, VariableId, address};
 use passes::Placed;
+use rustc_hash::FxHashSet;
 
 use super::emitter::{Emitter, Private, call};
 use crate::{Bounds, abi};
@@ -34,34 +35,59 @@ impl<'a> Emitter<'a> {
             || self.unit.sites.iter().any(|site| matches!(site.kind, SiteKind::Service { service: Service::Print, .. }))
     }
 
-    /// Whether a variable is a few elements of one size, which no loop touches. Then it is quicker to select among
-    /// them than to index them, which would keep them in memory.
-    fn suits_registers(&self, flow: &Flow, variable: Placed) -> bool {
-        let is_simple = |(block, instruction): (BlockId, &Instruction)| {
-            let Op::Site(site, _) = instruction.op else { return true };
-            let kind = &self.unit.sites[site as usize].kind;
-            let mut accesses = kind.accesses().map(|id| &self.unit.prepared.accesses[id as usize]);
-            let is_element = |access: &Access| {
-                access.count == 1 && access.bytes() == variable.granule && access.align >= variable.granule
-            };
-            let is_plain =
-                matches!(kind, SiteKind::Load(_) | SiteKind::Store(_)) && flow.innermost_loop(block).is_none();
-            accesses.all(|access| !access.roots.contains(&Root::Private(variable.id)) || is_plain && is_element(access))
-        };
-        let instructions =
-            |id: BlockId| self.function[id].instructions.iter().map(move |instruction| (id, instruction));
-        variable.size <= MOST_ELEMENTS_IN_REGISTERS * u64::from(variable.granule)
-            && self.function.block_ids().flat_map(instructions).all(is_simple)
+    /// Whether a variable is a few elements of one size. Then it is quicker to select among them than to index them,
+    /// which would keep them in memory. If only loops index them, that is left to unrolling, which selects would hinder.
+    fn suits_registers(&self, flow: &Flow, counted: &FxHashSet<Value>, variable: Placed) -> bool {
+        let (mut is_in_loop, mut follows_data) = (false, false);
+        for (at, instruction) in self.function.positioned() {
+            let Op::Site(site, operands) = &instruction.op else { continue };
+            let kind = &self.unit.sites[*site as usize].kind;
+            let accesses = kind.accesses().map(|id| &self.unit.prepared.accesses[id as usize]);
+            for access in accesses.filter(|access| access.roots.contains(&Root::Private(variable.id))) {
+                let is_element =
+                    access.count == 1 && access.bytes() == variable.granule && access.align >= variable.granule;
+                if !is_element || !matches!(kind, SiteKind::Load(_) | SiteKind::Store(_)) {
+                    return false;
+                }
+                is_in_loop |= flow.innermost_loop(at.block).is_some();
+                follows_data |= !counted.contains(&operands[1]);
+            }
+        }
+        follows_data || !is_in_loop
+    }
+
+    /// The values that would be constants if all loops were unrolled.
+    fn counted_values(&self, flow: &Flow) -> FxHashSet<Value> {
+        let mut counted = FxHashSet::default();
+        for id in self.function.block_ids() {
+            for phi in &self.function[id].phis {
+                let mut entering = phi.incoming.iter().filter(|(from, _)| *from < id);
+                if (flow.is_header(id) || phi.incoming.len() == 1) && entering.all(|(_, it)| counted.contains(it)) {
+                    counted.insert(phi.result);
+                }
+            }
+            for Instruction { op, results, .. } in &self.function[id].instructions {
+                let is_pure =
+                    matches!(op, Op::Constant(_) | Op::Symbol(_) | Op::Binary(..) | Op::Cast(..) | Op::Offset(..));
+                if is_pure && op.operands().iter().all(|operand| counted.contains(operand)) {
+                    counted.extend(results);
+                }
+            }
+        }
+        counted
     }
 
     pub(super) fn push_frame(&mut self) {
         let (b, is_listed) = (self.b, self.lists_variables());
         let (flow, frame) = (Flow::of(self.function), &self.unit.prepared.frames[self.number]);
+        let counted = self.counted_values(&flow);
         for &id in &self.function.frame {
             let reserve = || b.reserve(self.size_of(id).max(1), ALIGNMENT);
             let (data, shadow) = (reserve(), self.unit.variant.tracked_loads.is_some().then(reserve));
-            let in_registers =
-                !is_listed && frame.find(id).is_some_and(|(_, placed)| self.suits_registers(&flow, placed));
+            let is_small =
+                |(_, placed): &(_, Placed)| placed.size <= MOST_ELEMENTS_IN_REGISTERS * u64::from(placed.granule);
+            let small = frame.find(id).filter(is_small).filter(|_| !is_listed);
+            let in_registers = small.is_some_and(|(_, placed)| self.suits_registers(&flow, &counted, placed));
             self.privates.push(Private { id, data, shadow, in_registers });
             self.declare(id);
         }
