@@ -90,3 +90,20 @@ KERNEL mirror(GLOBAL double* values, GLOBAL const float* in) {
   GLOBAL_BARRIER();
   values[base + 255 - LOCAL_ID] = own;
 }
+
+// Each work-item pushes its keys onto a heap of its own.
+KERNEL heaps(GLOBAL int* all, GLOBAL const int* keys) {
+  GLOBAL int* heap = all + 16 * GLOBAL_ID;
+  for (int k = 0; k < 16; k++) {
+    int key = keys[16 * GLOBAL_ID + k], at = k;
+    for (; at > 0 && heap[(at - 1) / 2] < key; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
+    heap[at] = key;
+  }
+}
+
+// One step of Floyd and Warshall's algorithm. Only the data keeps it from writing row and column k, which all read.
+KERNEL shortest_paths(GLOBAL int* distances, int nodes, int k) {
+  int from = GLOBAL_ID / nodes, to = GLOBAL_ID % nodes;
+  int through = distances[from * nodes + k] + distances[k * nodes + to];
+  if (through < distances[from * nodes + to]) distances[from * nodes + to] = through;
+}

@@ -23,5 +23,8 @@ inline void workloads(int scale) {
   MEASURE(odd_even, int, count / 2, count / 4, keys);
   MEASURE(insertion, int, count, count / 8, keys);
   MEASURE(mirror, double, count / 2, count / 2, a);
+  MEASURE(heaps, int, count, count / 16, keys);
+  const int nodes = int(std::sqrt(count)) / 16 * 16;
+  MEASURE(shortest_paths, int, nodes * nodes, nodes * nodes, nodes, 7);
   release(a), release(keys), release(neighbours), release(ends), release(places);
 }

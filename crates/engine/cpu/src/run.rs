@@ -72,6 +72,8 @@ pub struct Run<'a> {
     pub threads: usize,
     /// Set for an inspector that needs them.
     pub marks: Option<&'a Marks>,
+    /// Of an inspection, which only asks whether a probe is hit.
+    pub is_slice: bool,
     pub standstill: Standstill,
     surroundings: &'a dyn Surroundings,
     /// Why the launch was given up, if it was.
@@ -136,6 +138,7 @@ impl<'a> Run<'a> {
             releases: race::Releases::default(),
             cells: cells.as_ref(),
             marks: None,
+            is_slice: false,
             kernel,
             launch,
             code,

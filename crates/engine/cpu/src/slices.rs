@@ -33,7 +33,7 @@ impl Runner for Slices<'_> {
         let bindings = &Bindings::of(kernel, launch);
         let watches = kernel.unproven(launch, bindings);
         let mut run = Run::plan(kernel, (launch, bindings), watches, &[], &engine::Alone, self.cells).ok()?;
-        run.marks = self.marks.as_ref();
+        (run.marks, run.is_slice) = (self.marks.as_ref(), true);
         run.begin();
         execute(&run);
         run.into_tally().map_err(|interruption| self.interruption = interruption).ok()

@@ -95,8 +95,10 @@ impl Walk {
             }
             3 => {
                 let place = self.w.b().binary(Sub, own, self.first);
-                let (kind, by) =
-                    self.rng.choice([(Mul, 2), (Mul, -1), (Shl, 1), (Shl, 29), (And, 5), (Or, 1)]).unwrap();
+                let (kind, by) = self
+                    .rng
+                    .choice([(Mul, 2), (Mul, -1), (Shl, 1), (Shl, 29), (And, 5), (Or, 1), (SRem, 5), (URem, 8)])
+                    .unwrap();
                 let moved = self.w.b().binary_with(kind, place, by);
                 self.w.b().binary(Add, moved, self.first)
             }
@@ -104,7 +106,11 @@ impl Walk {
                 let datum = self.datum();
                 self.w.b().binary(Add, datum, self.first)
             }
-            _ => own,
+            _ => {
+                let chance = self.chance();
+                let step = self.w.b().cast(Cast::ZeroExtend, chance, Type::I32);
+                self.w.b().binary(Add, own, step)
+            }
         }
     }
 
@@ -127,9 +133,18 @@ impl Walk {
     /// It ends with the tape at the latest.
     fn repeat(&mut self, depth: u32) {
         let (index, step) = (self.rng.usize(..CURSOR), self.rng.choice([1, 1, -1, -1, 2, -3]).unwrap());
+        let is_counted = step > 0 && self.rng.u8(..3) == 0;
+        if is_counted {
+            self.w.variables[index] = self.w.int(0);
+        }
         let [header, exit] = [(); 2].map(|()| self.w.new_block());
         self.w.fall_into(header);
-        let (test, chance) = (self.test(index, step), self.chance());
+        let (counter, kind) = (self.w.variables[index], self.rng.choice([Compare::SLt, Compare::Ne]).unwrap());
+        let test = match is_counted {
+            true => self.w.b().compare_with(kind, counter, self.rng.i64(4..ROW + 3)),
+            false => self.test(index, step),
+        };
+        let chance = self.chance();
         if self.rng.bool() {
             let both = self.w.b().binary(Binary::And, test, chance);
             self.w.unless(both, exit);

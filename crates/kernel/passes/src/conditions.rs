@@ -18,6 +18,13 @@ pub enum Relation {
     Differ(Value, Value),
 }
 
+impl Relation {
+    pub fn sides(self) -> [Value; 2] {
+        let (Relation::Below(Inequality { low: a, high: b, .. }) | Relation::Differ(a, b)) = self;
+        [a, b]
+    }
+}
+
 /// Conditions are followed through this many `and`s and `or`s.
 const DEEPEST: u32 = 8;
 

@@ -53,7 +53,7 @@ impl Worker<'_> {
 
     /// The lanes of `call` are those that have hit the probe.
     pub(super) fn probe(&mut self, call: &SiteCall, probe: &Probe, types: &[Type]) -> Next {
-        for lane in call.lanes() {
+        for lane in call.lanes().take(if self.run.is_slice { 1 } else { usize::MAX }) {
             let shown = self.results.tally.would_show(call.id, What::Probe, (self.number, call.item(lane)));
             let read = |(number, ty): (usize, &Type)| {
                 let bits = call.slots.get(1 + number, lane, *ty);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::intervals::{self, Intervals};
 use crate::Prepared;
-use crate::conditions::{Inequality, Relation, relations};
+use crate::conditions::{Relation, relations};
 
 /// The ids of a launch.
 #[derive(Clone, Copy, Debug)]
@@ -52,10 +52,10 @@ pub struct Counter {
     pub next: Value,
 }
 
-/// An inequality that holds after a branch has gone one way.
+/// What holds after a branch has gone one way.
 #[derive(Clone, Copy)]
 pub struct Guard {
-    pub inequality: Inequality,
+    pub relation: Relation,
     pub from: BlockId,
     pub to: BlockId,
 }
@@ -70,7 +70,7 @@ impl Ownership {
         for id in function.block_ids() {
             phis.extend(function[id].phis.iter().enumerate().map(|(number, phi)| (phi.result, (id, number))));
             for guard in guards_of(&definitions, id, &function[id].terminator) {
-                for side in [guard.inequality.low, guard.inequality.high] {
+                for side in guard.relation.sides() {
                     guards.entry(side).or_default().push(guard);
                 }
             }
@@ -99,12 +99,9 @@ impl Ownership {
 fn guards_of(definitions: &Definitions, from: BlockId, terminator: &Terminator) -> Vec<Guard> {
     let Terminator::Branch { condition, then, otherwise } = *terminator else { return Vec::new() };
     let on_way = |(to, holds): (BlockId, bool)| {
-        relations(definitions, condition, holds).into_iter().filter_map(move |relation| match relation {
-            Relation::Below(inequality) if then != otherwise => Some(Guard { inequality, from, to }),
-            _ => None,
-        })
+        relations(definitions, condition, holds).into_iter().map(move |relation| Guard { relation, from, to })
     };
-    [(then, true), (otherwise, false)].into_iter().flat_map(on_way).collect()
+    [(then, true), (otherwise, false)].into_iter().filter(|_| then != otherwise).flat_map(on_way).collect()
 }
 
 /// What `next` adds to `phi`. C computes `i += get_global_size(0)` in the wider type, which gives the same low bits.

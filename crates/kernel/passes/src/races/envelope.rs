@@ -3,16 +3,18 @@
 //! An insertion sort, a heap or a search within a work-item's own row goes wherever the data leads it, but its tests
 //! keep it in that row. This is the analysis of intervals (Cousot and Cousot, 1977), with sums for their ends. A value
 //! has the envelope of its operation, cut by the branches on the way to its use. A loop's phi starts with that of its
-//! first value. An end that one iteration moves is widened, and what then holds is narrowed once.
+//! first value. An end that one iteration moves is widened, and what then holds is narrowed once. A phi that
+//! only takes short steps, such as the length of a list, also stays near its start in a loop that has a bound.
 //!
 //! Values are signed numbers. An operation that may wrap has the envelope of its whole type, so nothing is assumed.
 
 use ir::{Binary, BlockId, Cast, Op, Phi, Value};
+use rustc_hash::FxHashMap;
 
 use super::addresses::Guard;
 use super::reader::{DEEPEST, LARGEST_OPAQUE, Reader};
 use super::sum::{Digit, Sum};
-use crate::conditions::Inequality;
+use crate::conditions::{Inequality, Relation};
 
 /// Values that are looked at for one address.
 const MOST_STEPS: u32 = 600;
@@ -51,13 +53,16 @@ struct Encloser<'a> {
     ids: Reader<'a>,
     /// For the phis of the loops that are being gone round.
     assumed: Vec<(Value, Envelope)>,
+    /// What is known of loops at some blocks.
+    places: FxHashMap<BlockId, Reader<'a>>,
     steps: u32,
 }
 
 impl Reader<'_> {
     /// Makes digits of the parts of an address that have no sum, or one that grows without a known end.
     pub fn learn_envelopes(&mut self, address: Value, block: BlockId) {
-        let mut encloser = Encloser { ids: self.of_ids(), assumed: Vec::new(), steps: MOST_STEPS };
+        let (assumed, places) = Default::default();
+        let mut encloser = Encloser { ids: self.of_ids(), assumed, places, steps: MOST_STEPS };
         self.enclose_parts(&mut encloser, address, Use { block, bound_for: None }, DEEPEST_PART);
     }
 
@@ -118,6 +123,11 @@ impl Encloser<'_> {
         (self.lead(a, b), self.lead(b, a))
     }
 
+    fn fits(&self, envelope: &Envelope, value: Value) -> bool {
+        let whole = self.whole_type(value);
+        self.ends(&envelope.low).0 >= whole.low.constant && self.ends(&envelope.high).1 <= whole.high.constant
+    }
+
     fn is_natural(&self, envelope: &Envelope) -> bool {
         self.ends(&envelope.low).0 >= 0
     }
@@ -157,10 +167,7 @@ impl Encloser<'_> {
         if let Some(sum) = self.ids.exact(value, DEEPEST, true) {
             return Envelope { low: sum.clone(), high: sum };
         }
-        let fits = |this: &Self, it: &Envelope| {
-            this.ends(&it.low).0 >= whole.low.constant && this.ends(&it.high).1 <= whole.high.constant
-        };
-        let mut envelope = self.as_defined(value, at).filter(|it| fits(self, it)).unwrap_or(whole.clone());
+        let mut envelope = self.as_defined(value, at).filter(|it| self.fits(it, value)).unwrap_or(whole);
         let (owner, flow) = (self.ids.owner, &self.ids.owner.flow);
         let is_passed = |guard: &&Guard| {
             (guard.from, Some(guard.to)) == (at.block, at.bound_for)
@@ -173,17 +180,19 @@ impl Encloser<'_> {
     }
 
     fn guarded(&mut self, value: Value, own: Envelope, guard: &Guard) -> Envelope {
-        let Inequality { low, high, strict, signed } = guard.inequality;
+        let [low, high] = guard.relation.sides();
         let other = self.of(if value == low { high } else { low }, Use { block: guard.from, bound_for: None });
+        let Relation::Below(Inequality { strict, signed, .. }) = guard.relation else {
+            let is_excluded = |end: &Sum| i128::from(*end == other.low && *end == other.high);
+            let (up, down) = (is_excluded(&own.low), is_excluded(&own.high));
+            return Envelope { low: own.low.shifted(up), high: own.high.shifted(-down) };
+        };
         let (gap, whole) = (i128::from(strict), self.whole_type(value));
         let allowed = match (value == low, signed) {
-            (true, _) if signed || self.is_natural(&other) => Envelope {
-                low: if signed { whole.low } else { Sum::of(0) },
-                high: Sum { constant: other.high.constant - gap, ..other.high },
-            },
-            (false, _) if signed || self.is_natural(&own) => {
-                Envelope { low: Sum { constant: other.low.constant + gap, ..other.low }, ..whole }
+            (true, _) if signed || self.is_natural(&other) => {
+                Envelope { low: if signed { whole.low } else { Sum::of(0) }, high: other.high.shifted(-gap) }
             }
+            (false, _) if signed || self.is_natural(&own) => Envelope { low: other.low.shifted(gap), ..whole },
             _ => whole,
         };
         self.meet(own, allowed)
@@ -194,7 +203,11 @@ impl Encloser<'_> {
         let (owner, function) = (self.ids.owner, self.ids.function);
         if let Some(&(block, number)) = owner.phis.get(&value) {
             let assumed = self.assumed.iter().rfind(|(phi, _)| *phi == value).map(|(_, it)| it.clone());
-            return assumed.or_else(|| self.of_phi(&function[block].phis[number], block));
+            let phi = &function[block].phis[number];
+            return match (assumed.or_else(|| self.of_phi(phi, block)), self.by_steps(phi, block, at)) {
+                (Some(always), Some(so_far)) => Some(self.meet(always, so_far)),
+                (always, so_far) => always.or(so_far),
+            };
         }
         match *owner.definitions.op(value)? {
             Op::Cast(Cast::SignExtend | Cast::Truncate, a) => Some(self.of(a, at)),
@@ -224,6 +237,10 @@ impl Encloser<'_> {
             Binary::Shl => left.times(power?),
             Binary::LShr | Binary::AShr if are_natural => self.divided(&left, power?),
             Binary::UDiv | Binary::SDiv if are_natural => self.divided(&left, fixed(&right)?),
+            Binary::SRem | Binary::URem if let Some(by @ 1..) = fixed(&right) => {
+                let may_be_negative = kind == Binary::SRem && !self.is_natural(&left);
+                Some(Envelope::between(if may_be_negative { 1 - by } else { 0 }, by - 1))
+            }
             Binary::And if self.is_natural(&right) => Some(Envelope { low: Sum::of(0), ..right }),
             // An `or` adds at most what either side has.
             Binary::Or if are_natural => Some(Envelope { high: left.high.plus(&right.high, 1)?, ..left }),
@@ -256,6 +273,46 @@ impl Encloser<'_> {
         let inputs = phi.incoming.iter().filter(|(from, _)| (*from >= block) == repeating);
         let each = Vec::from_iter(inputs.map(|&(from, it)| self.of(it, Use { block: from, bound_for: Some(block) })));
         each.into_iter().reduce(|a, b| self.join(a, b))
+    }
+
+    /// By how far a loop's phi can have moved in the iterations before a use.
+    fn by_steps(&mut self, phi: &Phi, header: BlockId, at: Use) -> Option<Envelope> {
+        let &(_, next) = phi.incoming.iter().find(|(from, _)| *from >= header)?;
+        let (least, most) = self.step_to(next, phi.result, DEEPEST_PART)?;
+        let place = self.places.entry(at.block).or_insert_with(|| {
+            let mut place = self.ids.of_ids();
+            place.learn_bounds(at.block);
+            place
+        });
+        let iteration = Some(Digit::Iteration(header)).filter(|digit| !place.is_open(digit))?;
+        let passed = place.count(&iteration) - 1;
+        let moved = self.of_inputs(phi, header, false)?.plus(&Envelope::between(least.min(0), most.max(0)), passed);
+        moved.filter(|it| self.fits(it, phi.result))
+    }
+
+    /// The least and the most that constants add to `start` on the way to a value.
+    fn step_to(&mut self, value: Value, start: Value, depth: u32) -> Option<(i128, i128)> {
+        if value == start {
+            return Some((0, 0));
+        }
+        let (owner, depth) = (self.ids.owner, depth.checked_sub(1)?);
+        self.steps = self.steps.checked_sub(1)?;
+        let choices = match (owner.phis.get(&value), owner.definitions.op(value)) {
+            (Some(&(block, number)), _) if !owner.flow.is_header(block) => {
+                Vec::from_iter(self.ids.function[block].phis[number].incoming.iter().map(|(_, input)| *input))
+            }
+            (_, Some(&Op::Select(_, a, b))) => vec![a, b],
+            (_, Some(&(Op::Binary(Binary::Add, a, b) | Op::Offset(a, b)))) => {
+                let (least, most) = self.step_to(a, start, depth)?;
+                let is_flag =
+                    matches!(owner.definitions.op(b), Some(&Op::Cast(Cast::ZeroExtend, it)) if self.bits(it) == 1);
+                let fixed = self.ids.exact(b, DEEPEST, true).and_then(|sum| sum.fixed());
+                return if is_flag { Some((least, most + 1)) } else { Some((least + fixed?, most + fixed?)) };
+            }
+            _ => return None,
+        };
+        let each: Option<Vec<_>> = choices.into_iter().map(|it| self.step_to(it, start, depth)).collect();
+        each?.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     fn of_phi(&mut self, phi: &Phi, block: BlockId) -> Option<Envelope> {

@@ -63,6 +63,10 @@ impl Sum {
         self.terms.is_empty().then_some(self.constant)
     }
 
+    pub fn shifted(self, by: i128) -> Sum {
+        Sum { constant: self.constant + by, ..self }
+    }
+
     fn split_digit(&self) -> Option<(Digit, i128)> {
         let (whole, by) =
             self.terms.keys().flat_map(Digit::splits).find(|(whole, _)| self.terms.contains_key(whole))?;
