@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use gpugrind_filetests::{Writer, random};
 use ir::interpret::{Argument, Buffer, Event};
-use ir::{Binary, Builtin, Cast, Compare, Geometry, Kernel, Op, Terminator, Type, Value};
+use ir::{Binary, Builtin, Cast, Compare, Geometry, Kernel, Op, Phi, Terminator, Type, Value};
 use passes::{Ownership, Range};
 
 const ITEMS: u64 = 6;
@@ -130,6 +130,18 @@ impl Walk {
         }
     }
 
+    /// As unoptimised code has `a && b`.
+    fn and(&mut self, a: Value, b: Value) -> Value {
+        let (join, before, no) = (self.w.new_block(), self.w.b().block, self.w.b().constant(Type::BOOL, 0));
+        self.w.unless(a, join);
+        let incoming = vec![(before, no), (self.w.b().block, b)];
+        self.w.fall_into(join);
+        let function = self.w.b().function;
+        let result = function.new_value(Type::BOOL);
+        function[join].phis.push(Phi { result, incoming });
+        result
+    }
+
     /// It ends with the tape at the latest.
     fn repeat(&mut self, depth: u32) {
         let (index, step) = (self.rng.usize(..CURSOR), self.rng.choice([1, 1, -1, -1, 2, -3]).unwrap());
@@ -145,11 +157,13 @@ impl Walk {
             false => self.test(index, step),
         };
         let chance = self.chance();
-        if self.rng.bool() {
-            let both = self.w.b().binary(Binary::And, test, chance);
-            self.w.unless(both, exit);
-        } else {
-            [test, chance].into_iter().for_each(|condition| self.w.unless(condition, exit));
+        match self.rng.u8(..3) {
+            0 => [test, chance].into_iter().for_each(|condition| self.w.unless(condition, exit)),
+            form => {
+                let both =
+                    if form == 1 { self.w.b().binary(Binary::And, test, chance) } else { self.and(test, chance) };
+                self.w.unless(both, exit);
+            }
         }
         (0..2).for_each(|_| self.statement(depth));
         let own = self.w.variables[index];

@@ -3,7 +3,7 @@
 use ir::edit::Definitions;
 use ir::{Binary, BlockId, Flow, Function, Op, Terminator, Type, Value};
 
-use crate::conditions::{Inequality, Relation, relations};
+use crate::conditions::{Conditions, Inequality, Relation};
 
 /// Whether `latch` repeats a loop that counts up or down to a fixed 32-bit bound, which ends within seconds.
 pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow: &Flow, latch: BlockId) -> bool {
@@ -12,12 +12,17 @@ pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow:
         return false;
     }
     let body = &function.blocks[header.index()..=latch.index()];
-    let changes = |value: Value| {
+    let is_inside = |value: Value| {
         let defines = |block: &ir::Block| {
             block.phis.iter().any(|phi| phi.result == value)
                 || block.instructions.iter().any(|it| it.results.contains(&value))
         };
         body.iter().any(defines)
+    };
+    // Unoptimised code works out a bound such as `first + 8` in each iteration.
+    let changes = |value: Value| match definitions.op(value) {
+        Some(&Op::Binary(_, a, b)) => is_inside(a) || is_inside(b),
+        _ => is_inside(value),
     };
     let counts = |value: Value, step: i64| {
         function[header].phis.iter().any(|phi| {
@@ -30,9 +35,11 @@ pub fn closes_counted_loop(function: &Function, definitions: &Definitions, flow:
         let Relation::Below(Inequality { low, high, strict: true, .. }) = relation else { return false };
         function.type_of(low) == Type::I32 && (counts(low, 1) && !changes(high) || counts(high, -1) && !changes(low))
     };
-    [header, flow.dominator(latch)].into_iter().any(|test| {
-        let Terminator::Branch { condition, then, otherwise } = function[test].terminator else { return false };
-        (then > latch) != (otherwise > latch)
-            && relations(definitions, condition, otherwise > latch).into_iter().any(ends_in_time)
+    let before = |block: &BlockId| (*block != header).then(|| flow.dominator(*block));
+    std::iter::successors(Some(latch), before).any(|test| {
+        let Terminator::Branch { then, otherwise, .. } = function[test].terminator else { return false };
+        let (stays, leaves) = (then.min(otherwise), then.max(otherwise));
+        let conditions = Conditions { function, definitions, flow };
+        stays <= latch && leaves > latch && conditions.on_edge(test, stays).into_iter().any(ends_in_time)
     })
 }

@@ -1,12 +1,12 @@
 //! What the proofs about a launch look up in its kernel.
 
 use ir::edit::Definitions;
-use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Space, Terminator, Value};
+use ir::{AccessId, Binary, BlockId, Cast, Flow, Op, SiteKind, Space, Value};
 use rustc_hash::FxHashMap;
 
 use super::intervals::{self, Intervals};
 use crate::Prepared;
-use crate::conditions::{Relation, relations};
+use crate::conditions::{Conditions, Relation};
 
 /// The ids of a launch.
 #[derive(Clone, Copy, Debug)]
@@ -67,11 +67,13 @@ impl Ownership {
         let (definitions, flow) = (Definitions::of(function), Flow::of(function));
         let (mut addresses, mut counters) = (FxHashMap::default(), FxHashMap::default());
         let (mut phis, mut guards) = (FxHashMap::default(), FxHashMap::<Value, Vec<Guard>>::default());
+        let conditions = Conditions { function, definitions: &definitions, flow: &flow };
         for id in function.block_ids() {
             phis.extend(function[id].phis.iter().enumerate().map(|(number, phi)| (phi.result, (id, number))));
-            for guard in guards_of(&definitions, id, &function[id].terminator) {
-                for side in guard.relation.sides() {
-                    guards.entry(side).or_default().push(guard);
+            for to in function[id].terminator.successors() {
+                for relation in conditions.on_edge(id, to) {
+                    let guard = Guard { relation, from: id, to };
+                    relation.sides().into_iter().for_each(|side| guards.entry(side).or_default().push(guard));
                 }
             }
             for instruction in &function[id].instructions {
@@ -94,14 +96,6 @@ impl Ownership {
         let intervals = [Space::Global, Space::Local].map(|space| intervals::of(prepared, space));
         Ownership { definitions, flow, addresses, counters, phis, guards, intervals }
     }
-}
-
-fn guards_of(definitions: &Definitions, from: BlockId, terminator: &Terminator) -> Vec<Guard> {
-    let Terminator::Branch { condition, then, otherwise } = *terminator else { return Vec::new() };
-    let on_way = |(to, holds): (BlockId, bool)| {
-        relations(definitions, condition, holds).into_iter().map(move |relation| Guard { relation, from, to })
-    };
-    [(then, true), (otherwise, false)].into_iter().filter(|_| then != otherwise).flat_map(on_way).collect()
 }
 
 /// What `next` adds to `phi`. C computes `i += get_global_size(0)` in the wider type, which gives the same low bits.

@@ -7,20 +7,20 @@ use ir::{BlockId, Terminator, Value};
 
 use super::reader::{DEEPEST, Reader};
 use super::sum::{Digit, Sum};
-use crate::conditions::{Inequality, Relation, relations};
+use crate::conditions::{Conditions, Inequality, Relation};
 
 /// A branch that has been taken.
 #[derive(Clone, Copy)]
 struct Test {
-    condition: Value,
-    holds: bool,
     from: BlockId,
+    to: BlockId,
     instead: BlockId,
 }
 
 impl Reader<'_> {
     pub fn learn_bounds(&mut self, mut block: BlockId) {
         let flow = &self.owner.flow;
+        let conditions = Conditions { function: self.function, definitions: &self.owner.definitions, flow };
         let mut tests = Vec::new();
         for header in flow.loops_around(block) {
             let latch = flow.latches(header)[0];
@@ -33,7 +33,7 @@ impl Reader<'_> {
             block = flow.dominator(block);
         }
         for (test, repeats) in tests.into_iter().rev() {
-            for relation in relations(&self.owner.definitions, test.condition, test.holds) {
+            for relation in conditions.on_edge(test.from, test.to) {
                 self.assume(test, relation, repeats);
             }
             self.read_afresh();
@@ -43,8 +43,8 @@ impl Reader<'_> {
     /// On the only edge into a block.
     fn test_before(&self, block: BlockId) -> Option<Test> {
         let [from] = self.owner.flow.predecessors[block.index()][..] else { return None };
-        let Terminator::Branch { condition, then, otherwise } = self.function[from].terminator else { return None };
-        Some(Test { condition, holds: then == block, from, instead: if then == block { otherwise } else { then } })
+        let Terminator::Branch { then, otherwise, .. } = self.function[from].terminator else { return None };
+        Some(Test { from, to: block, instead: if then == block { otherwise } else { then } })
     }
 
     /// Whether each iteration of a loop takes a test, and is the last if that fails.
