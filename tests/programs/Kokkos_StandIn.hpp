@@ -39,3 +39,14 @@ public:
   T &operator()(size_t i, size_t j = 0, size_t k = 0) const { return handle.data[map(i, j, k)]; }
 };
 } // namespace Kokkos
+
+namespace Kokkos {
+// Tells its tool of a construct, whose kernel has a race in the library's own code.
+inline void count_carelessly(sycl::queue &q, const char *label, int *total) {
+  void *tool = dlopen(getenv("KOKKOS_TOOLS_LIBS"), RTLD_NOW);
+  uint64_t id = 0;
+  reinterpret_cast<void (*)(const char *, uint32_t, uint64_t *)>(dlsym(tool, "kokkosp_begin_parallel_for"))(label, 0, &id);
+  q.parallel_for(2, [=](sycl::id<1> i) { *total = i + 1; }).wait();
+  reinterpret_cast<void (*)(uint64_t)>(dlsym(tool, "kokkosp_end_parallel_for"))(id);
+}
+}

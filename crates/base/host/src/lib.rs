@@ -51,6 +51,7 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
     }
     let checks = channel.setup().settings.checks;
     if checks != protocol::Checks::NONE {
+        dpcpp::buffer::wrap(|| protocol::HostStack::capture().0);
         dpcpp::accessor::wrap(dpcpp::accessor::Listener {
             sub_buffer: |sub_buffer| observer::observer().sycl_sub_buffer(sub_buffer),
             own_buffer: |bytes| observer::observer().sycl_own_buffer(bytes),

@@ -23,8 +23,8 @@ use crate::{Address, Compilation, Finding, HostStack, Reaction, Remark, Settings
 pub enum Message<'a> {
     /// The process has loaded the driver.
     Started,
-    /// The answer says whether the launcher has shown it, and so whether a debugger is to stop.
-    Finding(Box<Finding>),
+    /// The answer says whether the launcher has shown one, and so whether a debugger is to stop.
+    Findings(Vec<Finding>),
     /// A refusal with its ticket, as [`Sink::hold`] takes it.
     Refusal(u64, Box<Finding>),
     /// As [`Sink::react`] takes it.
@@ -122,26 +122,33 @@ impl Channel {
         File::options().append(true).open(self.shared_file(|address| &address.spool)?).ok()?.write_all(&line).ok()
     }
 
-    fn report(&self, mut finding: Finding, message: impl FnOnce(Box<Finding>) -> Message<'static>) {
-        finding.stacks.iter_mut().for_each(|stack| stack.trace.resolve_script());
-        let is_error = finding.severity == Severity::Error;
-        let headline = format!("gpugrind: {}: {}\n", finding.kind.name(), finding.message);
-        match self.ask(&message(Box::new(finding))) {
+    fn report(&self, mut findings: Vec<Finding>, message: impl FnOnce(Vec<Finding>) -> Message<'static>) {
+        findings.iter_mut().flat_map(|it| &mut it.stacks).for_each(|stack| stack.trace.resolve_script());
+        let errors = findings.iter().filter(|it| it.severity == Severity::Error).count();
+        let headlines =
+            String::from_iter(findings.iter().map(|it| format!("gpugrind: {}: {}\n", it.kind.name(), it.message)));
+        match self.ask(&message(findings)) {
             Ok(true) if self.settings.debugger => crate::debugger::ask_to_stop(),
             Ok(_) => {}
-            Err(_) => drop(io::stderr().write_all(headline.as_bytes())),
+            Err(_) => drop(io::stderr().write_all(headlines.as_bytes())),
         }
-        self.errors.fetch_add(u64::from(is_error), Ordering::Relaxed);
+        self.errors.fetch_add(errors as u64, Ordering::Relaxed);
     }
 }
 
 impl Sink for Channel {
     fn emit(&self, finding: Finding) {
-        self.report(finding, Message::Finding);
+        self.emit_all(vec![finding]);
+    }
+
+    fn emit_all(&self, findings: Vec<Finding>) {
+        if !findings.is_empty() {
+            self.report(findings, Message::Findings);
+        }
     }
 
     fn hold(&self, ticket: u64, finding: Finding) {
-        self.report(finding, |finding| Message::Refusal(ticket, finding));
+        self.report(vec![finding], |mut only| Message::Refusal(ticket, only.remove(0).into()));
     }
 
     fn react(&self, ticket: u64, reaction: Reaction) {

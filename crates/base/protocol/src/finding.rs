@@ -3,7 +3,7 @@
 use quirks::interpreter::Call;
 use serde::{Deserialize, Serialize};
 
-use crate::{HostStack, Kind};
+use crate::{HostStack, Kind, Tie};
 
 /// Whether a finding fails the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -88,6 +88,30 @@ pub struct Stack {
     pub label: String,
     /// How the program got there.
     pub trace: Trace,
+    /// Those that were in scope. The launcher shows the ones that its line of source names.
+    pub variables: Vec<Variable>,
+}
+
+/// What one of a kernel's variables held at an access.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    /// As in the source.
+    pub name: String,
+    /// As the source would write it.
+    pub value: String,
+    /// By position in the trace: the call that it belongs to.
+    pub frame: usize,
+    /// Where that call's file declares it. Zero for a parameter or a capture.
+    pub line: u32,
+}
+
+/// What the user knows a kernel by, beside its name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct KernelMarks {
+    /// The one that a library has been given for the launch.
+    pub label: Option<String>,
+    /// Where its function or its lambda begins.
+    pub defined: Option<Frame>,
 }
 
 /// One fault, in words and places. The launcher merges those of one kind at the same lines.
@@ -103,6 +127,8 @@ pub struct Finding {
     pub count: u64,
     /// The kernel's name as the API knows it. The launcher makes it readable.
     pub kernel: Option<String>,
+    /// For a kernel that has no name of the user's.
+    pub kernel_marks: KernelMarks,
     /// The first is where the report points.
     pub stacks: Vec<Stack>,
     /// Further facts, shown under the source lines.
@@ -117,6 +143,10 @@ pub struct Finding {
     pub memory: Option<Memory>,
     /// Whether it is about one invalid access, and that one writes.
     pub is_write: bool,
+    /// The user's name for the memory that it is about.
+    pub array: Option<String>,
+    /// What it may share with other findings of its process.
+    pub ties: Vec<Tie>,
 }
 
 /// Who shares a piece of memory, in OpenCL's words.
@@ -151,6 +181,7 @@ impl Finding {
             message: message.into(),
             count: 1,
             kernel: None,
+            kernel_marks: KernelMarks::default(),
             stacks: Vec::new(),
             notes: Vec::new(),
             help: None,
@@ -158,6 +189,8 @@ impl Finding {
             extent: None,
             memory: None,
             is_write: false,
+            array: None,
+            ties: Vec::new(),
         }
     }
 
@@ -169,7 +202,7 @@ impl Finding {
     /// Adds a stack. The first is where the report points.
     #[must_use]
     pub fn at(mut self, role: Role, trace: impl Into<Trace>, label: impl Into<String>) -> Finding {
-        self.stacks.push(Stack { role, label: label.into(), trace: trace.into() });
+        self.stacks.push(Stack { role, label: label.into(), trace: trace.into(), variables: Vec::new() });
         self
     }
 
@@ -177,6 +210,13 @@ impl Finding {
     #[must_use]
     pub fn note(mut self, note: impl Into<String>) -> Finding {
         self.notes.push(note.into());
+        self
+    }
+
+    /// Adds a tie to other findings.
+    #[must_use]
+    pub fn tied(mut self, tie: Tie) -> Finding {
+        self.ties.push(tie);
         self
     }
 

@@ -20,13 +20,15 @@ mod limits;
 mod settings;
 mod sink;
 mod stack;
+mod tie;
 
 pub use channel::{Channel, Message};
 pub use error::{Blame, Error};
-pub use finding::{Extent, Finding, Frame, Memory, Role, Severity, Stack, Trace};
+pub use finding::{Extent, Finding, Frame, KernelMarks, Memory, Role, Severity, Stack, Trace, Variable};
 pub use group_order::GroupOrder;
 pub use kind::Kind;
 pub use limits::{Limits, fitting_profiles};
 pub use settings::{Address, Checks, CodeKind, EngineKind, Selection, Settings, Timing};
 pub use sink::{Collector, Compilation, Reaction, Remark, Setup, Sink};
 pub use stack::HostStack;
+pub use tie::{Cause, Tie};

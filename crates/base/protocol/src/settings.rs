@@ -133,6 +133,8 @@ pub struct Settings {
     pub timing: Timing,
     /// The order in which work-groups start.
     pub group_order: GroupOrder,
+    /// Whether the work-items of a sub-group are ordered by running together.
+    pub assumes_lockstep: bool,
     /// How many tiles the node has. Each is a device, unless the process asks for another view.
     pub devices: u32,
     /// What each of them has.
@@ -168,6 +170,7 @@ impl Default for Settings {
             engine: EngineKind::Cpu,
             timing: Timing::Late,
             group_order: GroupOrder::Forward,
+            assumes_lockstep: false,
             devices: 1,
             limits: Limits::default(),
             profiles: Vec::new(),

@@ -46,6 +46,11 @@ pub trait Sink: Send + Sync {
     /// Takes a finding, which no later crash may lose.
     fn emit(&self, finding: Finding);
 
+    /// Takes those of one launch, which may turn out to be one.
+    fn emit_all(&self, findings: Vec<Finding>) {
+        findings.into_iter().for_each(|finding| self.emit(finding));
+    }
+
     /// Takes the finding of a refused call that the program may handle. It is a warning if so, and otherwise an error.
     /// The `ticket` is a number that this process gives no other.
     fn hold(&self, _ticket: u64, finding: Finding) {

@@ -11,7 +11,7 @@ pub struct HostStack(pub Arc<[usize]>);
 
 impl HostStack {
     /// The most frames that are kept.
-    pub const DEPTH: usize = 64;
+    pub const DEPTH: usize = 192;
 
     /// This thread's stack, with the calls of a script if its interpreter is at work on this thread.
     #[inline(never)]

@@ -19,10 +19,12 @@ pub mod ocloc;
 pub mod onednn;
 mod questions;
 mod row;
+mod sanitizers;
 mod table;
 pub mod unified_runtime;
 
 pub use caller::Caller;
 pub use questions::*;
 pub use row::{Habit, Setting};
+pub use sanitizers::owner_of_addresses;
 pub use table::ARCHITECTURE_HIDDEN;

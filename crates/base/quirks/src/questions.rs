@@ -47,6 +47,33 @@ pub fn is_system_source(path: &str) -> bool {
     is_library_header(path) || is_in_package(path) || SYSTEM_ROOTS.iter().any(|root| path.starts_with(root))
 }
 
+/// The library that programs are built on, such as Kokkos, of which this is a source file.
+pub fn framework_of_source(path: &str) -> Option<&'static str> {
+    TABLE.iter().find(|row| row.is_framework_source(path)).map(|row| row.name)
+}
+
+/// The same for a function, by its readable name.
+pub fn framework_of_function(name: &str) -> Option<&'static str> {
+    TABLE.iter().find(|row| row.framework_functions.iter().any(|start| name.starts_with(start))).map(|row| row.name)
+}
+
+/// The name of the library that a header belongs to, if reports have one for it.
+pub fn library_of_header(path: &str) -> Option<&'static str> {
+    let has_it = |row: &&Row| !row.name.is_empty() && row.sources.iter().any(|part| path.contains(part));
+    TABLE.iter().find(has_it).map(|row| row.name)
+}
+
+/// The same for an executable or a shared object.
+pub fn library_of_object(path: &str) -> Option<&'static str> {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    TABLE.iter().find(|row| !row.name.is_empty() && row.is_file(name)).map(|row| row.name)
+}
+
+/// Whether a kernel's source file is the user's, as far as its path tells.
+pub fn is_users_source(path: &str) -> bool {
+    !is_library_header(path) && framework_of_source(path).is_none()
+}
+
 /// Whether a file lies among an interpreter's installed packages, or in its standard library.
 pub fn is_in_package(path: &str) -> bool {
     column(|row| row.packages).any(|part| path.contains(part))

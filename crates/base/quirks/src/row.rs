@@ -2,10 +2,16 @@
 
 /// One library, or a family that behaves alike.
 pub(crate) struct Row {
+    /// What a report calls it. Without a name, its frames count as the user's unless another column says otherwise.
+    pub name: &'static str,
     /// How the names of its executables and shared objects begin.
     pub files: &'static [&'static str],
     /// Parts of the paths of its headers and sources.
     pub sources: &'static [&'static str],
+    /// For a library that programs are built on: directories with a slash on both sides, and how its files' names begin.
+    pub framework_sources: &'static [&'static str],
+    /// How the readable names of the functions in those begin.
+    pub framework_functions: &'static [&'static str],
     /// Parts of the paths that its own debug information has. Reports do not read that, but a debugger does.
     pub built_from: &'static [&'static str],
     /// Parts of the paths under which it keeps installed packages.
@@ -28,8 +34,11 @@ pub(crate) struct Row {
 
 impl Row {
     pub const EMPTY: Row = Row {
+        name: "",
         files: &[],
         sources: &[],
+        framework_sources: &[],
+        framework_functions: &[],
         built_from: &[],
         packages: &[],
         functions: &[],
@@ -44,6 +53,13 @@ impl Row {
 
     pub fn is_file(&self, name: &str) -> bool {
         self.files.iter().any(|start| name.starts_with(start))
+    }
+
+    pub fn is_framework_source(&self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        self.framework_sources
+            .iter()
+            .any(|it| if it.starts_with('/') { path.contains(it) } else { name.starts_with(it) })
     }
 
     /// Its files that this process has loaded.

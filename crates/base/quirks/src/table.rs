@@ -16,6 +16,7 @@ pub const TABLE: &[Row] = &[
     LIBOMP,
     LIBOMPTARGET,
     KOKKOS,
+    RAJA,
     ONEDPL,
     ONEMKL,
     ONEDNN,
@@ -47,6 +48,7 @@ pub const GLIBC: Row = Row {
 };
 
 pub const LIBSTDCXX: Row = Row {
+    name: "the C++ library",
     files: &["libstdc++", "libgcc_s"],
     sources: &["/include/c++/", "/lib/gcc/"],
     functions: &["std::", "__gnu_cxx::"],
@@ -120,6 +122,7 @@ pub const UNIFIED_RUNTIME: Row = Row {
 
 /// Intel's SYCL runtime. [`crate::dpcpp`] has its symbols, and the conventions of its compiler.
 pub const DPCPP: Row = Row {
+    name: "DPC++",
     files: &["libsycl.", "libsycl-"],
     sources: &["/include/sycl/", "/include/std/", "/include/oneapi/", "/include/syclcompat/"],
     functions: &["sycl::", "oneapi::"],
@@ -144,6 +147,7 @@ pub const LIBOMP: Row =
 
 /// Intel's runtime for OpenMP offload. [`crate::libomptarget`] has the conventions of its compiler.
 pub const LIBOMPTARGET: Row = Row {
+    name: "libomptarget",
     files: &["libomptarget."],
     built_from: &["/llvm/offload/", "/llvm/openmp/"],
     habits: &[Plumbing, FreesOnlyItsOwn, ManagesObjects, RunsDirectives, NeedsDiscreteGpu, AnswersForApiRules],
@@ -165,14 +169,44 @@ pub const LIBOMPTARGET: Row = Row {
 
 /// [`crate::kokkos`] has what it tells a tool.
 const KOKKOS: Row = Row {
+    name: "Kokkos",
+    files: &["libkokkos"],
+    framework_sources: &[
+        "Kokkos_",
+        "KokkosExp_",
+        "KokkosBlas",
+        "KokkosBatched_",
+        "KokkosSparse_",
+        "KokkosKernels_",
+        "/desul/",
+        "/experimental/__p",
+    ],
+    framework_functions: &["Kokkos::", "KokkosBlas::", "KokkosSparse::", "desul::"],
     variables: &[("KOKKOS_TOOLS_LIBS", DriverFileUnless("KOKKOS_PROFILE_LIBRARY"))],
     faults: include_str!("faults/kokkos.supp"),
     ..Row::EMPTY
 };
 
-const ONEDPL: Row = Row { faults: include_str!("faults/onedpl.supp"), ..Row::EMPTY };
+const RAJA: Row = Row {
+    name: "RAJA",
+    files: &["libRAJA", "libcamp.", "libumpire"],
+    framework_sources: &["/include/RAJA/", "/include/camp/", "/include/umpire/"],
+    framework_functions: &["RAJA::", "camp::", "umpire::"],
+    ..Row::EMPTY
+};
+
+const ONEDPL: Row = Row {
+    name: "oneDPL",
+    framework_sources: &["/oneapi/dpl/"],
+    framework_functions: &["oneapi::dpl::"],
+    faults: include_str!("faults/onedpl.supp"),
+    ..Row::EMPTY
+};
 
 const ONEMKL: Row = Row {
+    name: "oneMKL",
+    framework_sources: &["/include/oneapi/mkl/"],
+    framework_functions: &["oneapi::mkl::"],
     files: &["libmkl_"],
     habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, WidensArguments, AnswersForApiRules],
     faults: include_str!("faults/onemkl.supp"),
@@ -181,12 +215,14 @@ const ONEMKL: Row = Row {
 
 /// PyTorch has a copy of its own.
 const ONEDNN: Row = Row {
+    name: "oneDNN",
     files: &["libdnnl", "libtorch_xpu."],
     habits: &[KeepsMemoryUntilExit, RetriesWithSpirv, SeeksIntelPlatform, GeneratesMachineCode, MapsByCopying],
     ..Row::EMPTY
 };
 
-const ONECCL: Row = Row { files: &["libccl"], habits: &[KeepsMemoryUntilExit, RetriesWithSpirv], ..Row::EMPTY };
+const ONECCL: Row =
+    Row { name: "oneCCL", files: &["libccl"], habits: &[KeepsMemoryUntilExit, RetriesWithSpirv], ..Row::EMPTY };
 
 /// On a GPU with matrix units, it works through its own copy of oneDNN.
 const OPENVINO: Row = Row { files: &["libopenvino_intel_gpu_plugin."], habits: &[GeneratesMachineCode], ..Row::EMPTY };
@@ -201,6 +237,7 @@ const GROMACS: Row = Row {
 
 /// [`crate::interpreter`] reads its calls.
 const PYTHON: Row = Row {
+    name: "CPython",
     files: &["python3", "libpython3"],
     packages: &["/site-packages/", "/dist-packages/", "/lib/python3."],
     habits: &[Plumbing, Interprets],

@@ -15,6 +15,8 @@ use protocol::Settings;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::line_directives;
+
 /// LLVM reads the assembly of its own and earlier versions. Before 15, pointers had types.
 const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
 const MOST_FILES_SEARCHED: usize = 4096;
@@ -171,6 +173,21 @@ fn original(source: &str) -> Option<PathBuf> {
     files.take(MOST_FILES_SEARCHED).filter_map(|file| Some(file.ok()?.path())).find(is_same)
 }
 
+/// Stores the files that `#line` names and that are not here, and gives the options that make debug information say so.
+fn quotable_copies(directory: &Path, source: &Path, text: &str) -> Vec<String> {
+    let (copies, mut options) = (directory.join(format!("source-{}", digest(text))), Vec::new());
+    for (name, lines) in line_directives::files_in(text) {
+        let named = name.as_ref().map_or(source, Path::new);
+        let parts = named.components().filter(|part| matches!(part, Component::Normal(_)));
+        let copy = copies.join(if name.is_some() { PathBuf::from_iter(parts) } else { "source.cl".into() });
+        let is_stored = || fs::create_dir_all(copy.parent()?).and_then(|()| store(directory, &copy, &lines)).ok();
+        if (name.is_none() || !named.is_file()) && !named.to_string_lossy().contains('=') && is_stored().is_some() {
+            options.push(format!("-fdebug-prefix-map={}={}", named.display(), copy.display()));
+        }
+    }
+    options
+}
+
 pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
     let mut arguments = arguments(job.options, settings)?;
     let clang = find().ok_or_else(|| Error::Unsupported(MISSING.into()))?;
@@ -189,6 +206,7 @@ pub fn compile(job: &Job, settings: &Settings) -> Result<Compiled, Error> {
     if !source.exists() {
         store(directory, &source, job.source)?;
     }
+    arguments.extend(quotable_copies(directory, &source, job.source));
     let headers = directory.join(digest(job.headers));
     for (name, text) in job.headers.iter().rev() {
         let is_inside =

@@ -13,6 +13,7 @@ mod callbacks;
 mod calls;
 mod clang;
 mod entries;
+mod line_directives;
 
 /// Warns of the objects that the program still has references to.
 pub fn report_leaks() {

@@ -100,6 +100,7 @@ impl Runtime {
         quirks::libomptarget::maps::name_items();
         let stack = HostStack::capture();
         let launch = self.describe_launch((context, device), geometry, arguments, stack.clone());
+        self.note_buffers(&launch.arguments);
         let beyond_limits =
             launch_fault(profile, info, &launch, dispatch).or_else(|| local_fault(profile, info, &launch));
         let explain = |finding| self.with_fitting_profiles(finding, |other| fits(other, info, &launch, dispatch));
@@ -115,6 +116,17 @@ impl Runtime {
         Ok(Command::new(Action::Launch { kernel, launch, counts, condition: None }, stack))
     }
 
+    /// A SYCL buffer gets its memory at its first use, and the user knows it by its declaration.
+    fn note_buffers(&self, arguments: &[Argument]) {
+        for (number, declared) in quirks::dpcpp::buffer::take_arguments() {
+            if let Some(Argument::Pointer(address)) = arguments.get(number)
+                && let Some(allocation) = self.engine.locate(*address)
+            {
+                allocation.declared.get_or_init(|| HostStack(declared));
+            }
+        }
+    }
+
     fn describe_launch(
         &self,
         (context, device): (ContextId, u32),
@@ -123,7 +135,8 @@ impl Runtime {
         stack: HostStack,
     ) -> Launch {
         let (sub_buffers, forbidden, residency) = Default::default();
-        Launch { geometry, arguments, context, device, checks: self.checks, stack, sub_buffers, forbidden, residency }
+        let (checks, label) = (self.checks, quirks::kokkos::label());
+        Launch { geometry, arguments, context, device, checks, stack, label, sub_buffers, forbidden, residency }
     }
 
     /// Reports a launch that is refused for its shape or its needs, and gives the ticket of the refusal.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use engine::{Allocation, Place, Touch, TouchKind};
-use protocol::{Finding, Kind, Role};
+use protocol::{Cause, Finding, Kind, Role, Tie};
 use smallvec::SmallVec;
 use sys::mapping::Bytes;
 
@@ -68,7 +68,11 @@ impl Operand {
             Some(allocation) => {
                 let span = self.span();
                 let offset = span.start.wrapping_sub(allocation.address) as i64;
-                allocation.explain(finding).extent(offset, span.end - span.start, allocation.size())
+                let tie = match kind {
+                    Kind::OutOfBounds if offset >= 0 => Tie::Resembles(allocation.overrun(), None),
+                    _ => Tie::Resembles(Cause::of((kind, allocation.id)), None),
+                };
+                allocation.explain(finding.tied(tie)).extent(offset, span.end - span.start, allocation.size())
             }
             None => finding,
         }

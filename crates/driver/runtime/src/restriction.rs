@@ -55,9 +55,7 @@ impl Runtime {
                 if let Some(offender) =
                     touch.offender.as_ref().filter(|it| rule.bytes.first_within(it.bytes.clone()).is_some())
                 {
-                    let [global, local] =
-                        [offender.global_id, offender.local_id].map(|[x, y, z]| format!("[{x},{y},{z}]"));
-                    finding.stacks[0].label += &format!(", global id {global}, local id {local}");
+                    finding.stacks[0].label += &format!(", {}", offender.ids);
                 }
                 finding.stacks.extend(rule.finding.stacks.iter().cloned());
                 let (count, offset) = (byte_count(bytes.end - bytes.start), bytes.start as i64 - rule.start as i64);

@@ -1,7 +1,7 @@
 //! Copies and fills: their checks, and moving the bytes.
 
 use engine::{ContextId, Division, Parts, Place, RangeSet, TouchKind};
-use protocol::Kind;
+use protocol::{Finding, Kind, Tie};
 use sys::mapping::Bytes;
 use sys::memory::{PAGE, first_inaccessible};
 
@@ -59,10 +59,16 @@ impl Runtime {
         Ok(operands)
     }
 
+    /// For the finding of a copy or a fill that is skipped in part or in whole: what it leaves unwritten follows from it.
+    fn cut_short(&self, command: &Command, finding: Finding) -> Finding {
+        let (Action::Copy { to, .. } | Action::Fill { to, .. }) = &command.action else { return finding };
+        self.engine.locate(to.address).into_iter().fold(finding, |it, target| it.tied(Tie::Spoils(target.gaps())))
+    }
+
     /// How many bytes from the start can be moved, or `u64::MAX` for all.
     fn valid_bytes(&self, command: &Command, operand: &Operand, context: ContextId) -> Result<u64, Error> {
         let span = operand.span();
-        let report = |kind, what: &str| self.report_memory(operand.fault(command, kind, what));
+        let report = |kind, what: &str| self.report_memory(self.cut_short(command, operand.fault(command, kind, what)));
         if span.start < PAGE {
             report(Kind::NullPointer, " through a null pointer");
             return Err(Error(Cause::NullPointer));

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use protocol::{Finding, HostStack, Role};
+use protocol::{Cause, Finding, HostStack, Role};
 
 /// The API's handle of a context. Memory is valid only in the context that allocated it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,6 +101,8 @@ pub struct Allocation {
     pub handed_on: OnceLock<()>,
     /// The item of OpenMP's `map` clause that it was made for, such as `x[0:n]`, if that is known.
     pub mapped_as: OnceLock<String>,
+    /// Where the program has made the buffer that a runtime has allocated it for.
+    pub declared: OnceLock<HostStack>,
     /// What the program knows it as, if it is the driver's memory for something else.
     pub purpose: OnceLock<&'static str>,
     /// Set if a library has said that it holds one.
@@ -131,18 +133,35 @@ impl Allocation {
         (offset.checked_add(bytes)? <= self.size()).then_some(offset)
     }
 
-    /// What a report writes under the line that has asked for it.
-    pub fn origin(&self) -> String {
+    /// Where the program has asked for it.
+    pub fn stack(&self) -> HostStack {
+        self.declared.get().unwrap_or(&self.request.stack).clone()
+    }
+
+    /// What findings follow that meet bytes which a skipped write or copy should have given it.
+    pub fn gaps(&self) -> Cause {
+        Cause::of(("gaps", self.id))
+    }
+
+    /// What findings resemble that go past its end.
+    pub fn overrun(&self) -> Cause {
+        Cause::of(("overrun", self.id))
+    }
+
+    /// What a report writes under [that line](Allocation::stack). `amount` is as in "1000 floats".
+    pub fn origin(&self, amount: Option<String>) -> String {
         if let Some(purpose) = self.purpose.get() {
             return format!("{purpose}, created here");
         }
         let how = match (self.mapped_as.get(), self.array.get()) {
             (Some(item), _) => format!("mapped here as `{item}`"),
             (_, Some(array)) => format!("allocated here as the {} `{}`", array.noun, array.label),
+            _ if self.declared.get().is_some() => "allocated for this buffer".into(),
             _ => "allocated here".into(),
         };
         let size = self.payload().end - self.payload().start;
-        format!("{size} {} of {} memory, {how}", if size == 1 { "byte" } else { "bytes" }, self.request.kind.name())
+        let amount = amount.unwrap_or(format!("{size} {}", if size == 1 { "byte" } else { "bytes" }));
+        format!("{amount} of {} memory, {how}", self.request.kind.name())
     }
 
     /// The variable or the pointer in [`Allocation::mapped_as`], without its section.
@@ -154,7 +173,13 @@ impl Allocation {
     /// Adds where this was allocated, and freed, to a finding about it.
     #[must_use]
     pub fn explain(&self, finding: Finding) -> Finding {
-        let finding = finding.at(Role::Allocation, self.request.stack.clone(), self.origin());
+        self.explain_as(finding, None)
+    }
+
+    /// The same, with its size in elements.
+    #[must_use]
+    pub fn explain_as(&self, finding: Finding, amount: Option<String>) -> Finding {
+        let finding = finding.at(Role::Allocation, self.stack(), self.origin(amount));
         match self.freed.get() {
             Some(stack) => finding.at(Role::Free, stack.clone(), "freed here"),
             None => finding,

@@ -38,10 +38,8 @@ pub struct Touch {
 /// The first work-item that touched [`crate::Forbidden`] bytes.
 #[derive(Clone, Debug)]
 pub struct Offender {
-    /// With the launch's offset.
-    pub global_id: [u64; 3],
-    /// In the program's own groups.
-    pub local_id: [u64; 3],
+    /// Its ids, as a report gives them.
+    pub ids: String,
     /// The forbidden offsets in its access.
     pub bytes: Range<u64>,
 }

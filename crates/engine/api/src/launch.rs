@@ -23,6 +23,8 @@ pub struct Launch {
     pub checks: Checks,
     /// Where the program submitted it.
     pub stack: HostStack,
+    /// What the program has called it for a library.
+    pub label: Option<Arc<str>>,
     /// The parameters that reach only some of their allocation.
     pub sub_buffers: Vec<SubBuffer>,
     /// Hints for the footprint, at most one for each parameter.

@@ -43,7 +43,7 @@ impl Kernel for CpuKernel {
     }
 
     fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome {
-        run(self, launch, tracked, surroundings, &mut |finding| self.setup().sink.emit(finding))
+        run(self, launch, tracked, surroundings, &mut |findings| self.setup().sink.emit_all(findings))
     }
 }
 
@@ -52,7 +52,7 @@ pub fn run(
     launch: &Launch,
     tracked: &[u64],
     surroundings: &dyn Surroundings,
-    emit: &mut dyn FnMut(Finding),
+    emit: &mut dyn FnMut(Vec<Finding>),
 ) -> Outcome {
     let (cells, marks, tags) = &mut *SHADOWS.lock();
     let items: u64 = launch.geometry.global_size().iter().product();
@@ -75,7 +75,7 @@ pub fn run(
     let run = match Run::plan(kernel, (launch, bindings), watches, tracked, surroundings, slices.cells) {
         Ok(run) => run,
         Err(error) => {
-            emit(faults::of_launch(kernel, launch, error.into()));
+            emit(vec![faults::of_launch(kernel, launch, error.into())]);
             return Outcome { ending: Ending::NotRun, footprints: Vec::new() };
         }
     };

@@ -107,8 +107,12 @@ impl<'a> Run<'a> {
         surroundings: &'a dyn Surroundings,
         cells: &'a mut Option<race::Arena>,
     ) -> Result<Run<'a>, protocol::Error> {
-        let needs = kernel.prepared.needs;
-        let tiling = Tiling::of(&launch.geometry, needs, kernel.group_order, kernel.preferred_lanes(&launch.geometry));
+        let (mut needs, mut lanes) = (kernel.prepared.needs, kernel.preferred_lanes(&launch.geometry));
+        if kernel.setup().settings.assumes_lockstep && needs.groups {
+            // The kernel's results are right only if a sub-group is one gang.
+            (needs.sub_groups, lanes) = (true, kernel.setup().settings.lanes.unwrap_or(launch.geometry.sub_group_size));
+        }
+        let tiling = Tiling::of(&launch.geometry, needs, kernel.group_order, lanes);
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
         let checks = Checks { races: watches.any_witness, ..launch.checks };
@@ -179,25 +183,34 @@ impl<'a> Run<'a> {
     }
 
     /// Emits what the workers have handed in.
-    pub fn finish(self, emit: &mut dyn FnMut(Finding)) -> Outcome {
+    pub fn finish(self, emit: &mut dyn FnMut(Vec<Finding>)) -> Outcome {
         let interruption = INTERRUPTION.lock().take().flatten();
         Detector::forget_overflow();
         self.reached.lock().values().for_each(|(block, _)| block.settle());
         self.bindings.note_writes(self.kernel, Some(&mut self.reached.lock().values().map(|(block, _)| block)));
         let results = std::mem::take(&mut *self.results.lock());
-        faults::report(
-            &self.execution(),
-            Tally { cut_short: self.has_ended(), ..results.tally },
-            interruption.as_deref(),
-            emit,
-        );
+        let tally = Tally { cut_short: self.has_ended(), ..results.tally };
+        emit(faults::findings(&self.execution(), tally, interruption.as_deref()));
         if let Some(outlook) = self.outlook.lock().take() {
             let never_started = self.tiling.groups().saturating_sub(self.next_group.load(Ordering::Relaxed));
             let stall = Stall { waits: results.waits, names_all_groups: true, never_started, outlook };
-            emit(stall.finding(&self.execution()));
+            emit(vec![stall.finding(&self.execution())]);
         }
         let footprints: Vec<Footprint> = results.touched.into_footprints(&self.execution());
         Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
+    }
+
+    /// For two work-items of a group that runs, which may be several of the program's.
+    pub fn share_a_sub_group(&self, group: u64, items: [u32; 2]) -> bool {
+        let geometry = &self.launch.geometry;
+        if self.tiling.keeps_groups {
+            return items[0] / geometry.sub_group_size == items[1] / geometry.sub_group_size;
+        }
+        let (execution, [width, height, _]) = (self.execution(), geometry.group_size.map(u64::from));
+        let sub_group = |[_, [x, y, z], group]: [[u64; 3]; 3]| {
+            (group, (x + width * (y + height * z)) / u64::from(geometry.sub_group_size))
+        };
+        sub_group(execution.ids((group, items[0]))) == sub_group(execution.ids((group, items[1])))
     }
 
     pub fn has_groups_left(&self) -> bool {
@@ -233,6 +246,11 @@ impl<'a> Run<'a> {
             group_size: self.tiling.group_size,
             group_count: self.tiling.group_count,
             synchronises: self.timeline.synchronises,
+            peek: Box::new(|block, offset, length| {
+                let mut bytes = vec![0; length as usize];
+                block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
+                Some(bytes)
+            }),
         }
     }
 

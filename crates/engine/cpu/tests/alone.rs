@@ -36,6 +36,7 @@ fn run(checks: Checks, size: u64, zeroes: bool) -> Vec<Kind> {
     let geometry = Geometry::single(16);
     let arguments = vec![Argument::Pointer(memory.address)];
     let launch = Launch {
+        label: None,
         geometry,
         arguments,
         context: CONTEXT,

@@ -7,8 +7,11 @@ use ir::{Access, Root, Site};
 
 use crate::CoreKernel;
 use crate::bindings::Bindings;
+use crate::dialect::{Axes, Language};
 use crate::faults::{Item, Subject};
 use crate::memory::{Block, Origin};
+
+type Peek<'a> = dyn Fn(&Arc<Block>, u64, u64) -> Option<Vec<u8>> + 'a;
 
 /// A launch together with the way in which an engine ran it.
 pub struct Execution<'a> {
@@ -26,6 +29,8 @@ pub struct Execution<'a> {
     pub group_count: [u64; 3],
     /// Whether releases and acquires were followed.
     pub synchronises: bool,
+    /// Reads that many bytes at an offset in a live allocation, as the launch has left them.
+    pub peek: Box<Peek<'a>>,
 }
 
 /// The coordinates of a linear number in a box of that size, with x the fastest.
@@ -52,6 +57,20 @@ impl Execution<'_> {
             std::array::from_fn(|axis| from_start(axis) % size[axis]),
             std::array::from_fn(|axis| from_start(axis) / size[axis]),
         ]
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        Language::of(&self.kernel.prepared.kernel.name)
+    }
+
+    pub(crate) fn axes(&self) -> Axes {
+        Axes::of(&self.kernel.prepared.kernel.name, &self.launch.geometry)
+    }
+
+    /// A work-item's ids, in the program's order.
+    pub fn who(&self, item: Item) -> String {
+        let [global, local, _] = self.ids(item);
+        self.axes().work_item(global, local)
     }
 
     /// Where the unwritten byte at an offset came from, unless this launch has copied it there.

@@ -227,7 +227,7 @@ impl Case<'_> {
     /// The launch, without the rules that would only keep a slice from its memory.
     fn bare_launch(&self, geometry: Geometry, arguments: Vec<Argument>, checks: Checks) -> Launch {
         let (sub_buffers, forbidden, residency, stack) = Default::default();
-        Launch { geometry, arguments, checks, stack, sub_buffers, forbidden, residency, ..*self.launch }
+        Launch { geometry, arguments, checks, stack, label: None, sub_buffers, forbidden, residency, ..*self.launch }
     }
 
     /// For an inspector of allocations, with its own words.

@@ -4,14 +4,19 @@ use std::sync::{Arc, OnceLock};
 
 use engine::{BuildError, KernelInfo, LocalArray};
 use ir::{LocationId, Root, Space, VariableId};
+use parking_lot::Mutex;
 use passes::inspector::Slicer;
-use passes::{Ownership, Prepared, RaceFacts, Switches};
-use protocol::{Frame, Setup};
+use passes::{Feeders, Ownership, Prepared, RaceFacts, Switches};
+use protocol::{Cause, Frame, Setup};
+use rustc_hash::FxHashSet;
 
 use crate::cache::Key;
 use crate::compiling::{compiling, from_compiler};
 use crate::memory::{Block, Memory, Origin};
 use crate::variables::Variables;
+
+/// Lifts a kernel again, with its [`ir::SourceView`].
+pub type Relift = Box<dyn Fn() -> Option<ir::Kernel> + Send + Sync>;
 
 /// A prepared kernel with the memory of its variables. An engine wraps it with its machine code.
 pub struct CoreKernel {
@@ -33,15 +38,23 @@ pub struct CoreKernel {
     switches: OnceLock<Switches>,
     slicer: OnceLock<Option<Slicer>>,
     declarations: OnceLock<Vec<Origin>>,
+    pub(crate) relift: Option<Relift>,
+    as_written: OnceLock<Option<ir::Kernel>>,
+    feeders: OnceLock<Feeders>,
+    /// The faults for which a work-item has been retraced. The launcher shows only the first of each.
+    pub(crate) retraced: Mutex<FxHashSet<Cause>>,
 }
 
-fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
-    let frame = |at: &ir::Location| Frame {
+pub(crate) fn frame(at: &ir::Location) -> Frame {
+    Frame {
         function: Some(at.function.clone()).filter(|name| !name.is_empty()),
         file: Some(at.file.clone()),
         line: Some(at.line).filter(|line| *line > 0),
         column: Some(at.column).filter(|column| *column > 0),
-    };
+    }
+}
+
+fn frames(kernel: &ir::Kernel, location: Option<LocationId>) -> Vec<Frame> {
     kernel.inlining_chain(location).map(frame).collect()
 }
 
@@ -88,6 +101,10 @@ impl CoreKernel {
             switches: OnceLock::new(),
             slicer: OnceLock::new(),
             declarations: OnceLock::new(),
+            relift: None,
+            as_written: OnceLock::new(),
+            feeders: OnceLock::new(),
+            retraced: Mutex::default(),
             prepared,
         })
     }
@@ -128,6 +145,17 @@ impl CoreKernel {
         };
         self.declarations.get_or_init(|| self.prepared.kernel.variables.iter().map(origin).collect())[variable.index()]
             .clone()
+    }
+
+    /// The kernel with the source's types and variables, if it has debug information. It is lifted at the first use.
+    pub(crate) fn as_written(&self) -> Option<(&ir::Kernel, &ir::SourceView)> {
+        let relift = self.relift.as_ref().filter(|_| !self.prepared.kernel.locations.is_empty())?;
+        let kernel = self.as_written.get_or_init(relift).as_ref()?;
+        Some((kernel, kernel.source_view.as_ref()?))
+    }
+
+    pub(crate) fn feeders(&self) -> &Feeders {
+        self.feeders.get_or_init(|| Feeders::of(&self.prepared))
     }
 
     /// Which local accesses can meet between two barriers. It is worked out at the first use.

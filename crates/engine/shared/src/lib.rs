@@ -15,6 +15,7 @@
 pub mod bindings;
 pub mod cache;
 pub mod compiling;
+mod dialect;
 mod execution;
 pub mod faults;
 pub mod inspection;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use engine::{Allocation, BuildError, Declaration, DeclaredParameter, Kernel, Program, Source};
+use front::Purpose;
 use parking_lot::Mutex;
 use protocol::{Blame, Compilation};
 use rustc_hash::FxHashMap;
@@ -14,7 +15,7 @@ pub use crate::variables::Variables;
 
 /// The [`Program`] of every engine. A kernel is made once, and so is its error.
 pub struct CoreProgram {
-    source: Code,
+    source: Arc<Code>,
     key: Key,
     variables: Arc<Variables>,
     complete: Box<dyn Fn(CoreKernel) -> Made + Send + Sync>,
@@ -25,7 +26,17 @@ type Made = Result<Arc<dyn Kernel>, BuildError>;
 
 enum Code {
     Spirv(front::Program),
-    C(Box<front::CProgram>),
+    C(Box<front::CProgram>, Vec<Arc<str>>),
+}
+
+impl Code {
+    fn lift(&self, name: &str, purpose: Purpose) -> Result<ir::Kernel, front::Error> {
+        match self {
+            Code::Spirv(source) => source.kernel_for(name, purpose),
+            Code::C(_, units) if purpose == Purpose::Wording => front::CProgram::new(units, true)?.kernel(name),
+            Code::C(source, _) => source.kernel(name),
+        }
+    }
 }
 
 /// Says whose fault a failure of the front end is.
@@ -51,7 +62,7 @@ impl CoreProgram {
                 let setup = variables.memory.setup;
                 let link = || compiling(|| front::CProgram::new(&units, setup.settings.debugger));
                 let linked = setup.while_compiling(Compilation::Program, link).map_err(from_compiler)?;
-                let source = Code::C(linked.map_err(with_blame)?.into());
+                let source = Arc::new(Code::C(linked.map_err(with_blame)?.into(), units.clone()));
                 return Ok(CoreProgram {
                     source,
                     key: Key::default().with(&units),
@@ -68,42 +79,45 @@ impl CoreProgram {
             specializations: module.specializations,
         };
         let source = front::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(with_blame)?;
-        Ok(CoreProgram { source: Code::Spirv(source), key, variables, complete, kernels: Mutex::default() })
+        Ok(CoreProgram { source: Code::Spirv(source).into(), key, variables, complete, kernels: Mutex::default() })
     }
 
     fn make_kernel(&self, name: &str) -> Made {
         let setup = self.variables.memory.setup;
-        let for_debugger = setup.settings.debugger;
-        let key = self.key.with(&(name, for_debugger));
-        let lift = || match &self.source {
-            Code::Spirv(source) if for_debugger => source.kernel_for_debugger(name),
-            Code::Spirv(source) => source.kernel(name),
-            Code::C(source) => source.kernel(name),
-        };
-        let prepare = || passes::prepare(lift().map_err(with_blame)?).map_err(from_compiler);
+        let purpose = if setup.settings.debugger { Purpose::Debugging } else { Purpose::Running };
+        let key = self.key.with(&(name, purpose));
+        let prepare = || passes::prepare(self.source.lift(name, purpose).map_err(with_blame)?).map_err(from_compiler);
         let make = || setup.while_compiling(Compilation::Kernel(name.into()), || compiling(prepare));
         let prepared = cache::get_or_make(setup.settings, key, || make().map_err(from_compiler)?)?;
-        (self.complete)(CoreKernel::new(prepared, key, self.variables.clone())?)
+        let (source, name) = (self.source.clone(), name.to_owned());
+        // Without this form a finding only says less, so its errors are dropped.
+        let relift = move || {
+            let lift = || compiling(|| source.lift(&name, Purpose::Wording)).ok().and_then(Result::ok).ok_or(());
+            cache::get_or_make(setup.settings, key.with(&Purpose::Wording), lift).ok()
+        };
+        let mut kernel = CoreKernel::new(prepared, key, self.variables.clone())?;
+        kernel.relift = Some(Box::new(relift));
+        (self.complete)(kernel)
     }
 }
 
 impl Program for CoreProgram {
     fn kernel_names(&self) -> Vec<String> {
-        match &self.source {
+        match &*self.source {
             Code::Spirv(source) => source.kernel_names(),
-            Code::C(source) => source.kernel_names(),
+            Code::C(source, _) => source.kernel_names(),
         }
     }
 
     fn missing_imports(&self) -> Vec<String> {
-        match &self.source {
+        match &*self.source {
             Code::Spirv(source) => source.missing_imports(),
-            Code::C(source) => source.missing_imports(),
+            Code::C(source, _) => source.missing_imports(),
         }
     }
 
     fn declaration(&self, kernel: &str) -> Option<Declaration> {
-        let Code::C(source) = &self.source else { return None };
+        let Code::C(source, _) = &*self.source else { return None };
         let declared = |front::SourceParameter { name, type_name, qualifiers, access, space, .. }| DeclaredParameter {
             name,
             type_name,
@@ -126,7 +140,7 @@ impl Program for CoreProgram {
     }
 
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {
-        let Code::Spirv(source) = &self.source else { return None };
+        let Code::Spirv(source) = &*self.source else { return None };
         let report = |BuildError { blame, message }| {
             self.variables.memory.setup.sink.emit(blame.finding(format!("cannot build the variable {name}: {message}")))
         };

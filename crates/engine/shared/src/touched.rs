@@ -87,10 +87,7 @@ impl Touched {
                 name: execution.name_of(access, Some(&block)),
                 bytes: ranges.into(),
                 parameter: execution.bindings.parameter_of(execution.kernel, access, &block),
-                offender: offender.map(|(item, bytes)| {
-                    let [global_id, local_id, _] = execution.ids(item);
-                    Offender { global_id, local_id, bytes }
-                }),
+                offender: offender.map(|(item, bytes)| Offender { ids: execution.who(item), bytes }),
             };
             match footprints.last_mut().filter(|last| last.allocation.id == allocation) {
                 Some(last) => last.touches.push(touch),

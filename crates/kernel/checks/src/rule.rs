@@ -16,6 +16,8 @@ pub struct Rule {
     pub placement: Placement,
     /// Whether a hit ends the launch and the program.
     pub aborts: bool,
+    /// Whether it is about the next access, whose memory its wording names.
+    pub is_subscript: bool,
     /// The finding for a hit. The engine adds where it was, who did it, and how many did.
     pub word: fn(&Hit) -> Wording,
 }
@@ -65,6 +67,10 @@ pub struct Hit<'a> {
     pub global_id: [u64; 3],
     /// Along x, y and z.
     pub local_id: [u64; 3],
+    /// For a rule that [is about a subscript](Rule::is_subscript): the user's name for the memory, if it is known.
+    pub array: Option<&'a str>,
+    /// And for the element, as in `grid[3][16]`.
+    pub element: Option<&'a str>,
 }
 
 /// The value of one of a probe's operands.
@@ -95,7 +101,7 @@ pub struct Wording {
 impl Rule {
     /// A rule that is always on, and whose probes come from a lowering.
     pub const fn new(name: &'static str, word: fn(&Hit) -> Wording) -> Rule {
-        Rule { name, is_on: |_| true, placement: Placement::Lowering, aborts: false, word }
+        Rule { name, is_on: |_| true, placement: Placement::Lowering, aborts: false, is_subscript: false, word }
     }
 
     /// Appends a probe for this rule.

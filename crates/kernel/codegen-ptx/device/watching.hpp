@@ -37,7 +37,7 @@ COLD void raced(Context context, Use use, Time time, u32 subject, u64 offset, u6
       (distance == SUB_GROUP && ran_out(layout.sub_time, time.sub_group)))
     return set_flag(report().ticks_ran_out);
   bool same_value = use.kind() == WRITE && other_kind == WRITE && u8(own) == u8(other);
-  u32 code = same_value * SAME_VALUE | use.is_source() * BY_SOURCE;
+  u32 code = same_value * SAME_VALUE | use.is_source() * BY_SOURCE | (distance == SUB_GROUP) * IN_SUB_GROUP;
   if (verdict == UNKNOWN) code = UNDECIDED;
   u64 partner = (is_global ? get(layout.group, other) : group()) << ITEM_BITS | item_of(layout, other);
   u64 unfenced = distance < DEVICE && time.passed_unfenced;

@@ -126,7 +126,7 @@ impl Sighting {
                 };
                 let operand = |it: &interpret::Operand| Operand::new(it.ty, it.bits as u64, |_| it.string.clone());
                 let operands = &Vec::from_iter(operands.iter().map(operand));
-                let finding = (rule.word)(&Hit { operands, global_id, local_id }).finding;
+                let finding = (rule.word)(&Hit { operands, global_id, local_id, array: None, element: None }).finding;
                 let notes = finding.notes.iter().map(|note| format!("note: {note}"));
                 let remarks = notes.chain(finding.help.iter().map(|help| format!("help: {help}"))).collect();
                 Sighting {

@@ -14,12 +14,22 @@ pub const VOID: SourceTypeId = SourceTypeId(0);
 pub struct Descriptions<Key> {
     pub types: Vec<SourceType>,
     pub variables: Vec<Described>,
+    /// As in [`ir::SourceView`].
+    pub captures: Vec<(u32, String, SourceTypeId)>,
+    pub statics: Vec<(String, SourceTypeId)>,
     known: FxHashMap<Key, SourceTypeId>,
 }
 
 impl<Key: Eq + Hash> Descriptions<Key> {
     pub fn new() -> Self {
-        Descriptions { types: vec![SourceType::Void], variables: Vec::new(), known: FxHashMap::default() }
+        let (variables, captures, statics, known) = Default::default();
+        Descriptions { types: vec![SourceType::Void], variables, captures, statics, known }
+    }
+
+    /// The view gets its variables as they are lifted.
+    pub fn finish(self) -> (ir::SourceView, Vec<Described>) {
+        let Descriptions { types, variables, captures, statics, .. } = self;
+        (ir::SourceView { types, variables: Vec::new(), captures, statics }, variables)
     }
 
     /// The number of a type, which is read if it is new.

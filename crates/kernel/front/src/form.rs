@@ -20,6 +20,17 @@ pub const DESCRIBE: &str = "gpugrind.describe";
 /// flag, since passes would take that to mean that the promise is kept.
 pub const NO_SIGNED_WRAP: &str = "gpugrind.nsw";
 
+/// What a kernel is lifted for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// Only to run.
+    Running,
+    /// To run under a debugger. The user's variables stay in memory, and have a [`ir::SourceView`].
+    Debugging,
+    /// To word a finding. The same holds, and also for the integers that optimised code has in registers.
+    Wording,
+}
+
 pub struct Form {
     pub module: Module,
     /// Complete but for its functions, variables and locations, and the places where its globals are declared.
@@ -112,6 +123,8 @@ pub enum Intrinsic {
         colour: checks::rules::images::Colour,
         writes: bool,
     },
+    /// Takes the condition and the operands of [`checks::rules::images::OUTSIDE`].
+    CheckTexel,
     /// Stands where a function should have returned a value.
     NoReturnValue,
 }

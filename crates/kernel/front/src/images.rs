@@ -137,6 +137,24 @@ impl<'m, 's> Access<'m, 's> {
         [0, 1, 2].map(|index| b.member(place, index))
     }
 
+    /// Takes the offset that [`Step::Locate`] has given, whether the place is in floats, and the place.
+    fn check_inside(&mut self, offset: Value<'m>, is_float: Value<'m>, at: Value<'m>) {
+        let b = self.b;
+        let axes = [(Word::Width, Word::TexelBytes), (Word::Height, Word::RowPitch), (Word::Depth, Word::SlicePitch)];
+        let ends = axes.map(|(size, pitch)| b.mul(self.word(size), self.word(pitch)));
+        let end = ends.into_iter().reduce(|a, other| b.lanewise("umax", &[a, other])).unwrap_or(offset);
+        let pair =
+            |low: Value<'m>, high: Value<'m>| b.or(b.resize(low, Type::I64), b.shl(b.resize(high, Type::I64), 32));
+        let operands = [
+            b.icmp(IntPredicate::LLVMIntSGE, offset, end),
+            pair(b.lane(at, 0), b.lane(at, 1)),
+            pair(b.lane(at, 2), is_float),
+            pair(self.word(Word::Width), self.word(Word::Height)),
+            pair(self.word(Word::Depth), self.word(Word::Dimensions)),
+        ];
+        self.symbols.call(b, (Intrinsic::CheckTexel, Effects::Any), b.module().void_type(), &operands);
+    }
+
     fn read(mut self, parameters: &[Value<'m>]) {
         let (b, [sampler, is_float, at]) = (self.b, [0, 1, 2].map(|index| parameters[index]));
         let (words, floats, raw) = (at.ty(), at.ty().with(Type::F32), b.number(Type::I64).vector(2));
@@ -151,6 +169,7 @@ impl<'m, 's> Access<'m, 's> {
         b.branch(is_border, decode, fetch);
 
         b.begin(fetch);
+        self.check_inside(offset, is_float, at);
         b.copy((self.texel, 1), (b.at(self.word(Word::Data), offset), 1), self.word(Word::TexelBytes), false);
         b.jump(decode);
 
@@ -182,6 +201,7 @@ impl<'m, 's> Access<'m, 's> {
         let (raw, kept) = (b.number(Type::I64).vector(2), b.select(present, colour, 0));
         b.store(self.ask(Step::Encode, raw, &[Word::Order, Word::DataType], &[kept]), self.texel);
         let [offset, ..] = self.locate([b.i64(0), b.i32(0), at, b.i32(0)]);
+        self.check_inside(offset, b.i32(0), at);
         b.copy((b.at(self.word(Word::Data), offset), 1), (self.texel, 1), self.word(Word::TexelBytes), false);
         b.ret(None);
     }

@@ -38,6 +38,7 @@ use std::sync::Arc;
 pub use clang::SourceParameter;
 pub use error::Error;
 use error::{Result, invalid};
+pub use form::Purpose;
 use link::Linked;
 pub use link::Module;
 
@@ -96,17 +97,13 @@ impl Program {
 
     /// Lifts one kernel. This is where the time goes, and it needs a deep stack.
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
-        self.lift(name, false)
+        self.kernel_for(name, Purpose::Running)
     }
 
-    /// The user's variables stay in memory, and have a [`ir::SourceView`].
-    pub fn kernel_for_debugger(&self, name: &str) -> Result<ir::Kernel> {
-        self.lift(name, true)
-    }
-
-    fn lift(&self, name: &str, for_debugger: bool) -> Result<ir::Kernel> {
+    /// The same, for any purpose.
+    pub fn kernel_for(&self, name: &str, purpose: Purpose) -> Result<ir::Kernel> {
         let Some(entry) = self.linked.kernel(name) else { return invalid(format!("no kernel is named {name}")) };
-        let mut form = translate::kernel(&self.linked, entry, name, for_debugger)?;
+        let mut form = translate::kernel(&self.linked, entry, name, purpose)?;
         clean::run(&mut form)?;
         if !quirks::libomptarget::is_kernel(name) {
             return lift::run(&form);

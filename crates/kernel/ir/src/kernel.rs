@@ -42,7 +42,9 @@ pub struct Kernel {
     pub matrix_units: bool,
     /// It was written for a device that moves two-dimensional blocks.
     pub blocks_2d: bool,
-    /// Only in a kernel that was made for a debugger.
+    /// Where its function or its lambda begins.
+    pub defined: Option<Location>,
+    /// Only in a kernel that was made for a debugger, or to word a finding.
     pub source_view: Option<crate::SourceView>,
 }
 

@@ -1,4 +1,4 @@
-//! The source's view of a kernel's variables, which only a debugger needs.
+//! The source's view of a kernel's variables, for a debugger and for the words of a finding.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,40 @@ pub struct SourceView {
     pub types: Vec<SourceType>,
     /// Those of all functions.
     pub variables: Vec<SourceVariable>,
+    /// The pointers and numbers in the argument block, with their offsets. A name may have members, as in `grid.width`.
+    pub captures: Vec<(u32, String, SourceTypeId)>,
+    /// Those of local and global variables, by name.
+    pub statics: Vec<(String, SourceTypeId)>,
+}
+
+impl SourceView {
+    /// A type without its aliases.
+    pub fn resolved(&self, id: SourceTypeId) -> &SourceType {
+        let of =
+            |ty: &&SourceType| if let SourceType::Alias { of, .. } = ty { Some(&self.types[of.index()]) } else { None };
+        let chain = std::iter::successors(Some(&self.types[id.index()]), of);
+        chain.take(self.types.len()).last().unwrap_or(&SourceType::Void)
+    }
+
+    /// Zero where it is not known.
+    pub fn size_of(&self, mut id: SourceTypeId) -> u64 {
+        let mut count = 1u64;
+        for _ in 0..self.types.len() {
+            match *self.resolved(id) {
+                SourceType::Array { element, ref lengths } => {
+                    (id, count) = (element, lengths.iter().fold(count, |all, one| all.saturating_mul((*one).into())));
+                }
+                SourceType::Scalar { bits, .. }
+                | SourceType::Record { bits, .. }
+                | SourceType::Enumeration { bits, .. } => {
+                    return count.saturating_mul((bits / 8).into());
+                }
+                SourceType::Pointer { .. } => return count.saturating_mul(8),
+                SourceType::Void | SourceType::Alias { .. } => break,
+            }
+        }
+        0
+    }
 }
 
 /// A variable that stays in memory. Each inlined call of its function has its own.

@@ -11,6 +11,7 @@
 mod conditions;
 mod dump;
 mod error;
+mod feeders;
 pub mod flow;
 pub mod inspector;
 mod needs;
@@ -24,6 +25,7 @@ mod together;
 pub use checks::Assumptions;
 pub use dump::Dump;
 pub use error::Error;
+pub use feeders::{Feeder, Feeders};
 pub use needs::Needs;
 pub use pipeline::{FOR_KERNEL, FOR_VARIANT, Options, Pass, instrument, prepare};
 pub use prepared::{Frame, Placed, Prepared};

@@ -102,6 +102,8 @@ pub enum Type {
     Composite {
         /// Empty for a lambda's.
         name: String,
+        /// For [`Module::path`]: where it is defined.
+        file: Id,
         /// With its padding.
         bytes: u64,
         /// With the base classes, and without what is static.
@@ -225,6 +227,15 @@ impl Module {
         last_step() == Some(DEREFERENCE)
     }
 
+    /// Whether a [`Note::Variable`] gives all of the variable as it is, and no part of it or formula for it.
+    pub fn is_plain(&self, note: Instruction) -> bool {
+        // clang adds these steps to say which space a variable is in.
+        const IN_A_SPACE: [u32; 3] = [8, 5, 6];
+        let Some(formula) = self.decode(note).and_then(|note| self.record(note.id(2)?)) else { return false };
+        let steps = formula.operands.iter().map(|step| self.record(*step).and_then(|step| step.number(0)));
+        formula.operands.is_empty() || steps.eq(IN_A_SPACE.map(Some))
+    }
+
     /// A scope and the blocks around it, up to their function.
     pub fn scopes_around(&self, innermost: Id) -> impl Iterator<Item = Id> {
         let parent = |id: &Id| match self.record(*id)? {
@@ -285,7 +296,12 @@ impl Module {
                 TYPE_ARRAY => return Some(Type::Array { element: record.id(0)? }),
                 TYPE_COMPOSITE => {
                     let members = record.operands.iter().skip(9).filter_map(|&member| self.member(member)).collect();
-                    return Some(Type::Composite { name: record.text(0), bytes: record.bytes(7)?, members });
+                    return Some(Type::Composite {
+                        name: record.text(0),
+                        file: record.id(2)?,
+                        bytes: record.bytes(7)?,
+                        members,
+                    });
                 }
                 _ => return Some(Type::Other),
             };

@@ -16,6 +16,7 @@ mod carried;
 mod commands;
 mod driver;
 mod images;
+mod manual;
 mod oclgrind;
 mod options;
 mod output;

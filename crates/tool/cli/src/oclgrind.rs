@@ -3,16 +3,16 @@
 use clap::{Args, value_parser};
 use protocol::Limits;
 
-use crate::profiles::{LARGEST_GROUP, MOST_GLOBAL_MEMORY};
+use crate::profiles::{LARGEST_GROUP, MOST_GLOBAL_MEMORY, bytes_in};
 
 #[derive(Args)]
 #[command(next_help_heading = "Device")]
 pub struct Oclgrind {
     /// Global memory of a device [default: the profile's]
-    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u64).range(1..=MOST_GLOBAL_MEMORY))]
+    #[arg(long, value_name = "BYTES", value_parser = bytes_in(1..=MOST_GLOBAL_MEMORY))]
     global_mem_size: Option<u64>,
-    /// The largest buffer that OpenCL C may take as `constant` memory [default: 1073741824]
-    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u64).range(1..=MOST_GLOBAL_MEMORY))]
+    /// The largest buffer that OpenCL C may take as `constant` memory [default: 1G]
+    #[arg(long, value_name = "BYTES", value_parser = bytes_in(1..=MOST_GLOBAL_MEMORY))]
     constant_mem_size: Option<u64>,
     /// Work-items in the largest work-group [default: the profile's]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(LARGEST_GROUP)))]

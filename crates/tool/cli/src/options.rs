@@ -76,6 +76,9 @@ pub struct Run {
     /// none, or some of all, memory, races, uninitialized, arithmetic, floats and downloads; all lacks the last two
     #[arg(long, value_name = "LIST", default_value = "all")]
     pub checks: Checks,
+    /// The work-items of a sub-group are ordered by running together, so their races are no findings
+    #[arg(long)]
+    pub assume_lockstep: bool,
     /// Stop after this long, and show where a kernel was
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
@@ -102,7 +105,7 @@ pub struct Run {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64), help_heading = "Device")]
     pub devices: u32,
     /// Local memory of a work-group [default: the profile's]
-    #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = "Device")]
+    #[arg(long, value_name = "BYTES", value_parser = profiles::bytes_in(0..=profiles::MOST_LOCAL_MEMORY), help_heading = "Device")]
     pub local_mem_size: Option<u64>,
     /// Work-items in a sub-group, for kernels that require no size [default: the profile's]
     #[arg(long, value_name = "N", help_heading = "Device")]
@@ -189,6 +192,15 @@ pub struct Output {
     /// The status when the program succeeded but errors were found
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub error_exitcode: u8,
+    /// Give that status for warnings too
+    #[arg(long)]
+    pub fail_on_warnings: bool,
+    /// Code under this path, or in this object, is not your own; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub library: Vec<PathBuf>,
+    /// Frames of your own code to show for each place
+    #[arg(long, value_name = "N", default_value_t = 12)]
+    pub num_callers: u32,
     /// Distinct findings to show; further ones are only counted
     #[arg(long, alias = "max-errors", value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
     pub max_findings: u32,
@@ -215,8 +227,6 @@ pub struct Memcheck {
     leak_check: Option<String>,
     #[arg(long, hide = true, value_parser = ["yes"])]
     show_reachable: Option<String>,
-    #[arg(long, hide = true)]
-    num_callers: Option<u32>,
 }
 
 impl Options {
@@ -258,6 +268,7 @@ impl Run {
             engine: if self.engine == Engine::Cuda { EngineKind::Cuda } else { EngineKind::Cpu },
             timing: if self.run_commands == RunCommands::AtOnce { Timing::AtOnce } else { Timing::Late },
             group_order: self.group_order,
+            assumes_lockstep: self.assume_lockstep,
             devices: self.devices,
             limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
             profiles: profiles::built_in()?,
@@ -281,11 +292,6 @@ impl Run {
 fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds < 1e9);
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above zero".to_owned())
-}
-
-fn bytes(text: &str) -> Result<u64, String> {
-    let bytes = profiles::parse_bytes(text).filter(|bytes| *bytes <= profiles::MOST_LOCAL_MEMORY);
-    bytes.ok_or("expected bytes, as in 65536 or 64K, up to 1024M".to_owned())
 }
 
 fn lanes() -> impl TypedValueParser<Value = u32> {

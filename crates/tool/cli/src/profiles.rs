@@ -152,7 +152,16 @@ fn amount(given: Option<Spanned<Value>>, range: RangeInclusive<u64>, otherwise: 
 }
 
 /// Memory sizes are binary, however their unit is spelt.
-pub fn parse_bytes(text: &str) -> Option<u64> {
+/// Reads the value of an option.
+pub fn bytes_in(range: RangeInclusive<u64>) -> impl Fn(&str) -> Result<u64, String> + Clone {
+    move |text| {
+        let expected =
+            || format!("expected bytes, as in 65536, 64K or 1G, from {} to {}M", range.start(), range.end() >> 20);
+        parse_bytes(text).filter(|bytes| range.contains(bytes)).ok_or_else(expected)
+    }
+}
+
+fn parse_bytes(text: &str) -> Option<u64> {
     let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let shift = match unit.trim().to_ascii_lowercase().as_str() {
         "" | "b" => 0,

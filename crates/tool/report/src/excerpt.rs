@@ -80,7 +80,10 @@ fn token_length(text: &str) -> usize {
     if let Some(length) = bracketed(&text[end..], '<', '>').filter(|length| text[end + length..].starts_with('(')) {
         end += length;
     }
-    while let Some(length) = bracketed(&text[end..], '(', ')').or_else(|| bracketed(&text[end..], '[', ']')) {
+    // A call that takes a lambda would be underlined across the kernel's own places.
+    while let Some(length) = bracketed(&text[end..], '(', ')').or_else(|| bracketed(&text[end..], '[', ']'))
+        && !text[end..end + length].contains(';')
+    {
         end += length;
     }
     end
@@ -105,6 +108,7 @@ mod tests {
         for (line, column, expected) in [
             ("p = sycl::malloc_device<float>(n, q);", Some(5), "sycl::malloc_device<float>(n, q)"),
             ("q.parallel_for(range, [=](id<1> i) {", Some(3), "parallel_for"),
+            ("q.single_task([=] { out[0] = 1; });", Some(3), "single_task"),
             ("out[i] += a[b[i]][0];", Some(8), "+="),
             ("out[i] += a[b[i]][0];", Some(11), "a[b[i]][0]"),
             ("x = std::free(p);", Some(14), "std::free(p)"),

@@ -13,11 +13,37 @@ const CALLERS_OF_A_LEAK: usize = 4;
 
 /// The same for findings of one kind at the same lines of the user's code.
 pub fn id(report: &Report, discriminator: Option<&str>) -> String {
-    let place = |frame: &Frame| match (&frame.file, frame.line) {
+    hash(report, discriminator, place)
+}
+
+fn place(frame: &Frame) -> String {
+    match (&frame.file, frame.line) {
         (Some(file), Some(line)) => format!("{file}:{line}"),
         _ => format!("{:?}{:?}{:?}", frame.object, frame.address, frame.function),
-    };
-    hash(report, discriminator, place)
+    }
+}
+
+/// Tells apart the arrays that one line of a helper allocates, or that one line of a helper accesses.
+#[derive(Clone)]
+pub struct Memory {
+    calls: Vec<String>,
+    name: Option<String>,
+}
+
+impl Memory {
+    pub fn of(report: &Report) -> Memory {
+        Memory { calls: report.calls_for_memory().into_iter().map(place).collect(), name: report.array.clone() }
+    }
+
+    /// A finding of the released version has no name.
+    pub fn differs_from(&self, other: &Memory) -> bool {
+        self.calls != other.calls || self.name.as_ref().zip(other.name.as_ref()).is_some_and(|(a, b)| a != b)
+    }
+
+    /// The id for a finding whose own has been taken by one about another array.
+    pub fn id_with(&self, id: &str) -> String {
+        digest(&[id, &self.calls.join("\0"), self.name.as_deref().unwrap_or_default()].join("\0"))
+    }
 }
 
 /// Like the id, but it stays the same when lines move or the checkout does.
@@ -43,15 +69,20 @@ fn hash(report: &Report, discriminator: Option<&str>, mut place: impl FnMut(&Fra
     parts.sort();
     parts.extend([report.kind.name(), report.severity_name()].map(str::to_owned));
     let wording = || report.message.replace(|c: char| c.is_ascii_digit(), "");
-    if report.stacks.first().and_then(Stack::site).is_none() {
+    let has_line = |stack: &Stack| stack.site().or(stack.library_line().filter(|it| it.library.is_some())).is_some();
+    if !report.stacks.first().is_some_and(has_line) {
         parts.extend(report.kernel_symbol.clone());
         parts.push(discriminator.map_or_else(wording, str::to_owned));
     } else if matches!(report.kind, Kind::ApiMisuse | Kind::Unsupported | Kind::InternalError | Kind::ResourceLimit) {
         parts.push(wording());
     }
-    // FNV-1a, because the value is stored and must not change with the compiler.
+    digest(&parts.join("\0"))
+}
+
+/// FNV-1a, because the value is stored and must not change with the compiler.
+fn digest(text: &str) -> String {
     let mut hasher = FnvHasher::default();
-    hasher.write(parts.join("\0").as_bytes());
+    hasher.write(text.as_bytes());
     format!("{:016x}", hasher.finish())
 }
 

@@ -42,7 +42,12 @@ mod tests {
             (true, "atomic update of 4 bytes", "Invalid write of size 4"),
         ] {
             let finding = Finding { is_write, ..Finding::error(Kind::OutOfBounds, message).extent(8, 4, 8) };
-            let report = Report::new(finding, Process { pid: 1, program: "app".into(), rank: None }, |_| Vec::new());
+            let report = Report::new(
+                finding,
+                Process { pid: 1, program: "app".into(), rank: None },
+                &Default::default(),
+                |_| Vec::new(),
+            );
             assert!(headlines(&report).starts_with(&format!("==1== out-of-bounds, counted as: {phrase}\n")));
         }
     }

@@ -24,6 +24,26 @@ pub fn readable(name: &str) -> String {
     if name.is_empty() { demangled } else { name }
 }
 
+/// Whether a readable name is that of a lambda, or has one among its template arguments.
+pub fn has_lambda(name: &str) -> bool {
+    name.contains("{lambda") || name.contains("(lambda")
+}
+
+/// A readable name for a sentence, without the numbers that compilers give to lambdas.
+pub fn in_words(name: &str) -> String {
+    let parts = split_outside_brackets(name, "::");
+    let named = parts.iter().take_while(|part| !part.starts_with("{lambda"));
+    let named = Vec::from_iter(named.map(|part| match part.split_once('<') {
+        Some((template, rest)) if has_lambda(rest) || rest.len() > LONGEST_ARGUMENTS => format!("{template}<...>"),
+        _ => (*part).to_owned(),
+    }));
+    match named.len() {
+        0 => "a lambda".to_owned(),
+        count if count < parts.len() => format!("a lambda in `{}`", named.join("::")),
+        _ => format!("`{}`", named.join("::")),
+    }
+}
+
 /// Replaces the mangled names in a sentence.
 pub fn readable_within(text: &str) -> String {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$');
@@ -69,7 +89,8 @@ fn shortened(name: &str) -> String {
 }
 
 fn symbolic_operator(name: &str) -> Option<(usize, usize)> {
-    name.match_indices("operator").find_map(|(start, word)| {
+    let starts_word = |(start, _): &(usize, &str)| !name[..*start].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+    name.match_indices("operator").filter(starts_word).find_map(|(start, word)| {
         let rest = &name[start + word.len()..];
         let length = rest.find(|c| !"<>=-".contains(c))?;
         rest[..length].contains(['<', '>']).then_some((start, start + word.len() + length))
@@ -114,9 +135,18 @@ mod tests {
             ("_Z5solvePi.DIR.OMP.TARGET.7.split", "solve"),
             ("main.extracted", "main"),
             ("_ZdlPv", "operator delete"),
+            ("_Z14apply_operatorIdEvPT_", "apply_operator<double>"),
+            ("_ZTSN6solver16laplace_operatorIfLi3EEE", "solver::laplace_operator<float, 3>"),
         ] {
             assert_eq!(readable(mangled), expected);
         }
+    }
+
+    #[test]
+    fn lambdas_lose_their_numbers_in_a_sentence() {
+        assert_eq!(in_words("run<true>::{lambda#1}::{lambda#1}"), "a lambda in `run<true>`");
+        assert_eq!(in_words("Kokkos::parallel_for<main::{lambda(int)#3}>"), "`Kokkos::parallel_for<...>`");
+        assert_eq!(in_words("Grid<float>::at"), "`Grid<float>::at`");
     }
 
     #[test]

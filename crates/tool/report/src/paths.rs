@@ -24,10 +24,11 @@ pub fn normalized(path: &str) -> String {
     clean.to_string_lossy().into_owned()
 }
 
-/// Relative to the working directory, if it lies there. Source that came from a string has only a name.
+/// Relative to the working directory, if it lies there. Source that came from a string has only a name, or
+/// the one that its `#line` gives.
 pub fn shown(path: &str) -> &str {
-    if path.contains("/gpugrind") && path.contains("/kernels/source-") {
-        return file_name(path);
+    if let Some((_, stored)) = path.split_once("/kernels/source-").filter(|(cache, _)| cache.contains("/gpugrind")) {
+        return stored.split_once('/').map_or(file_name(path), |(_, named)| named);
     }
     static HERE: LazyLock<Option<PathBuf>> =
         LazyLock::new(|| std::env::current_dir().ok().filter(|here| here.parent().is_some()));

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use protocol::{Extent, Kind, Memory, Role, Severity};
-use quirks::Habit;
+use protocol::{Extent, Kind, Memory, Role, Severity, Tie};
 use serde::{Deserialize, Serialize};
 
-use crate::{names, paths};
+use crate::{Frame, names, paths};
 
 /// One distinct finding. Saved files hold these, so fields may be added but not changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +24,12 @@ pub struct Report {
     /// The kernel's name as the API knows it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel_symbol: Option<String>,
+    /// The one that the program has given a library for the launch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel_label: Option<String>,
+    /// Where the kernel's function or lambda begins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel_defined: Option<Frame>,
     /// The first is where the report points.
     pub stacks: Vec<Stack>,
     /// Further facts, shown under the source lines.
@@ -39,6 +44,12 @@ pub struct Report {
     /// For a finding about a kernel's use of some memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<Memory>,
+    /// The user's name for that memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array: Option<String>,
+    /// They mean nothing after the run.
+    #[serde(skip)]
+    pub ties: Vec<Tie>,
     /// Whether it is about one invalid access, and that one writes. It is not saved: only the lines for CTest need it,
     /// and those are never made from a file.
     #[serde(skip)]
@@ -61,29 +72,9 @@ pub struct Stack {
     pub label: String,
     /// From the innermost outwards, with inlined calls and those of libraries.
     pub frames: Vec<Frame>,
-}
-
-/// A call in a kernel, on the host or in a script, as far as it is known.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Frame {
-    /// Readable, and without parameters.
-    pub function: Option<String>,
-    /// The source's path, without `.` and `..`.
-    pub file: Option<String>,
-    /// Counted from 1.
-    pub line: Option<u32>,
-    /// In bytes, counted from 1.
-    pub column: Option<u32>,
-    /// The function's mangled name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub symbol: Option<String>,
-    /// The executable or library of a host frame.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub object: Option<String>,
-    /// The address within `object`, as `addr2line` takes it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub address: Option<u64>,
+    /// Set for a further place of the same fault, to the kind that a finding of its own would have had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folded: Option<Kind>,
 }
 
 /// A process in which a finding was made.
@@ -102,6 +93,55 @@ impl Report {
     /// The user's line that the report is about.
     pub fn site(&self) -> Option<&Frame> {
         self.stacks.iter().find_map(Stack::site)
+    }
+
+    /// Without those that were folded into it.
+    pub(crate) fn own_stacks(&self) -> impl Iterator<Item = &Stack> {
+        self.stacks.iter().filter(|stack| stack.folded.is_none())
+    }
+
+    /// The places that were folded into it.
+    pub(crate) fn folded_stacks(&self) -> impl Iterator<Item = &Stack> {
+        self.stacks.iter().filter(|stack| stack.folded.is_some())
+    }
+
+    /// The frame whose source stands for one of its stacks. For a fault within a library, that is the library's.
+    pub(crate) fn quoted<'a>(&self, stack: &'a Stack) -> Option<&'a Frame> {
+        let is_at_fault = self.kernel.is_some() && matches!(stack.role, Role::Access | Role::OtherAccess);
+        stack.site().or_else(|| stack.library_line().filter(|_| is_at_fault))
+    }
+
+    /// The user's calls that led to the memory, up to the first function that led to the fault too. Those before the
+    /// last are helpers, such as a pool.
+    pub(crate) fn calls_for_memory(&self) -> Vec<&Frame> {
+        let stack = |roles: &[Role]| self.own_stacks().find(|stack| roles.contains(&stack.role));
+        let allocation =
+            stack(&[Role::Allocation, Role::Origin]).filter(|it| it.frames.iter().any(|it| it.object.is_some()));
+        let Some((allocation, used)) = allocation.zip(stack(&[Role::Launch]).or(stack(&[Role::Access]))) else {
+            return Vec::new();
+        };
+        let mut calls = Vec::from_iter(allocation.user_lines());
+        let is_common =
+            |own: &&Frame| used.frames.iter().any(|it| (&it.function, &it.file) == (&own.function, &own.file));
+        calls.truncate(calls.iter().position(is_common).map_or(calls.len(), |last| last + 1));
+        calls
+    }
+
+    /// The kernel as the user knows it, to follow "in".
+    pub(crate) fn kernel_title(&self) -> Option<String> {
+        let name = self.kernel_label.as_ref().or(self.kernel.as_ref())?;
+        let is_librarys = quirks::is_system_function(name) || quirks::framework_of_function(name).is_some();
+        let defined = self.kernel_defined.as_ref().filter(|frame| frame.is_users());
+        let launched = self.stacks.iter().filter(|stack| stack.role == Role::Launch).find_map(Stack::site);
+        Some(match (defined.and_then(Frame::place), launched.and_then(Frame::place)) {
+            _ if self.kernel_label.is_some() || !names::has_lambda(name) && !is_librarys => format!("kernel `{name}`"),
+            (Some(place), _) => format!("the kernel at {place}"),
+            (_, Some(place)) if names::has_lambda(name) || self.stacks.first().and_then(Stack::site).is_some() => {
+                format!("the kernel launched at {place}")
+            }
+            _ if names::has_lambda(name) => names::in_words(name).replace("a lambda in", "an unnamed kernel of"),
+            _ => format!("kernel `{name}`"),
+        })
     }
 
     /// Whether building with `-g` would have told more.
@@ -135,10 +175,20 @@ impl Stack {
         self.frames.iter().filter(|frame| frame.has_line() && frame.is_users())
     }
 
+    /// The innermost line of a library, outside the headers of the language if there is one.
+    pub(crate) fn library_line(&self) -> Option<&Frame> {
+        let lines = || self.frames.iter().filter(|frame| frame.has_line());
+        lines().find(|frame| frame.library.is_some()).or_else(|| lines().next())
+    }
+
     /// The closest that a stack without a site gets to one.
     pub fn nearest(&self) -> Option<&Frame> {
         let users = self.frames.iter().find(|frame| frame.is_users());
-        self.site().or(users).or_else(|| self.frames.iter().find(|frame| frame.has_line())).or(self.frames.first())
+        self.site()
+            .or(users)
+            .or_else(|| self.library_line())
+            .or_else(|| self.frames.iter().find(|it| !it.is_systems()))
+            .or(self.frames.first())
     }
 
     pub(crate) fn role_name(&self) -> &'static str {
@@ -151,63 +201,6 @@ impl Stack {
             Role::Call => "call",
             Role::Origin => "origin",
             Role::Use => "use",
-        }
-    }
-}
-
-impl Frame {
-    pub(crate) fn named(name: Option<&str>) -> Frame {
-        let symbol = name.filter(|name| name.starts_with("_Z")).map(str::to_owned);
-        Frame { function: name.map(names::readable), symbol, ..Frame::default() }
-    }
-
-    pub(crate) fn has_line(&self) -> bool {
-        self.file.is_some() && self.line.is_some()
-    }
-
-    /// Whether it lies outside SYCL, the standard library and the system.
-    pub(crate) fn is_users(&self) -> bool {
-        if self.object.as_deref().is_some_and(|object| quirks::has_habit(object, Habit::Plumbing)) {
-            return false;
-        }
-        match (&self.file, &self.function) {
-            (Some(file), _) => !quirks::is_system_source(file) && paths::file_name(file) != "gpugrind.h",
-            (None, Some(function)) => !quirks::is_system_function(function),
-            (None, None) => self.object.is_some(),
-        }
-    }
-
-    pub(crate) fn is_script(&self) -> bool {
-        self.file.as_deref().is_some_and(quirks::interpreter::is_script)
-    }
-
-    /// `file:line`, or else the library.
-    pub(crate) fn place(&self) -> Option<String> {
-        match (&self.file, self.line, &self.object) {
-            (Some(file), Some(line), _) => Some(format!("{}:{line}", paths::shown(file))),
-            (.., Some(object)) => Some(format!("{}+{:#x}", paths::file_name(object), self.address.unwrap_or(0))),
-            (file, ..) => file.as_deref().map(|file| paths::shown(file).to_owned()),
-        }
-    }
-}
-
-impl From<protocol::Frame> for Frame {
-    fn from(frame: protocol::Frame) -> Frame {
-        Frame {
-            file: frame.file.as_deref().map(paths::normalized),
-            line: frame.line.filter(|line| *line != 0),
-            column: frame.column.filter(|column| *column != 0),
-            ..Frame::named(frame.function.as_deref())
-        }
-    }
-}
-
-impl fmt::Display for Frame {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match (&self.function, self.place()) {
-            (Some(function), Some(place)) => write!(out, "`{function}` at {place}"),
-            (Some(function), None) => write!(out, "`{function}`"),
-            (None, place) => out.write_str(place.as_deref().unwrap_or("unknown code")),
         }
     }
 }

@@ -1,24 +1,35 @@
-//! SARIF 2.1.0, for code scanning.
+//! SARIF 2.1.0, within the rules of GitHub's code scanning, which refuses a whole file for one result that breaks them.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use protocol::{Kind, Severity};
 use serde_json::{Value, json};
 
 use crate::excerpt::Sources;
-use crate::{Frame, Report, Stack, fingerprint};
+use crate::{Frame, Report, Stack, fingerprint, folded};
 
 const ROOT: &str = "%SRCROOT%";
+const MOST_RESULTS: usize = 25_000;
+const MOST_LOCATIONS: usize = 1000;
+const LONGEST_DESCRIPTION: usize = 1024;
+/// Later results go without their stacks, which keeps the file well below 10 MB after gzip.
+const MOST_FRAMES_IN_ALL: usize = 50_000;
 
 /// Paths are relative to the repository that holds the working directory or, failing that, the first finding.
-pub fn render(reports: &[Report]) -> String {
-    let mut writer = Writer { root: source_root(reports), sources: Sources::default(), seen: HashMap::new() };
-    let kinds: Vec<_> = reports.iter().map(|report| report.kind).collect::<BTreeSet<_>>().into_iter().collect();
-    let rules = kinds.iter().map(|kind| {
-        let help = format!("`gpugrind explain {}` describes this finding and how to fix it.", kind.name());
-        json!({"id": kind.name(), "shortDescription": {"text": kind.name()}, "help": {"text": help}})
-    });
+/// `manual` gives the text that describes a kind.
+pub fn render(reports: &[Report], manual: impl Fn(Kind) -> String) -> String {
+    let (sources, seen) = Default::default();
+    let mut writer = Writer { root: source_root(reports), sources, seen, frames_left: MOST_FRAMES_IN_ALL };
+    let kinds = BTreeSet::from_iter(reports.iter().map(|report| report.kind));
+    let mut kept = Vec::from_iter(reports);
+    let mut notifications = Vec::new();
+    if reports.len() > MOST_RESULTS {
+        kept.sort_by_key(|report| report.severity != Severity::Error);
+        let text = format!("{} more findings are left out", kept.split_off(MOST_RESULTS).len());
+        notifications.push(json!({"level": "warning", "message": message(&text)}));
+    }
     let root = format!("file://{}/", encoded(writer.root.to_string_lossy().trim_end_matches('/')));
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -27,14 +38,26 @@ pub fn render(reports: &[Report]) -> String {
             "tool": {"driver": {
                 "name": "gpugrind",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": rules.collect::<Vec<_>>(),
+                "rules": Vec::from_iter(kinds.into_iter().map(|kind| rule(kind, &manual(kind)))),
             }},
+            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications}],
             "originalUriBaseIds": {ROOT: {"uri": root}},
             "columnKind": "unicodeCodePoints",
-            "results": reports.iter().map(|report| writer.result(report)).collect::<Vec<_>>(),
+            "results": Vec::from_iter(kept.into_iter().map(|report| writer.result(report))),
         }],
     });
     format!("{log:#}\n")
+}
+
+fn rule(kind: Kind, manual: &str) -> Value {
+    let paragraph = manual.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+    let help = format!("`gpugrind explain {}` describes this finding and how to fix it.", kind.name());
+    json!({
+        "id": kind.name(),
+        "shortDescription": {"text": kind.name()},
+        "fullDescription": message(&String::from_iter(paragraph.chars().take(LONGEST_DESCRIPTION / 2))),
+        "help": {"text": help},
+    })
 }
 
 fn source_root(reports: &[Report]) -> PathBuf {
@@ -50,6 +73,7 @@ struct Writer {
     sources: Sources,
     /// How often each fingerprint has been used, since two lines may read alike.
     seen: HashMap<String, u32>,
+    frames_left: usize,
 }
 
 impl Writer {
@@ -66,13 +90,21 @@ impl Writer {
                 sites.push(location);
             }
         }
+        sites.truncate(MOST_LOCATIONS);
         let related = sites.split_off(sites.len().min(1));
+        if sites.is_empty() {
+            sites.push(self.location(&stand_in(report)));
+        }
         let mut lines = vec![report.message.clone()];
         lines.extend(report.notes.iter().map(|note| format!("note: {note}")));
+        lines.extend(folded::places(report).map(|places| format!("note: the same fault also shows {places}")));
         lines.extend(report.help.iter().map(|help| format!("help: {help}")));
         let mut stacks: Vec<Value> = Vec::new();
-        for stack in &report.stacks {
-            let frames: Vec<_> = stack.frames.iter().map(|frame| json!({"location": self.location(frame)})).collect();
+        let mut room = MOST_LOCATIONS - 1 - related.len();
+        for stack in report.own_stacks() {
+            let count = stack.frames.len().min(room).min(self.frames_left);
+            (room, self.frames_left) = (room - count, self.frames_left - count);
+            let frames = Vec::from_iter(stack.frames[..count].iter().map(|it| json!({"location": self.location(it)})));
             let stack = json!({"message": message(&label(stack)), "frames": frames});
             // The schema wants them distinct.
             if !stacks.contains(&stack) {
@@ -103,8 +135,9 @@ impl Writer {
                 true => json!({"uri": format!("file://{}", encoded(file))}),
                 false => json!({"uri": encoded(&relative.to_string_lossy()), "uriBaseId": ROOT}),
             };
-            let mut region = json!({"startLine": line.max(1)});
-            if let Some(excerpt) = self.sources.excerpt(frame) {
+            let mut region =
+                json!({"startLine": line.max(1), "startColumn": 1, "endLine": line.max(1), "endColumn": 1});
+            if let Some(excerpt) = self.sources.excerpt(frame).filter(|it| !it.text.starts_with("\x7fELF")) {
                 let column = |at: usize| excerpt.text[excerpt.line.start..at].chars().count() + 1;
                 region["startColumn"] = json!(column(excerpt.span.start));
                 region["endColumn"] = json!(column(excerpt.span.end));
@@ -112,6 +145,21 @@ impl Writer {
             location["physicalLocation"] = json!({"artifactLocation": artifact, "region": region});
         }
         location
+    }
+}
+
+/// For a report without a line of the user's: any line, or else the program itself.
+fn stand_in(report: &Report) -> Frame {
+    if let Some(frame) = report.stacks.iter().find_map(Stack::library_line) {
+        return frame.clone();
+    }
+    let nearest = report.stacks.iter().find_map(Stack::nearest).cloned().unwrap_or_default();
+    let program = report.processes.first().map(|process| process.program.clone()).filter(|path| !path.is_empty());
+    Frame {
+        file: program.or(nearest.object.clone()).or(Some("unknown".into())),
+        line: Some(1),
+        column: None,
+        ..nearest
     }
 }
 

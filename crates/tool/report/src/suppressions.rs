@@ -157,7 +157,7 @@ impl Entry {
     }
 
     fn matches(&self, report: &Report) -> bool {
-        let names = [&report.kernel, &report.kernel_symbol];
+        let names = [&report.kernel, &report.kernel_symbol, &report.kernel_label];
         let is_kernel = |pattern: &WildMatch| names.into_iter().flatten().any(|name| pattern.matches(name));
         let is_elsewhere = self.memory.is_some() && self.memory != report.memory;
         let says_otherwise = self.message.as_ref().is_some_and(|pattern| !pattern.matches(&report.message));
@@ -168,8 +168,10 @@ impl Entry {
         let sides = report.stacks.iter().enumerate().filter(|(_, stack)| stack.role == Role::OtherAccess);
         std::iter::once(0).chain(sides.map(|(index, _)| index)).any(|index| {
             let all = frames_from(report, index);
-            let users: Vec<&Frame> = all.iter().copied().filter(|frame| frame.is_users()).collect();
-            starts_with(&all, &self.frames) || starts_with(&users, &self.frames)
+            // An entry may name the frames of a library such as Kokkos, or pass over them.
+            let views: [fn(&Frame) -> bool; 3] = [|_| true, |frame| !frame.is_systems(), Frame::is_users];
+            let only = |view: fn(&Frame) -> bool| Vec::from_iter(all.iter().copied().filter(|frame| view(frame)));
+            views.into_iter().any(|view| starts_with(&only(view), &self.frames))
         })
     }
 }
@@ -224,8 +226,11 @@ pub fn entry_for(report: &Report) -> String {
     let place = report.site().and_then(|site| Some(format!(" at {}:{}", file_name(&site.file)?, site.line?)));
     let kind = report.kind.name();
     let mut lines = vec![format!("{kind}{}", place.unwrap_or_default()), format!("{TOOL}:{kind}")];
-    lines.extend(report.kernel.iter().map(|kernel| format!("kernel:{}", plain(kernel))));
-    let frames = frames_from(report, 0).into_iter().filter(|frame| frame.is_users()).take(GENERATED_FRAMES);
+    lines.extend(report.kernel_label.as_ref().or(report.kernel.as_ref()).map(|name| format!("kernel:{}", plain(name))));
+    // A fault within a library is named by that library's lines, so that the entry hides no other.
+    let is_inside = report.stacks.first().is_some_and(|stack| stack.site().is_none());
+    let is_named = |frame: &&Frame| if is_inside { !frame.is_systems() } else { frame.is_users() };
+    let frames = frames_from(report, 0).into_iter().filter(is_named).take(GENERATED_FRAMES);
     lines.extend(frames.enumerate().map(|(index, frame)| {
         match (file_name(&frame.file), frame.line, &frame.function) {
             (Some(file), Some(line), function) if index == 0 || function.is_none() => format!("src:{file}:{line}"),

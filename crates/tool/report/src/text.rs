@@ -4,40 +4,55 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use protocol::Severity;
 
 use crate::excerpt::{Excerpt, Sources};
-use crate::{Frame, Report, Stack, paths};
+use crate::{Frame, Report, Stack, folded, paths};
 
-const MOST_CALLERS: usize = 4;
+/// Frames of a script that is an installed package.
+const MOST_LISTED: usize = 4;
+
+/// How much a report says.
+#[derive(Clone, Copy)]
+pub struct Detail {
+    /// For each place, with its own.
+    pub frames: usize,
+    /// Whether it names its processes.
+    pub processes: bool,
+}
 
 pub(crate) const DEBUG_HELP: &str = "build with -g to see source lines and variable names";
 
 /// The text has ANSI styles, for the writer to strip where they are not wanted.
-pub fn render(report: &Report, name_processes: bool) -> String {
+pub fn render<'a>(report: &'a Report, detail: Detail) -> String {
     let mut sources = Sources::default();
-    let mut files: Vec<(&str, Vec<(Excerpt, &Stack)>)> = Vec::new();
+    let mut files: Vec<(&str, Vec<(Excerpt, &str)>)> = Vec::new();
     let mut notes = Vec::new();
-    for stack in &report.stacks {
-        let found = stack.site().and_then(|site| Some((site.file.as_deref()?, sources.excerpt(site)?)));
-        match found {
-            Some((file, excerpt)) => match files.iter_mut().find(|(known, _)| *known == file) {
-                Some((_, excerpts)) => excerpts.push((excerpt, stack)),
-                None => files.push((file, vec![(excerpt, stack)])),
-            },
-            None => notes.extend(without_excerpt(stack)),
+    let mut quote = |frame: Option<&'a Frame>, label: &'a str| {
+        let (file, excerpt) = frame.and_then(|site| Some((site.file.as_deref()?, sources.excerpt(site)?)))?;
+        match files.iter_mut().find(|(known, _)| *known == file) {
+            Some((_, excerpts)) => excerpts.push((excerpt, label)),
+            None => files.push((file, vec![(excerpt, label)])),
         }
+        Some(())
+    };
+    for stack in report.own_stacks() {
+        notes.extend(quote(report.quoted(stack), &stack.label).map_or_else(|| without_excerpt(stack), |()| None));
     }
+    // A helper's line is the same for all arrays, and its caller's says which this is.
+    let asker =
+        report.calls_for_memory().get(1).copied().filter(|frame| quote(Some(frame), "through this call").is_some());
     notes.extend(report.notes.iter().cloned());
-    notes.extend(report.stacks.iter().enumerate().filter_map(|(index, _)| callers(report, index)));
-    notes.extend(report.kernel.iter().map(|kernel| format!("in kernel `{kernel}`")));
-    if name_processes {
+    notes.extend(folded::places(report).map(|places| format!("the same fault also shows {places}")));
+    notes.extend(report.own_stacks().enumerate().filter_map(|(index, _)| callers(report, index, asker, detail.frames)));
+    notes.extend(report.kernel_title().map(|kernel| format!("in {kernel}")));
+    if detail.processes {
         notes.extend(processes(report).map(|processes| format!("in {processes}")));
     }
 
     let level = if report.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(printable(&report.message)).id(report.kind.name()));
     for (file_index, (file, excerpts)) in files.iter().enumerate() {
-        let annotations = excerpts.iter().enumerate().map(|(index, (excerpt, stack))| {
+        let annotations = excerpts.iter().enumerate().map(|(index, (excerpt, label))| {
             let kind = if file_index + index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-            kind.span(excerpt.span.clone()).label(Some(printable(&stack.label)).filter(|label| !label.is_empty()))
+            kind.span(excerpt.span.clone()).label(Some(printable(label)).filter(|label| !label.is_empty()))
         });
         let snippet = Snippet::source(&*excerpts[0].0.text).path(printable(paths::shown(file)));
         group = group.element(snippet.annotations(annotations));
@@ -75,30 +90,29 @@ fn without_excerpt(stack: &Stack) -> Option<String> {
     };
     // A program that is itself an installed package has no other lines to show.
     let installed = stack.frames.iter().filter(|frame| frame.is_script() && stack.site().is_none());
-    Some(installed.take(MOST_CALLERS).fold(place, |text, frame| format!("{text}\nfrom {frame}")))
+    Some(installed.take(MOST_LISTED).fold(place, |text, frame| format!("{text}\nfrom {frame}")))
 }
 
 /// How the user's code got to a stack's line. Callers that another stack shows or shares are left out.
-fn callers(report: &Report, index: usize) -> Option<String> {
+fn callers(report: &Report, index: usize, quoted: Option<&Frame>, most_frames: usize) -> Option<String> {
     let stack = &report.stacks[index];
     let same_line = |a: &Frame, b: &Frame| (&a.file, a.line) == (&b.file, b.line);
     let is_shared = |frame: &Frame| {
-        let mut others = report.stacks.iter().enumerate().filter(|(other, _)| *other != index);
-        index > 0 && others.any(|(_, other)| other.user_lines().any(|theirs| same_line(frame, theirs)))
+        let mut others = report.own_stacks().enumerate().filter(|(other, _)| *other != index);
+        let is_quoted = quoted.is_some_and(|quoted| same_line(frame, quoted));
+        index > 0 && (is_quoted || others.any(|(_, other)| other.user_lines().any(|theirs| same_line(frame, theirs))))
     };
     let mut frames: Vec<&Frame> = stack.user_lines().collect();
     frames.dedup_by(|a, b| same_line(a, b));
     let callers: Vec<String> =
         frames.iter().skip(1).filter(|frame| !is_shared(frame)).map(ToString::to_string).collect();
     let subject = if index == 0 { "called".to_owned() } else { format!("the {} was reached", stack.role_name()) };
-    let mut text = format!("{subject} from {}", callers.first()?);
-    for caller in callers.iter().take(MOST_CALLERS).skip(1) {
-        text += &format!("\nfrom {caller}");
-    }
-    Some(text)
+    let (shown, hidden) = callers.split_at(callers.len().min(most_frames.saturating_sub(1)));
+    let more = (!hidden.is_empty()).then(|| format!("\nand {} more, which --num-callers shows", hidden.len()));
+    (!shown.is_empty()).then(|| format!("{subject} from {}{}", shown.join("\nfrom "), more.unwrap_or_default()))
 }
 
 /// Names and messages come from the program, and must not steer the terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }

@@ -42,7 +42,7 @@ fn report(file: &str, random: &mut Rng) -> Report {
     }
     let finding =
         finding.extent(random.i64(..) >> random.u32(..64), random.u64(..) >> random.u32(..64), random.u64(..9));
-    Report::new(finding, Process { pid: 1, program: "app".to_owned(), rank: None }, |_| Vec::new())
+    Report::new(finding, Process { pid: 1, program: "app".to_owned(), rank: None }, &Default::default(), |_| Vec::new())
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn any_report_is_silenced_by_its_own_entry() {
         let entry = entry_for(&report);
         suppressions.load("file", &entry).unwrap_or_else(|error| panic!("{error}\n{entry}"));
         let mut findings = Collection::new(suppressions, 1);
-        findings.add(report);
+        findings.add(vec![report]);
         assert_eq!(findings.summary(None).suppressed, 1, "{entry}");
     }
 }
@@ -78,9 +78,9 @@ fn any_saved_report_renders_in_every_format() {
         assert_eq!(json::parse(&saved).unwrap(), reports);
         reports.extend(json::parse(&mutated(&saved, &mut random)).unwrap_or_default());
         for report in &reports {
-            assert!(text::render(report, true).contains(report.kind.name()));
+            assert!(text::render(report, text::Detail { frames: 12, processes: true }).contains(report.kind.name()));
         }
-        serde_json::from_str::<serde_json::Value>(&sarif::render(&reports)).unwrap();
+        serde_json::from_str::<serde_json::Value>(&sarif::render(&reports, |kind| kind.name().into())).unwrap();
         let page = html::render("title", &reports, Collection::new(Suppressions::default(), 1).summary(None));
         let findings = page.split("main>").nth(1).unwrap();
         assert_eq!(findings.matches('<').count(), findings.matches('>').count() + 1, "{findings}");

@@ -85,7 +85,7 @@ pub fn wrap(listener: Listener) {
 
 /// # Safety
 /// `buffer` is null, or the live object behind a `sycl::buffer`.
-unsafe fn size_of_buffer(buffer: Pointer) -> Option<u64> {
+pub(super) unsafe fn size_of_buffer(buffer: Pointer) -> Option<u64> {
     type Size = unsafe extern "C-unwind" fn(&[Pointer; 2]) -> u64;
     // SAFETY: the mangled name spells out this signature.
     static SIZE: LazyLock<Option<Original<Size>>> = LazyLock::new(|| unsafe { Original::find(SIZE_OF_BUFFER) });

@@ -36,7 +36,16 @@ impl Wrapper {
     /// Goes by the type's name in debug information.
     pub fn named(name: &str) -> Option<Wrapper> {
         let is_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-        if is_any(&["accessor<", "local_accessor<", "multi_ptr<", "span<", "annotated_"]) {
+        if is_any(&[
+            "accessor<",
+            "local_accessor<",
+            "multi_ptr<",
+            "span<",
+            "annotated_",
+            "View<",
+            "BasicView<",
+            "mdspan<",
+        ]) {
             return Some(Wrapper::Opaque);
         }
         is_any(&["array<", "__wrapper"]).then_some(Wrapper::Transparent)
@@ -98,4 +107,15 @@ pub fn indexes_accessors(path: &str) -> bool {
 /// shifts by the whole width, which is none of the program's doing.
 pub fn stands_for_intrinsic(symbol: &str) -> bool {
     symbol.starts_with("spirv.llvm_")
+}
+
+/// Whether a member of a class is one that only the library which defines that knows, as in a `sycl::vec`.
+pub fn is_hidden(class: &str, member: Option<&str>) -> bool {
+    member.is_some_and(|name| name.starts_with('_'))
+        || ["vec<", "vec_base<", "marray<", "complex<"].iter().any(|it| class.starts_with(it))
+}
+
+/// Whether a class is a `sycl::id`, which is a word for each dimension.
+pub fn is_id(class: &str) -> bool {
+    class.starts_with("id<")
 }

@@ -2,6 +2,7 @@
 
 pub mod accessor;
 pub mod allocate;
+pub mod buffer;
 pub mod device_code;
 pub mod empty_queue;
 pub mod free;
@@ -81,9 +82,9 @@ pub fn device_selector(back_ends: &[&str], devices: u32) -> (&'static str, Strin
     (SELECTOR, own.unwrap_or_else(|| Vec::from_iter(back_ends.iter().map(|name| format!("{name}:gpu"))).join(";")))
 }
 
-/// Whether a kernel is written in SYCL. The compiler names it by the symbol of a type's name.
+/// Whether a kernel is written in SYCL. The compiler names it by the symbol of a type's name, or after its free function.
 pub fn is_kernel(name: &str) -> bool {
-    name.starts_with("_ZTS")
+    name.starts_with("_ZTS") || name.contains("__sycl_kernel_")
 }
 
 /// Whether a demangled type wraps the user's kernel, which is then its last template argument.
@@ -142,4 +143,10 @@ impl Lack {
             None => message.contains("aspect fp16").then_some(Lack::Fp16),
         }
     }
+}
+
+/// How many dimensions a kernel's range has, if its name shows the type of its lambda's parameter.
+pub fn dimensions_of(name: &str) -> Option<usize> {
+    let after = |ty: &str| Some((name.rfind(ty)?, name.rsplit_once(ty)?.1.chars().next()?.to_digit(4)? as usize));
+    ["2idILi", "itemILi", "5groupILi"].into_iter().filter_map(after).max().map(|(_, count)| count)
 }

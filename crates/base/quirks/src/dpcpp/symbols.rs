@@ -15,6 +15,15 @@ pub const ACCESSOR: &CStr = c"_ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi
 pub const ACCESSOR_OR_PLACEHOLDER: &CStr = c"_ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5r\
     angeILi3EEES6_NS0_6access4modeEPviibmbRKNS0_13property_listE";
 pub const SIZE_OF_BUFFER: &CStr = c"_ZNK4sycl3_V16detail12buffer_plain7getSizeEv";
+pub const BUFFER_OF_ACCESSOR: &CStr = c"_ZNK4sycl3_V16detail16AccessorBaseHost15getMemoryObjectEv";
+pub const ANNOUNCE_BUFFER: &CStr =
+    c"_ZN4sycl3_V16detail12buffer_plain23constructorNotificationERKNS1_13code_locationEPvPKvS8_jjPm";
+pub const ASSOCIATE: &CStr =
+    c"_ZN4sycl3_V16detail20associateWithHandlerERNS0_7handlerEPNS1_16AccessorBaseHostENS0_6access6targetE";
+pub const REQUIRE: &CStr =
+    c"_ZN4sycl3_V17handler20associateWithHandlerEPNS0_6detail16AccessorBaseHostENS0_6access6targetE";
+pub const CREATE_HANDLE: &CStr = c"urMemBufferCreate";
+pub const SET_HANDLE: &CStr = c"urKernelSetArgMemObj";
 
 /// Whether a symbol is one of the runtime's free functions.
 pub fn is_symbol(name: &CStr) -> bool {
@@ -29,6 +38,10 @@ macro_rules! with_wrapped_symbols {
             $callback $($name)*
             _ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5rangeILi3EEES6_NS0_6access4modeEPviimbRKNS0_13property_listE
             _ZN4sycl3_V16detail16AccessorBaseHostC2ENS0_2idILi3EEENS0_5rangeILi3EEES6_NS0_6access4modeEPviibmbRKNS0_13property_listE
+            _ZN4sycl3_V16detail12buffer_plain23constructorNotificationERKNS1_13code_locationEPvPKvS8_jjPm
+            _ZN4sycl3_V16detail20associateWithHandlerERNS0_7handlerEPNS1_16AccessorBaseHostENS0_6access6targetE
+            _ZN4sycl3_V17handler20associateWithHandlerEPNS0_6detail16AccessorBaseHostENS0_6access6targetE
+            urMemBufferCreate urKernelSetArgMemObj
             __cxa_atexit urQueueCreate urQueueFinish __tgt_target_kernel __tgt_target_data_begin_mapper
             _ZN4sycl3_V14freeEPvRKNS0_5queueERKNS0_6detail13code_locationE
             _ZN4sycl3_V14freeEPvRKNS0_7contextERKNS0_6detail13code_locationE

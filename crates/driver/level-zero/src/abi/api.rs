@@ -48,7 +48,7 @@ impl Api for LevelZero {
 
     fn output_name(slot: Slot, is_bytes: bool) -> Option<&'static str> {
         // Other bytes are a buffer, not a value.
-        (!is_bytes || Self::pointee(slot) == Pointee::Byte).then(|| slot.name.strip_prefix('p').unwrap_or(slot.name))
+        (!is_bytes || Self::pointee(slot) == Pointee::Byte).then(|| without_pointer_prefix(slot.name))
     }
 }
 
@@ -64,3 +64,10 @@ macro_rules! object {
     };
 }
 pub(crate) use object;
+
+/// The headers put a `p` before the capital of most pointers' names, but `pagesize` and `ptr` are words of their own.
+fn without_pointer_prefix(name: &str) -> &str {
+    name.strip_prefix('p')
+        .filter(|rest| rest.starts_with(['f', 'h', 'p']) || rest.starts_with(char::is_uppercase))
+        .unwrap_or(name)
+}

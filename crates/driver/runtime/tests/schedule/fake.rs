@@ -30,6 +30,7 @@ impl Engine for Log {
         let mut allocations = self.allocations.lock().unwrap();
         let id = allocations.len() as u64 + 1;
         allocations.push(Arc::new(Allocation {
+            declared: Default::default(),
             id,
             address: id * SPACING,
             request,

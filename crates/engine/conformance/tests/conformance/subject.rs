@@ -79,6 +79,7 @@ impl Subject {
             }
         };
         let launch = engine::Launch {
+            label: None,
             geometry: launch.geometry,
             arguments: launch.arguments.iter().map(argument).collect(),
             context: CONTEXT,

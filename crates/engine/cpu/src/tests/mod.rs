@@ -71,6 +71,7 @@ impl Drop for Buffer {
 fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Finding> {
     let arguments = buffers.iter().map(|buffer| Argument::Pointer(buffer.0.allocation.address)).collect();
     let launch = Launch {
+        label: None,
         geometry,
         arguments,
         context: CONTEXT,
@@ -82,7 +83,7 @@ fn run(kernel: &CpuKernel, geometry: Geometry, buffers: &[&Buffer]) -> Vec<Findi
         residency: None,
     };
     let mut findings = Vec::new();
-    crate::launch::run(kernel, &launch, &[], &engine::Alone, &mut |finding| findings.push(finding));
+    crate::launch::run(kernel, &launch, &[], &engine::Alone, &mut |more| findings.extend(more));
     findings
 }
 

@@ -53,9 +53,7 @@ impl Worker<'_> {
         let new = self.results.tally.take_new(&mut self.run.shown_early.lock());
         if !new.entries.is_empty()
             && protocol::debugger::without_stopping(|| {
-                faults::report(&self.run.execution(), new, None, &mut |finding| {
-                    self.run.kernel.setup().sink.emit(finding)
-                })
+                self.run.kernel.setup().sink.emit_all(faults::findings(&self.run.execution(), new, None));
             })
         {
             self.show(gang);

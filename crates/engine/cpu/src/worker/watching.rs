@@ -128,7 +128,9 @@ impl Worker<'_> {
         let same_value = own.kind == ir::AccessKind::Write && other.kind == own.kind && unchanged();
         let subject = region.subject.clone();
         let conflict = Conflict { group: self.run.group_at(conflict.group), ..conflict };
-        let what = What::Race { access: id, other: conflict.access, same_value };
+        let in_sub_group =
+            conflict.group == self.number && self.run.share_a_sub_group(self.number, [call.item(lane), conflict.item]);
+        let what = What::Race { access: id, other: conflict.access, same_value, in_sub_group };
         self.note(call, lane, what, || Detail::Race { subject, offset: at.1 as u64, conflict });
     }
 

@@ -85,8 +85,9 @@ impl Grids<'_> {
 }
 
 /// How a launch has run with that code.
-pub fn execution<'a>(Run { kernel, launch, bindings, .. }: Run<'a>, code: &'a Code) -> Execution<'a> {
+pub fn execution<'a>(run @ Run { kernel, launch, bindings, .. }: Run<'a>, code: &'a Code) -> Execution<'a> {
     let (group_size, group_count) = (launch.geometry.group_size, launch.geometry.group_count);
     let synchronises = kernel.prepared.needs.clocks;
-    Execution { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises }
+    let peek = Box::new(move |block: &_, offset, length| super::output::peek(run, block, offset, length));
+    Execution { kernel, launch, bindings, sites: &code.sites, group_size, group_count, synchronises, peek }
 }

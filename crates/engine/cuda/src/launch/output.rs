@@ -1,8 +1,11 @@
 //! Formats what a launch has printed, and reads the strings that its kernel names.
 
+use std::sync::Arc;
+
 use codegen_ptx::abi;
 use engine_shared::Execution;
 use engine_shared::faults::{Detail, Item, Key, Tally, What};
+use engine_shared::memory::Block;
 use engine_shared::print::{self, Argument};
 use ir::SiteKind;
 use rustc_hash::FxHashMap;
@@ -25,15 +28,21 @@ pub fn string_at(run: Run, pointer: u64) -> Option<Vec<u8>> {
     let block = run.kernel.memory.find(pointer).filter(|block| block.allocation.freed.get().is_none())?;
     let offset = block.allocation.offset_of(pointer, 1)?;
     let length = (block.allocation.size() - offset).min(LONGEST_STRING);
-    let mut bytes = vec![0; length as usize];
-    if let Some(movable) = migration::find(&block.allocation) {
-        bytes = movable.peek(run.gpu, offset, length).ok()?;
-    } else if block.host_writes_unseen() {
-        block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
-    } else {
-        bytes = Resident::of(run.gpu, &block, run.kernel.memory).ok()?.data.slice(offset, length).peek(run.gpu).ok()?;
-    }
+    let mut bytes = peek(run, &block, offset, length)?;
     bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()));
+    Some(bytes)
+}
+
+/// Bytes of an allocation, wherever they now are.
+pub fn peek(run: Run, block: &Arc<Block>, offset: u64, length: u64) -> Option<Vec<u8>> {
+    if let Some(movable) = migration::find(&block.allocation) {
+        return movable.peek(run.gpu, offset, length).ok();
+    }
+    if !block.host_writes_unseen() {
+        return Resident::of(run.gpu, block, run.kernel.memory).ok()?.data.slice(offset, length).peek(run.gpu).ok();
+    }
+    let mut bytes = vec![0; length as usize];
+    block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
     Some(bytes)
 }
 

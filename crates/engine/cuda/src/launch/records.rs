@@ -109,7 +109,7 @@ pub fn report(
     }
     tally.cut_short = matches!(waited, Waited::Interrupted(_));
     let has_no_race = tally.clears_races() && !waited.has_stopped();
-    faults::report(execution, tally, reason, &mut |finding| run.kernel.setup().sink.emit(finding));
+    run.kernel.setup().sink.emit_all(faults::findings(execution, tally, reason));
     if let (Waited::Stalled(outlook), Ending::Stalled) = (waited, ending) {
         let waits = records.clone().filter(|record| record.what() == abi::WAITED).map(Noted::wait).collect();
         let stall =
@@ -133,7 +133,7 @@ pub fn report(
 /// Work-items that update a value at once write the same one, which is not the harmless kind of race.
 fn drop_lost_updates(tally: &mut Tally) {
     let in_error = |key: &Key| match key.what {
-        What::Race { access, other, same_value: false } => Some([access, other]),
+        What::Race { access, other, same_value: false, .. } => Some([access, other]),
         _ => None,
     };
     let racing: Vec<AccessId> = tally.entries.keys().filter_map(in_error).flatten().collect();
@@ -226,7 +226,9 @@ impl Reader<'_> {
                 let groups = self.run.launch.geometry.groups();
                 let group = self.run.order().group_at(position.min(groups - 1), groups);
                 let conflict = Conflict { access: record.id(), group, item, distance, unfenced_barrier: d >> 32 != 0 };
-                let what = What::Race { access, other: record.id(), same_value: record.code() & abi::SAME_VALUE != 0 };
+                let [same_value, in_sub_group] =
+                    [abi::SAME_VALUE, abi::IN_SUB_GROUP].map(|bit| record.code() & bit != 0);
+                let what = What::Race { access, other: record.id(), same_value, in_sub_group };
                 (what, Detail::Race { subject: self.memories.subject(a), offset: b, conflict })
             }
             (abi::HIT, SiteKind::Unwritten(usage)) => self.unwritten(record, *usage),

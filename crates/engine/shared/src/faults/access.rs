@@ -6,11 +6,24 @@ use engine::SubBuffer;
 use ir::{Access, AccessId};
 use protocol::{Finding, Kind, Role};
 
-use super::{Case, Detail, Problem, Subject, plural, verb};
+use super::elements::Elements;
+use super::tally::Entry;
+use super::{Case, Detail, Key, Problem, Subject, plural, verb};
 
 impl Case<'_> {
-    pub(super) fn faulty_access(&self, id: AccessId, problem: Problem, retired: bool) -> Finding {
-        Finding { is_write: self.access(id).writes(), ..self.word_access(id, problem, retired) }
+    pub(super) fn faulty_access(&self, id: AccessId, problem: Problem, retired: bool, all: &[(Key, Entry)]) -> Finding {
+        let Detail::Access { ref subject, offset, .. } = self.entry.detail else { unreachable!() };
+        let (access, mut finding) = (self.access(id), self.word_access(id, problem, retired));
+        if let Some(outside) = self.outside_image(all) {
+            let image = self.name(access, subject).map_or("an image".into(), |name| format!("`{name}`"));
+            finding.message = format!("{} {image} {}", verb_with_object(access), outside.message);
+            finding.stacks[0].label = self.who(self.entry.first);
+            finding.notes.retain(|note| !note.starts_with("it "));
+            (finding.help, finding.extent) = (outside.help, None);
+        } else if matches!(problem, Problem::Outside | Problem::Excluded | Problem::Misaligned | Problem::Part(_)) {
+            finding.stacks[0].variables = self.variables_at(self.entry.first, access, (subject, offset));
+        }
+        Finding { is_write: access.writes(), array: self.name(access, subject), ..finding }
     }
 
     fn word_access(&self, id: AccessId, problem: Problem, retired: bool) -> Finding {
@@ -31,8 +44,12 @@ impl Case<'_> {
         let from_start = self.in_payload(subject, offset);
         let named = self.name(access, subject).is_some() || access.fixed_root().is_some();
         let through = if named { format!(" through {target}") } else { String::new() };
+        let elements = self.elements(access, subject);
+        let is_outside = matches!(problem, Problem::Outside | Problem::Excluded);
+        let in_elements =
+            elements.as_ref().filter(|_| is_outside).and_then(|it| outside_elements(access, it, from_start, bytes));
         let (kind, message, help) = match problem {
-            Problem::Outside | Problem::Excluded => (Kind::OutOfBounds, format!("{what}, {} of {target}", outside(from_start, bytes, size)), self.bounds_help(subject, from_start, bytes, &target)),
+            Problem::Outside | Problem::Excluded => (Kind::OutOfBounds, in_elements.clone().unwrap_or_else(|| format!("{what}, {} of {target}", outside(from_start, bytes, size))), self.bounds_help(subject, from_start, bytes, &target)),
             Problem::Misaligned => (
                 Kind::Misaligned,
                 format!("{what} in {target}, at an address that is not a multiple of {}", access.align),
@@ -68,16 +85,26 @@ impl Case<'_> {
             Problem::Foreign => (
                 Kind::InaccessibleMemory,
                 format!("{what}{through} in memory that the device cannot reach"),
-                Some("kernels cannot use memory from new, malloc, std::vector or the host's stack; use sycl::malloc_shared, or copy it to the device".into()),
+                Some(format!("kernels cannot use memory from new, malloc, std::vector or the host's stack; use {}", self.execution.language().reachable_memory())),
             ),
             Problem::Divided | Problem::Part(_) => unreachable!("only allocations have parts"),
             Problem::Returned => (Kind::UseAfterFree, format!("{what} in a variable of a function that has returned"), None),
         };
         let label = match (problem, self.name(access, subject)) {
             (Problem::Foreign | Problem::Returned, None) => format!("address {address:#x}"),
-            _ => self.position(access, subject, offset),
+            _ if in_elements.is_some() => String::new(),
+            _ => self.position(
+                access,
+                subject,
+                offset,
+                elements.as_ref().filter(|_| problem != Problem::Misaligned && size > 0),
+            ),
         };
-        let mut finding = self.explain(Finding { help, ..self.finding(kind, message, &label) }, subject);
+        let mut finding = self.explain(
+            Finding { help, ..self.finding(kind, message, &label) },
+            subject,
+            elements.and_then(|it| it.amount()),
+        );
         if problem == Problem::HostAtomic {
             let profiles = &self.execution.kernel.setup().settings.profiles;
             finding.notes.extend(protocol::fitting_profiles(profiles, |other| other.host_atomics));
@@ -120,6 +147,9 @@ impl Case<'_> {
         let [global, local, _] = self.execution.ids(self.entry.first);
         let indexed_by = |id: u64| offset >= 0 && id.checked_mul(bytes) == Some(offset as u64) && offset as u64 >= size;
         match subject {
+            Subject::Block(_) if bytes > 1 && size == geometry.global_size().iter().product::<u64>() => Some(format!(
+                "{target} has as many bytes as the launch has work-items; its size may lack the size of an element"
+            )),
             Subject::Block(_) if indexed_by(global[0]) && geometry.global_size()[1..] == [1, 1] => Some(format!(
                 "the launch has more work-items than {target} has elements; guard the access or shrink the range"
             )),
@@ -129,6 +159,24 @@ impl Case<'_> {
             _ => None,
         }
     }
+}
+
+fn verb_with_object(access: &Access) -> String {
+    format!("{} {}", verb(access), if access.reads() { "of" } else { "to" })
+}
+
+fn outside_elements(access: &Access, elements: &Elements, offset: i64, bytes: u64) -> Option<String> {
+    let (name, count, place) = (&elements.name, elements.count()?, elements.at(offset, bytes));
+    let what = match elements.spans_several(bytes) {
+        true => format!("{} of {} at `{place}`", verb(access), plural(bytes, "byte")),
+        false => format!("{} `{place}`", verb_with_object(access)),
+    };
+    Some(match (offset < 0, elements.start) {
+        (true, 0) => format!("{what}, before the start of `{name}`"),
+        (true, _) => format!("{what}, before the start of the memory that `{name}` points into"),
+        (false, 0) => format!("{what}, but `{name}` has {count}"),
+        (false, _) => format!("{what}, but its memory has {count} from `{name}` on"),
+    })
 }
 
 fn outside(offset: i64, bytes: u64, size: u64) -> String {

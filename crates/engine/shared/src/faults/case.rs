@@ -20,14 +20,6 @@ pub fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub fn list([x, y, z]: [u64; 3]) -> String {
-    format!("[{x},{y},{z}]")
-}
-
-pub fn ids(global: [u64; 3], local: [u64; 3]) -> String {
-    format!("global id {}, local id {}", list(global), list(local))
-}
-
 impl Case<'_> {
     pub fn access(&self, id: ir::AccessId) -> &Access {
         &self.execution.kernel.prepared.accesses[id as usize]
@@ -67,22 +59,16 @@ impl Case<'_> {
     }
 
     pub fn who(&self, item: Item) -> String {
-        let [global, local, _] = self.execution.ids(item);
-        ids(global, local)
+        self.execution.who(item)
     }
 
     pub fn with_counts(&self, mut finding: Finding) -> Finding {
         let ([first, ..], [last, ..]) = (self.execution.ids(self.entry.first), self.execution.ids(self.entry.last));
-        let is_flat = self.execution.launch.geometry.global_size()[1..] == [1, 1];
         if self.entry.work_items > 1 && self.key.what != What::Divergence {
-            let id = |id: [u64; 3]| if is_flat { id[0].to_string() } else { list(id) };
-            finding.notes.insert(
-                0,
-                format!("{} work-items did this, global ids {} to {}", self.entry.work_items, id(first), id(last)),
-            );
-        }
-        if !is_flat && quirks::dpcpp::is_kernel(&self.execution.kernel.prepared.kernel.name) {
-            finding.notes.push("ids are [x,y,z]; SYCL lists its dimensions the other way round, with x last".into());
+            let [first, last] = [first, last].map(|id| self.execution.axes().id(id));
+            finding
+                .notes
+                .insert(0, format!("{} work-items did this, global ids {first} to {last}", self.entry.work_items));
         }
         finding
     }
@@ -141,17 +127,6 @@ impl Case<'_> {
         offset.wrapping_sub(header as i64)
     }
 
-    /// As in "out + 4000 bytes".
-    pub fn position(&self, access: &Access, subject: &Subject, offset: i64) -> String {
-        let offset = self.in_payload(subject, offset);
-        match self.name(access, subject) {
-            Some(name) => {
-                format!("{name} {} {}", if offset < 0 { '-' } else { '+' }, plural(offset.unsigned_abs(), "byte"))
-            }
-            None => format!("offset {offset}"),
-        }
-    }
-
     pub fn size_of(&self, subject: &Subject) -> u64 {
         match subject {
             Subject::Block(block) => block.allocation.payload().end - block.allocation.payload().start,
@@ -163,15 +138,15 @@ impl Case<'_> {
     }
 
     /// Adds where the memory was allocated or declared.
-    pub fn explain(&self, finding: Finding, subject: &Subject) -> Finding {
-        let (kernel, size) = (self.execution.kernel, plural(self.size_of(subject), "byte"));
+    pub fn explain(&self, finding: Finding, subject: &Subject, amount: Option<String>) -> Finding {
+        let (kernel, size) = (self.execution.kernel, amount.clone().unwrap_or(plural(self.size_of(subject), "byte")));
         let finding = Finding { memory: memory_of(subject), ..finding };
         let declared = |variable: ir::VariableId| kernel.prepared.kernel.variables[variable.index()].declared;
         let (memory, location) = match subject {
             Subject::Block(block) if let Some(global) = kernel.global_of(block) => {
                 (if global.read_only { "constant" } else { "global" }, global.declared)
             }
-            Subject::Block(block) => return block.allocation.explain(finding),
+            Subject::Block(block) => return block.allocation.explain_as(finding, amount),
             Subject::Local(local) => ("local", self.execution.bindings.locals[*local].variable.and_then(declared)),
             Subject::Private(variable) => ("private", declared(*variable)),
             Subject::Arguments | Subject::Nothing => return finding,

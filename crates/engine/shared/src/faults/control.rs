@@ -3,7 +3,7 @@
 use ir::{Scope, SiteKind};
 use protocol::{Finding, Kind, Role, Trace};
 
-use super::{Case, Detail, Elsewhere, list, plural};
+use super::{Case, Detail, Elsewhere, plural};
 
 impl Case<'_> {
     pub(super) fn bad_format(&self) -> Finding {
@@ -23,8 +23,10 @@ impl Case<'_> {
             Scope::Device => ("work-groups", "group ids", "root group"),
             _ => ("work-items", "local ids", "work-group"),
         };
+        let is_flat = self.execution.launch.geometry.group_size[1..] == [1, 1];
+        let ids = if is_flat || group == Scope::Device { ids.to_owned() } else { format!("linear {ids}") };
         let message = format!("only {} of {} {members} of a {whole} reach this {what}", arrived.len(), expected.len());
-        let within = format!(" of group {}", list(self.execution.ids(self.entry.first)[2]));
+        let within = format!(" of group {}", self.execution.axes().id(self.execution.ids(self.entry.first)[2]));
         let within = if group == Scope::Device { "" } else { &within };
         let label = format!("{ids} {}{within} arrived", runs(arrived.iter().copied()));
         let finding = Finding::error(Kind::BarrierDivergence, message).at(Role::Access, self.trace(), label);

@@ -6,21 +6,11 @@ use protocol::{Finding, Kind, Role, Severity, Trace};
 use super::tally::Entry;
 use super::{Case, Detail, Key, Subject, What, verb};
 
-fn scope_name(scope: Scope) -> &'static str {
-    match scope {
-        Scope::WorkItem => "work_item",
-        Scope::SubGroup => "sub_group",
-        Scope::WorkGroup => "work_group",
-        Scope::Device => "device",
-        Scope::System => "system",
-    }
-}
-
-/// A pair of accesses is reported once: as an error if any of its races is one, and from the later instruction.
+/// A pair of accesses is reported once: as an error if any of its races is one, across sub-groups if any is, and from the later instruction.
 pub(super) fn is_outranked(key: &Key, all: &[(Key, Entry)]) -> bool {
     let rank = |what: What| match what {
-        What::Race { access, other, same_value } => {
-            Some(((access.min(other), access.max(other)), (!same_value, access)))
+        What::Race { access, other, same_value, in_sub_group } => {
+            Some(((access.min(other), access.max(other)), (!same_value, !in_sub_group, access)))
         }
         _ => None,
     };
@@ -28,8 +18,15 @@ pub(super) fn is_outranked(key: &Key, all: &[(Key, Entry)]) -> bool {
     all.iter().filter_map(|(other, _)| rank(other.what)).any(|(other_pair, theirs)| other_pair == pair && theirs > own)
 }
 
+/// Whether running a sub-group's work-items together would order a race. It cannot where they write in one instruction.
+pub(super) fn lockstep_orders(what: What, all: &[(Key, Entry)]) -> bool {
+    let What::Race { access, other, in_sub_group: true, .. } = what else { return false };
+    let collides = |(key, _): &(Key, Entry)| matches!(key.what, What::Race { access: a, other: b, in_sub_group: true, .. } if a == b && [access, other].contains(&a));
+    !all.iter().any(collides)
+}
+
 impl Case<'_> {
-    pub(super) fn race(&self, id: AccessId, other_id: AccessId, same_value: bool) -> Finding {
+    pub(super) fn race(&self, [id, other_id]: [AccessId; 2], same_value: bool, is_of_lockstep: bool) -> Finding {
         let Detail::Race { ref subject, offset, conflict } = self.entry.detail else { unreachable!() };
         let (own, other) = (self.access(id), self.access(other_id));
         let (target, partner) = (self.call(own, subject), (conflict.group, conflict.item));
@@ -42,21 +39,33 @@ impl Case<'_> {
             }
             _ => format!("{} of {target} races with {article} {} by another work-item", verb(own), verb(other)),
         };
-        let label = format!("{} of {}", verb(own), self.position(own, subject, offset as i64));
+        let elements = self.elements(own, subject);
+        let label = format!("{} of {}", verb(own), self.position(own, subject, offset as i64, elements.as_ref()));
         let trace = Trace::Source(self.execution.kernel.frames(other.location));
-        let finding = self.finding(Kind::DataRace, message, &label).at(
+        let mut finding = self.finding(Kind::DataRace, message, &label).at(
             Role::OtherAccess,
             trace,
             format!("{}, {}", verb(other), self.who(partner)),
         );
+        for (stack, (item, access)) in finding.stacks.iter_mut().zip([(self.entry.first, own), (partner, other)]) {
+            stack.variables = self.variables_at(item, access, (subject, offset as i64));
+        }
+        finding.array = self.name(own, subject);
         let other_group = self.execution.ids(self.entry.first)[2] != self.execution.ids(partner)[2];
         let distance = if other_group { Scope::Device } else { conflict.distance.min(Scope::WorkGroup) };
-        let (reason, help) = self.reason([own, other], distance, conflict.unfenced_barrier, subject);
+        let distance = if is_of_lockstep { Scope::SubGroup } else { distance };
+        let (reason, help) = self.reason([own, other], (distance, is_of_lockstep), conflict.unfenced_barrier, subject);
+        let meant = "if the kernel counts on its sub-groups running in lockstep, --assume-lockstep accepts such races";
+        let help = if is_of_lockstep && self.execution.kernel.prepared.needs.groups {
+            format!("{help}; {meant}")
+        } else {
+            help
+        };
         let help = match self.is_in_target_region() {
             true => self.directive_against_race([own, other], subject, other_group),
             false => help,
         };
-        let finding = self.explain(finding.note(reason), subject).extent(
+        let finding = self.explain(finding.note(reason), subject, elements.and_then(|it| it.amount())).extent(
             self.in_payload(subject, offset as i64),
             own.bytes().max(1).into(),
             self.size_of(subject),
@@ -78,59 +87,60 @@ impl Case<'_> {
     fn reason(
         &self,
         accesses: [&Access; 2],
-        distance: Scope,
+        (distance, is_of_lockstep): (Scope, bool),
         unfenced_barrier: bool,
         subject: &Subject,
     ) -> (String, String) {
-        let memory = if matches!(subject, Subject::Block(_)) { "global" } else { "local" };
+        let (is_global, language) = (matches!(subject, Subject::Block(_)), self.execution.language());
+        let (memory, atomic) = (if is_global { "global" } else { "local" }, language.atomic());
         let apart = match distance {
             Scope::Device | Scope::System => "different work-groups",
             Scope::WorkGroup => "different sub-groups",
             Scope::SubGroup | Scope::WorkItem => "different work-items",
         };
         if let [Some(a), Some(b)] = accesses.map(Access::atomic_scope) {
-            let reason = format!("the atomic's scope is {}, but these are {apart}", scope_name(a.min(b)));
-            return (reason, format!("give the atomic memory_scope::{}", scope_name(distance)));
+            let reason = format!("the atomic has {}, but these are {apart}", language.scope(a.min(b)));
+            return (reason, format!("give the atomic {}", language.scope(distance)));
         }
         let prepared = &self.execution.kernel.prepared;
         let has_flag = prepared.accesses.iter().any(|access| access.atomic_scope().is_some() && access.writes());
-        let (reason, help) = match distance {
+        let barrier = language.barrier(if is_of_lockstep { distance } else { Scope::WorkGroup }, is_global);
+        let (reason, help): (String, String) = match distance {
             Scope::Device | Scope::System if self.execution.kernel.info.features.root_barriers => (
                 "different work-groups, with no barrier of the root group between them".into(),
-                "put a group_barrier of the root group between them, or use atomic_ref",
+                format!("put a group_barrier of the root group between them, or use {atomic}"),
             ),
             Scope::Device | Scope::System => (
                 "different work-groups: a barrier cannot order these".into(),
-                "split the kernel in two, give each work-item its own element, or use atomic_ref",
+                format!("split the kernel in two, give each work-item its own element, or use {atomic}"),
             ),
             _ if prepared.sites.iter().any(is_half_of_a_barrier) => (
                 "one work-group: a split barrier orders only what precedes its arrival with what follows its wait"
                     .into(),
-                "move one access before the arrival and the other after the wait, and fence this memory in both",
+                "move one access before the arrival and the other after the wait, and fence this memory in both".into(),
             ),
-            _ if unfenced_barrier => (
-                format!("the barrier between them does not fence {memory} memory"),
-                "fence that memory too: SYCL's group_barrier fences all, and OpenCL C's barrier takes flags",
-            ),
-            Scope::SubGroup if prepared.needs.sub_groups => (
-                "one sub-group, with no barrier between them: running in lockstep orders nothing".into(),
-                "put a group_barrier of the sub-group or the work-group between them",
+            _ if unfenced_barrier => {
+                (format!("the barrier between them does not fence {memory} memory"), language.wider_fence(is_global).into())
+            }
+            _ if is_of_lockstep && prepared.needs.groups => (
+                "only work-items of one sub-group race here: running in lockstep would order them, and nothing promises that".into(),
+                format!("put {barrier} between them"),
             ),
             _ if prepared.needs.groups => (
                 "one work-group, with no barrier between them".into(),
-                "put a group_barrier between them, or use atomic_ref",
+                format!("put {barrier} between them, or use {atomic}"),
             ),
             _ => (
                 "the work-items of a kernel run in no particular order".into(),
-                "give each work-item its own element, or use atomic_ref or a reduction",
+                format!("give each work-item its own element, or use {atomic} or a reduction"),
             ),
         };
         let help = match () {
             _ if accesses.iter().any(|access| access.atomic_scope().is_some()) => {
-                "only one of the two is atomic; make both atomic, or order them"
+                "only one of the two is atomic; make both atomic, or order them".into()
             }
             _ if has_flag && self.execution.synchronises => {
-                return (format!("{reason}, and no release and acquire of a wide enough scope link them"), help.into());
+                return (format!("{reason}, and no release and acquire of a wide enough scope link them"), help);
             }
             _ if has_flag => {
                 return (
@@ -140,7 +150,7 @@ impl Case<'_> {
             }
             _ => help,
         };
-        (reason, help.into())
+        (reason, help)
     }
 }
 

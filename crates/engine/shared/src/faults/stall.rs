@@ -5,7 +5,7 @@ use ir::{AccessId, Type};
 use protocol::{Finding, Kind, Role};
 
 use super::control::runs;
-use super::{Case, Detail, Entry, Item, Key, Subject, What, list, of_launch, plural};
+use super::{Case, Detail, Entry, Item, Key, Subject, What, of_launch, plural};
 use crate::Execution;
 use crate::bindings::Bound;
 
@@ -76,7 +76,11 @@ impl Stall {
         let mut finding = with_case(execution, &waits[0], |case, subject, _| {
             let role = if is_first { Role::Access } else { Role::OtherAccess };
             let label = format!("{}, {}", polling(execution, &waits[0]), case.who(waits[0].item));
-            case.explain(finding.at(role, case.trace(), label), if is_first { subject } else { &Subject::Nothing })
+            case.explain(
+                finding.at(role, case.trace(), label),
+                if is_first { subject } else { &Subject::Nothing },
+                None,
+            )
         });
         let groups = Vec::from_iter(waits.chunk_by(|a, b| a.item.0 == b.item.0).map(|of_group| &of_group[0]));
         let items = waits.iter().map(|wait| wait.work_items).sum();
@@ -89,7 +93,11 @@ impl Stall {
         }
         finding = finding.note(summary);
         for wait in groups.iter().take(GROUPS_SHOWN).filter(|_| groups.len() > 1) {
-            finding = finding.note(format!("group {} {}", list(execution.ids(wait.item)[2]), polling(execution, wait)));
+            finding = finding.note(format!(
+                "group {} {}",
+                execution.axes().id(execution.ids(wait.item)[2]),
+                polling(execution, wait)
+            ));
         }
         finding
     }
@@ -128,7 +136,10 @@ fn polling(execution: &Execution, wait: &Wait) -> String {
             Type::F64 => f64::from_bits(wait.seen).to_string(),
             _ => format!("{:#x}", wait.seen),
         };
-        format!("keeps reading {value} at {}", case.position(access, subject, offset))
+        format!(
+            "keeps reading {value} at {}",
+            case.position(access, subject, offset, case.elements(access, subject).as_ref())
+        )
     })
 }
 

@@ -47,6 +47,8 @@ pub enum What {
         other: AccessId,
         /// Both write, and the later leaves memory as it is.
         same_value: bool,
+        /// Both are by work-items of one sub-group.
+        in_sub_group: bool,
     },
     /// A hit of the site's probe, whose rule says what that means.
     Probe,

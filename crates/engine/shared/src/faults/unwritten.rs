@@ -35,18 +35,21 @@ impl Case<'_> {
             Use::StoredResult => format!("a result computed from an uninitialised value{source} is stored"),
         };
         let mut finding = self.finding(Kind::Uninitialized, message, "");
+        let elements = read.as_ref().and_then(|(access, subject, _)| self.elements(self.access(*access), subject));
         if let Some((access, subject, offset)) = read {
             let access = self.access(*access);
-            let label = format!("{} is read here", self.position(access, subject, *offset as i64));
+            let label = format!("{} is read here", self.position(access, subject, *offset as i64, elements.as_ref()));
             finding =
                 finding.at(Role::OtherAccess, Trace::Source(self.execution.kernel.frames(access.location)), label);
+            finding.stacks[1].variables = self.variables_at(self.entry.first, access, (subject, *offset as i64));
+            finding.array = self.name(access, subject);
         }
         match origin {
             Some(Origin::Allocation(allocation)) => {
                 let read_there =
                     matches!(read, Some((_, Subject::Block(block), _)) if block.allocation.id == allocation.id);
-                let label = allocation.origin();
-                let finding = finding.at(Role::Origin, allocation.request.stack.clone(), label);
+                let label = allocation.origin(elements.filter(|_| read_there).and_then(|it| it.amount()));
+                let finding = finding.at(Role::Origin, allocation.stack(), label);
                 let finding = if read_there {
                     finding
                 } else {

@@ -26,6 +26,7 @@ pub use download::unwritten_runs;
 use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
 use protocol::{Finding, HostStack, Kind, Setup};
+use rustix::process::Resource;
 use sys::mapping::Bytes;
 use sys::sharing::SharedFile;
 
@@ -35,6 +36,22 @@ pub struct Memory {
     /// That of the engine, which its programs and kernels find here.
     pub setup: Setup,
     tracks_written: bool,
+}
+
+/// What keeps this process from reserving addresses, as advice.
+fn why_no_addresses() -> String {
+    let is_limited = |resource| rustix::process::getrlimit(resource).current.is_some();
+    let is_strict = std::fs::read_to_string("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode.trim() == "2");
+    match quirks::owner_of_addresses() {
+        Some(sanitizer) => {
+            format!("the program is built with {sanitizer}, which takes most addresses for itself; build it without")
+        }
+        _ if is_limited(Resource::As) => "`ulimit -v` is set, and counts reserved addresses too; lift it".into(),
+        _ if is_limited(Resource::Data) => "`ulimit -d` is set, and counts reserved addresses too; lift it".into(),
+        _ if is_strict => "vm.overcommit_memory is 2, which counts reserved addresses as memory; set it to 0".into(),
+        _ => "something else in the process or on this machine limits its addresses, as Valgrind or an emulator does"
+            .into(),
+    }
 }
 
 impl Memory {
@@ -61,9 +78,9 @@ impl Memory {
             let refused = |error: &std::io::Error| {
                 let finding =
                     Finding::error(Kind::Unsupported, format!("cannot reserve addresses for memory: {error}"));
-                self.setup
-                    .sink
-                    .emit(finding.help("gpugrind reserves up to 21 TiB of addresses and uses few; lift `ulimit -v`"));
+                self.setup.sink.emit(
+                    finding.note("gpugrind reserves up to 21 TiB of addresses, and uses few").help(why_no_addresses()),
+                );
             };
             arenas.inspect_err(refused).ok()
         };
@@ -88,6 +105,7 @@ impl Memory {
                 request,
                 freed: OnceLock::new(),
                 handed_on: OnceLock::new(),
+                declared: OnceLock::new(),
                 mapped_as: OnceLock::new(),
                 purpose: OnceLock::new(),
                 array: OnceLock::new(),

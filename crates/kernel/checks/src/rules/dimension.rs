@@ -6,7 +6,7 @@ use protocol::{Finding, Kind};
 use crate::{Context, Hit, Placement, Question, Row, Rule, Wording};
 
 pub(crate) const RULES: &[Rule] =
-    &[Rule { is_on: |checks| checks.memory, placement: Placement::AtInstruction(ask), ..Rule::new("dimension", word) }];
+    &[Rule { is_on: |checks| checks.memory, placement: Placement::AtInstruction(ask), is_subscript: true, ..Rule::new("dimension", word) }];
 
 /// The operands are the offset in the row, the row's length, the size of an element, and whether it is an accessor.
 fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> Option<Question> {
@@ -35,14 +35,14 @@ fn word(hit: &Hit) -> Wording {
     let [offset, length, element_bytes] = [0, 1, 2].map(|number| hit.operands[number].signed());
     let (index, elements) = (offset.div_euclid(element_bytes), if length == 1 { "element" } else { "elements" });
     if hit.operands[3].bits != 0 {
-        let message = format!(
-            "index {index} is outside the last dimension of an accessor's memory, which has {length} {elements}"
-        );
+        let memory = hit.array.map_or("an accessor's memory".into(), |name| format!("the memory of `{name}`"));
+        let message = format!("index {index} is outside the last dimension of {memory}, which has {length} {elements}");
         return Finding::error(Kind::OutOfBounds, message)
             .note("the index includes the accessor's offset; the access is not skipped, and goes to another row")
             .into();
     }
-    Finding::error(Kind::OutOfBounds, format!("index {index} is outside a dimension of {length} {elements} in a View"))
+    let view = hit.array.map_or("a View".into(), |name| format!("the View `{name}`"));
+    Finding::error(Kind::OutOfBounds, format!("index {index} is outside a dimension of {length} {elements} in {view}"))
         .note(
             "that is its first dimension with LayoutLeft, which is the default on a GPU, and its last with LayoutRight",
         )

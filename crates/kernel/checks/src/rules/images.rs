@@ -1,4 +1,4 @@
-//! Images that are read or written as another type than their channels have.
+//! Images that are read or written as another type than their channels have, or outside their size.
 
 use ir::image::{Encoding, Format};
 use ir::{Binary, Builder, Compare, Type, Value};
@@ -6,7 +6,11 @@ use protocol::{Finding, Kind};
 
 use crate::{Hit, Rule, Wording};
 
-pub(crate) const RULES: &[Rule] = &[OTHER_TYPE];
+pub(crate) const RULES: &[Rule] = &[OTHER_TYPE, OUTSIDE];
+
+/// The access that follows is refused, and this words it. Each operand is two numbers of 32 bits, the low one first: x
+/// and y, z and whether those are floats, the width and the height, the depth and the number of dimensions.
+pub const OUTSIDE: Rule = Rule { is_on: |checks| checks.memory, ..Rule::new("outside_image", word_outside) };
 
 /// The operands are the image's data type, a [`Colour`], and whether it is written.
 const OTHER_TYPE: Rule = Rule { is_on: |checks| checks.memory, ..Rule::new("image_type", word) };
@@ -51,5 +55,17 @@ fn word(hit: &Hit) -> Wording {
     Finding::error(Kind::ApiMisuse, format!("an image of {own} is {verb} as {taken}"))
         .note("the result is undefined; normalised channels count as floats")
         .help("use the function and the colour type that go with the image's channel type")
+        .into()
+}
+
+fn word_outside(hit: &Hit) -> Wording {
+    let halves = |number: usize| [0, 32].map(|shift| (hit.operands[number].bits >> shift) as u32);
+    let [[x, y], [z, is_float], [width, height], [depth, dimensions]] = [0, 1, 2, 3].map(halves);
+    let axes = dimensions.clamp(1, 3) as usize;
+    let coordinate = |bits: &u32| if is_float == 0 { bits.cast_signed().to_string() } else { format!("{:?}", f32::from_bits(*bits)) };
+    let at = Vec::from_iter([x, y, z][..axes].iter().map(coordinate)).join(", ");
+    let size = Vec::from_iter([width, height, depth][..axes].iter().map(u32::to_string)).join(" x ");
+    Finding::error(Kind::OutOfBounds, format!("at ({at}), but the image has {size} pixels"))
+        .help("compare the coordinate with the size of this image; a read may use a sampler that clamps")
         .into()
 }

@@ -3,15 +3,16 @@
 use ir::{Builder, Compare, Value};
 use protocol::{Finding, Kind};
 
-use crate::{Operand, Placement, Question, Rule, Spread};
+use crate::{Hit, Operand, Placement, Question, Rule, Spread};
 
 pub(crate) const RULES: &[Rule] = &[MEMBER, ROW, ACCESSOR, COMPONENT];
 
 /// The operands of each are the index and the length.
 pub const MEMBER: Rule = Rule {
     is_on: |checks| checks.memory,
+    is_subscript: true,
     ..Rule::new("outside_member", |hit| {
-        let message = format!("{} within a struct", outside("an array", hit.operands));
+        let message = format!("{} within a struct", outside_of(hit, "an array"));
         not_skipped(message, "what lies beside the array").into()
     })
 };
@@ -19,16 +20,19 @@ pub const MEMBER: Rule = Rule {
 /// An array that is an element of another, or of which nothing more is known.
 pub const ROW: Rule = Rule {
     is_on: |checks| checks.memory,
+    is_subscript: true,
     ..Rule::new("outside_row", |hit| {
-        not_skipped(outside("an array", hit.operands), "the next or the previous row, or what else lies there").into()
+        not_skipped(outside_of(hit, "an array"), "the next or the previous row, or what else lies there").into()
     })
 };
 
 /// A third operand is the dimension.
 pub const ACCESSOR: Rule = Rule {
     is_on: |checks| checks.memory,
+    is_subscript: true,
     ..Rule::new("outside_accessor", |hit| {
-        let message = format!("{} in dimension {}", outside("an accessor's range", hit.operands), hit.operands[2].bits);
+        let of = hit.array.map(|name| format!(" of `{name}`")).unwrap_or_default();
+        let message = format!("{} in dimension {}{of}", outside("an accessor's range", hit.operands), hit.operands[2].bits);
         not_skipped(message, "another part of the same memory")
             .help("an accessor counts each index from its own offset, and up to its own range")
             .into()
@@ -48,6 +52,11 @@ pub fn check_component(builder: &mut Builder, index: Value, length: Value, resul
     let is_outside = builder.compare(Compare::ULe, length, index);
     let question = Question::tagged(builder, is_outside, 0, &[index, length]);
     results.iter().for_each(|result| COMPONENT.mark(builder, *result, &question));
+}
+
+fn outside_of(hit: &Hit, what: &str) -> String {
+    let place = hit.element.or(hit.array).map(|name| format!("in `{name}`, ")).unwrap_or_default();
+    place + &outside(what, hit.operands)
 }
 
 fn outside(what: &str, operands: &[Operand]) -> String {

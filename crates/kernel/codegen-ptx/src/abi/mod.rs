@@ -432,6 +432,8 @@ shared! {
     pub const BY_SOURCE: u32 = 2;
     /// Releases and acquires may order the two, in a way that the device does not follow.
     pub const UNDECIDED: u32 = 4;
+    /// Both are by work-items of one sub-group.
+    pub const IN_SUB_GROUP: u32 = 8;
 
     /// In place of a barrier's site: the work-item has ended. It also ends an output that is cut short.
     pub const FINISHED: u32 = 0x7fffffff;

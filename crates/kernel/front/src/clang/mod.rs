@@ -40,7 +40,7 @@ pub struct Linked {
     declarations: Vec<Declaration>,
     meanings: FxHashMap<String, Meaning>,
     /// Only for a debugger.
-    described: Option<(Vec<ir::SourceType>, Vec<crate::form::Described>)>,
+    described: Option<(ir::SourceView, Vec<crate::form::Described>)>,
     missing: Vec<String>,
 }
 
@@ -98,7 +98,7 @@ impl Linked {
             globals: linker.globals(),
             declarations: linker.declarations,
             meanings: linker.symbols.meanings,
-            described: linker.descriptions.map(|all| (all.types, all.variables)),
+            described: linker.descriptions.map(source_view::Descriptions::finish),
             missing,
         })
     }
@@ -123,9 +123,9 @@ impl Linked {
         let mut module = self.code.module_with(&symbols, number)?;
         let (mut kernel, (globals, globals_declared)) = (source.interface(&module), self.globals.clone()?);
         module.run("globaldce")?;
-        let (types, described) = self.described.clone().unzip();
+        let (source_view, described) = self.described.clone().unzip();
         kernel.globals = globals;
-        kernel.source_view = types.map(|types| ir::SourceView { types, variables: Vec::new() });
+        kernel.source_view = source_view;
         let mut form = Form {
             module,
             kernel,

@@ -63,13 +63,18 @@ pub fn apply(module: &Module, function: Value) {
     }
 }
 
-/// Lets repeated loads be merged. A load that nothing uses stays, since it can still be a fault.
+/// Lets repeated loads be merged. A load that nothing uses stays, since it can still be a fault. So does one that could
+/// be given the value of a store, which may be skipped.
 pub fn release_loads(function: Value) {
+    let mut stored = rustc_hash::FxHashSet::default();
     for instruction in function.instructions() {
-        if !instruction.is(Opcode::LLVMLoad) {
-            continue;
-        }
-        if instruction.is_used() && !instruction.is_marked(SOURCE_VOLATILE) {
+        if instruction.is(Opcode::LLVMStore) {
+            stored.insert(instruction.address());
+        } else if instruction.is(Opcode::LLVMLoad)
+            && instruction.is_used()
+            && !instruction.is_marked(SOURCE_VOLATILE)
+            && !stored.contains(&instruction.address())
+        {
             instruction.set_volatile(false);
         }
     }

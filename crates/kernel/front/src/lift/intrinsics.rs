@@ -94,6 +94,11 @@ impl<'a> Lifter<'a, '_> {
                 rules::images::check_type(&mut self.b, scalar_at(call.operands, 0)?, colour, writes);
                 Ok(smallvec![])
             }
+            Intrinsic::CheckTexel => {
+                let operands = (0..5).map(|index| scalar_at(call.operands, index)).collect::<Result<Vec<_>>>()?;
+                rules::images::OUTSIDE.probe(&mut self.b, operands[0], &operands[1..]);
+                Ok(smallvec![])
+            }
             Intrinsic::NoReturnValue => self.report(rules::returns::NO_VALUE, &[]),
             Intrinsic::AssertionFailed => {
                 let operands = (0..4).map(|index| scalar_at(call.operands, index)).collect::<Result<Vec<_>>>()?;

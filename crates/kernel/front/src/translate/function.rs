@@ -43,6 +43,7 @@ pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item
         blocks: Default::default(),
         block: 0,
         callees: Vec::new(),
+        kept: Default::default(),
         cursor,
         prologue: b.block(),
         depth: 0,

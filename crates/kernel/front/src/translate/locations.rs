@@ -36,7 +36,7 @@ impl<'p> Metadata<'p> {
     }
 }
 
-fn outermost_call(module: &Module, call: Option<Id>) -> Option<InlinedAt> {
+pub fn outermost_call(module: &Module, call: Option<Id>) -> Option<InlinedAt> {
     std::iter::successors(module.inlined_at(call?), |call| module.inlined_at(call.outer?)).take(MAX_INLINING).last()
 }
 
@@ -79,6 +79,11 @@ impl<'p> Cursor<'p> {
         self.current = None;
     }
 
+    /// The inlined call that the code is in.
+    pub fn call(&self) -> Option<Id> {
+        self.scope?.1
+    }
+
     /// The position in the function itself, outside all inlined calls.
     pub fn outermost(&self) -> Position {
         let call = self.scope.and_then(|(_, call)| outermost_call(self.module, call));
@@ -109,14 +114,14 @@ impl<'p> Cursor<'p> {
                 None => metadata.subprogram(self.module, callee, self.module.subprogram(callee.id)?),
             };
             metadata.subprograms.insert(callee, subprogram);
-            Some((subprogram, Some(self.call(metadata, call, depth)?)))
+            Some((subprogram, Some(self.call_site(metadata, call, depth)?)))
         });
         let (subprogram, outer) = inlined.unwrap_or((self.subprogram, None));
         let scope = metadata.scope(self.module, subprogram, self.function.with(position.file));
         metadata.info.location(scope, position.line, position.column, outer)
     }
 
-    fn call(&mut self, metadata: &mut Metadata<'p>, id: Id, depth: usize) -> Option<Location<'p>> {
+    fn call_site(&mut self, metadata: &mut Metadata<'p>, id: Id, depth: usize) -> Option<Location<'p>> {
         if let Some(&known) = self.calls.get(&id) {
             return Some(known);
         }

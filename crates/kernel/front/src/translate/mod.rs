@@ -13,6 +13,7 @@
 mod addresses;
 mod arithmetic;
 mod calls;
+mod captures;
 mod constants;
 mod declare;
 mod function;
@@ -40,16 +41,17 @@ use rustc_hash::FxHashSet;
 use translator::Translator;
 
 use crate::error::{Result, untranslatable};
-use crate::form::Form;
+use crate::form::{Form, Purpose};
 use crate::layout::new_module;
 use crate::link::{Item, Linked};
 
-pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> Result<Form> {
+pub fn kernel(linked: &Linked, entry: Item, name: &str, purpose: Purpose) -> Result<Form> {
     let module = new_module();
     let mut kernel = ir::Kernel { name: name.to_owned(), ..Default::default() };
     let (has_esimd, surfaces, globals, declarations, meanings, source) = {
         let mut translator = Translator::new(linked, &module);
-        translator.source = for_debugger.then(source_types::Descriptions::new);
+        translator.source = (purpose != Purpose::Running).then(source_types::Descriptions::new);
+        translator.keeps_values = purpose == Purpose::Wording;
         translator.entry(entry, &mut kernel)?;
         define_all(&mut translator, entry)?;
         translator.symbols.arrays.finish(&module);
@@ -62,8 +64,8 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, for_debugger: bool) -> R
     };
     module.verify().or_else(untranslatable)?;
     kernel.globals = globals.list;
-    let (types, described) = source.map(|source| (source.types, source.variables)).unzip();
-    kernel.source_view = types.map(|types| ir::SourceView { types, variables: Vec::new() });
+    let described;
+    (kernel.source_view, described) = source.map(source_types::Descriptions::finish).unzip();
     let source = linked.module(entry);
     let sized = source.execution_mode(entry.id, spirv::ExecutionMode::SharedLocalMemorySizeINTEL);
     let esimd_local_bytes = has_esimd.then(|| sized.and_then(|size| size.first().copied()).unwrap_or(0));

@@ -1,16 +1,12 @@
 //! The names that the user gave to variables and arguments.
 
-use quirks::dpcpp::device_code::{self, CLOSURE, WRAPPED_KERNEL, Wrapper};
+use quirks::dpcpp::device_code::{self, CLOSURE, WRAPPED_KERNEL};
 use rustc_hash::FxHashMap;
 use spirv::debug::{self, Note};
 use spirv::{Id, Module, Op};
 
 use super::translator::Translator;
 use crate::link::Item;
-
-/// Bounds the walk through one argument's type.
-const MAX_MEMBERS: usize = 4096;
-const MAX_NESTING: usize = 32;
 
 pub fn declared_at(module: &Module, variable: &debug::Variable) -> Option<ir::Location> {
     let function = module.scope(variable.scope).and_then(|scope| module.subprogram(scope.function));
@@ -19,15 +15,38 @@ pub fn declared_at(module: &Module, variable: &debug::Variable) -> Option<ir::Lo
     Some(ir::Location { function, file: module.path(file)?, line, column, inlined_at: None }).filter(|_| line != 0)
 }
 
+/// Where a function of the module begins in the source.
+pub fn defined_at(module: &Module, function: Id) -> Option<ir::Location> {
+    let scope = module.body(function).find_map(|instruction| match module.note(instruction)? {
+        Note::Scope { scope, inlined_at } => {
+            Some(super::locations::outermost_call(module, inlined_at).map_or(scope, |call| call.scope))
+        }
+        _ => None,
+    })?;
+    let (function, debug::Position { file, line, .. }) = module.subprogram(module.scope(scope)?.function)?;
+    Some(ir::Location { function, file: module.path(file)?, line, column: 0, inlined_at: None }).filter(|_| line != 0)
+}
+
 pub fn user_name(name: &str) -> Option<String> {
-    Some(device_code::capture_of(name).unwrap_or(name).to_owned()).filter(|name| !name.is_empty())
+    let name = device_code::capture_of(name).unwrap_or(name);
+    Some(quirks::kokkos::users_name(name).unwrap_or(name).to_owned()).filter(|name| !name.is_empty())
 }
 
 impl Translator<'_> {
-    pub(super) fn describe_global(&self, item: Item) -> (Option<String>, Option<ir::Location>) {
+    /// Keeps the type of a local or global variable, if the source's view is wanted.
+    pub(super) fn note_static(&mut self, at: Item, variable: &debug::Variable) {
+        let Some(source) = &mut self.source else { return };
+        let ty = source.ty(self.linked.module(at), at.with(variable.ty), 0);
+        source.statics.push((variable.name.clone(), ty));
+    }
+
+    pub(super) fn describe_global(&mut self, item: Item) -> (Option<String>, Option<ir::Location>) {
         let module = self.linked.module(item);
         match module.global_variable(item.id) {
-            Some(variable) => (user_name(&variable.name), declared_at(module, &variable)),
+            Some(variable) => {
+                self.note_static(item, &variable);
+                (user_name(&variable.name), declared_at(module, &variable))
+            }
             None => (module.name(item.id).and_then(|name| unmangled(&name)), None),
         }
     }
@@ -153,57 +172,4 @@ pub fn local_memory_owner(
     };
     let holder = variables.iter().find(|(_, value)| holds_it(*value));
     holder.or_else(|| variables.iter().rfind(|(variable, _)| on_line(variable))).map(|(variable, _)| variable.clone())
-}
-
-/// Collects the pointers within a struct argument.
-pub struct PointerNames<'a> {
-    pub module: &'a Module,
-    pub found: &'a mut Vec<(u32, String)>,
-    /// The offset at which the argument ends.
-    pub end: u64,
-    pub members_seen: usize,
-}
-
-impl PointerNames<'_> {
-    pub fn argument(&mut self, name: &str, ty: Id, offset: u64) {
-        self.walk(if name == WRAPPED_KERNEL { "" } else { name }, false, ty, offset..self.end, 0);
-    }
-
-    /// Within an `opaque` type, members go by the name of the whole.
-    fn walk(&mut self, path: &str, opaque: bool, ty: Id, bytes: std::ops::Range<u64>, depth: usize) {
-        self.members_seen += 1;
-        if self.members_seen > MAX_MEMBERS || depth > MAX_NESTING || bytes.start + 8 > self.end {
-            return;
-        }
-        match self.module.debug_type(ty) {
-            Some(debug::Type::Pointer { .. }) if !path.is_empty() => {
-                self.found.push((bytes.start as u32, path.to_owned()))
-            }
-            Some(debug::Type::Array { element }) => {
-                let step = match self.module.debug_type(element) {
-                    Some(debug::Type::Pointer { .. }) => 8,
-                    Some(debug::Type::Composite { bytes: step @ 8.., .. }) => step,
-                    _ => return,
-                };
-                for (index, start) in bytes.step_by(step as usize).enumerate().take(MAX_MEMBERS) {
-                    self.walk(&format!("{path}[{index}]"), opaque, element, start..start + step, depth + 1);
-                }
-            }
-            Some(debug::Type::Composite { name, members, .. }) => {
-                let wrapper = Wrapper::named(&name);
-                let (wraps, opaque) = (wrapper.is_some(), opaque || wrapper == Some(Wrapper::Opaque));
-                for member in members {
-                    let own = member.name.as_str();
-                    let path = match path {
-                        _ if opaque || wraps || own.is_empty() || own == WRAPPED_KERNEL => path.to_owned(),
-                        "" => own.to_owned(),
-                        _ => format!("{path}.{own}"),
-                    };
-                    let start = bytes.start + member.offset;
-                    self.walk(&path, opaque, member.ty, start..start + member.bytes, depth + 1);
-                }
-            }
-            _ => {}
-        }
-    }
 }

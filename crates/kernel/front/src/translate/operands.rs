@@ -111,6 +111,7 @@ impl<'p> Writer<'_, 'p> {
         let holds_it = |value| std::iter::successors(Some(self.root(value)), cast_of).take(8).any(|id| id == variable);
         let asked = self.cursor.as_ref().map(Cursor::outermost);
         if let Some(owner) = names::local_memory_owner(module, self.function.id, holds_it, asked) {
+            self.translator.note_static(self.function, &owner);
             let declaration = &mut self.translator.declarations[declaration];
             (declaration.declared, declaration.name) = (names::declared_at(module, &owner), Some(owner.name));
         }

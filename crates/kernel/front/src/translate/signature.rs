@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Id, Module, Op, StorageClass};
 
-use super::names;
 use super::translator::Translator;
 use super::types::{Kind, Type};
+use super::{captures, names};
 use crate::error::{Result, unsupported};
 use crate::form::{ARGUMENTS, ENTRY, Meaning};
 use crate::link::Item;
@@ -90,7 +90,7 @@ impl<'p> Translator<'p> {
         b.call(self.function(entry)?, &arguments);
         b.ret(None);
         kernel.argument_bytes = end.next_multiple_of(8) as u32;
-        name_parameters(module, entry.id, &struct_sizes, kernel);
+        self.name_parameters(entry, &struct_sizes, kernel);
         kernel.strided_arrays.extend(super::views::possible_accessors(&kernel.parameters));
 
         let registers = mode(ExecutionMode::MaximumRegistersINTEL).and_then(|count| count.first().copied());
@@ -103,24 +103,38 @@ impl<'p> Translator<'p> {
         }
         Ok(())
     }
-}
 
-fn name_parameters(module: &Module, entry: Id, struct_sizes: &[Option<u64>], kernel: &mut ir::Kernel) {
-    let function = implementation(module, entry);
-    let variables = names::parameters(module, function, struct_sizes, quirks::libomptarget::is_kernel(&kernel.name));
-    for ((parameter, variable), (_, id)) in
-        kernel.parameters.iter_mut().zip(variables).zip(parameter_ids(module, function))
-    {
-        let name = variable.as_ref().map(|variable| variable.name.clone()).or_else(|| module.name(id));
-        parameter.name = name.and_then(|name| names::user_name(&name));
-        let Some(name) = &parameter.name else { continue };
-        if parameter.kind != ir::ParameterKind::Value {
-            kernel.pointer_names.push((parameter.offset, name.clone()));
-        } else if let Some(variable) = variable {
-            let (offset, found) = (u64::from(parameter.offset), &mut kernel.pointer_names);
-            let end = offset + u64::from(parameter.size);
-            let ty = names::capture_type(module, function, name).unwrap_or(variable.ty);
-            names::PointerNames { module, found, end, members_seen: 0 }.argument(name, ty, offset);
+    fn name_parameters(&mut self, entry: Item, struct_sizes: &[Option<u64>], kernel: &mut ir::Kernel) {
+        let module = self.linked.module(entry);
+        let function = implementation(module, entry.id);
+        let variables =
+            names::parameters(module, function, struct_sizes, quirks::libomptarget::is_kernel(&kernel.name));
+        kernel.defined = names::defined_at(module, function);
+        for ((parameter, variable), (_, id)) in
+            kernel.parameters.iter_mut().zip(variables).zip(parameter_ids(module, function))
+        {
+            let name = variable.as_ref().map(|variable| variable.name.clone()).or_else(|| module.name(id));
+            parameter.name = name.and_then(|name| names::user_name(&name));
+            let Some(name) = &parameter.name else { continue };
+            let (offset, is_value) = (parameter.offset, parameter.kind == ir::ParameterKind::Value);
+            let own = variable.map(|it| it.ty);
+            let captured = || names::capture_type(module, function, name);
+            let found = match if is_value { own.map(|own| captured().unwrap_or(own)) } else { own } {
+                Some(ty) if is_value => {
+                    captures::of_argument(module, name, ty, offset.into()..(offset + parameter.size).into())
+                }
+                ty => {
+                    Vec::from_iter(ty.map(|ty| captures::Capture { offset, name: name.clone(), ty, is_pointer: false }))
+                }
+            };
+            kernel.pointer_names.extend((!is_value).then(|| (offset, name.clone())));
+            for captures::Capture { offset, name, ty, is_pointer } in found {
+                kernel.pointer_names.extend(is_pointer.then(|| (offset, name.clone())));
+                if let Some(source) = &mut self.source {
+                    let ty = source.ty(module, entry.with(ty), 0);
+                    source.captures.push((offset, name, ty));
+                }
+            }
         }
     }
 }

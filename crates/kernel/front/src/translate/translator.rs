@@ -36,6 +36,8 @@ pub struct Translator<'p> {
     pub surfaces: Vec<usize>,
     /// Only for a debugger.
     pub source: Option<Descriptions>,
+    /// Whether the variables that optimised code has in registers are described too.
+    pub keeps_values: bool,
 }
 
 #[derive(Default)]
@@ -75,6 +77,7 @@ impl<'p> Translator<'p> {
             has_esimd: false,
             surfaces: Vec::new(),
             source: None,
+            keeps_values: false,
         }
     }
 

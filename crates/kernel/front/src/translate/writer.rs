@@ -65,6 +65,8 @@ pub struct Writer<'t, 'p> {
     pub blocks: FxHashMap<Id, Block<'p>>,
     /// The label of the current block, or zero before the first.
     pub block: Id,
+    /// The places of the variables that optimised code has in registers, by their records and inlined calls.
+    pub kept: FxHashMap<(Id, Option<Id>), Value<'p>>,
     pub callees: Vec<Item>,
     pub cursor: Option<Cursor<'p>>,
     /// Computes constants, ahead of all code. It is open until the function is complete.

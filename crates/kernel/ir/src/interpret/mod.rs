@@ -21,6 +21,7 @@ mod item;
 mod math;
 mod memory;
 mod outcome;
+pub mod retrace;
 mod step;
 
 use std::collections::VecDeque;

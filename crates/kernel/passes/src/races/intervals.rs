@@ -11,6 +11,11 @@ use crate::Prepared;
 pub struct Intervals(Option<BTreeSet<Option<u32>>>);
 
 impl Intervals {
+    /// The first barrier that both may follow, by its site. None stands for the start, or for any.
+    pub fn first_common(&self, other: &Intervals) -> Option<u32> {
+        *self.0.as_ref()?.intersection(other.0.as_ref()?).next()?
+    }
+
     pub fn meets(&self, other: &Intervals) -> bool {
         self.0.as_ref().zip(other.0.as_ref()).is_none_or(|(own, theirs)| !own.is_disjoint(theirs))
     }

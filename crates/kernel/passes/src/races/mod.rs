@@ -16,7 +16,7 @@ mod switches;
 
 pub use addresses::{Ownership, Range};
 pub use bounds::Span;
-use ir::{Access, AccessId, Root, Scope, Space};
+use ir::{Access, AccessId, Binary, Op, Root, Scope, Space};
 pub use switches::Switches;
 
 use crate::Prepared;
@@ -27,6 +27,21 @@ pub struct RaceFacts {
     pub rivals: Vec<Vec<AccessId>>,
     /// Whether an access touches the same bytes between the same barriers in every work-group.
     pub same_in_every_group: Vec<bool>,
+}
+
+impl Ownership {
+    /// What names the stretch between two barriers in which two accesses to local or to global memory can meet.
+    pub fn meeting(&self, accesses: [AccessId; 2], is_local: bool) -> Option<u32> {
+        let [own, other] = accesses.map(|id| &self.intervals[usize::from(is_local)][id as usize]);
+        own.first_common(other)
+    }
+
+    /// The bytes by which an address moves for each step of its index, if it is a pointer and one index.
+    pub fn step_of(&self, address: ir::Value) -> Option<i64> {
+        let &Op::Offset(_, bytes) = self.definitions.op(address)? else { return None };
+        let &Op::Binary(Binary::Mul, _, step) = self.definitions.op(bytes)? else { return None };
+        self.definitions.constant(step)
+    }
 }
 
 impl RaceFacts {

@@ -43,7 +43,8 @@ fn merge(files: &[PathBuf], output: &Output) -> Result<u8> {
         reports.extend(report::json::parse(&text).with_context(|| path.display().to_string())?);
     }
     let mut outputs = Outputs::open(output, TextGoesTo::StandardOutput, false)?;
-    outputs.publish_all(reports);
+    reports.iter_mut().for_each(|report| outputs.libraries.mark(report));
+    outputs.publish(reports);
     let names: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
     Ok(outputs.finish(&names.join(" "), None))
 }

@@ -1,14 +1,16 @@
 //! The files that options name.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io::{Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::Access;
+use tempfile::NamedTempFile;
 
 const LARGEST_INPUT: u64 = 1 << 30;
 
@@ -66,45 +68,93 @@ pub fn create(path: &Path) -> Result<File> {
     file.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// A file that holds the findings so far during a run, and their final form after it.
+/// The regular file that writing to a path would make or replace. There is none for a stream or a device.
+fn target_of(path: &Path) -> Option<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    if path.starts_with("/dev") && !path.starts_with("/dev/shm") || path.metadata().is_ok_and(|it| !it.is_file()) {
+        return None;
+    }
+    let linked = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
+    let end = std::iter::successors(std::path::absolute(path).ok(), linked).take(MOST_LINKS).last()?;
+    Some(end.parent()?.canonicalize().ok()?.join(end.file_name()?))
+}
+
+/// Each path comes with its option.
+pub fn ensure_distinct(paths: &[(&str, Option<PathBuf>)]) -> Result<()> {
+    let files = Vec::from_iter(paths.iter().filter_map(|(option, path)| Some((option, target_of(path.as_ref()?)?))));
+    for (number, (option, file)) in files.iter().enumerate() {
+        if let Some((earlier, _)) = files[..number].iter().find(|(_, other)| other == file) {
+            bail!("{earlier} and {option} both name {}; each format needs a file of its own", file.display());
+        }
+    }
+    Ok(())
+}
+
+/// A file that is replaced whole or not at all. What it held stays until there is something to put in its place.
 pub struct OutputFile {
     path: PathBuf,
-    file: File,
-    /// A stream gets only the final form.
-    is_rewritable: bool,
-    length: u64,
+    kind: Destination,
+}
+
+enum Destination {
+    /// It gets only the final form.
+    Stream(File),
+    /// With the findings so far and their length, once there are any.
+    Replaced { target: PathBuf, so_far: Option<(File, u64)> },
 }
 
 impl OutputFile {
     pub fn create(path: PathBuf) -> Result<OutputFile> {
-        let file = create(&path)?;
-        let is_rewritable =
-            file.metadata()?.is_file() && !path.starts_with("/dev/stdout") && !path.starts_with("/dev/stderr");
-        Ok(OutputFile { path, file, is_rewritable, length: 0 })
+        let is_protected = |target: &PathBuf| target.exists() && rustix::fs::access(target, Access::WRITE_OK).is_err();
+        let kind = match target_of(&path).filter(|target| !is_protected(target) && draft_beside(target).is_ok()) {
+            Some(target) => Destination::Replaced { target, so_far: None },
+            None => Destination::Stream(create(&path)?),
+        };
+        Ok(OutputFile { path, kind })
     }
 
     /// A failure leaves only whole lines behind, and shows again in `complete`.
     pub fn append(&mut self, line: &str) {
-        if self.is_rewritable {
-            match self.file.write_all_at(line.as_bytes(), self.length) {
-                Ok(()) => self.length += line.len() as u64,
-                Err(_) => drop(self.file.set_len(self.length)),
+        match &mut self.kind {
+            Destination::Stream(_) => {}
+            Destination::Replaced { so_far: Some((file, length)), .. } => {
+                match file.write_all_at(line.as_bytes(), *length) {
+                    Ok(()) => *length += line.len() as u64,
+                    Err(_) => drop(file.set_len(*length)),
+                }
+            }
+            Destination::Replaced { target, so_far } => {
+                *so_far = replace(target, line).ok().map(|it| (it, line.len() as u64))
             }
         }
     }
 
-    pub fn complete(mut self, text: &str) -> Result<()> {
-        let written =
-            if self.is_rewritable { self.rewrite(text.as_bytes()) } else { self.file.write_all(text.as_bytes()) };
+    pub fn complete(self, text: &str) -> Result<()> {
+        let written = match self.kind {
+            Destination::Stream(mut stream) => stream.write_all(text.as_bytes()),
+            Destination::Replaced { target, .. } => replace(&target, text).map(drop),
+        };
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
+}
 
-    /// Grows the file first, so that a full disk leaves the old text whole.
-    fn rewrite(&mut self, text: &[u8]) -> std::io::Result<()> {
-        let (over, beyond) = text.split_at(text.len().min(self.length as usize));
-        self.file.write_all_at(beyond, self.length).inspect_err(|_| drop(self.file.set_len(self.length)))?;
-        self.file.write_all_at(over, 0)?;
-        self.file.set_len(text.len() as u64)
+fn draft_beside(target: &Path) -> std::io::Result<NamedTempFile> {
+    let directory = target.parent().unwrap_or(target);
+    tempfile::Builder::new().prefix(".gpugrind-").permissions(Permissions::from_mode(0o666)).tempfile_in(directory)
+}
+
+fn replace(target: &Path, text: &str) -> std::io::Result<File> {
+    let mut draft = draft_beside(target)?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(old) = target.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    match draft.persist(target) {
+        // A file that is mounted by itself, as into a container, cannot be renamed over.
+        Err(refusal) if refusal.error.kind() == std::io::ErrorKind::ResourceBusy => {
+            File::create(target).and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file))
+        }
+        result => Ok(result?),
     }
 }
 

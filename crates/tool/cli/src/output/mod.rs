@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 pub use file::read_text;
 pub use log::{Log, TextGoesTo};
-use report::{Added, Collection, Report, Summary, Suppressions};
+use report::text::Detail;
+use report::{Collection, Libraries, Report, Summary, Suppressions};
 
 use crate::options::Output;
 use crate::status::TROUBLE;
@@ -18,6 +19,7 @@ pub struct Outputs<'a> {
     options: &'a Output,
     findings: Collection,
     pub log: Log,
+    pub libraries: Libraries,
     json: Option<OutputFile>,
     sarif: Option<OutputFile>,
     html: Option<OutputFile>,
@@ -35,15 +37,21 @@ impl<'a> Outputs<'a> {
             suppressions.load(&path.to_string_lossy(), &text)?;
         }
         let name = |path: &Option<PathBuf>| path.as_deref().map(Name::new).transpose();
-        let open = |path| name(path)?.map(|name| OutputFile::create(name.for_process(std::process::id()))).transpose();
+        let own = |path| anyhow::Ok(name(path)?.map(|name| name.for_process(std::process::id())));
+        let Output { log_file, json, sarif, html, .. } = options;
+        let paths =
+            [("--log-file", own(log_file)?), ("--json", own(json)?), ("--sarif", own(sarif)?), ("--html", own(html)?)];
+        file::ensure_distinct(&paths)?;
+        let open = |path| own(path)?.map(OutputFile::create).transpose();
         let log_name = options.log_file.as_deref().and_then(|path| path.file_name()?.to_str());
         Ok(Outputs {
             options,
             findings: Collection::new(suppressions, options.max_findings as usize),
-            log: Log::open(name(&options.log_file)?, text, options.color)?,
-            json: open(&options.json)?,
-            sarif: open(&options.sarif)?,
-            html: open(&options.html)?,
+            json: open(json)?,
+            sarif: open(sarif)?,
+            html: open(html)?,
+            log: Log::open(name(log_file)?, text, options.color)?,
+            libraries: Libraries::new(&options.library),
             main_process: None,
             is_for_ctest: is_for_ctest || log_name.is_some_and(|name| name.starts_with("MemoryChecker.")),
         })
@@ -54,37 +62,30 @@ impl<'a> Outputs<'a> {
         self.log.set_main_process(pid);
     }
 
-    /// Adds a finding and, if it is new, shows it at once. Returns false if it is suppressed.
-    pub fn publish(&mut self, report: Report) -> bool {
-        let report = match self.findings.add(report) {
-            Added::New(report) => report,
-            other => return !matches!(other, Added::Suppressed),
-        };
-        let report = report.clone();
-        self.show(&report);
-        if let Some(json) = &mut self.json {
-            json.append(&report::json::line(&report));
+    /// Adds findings that have come together, and shows at once those that are new.
+    pub fn publish(&mut self, reports: Vec<Report>) {
+        let added = self.findings.add(reports);
+        for index in added.new {
+            let report = self.findings.reports()[index].clone();
+            self.show(&report);
+            self.json.iter_mut().for_each(|json| json.append(&report::json::line(&report)));
         }
-        true
+        // Once the first is silenced, the next would be shown in its place.
+        for report in added.folded.iter().filter(|_| self.options.gen_suppressions) {
+            self.log.write_for(report.processes.first().map(|it| it.pid), &(report::entry_for(report) + "\n"));
+        }
     }
 
     pub fn suppresses(&self, report: &Report) -> bool {
         self.findings.suppressions().covers(report)
     }
 
-    /// Adds findings that may repeat each other, and shows each once with its full count.
-    pub fn publish_all(&mut self, reports: Vec<Report>) {
-        for report in reports {
-            self.findings.add(report);
-        }
-        self.findings.reports().to_vec().iter().for_each(|report| self.show(report));
-    }
-
     fn show(&mut self, report: &Report) {
         let process = report.processes.first();
         let is_other = process.is_some_and(|process| Some(process.pid) != self.main_process || process.rank.is_some());
         let mut text = if self.is_for_ctest { report::memcheck::headlines(report) } else { String::new() };
-        text += &report::text::render(report, is_other);
+        text +=
+            &report::text::render(report, Detail { frames: self.options.num_callers as usize, processes: is_other });
         if self.options.gen_suppressions {
             text += &(report::entry_for(report) + "\n");
         }
@@ -101,11 +102,12 @@ impl<'a> Outputs<'a> {
         let reports = self.findings.reports();
         let written = [
             self.json.map(|file| file.complete(&report::json::render(reports))),
-            self.sarif.map(|file| file.complete(&report::sarif::render(reports))),
+            self.sarif.map(|file| file.complete(&report::sarif::render(reports, crate::manual::section))),
             self.html.map(|file| file.complete(&report::html::render(title, reports, summary))),
         ];
         let failures: Vec<_> = written.into_iter().flatten().filter_map(Result::err).collect();
-        for report in self.findings.repeated() {
+        let has_table = reports.len() > 1 || self.findings.has_unshown_places();
+        for report in self.findings.repeated().filter(|report| !has_table || report.processes.len() > 1) {
             self.log.note(&report::text::repeats(report));
         }
         if self.findings.beyond_limit() > 0 {
@@ -118,8 +120,14 @@ impl<'a> Outputs<'a> {
         for failure in &failures {
             self.log.write(&format!("gpugrind: {failure:#}\n"));
         }
+        if has_table {
+            self.log.write(&report::table::render(reports));
+        }
         self.log.write(&format!("ERROR SUMMARY: {summary}\n"));
-        match (summary.errors, self.options.error_exitcode) {
+        match (
+            summary.errors + if self.options.fail_on_warnings { summary.warnings } else { 0 },
+            self.options.error_exitcode,
+        ) {
             (1.., status @ 1..) => status,
             _ if !failures.is_empty() || self.log.has_failed() => TROUBLE,
             _ => 0,

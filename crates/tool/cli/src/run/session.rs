@@ -108,13 +108,15 @@ impl<'a> Session<'a> {
             let next = self.server.next();
             self.server.spooled().into_iter().for_each(|record| self.observe(record.process, record));
             let Some((mut call, message)) = next else { return };
+            self.has_loaded_driver |=
+                matches!(message, Message::Findings(_) | Message::Refusal(..) | Message::Unsupported(_));
             match message {
                 Message::Launches(change) => self.sent_launches += change,
                 Message::Compiling(compilation, has_ended) => self.compilations.note(call.pid, compilation, has_ended),
                 Message::Activity(record) => self.observe(call.pid, record),
                 Message::Kernel(name) => call.answer = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
-                Message::Finding(finding) => call.answer = self.publish(call.pid, *finding),
+                Message::Findings(findings) => call.answer = self.publish_all(call.pid, findings),
                 // A debugger has to stop at the call.
                 Message::Refusal(_, finding) if self.is_under_debugger => {
                     call.answer = self.publish(call.pid, *finding)
@@ -161,7 +163,9 @@ impl<'a> Session<'a> {
 
     fn report_of(&mut self, pid: u32, finding: Finding) -> Report {
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
-        Report::new(finding, checked.process.clone(), |stack| checked.frames(&mut self.symbolizer, stack))
+        Report::new(finding, checked.process.clone(), &self.outputs.libraries, |stack| {
+            checked.frames(&mut self.symbolizer, stack)
+        })
     }
 
     fn suspect(&mut self, pid: u32, download: Finding) {
@@ -172,31 +176,40 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Returns whether a debugger is to stop: at an error that is new to its process.
     fn publish(&mut self, pid: u32, finding: Finding) -> bool {
-        let report = self.report_of(pid, finding);
-        if report.severity == Severity::Error && !self.outputs.suppresses(&report) {
+        self.publish_all(pid, vec![finding])
+    }
+
+    /// Returns whether a debugger is to stop: at an error that is new to its process.
+    fn publish_all(&mut self, pid: u32, findings: Vec<Finding>) -> bool {
+        let mut reports = Vec::from_iter(findings.into_iter().map(|finding| self.report_of(pid, finding)));
+        // Where a debugger stops, the user needs the report of that very place.
+        reports.iter_mut().filter(|_| self.is_under_debugger).for_each(|report| report.ties.clear());
+        if reports.iter().any(|report| report.severity == Severity::Error && !self.outputs.suppresses(report)) {
             let causes = self.refusals.before_error(pid);
             self.show_all(causes);
         }
-        self.show(pid, report)
+        self.show(pid, reports)
     }
 
     fn show_all(&mut self, reports: impl IntoIterator<Item = (u32, Report)>) {
-        reports.into_iter().for_each(|(pid, report)| _ = self.show(pid, report));
+        reports.into_iter().for_each(|(pid, report)| _ = self.show(pid, vec![report]));
     }
 
-    fn show(&mut self, pid: u32, report: Report) -> bool {
-        self.has_met_limit |= report.kind == Kind::ResourceLimit;
-        if report.severity == Severity::Error && !self.errors.contains(&report.kind) {
-            self.errors.push(report.kind);
+    fn show(&mut self, pid: u32, reports: Vec<Report>) -> bool {
+        let (checked, mut stops) = (self.checked.entry(pid).or_insert_with(|| Checked::new(pid)), false);
+        for report in &reports {
+            self.has_met_limit |= report.kind == Kind::ResourceLimit;
+            if report.severity == Severity::Error && !self.errors.contains(&report.kind) {
+                self.errors.push(report.kind);
+            }
+            if !self.outputs.suppresses(report) && checked.findings.insert(report.id.clone()) {
+                self.tracer.mark(pid, report);
+                stops |= report.severity == Severity::Error;
+            }
         }
-        let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
-        let is_new = self.outputs.publish(report.clone()) && checked.findings.insert(report.id.clone());
-        if is_new {
-            self.tracer.mark(pid, &report);
-        }
-        is_new && report.severity == Severity::Error
+        self.outputs.publish(reports);
+        stops
     }
 
     fn observe(&mut self, pid: u32, record: Record) {
@@ -204,7 +217,9 @@ impl<'a> Session<'a> {
         let caller = match &record.activity {
             Activity::Leave { stack: Some(stack), .. } => {
                 let frames = checked.frames(&mut self.symbolizer, &stack.0);
-                report::Stack { role: Role::Call, label: String::new(), frames }.nearest().map(ToString::to_string)
+                report::Stack { role: Role::Call, label: String::new(), frames, folded: None }
+                    .nearest()
+                    .map(ToString::to_string)
             }
             _ => None,
         };

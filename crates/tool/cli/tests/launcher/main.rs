@@ -12,6 +12,8 @@ mod gdb;
 mod kernels;
 mod observing;
 mod opencl;
+mod outputs;
+mod own_code;
 mod packages;
 mod processes;
 mod python;

@@ -32,3 +32,14 @@ fn a_program_that_is_an_installed_package_shows_its_own_lines() {
     assert_has(&run.stderr, "`release` at site-packages/tool.py:4");
     assert_has(&run.stderr, "`<module>` at site-packages/tool.py:6");
 }
+
+#[test]
+fn a_call_that_lets_go_of_the_lock_shows_them_too_beside_a_busy_thread() {
+    let here = tempfile::tempdir().unwrap();
+    let busy =
+        "import threading; threading.Thread(target=lambda: [0 for _ in iter(int, 1) if 0], daemon=True).start(); ";
+    fs::write(here.path().join("größe.py"), busy.to_owned() + &SCRIPT.replace("PyDLL", "CDLL")).unwrap();
+    let run = Run::of(gpugrind().args(["/usr/bin/python3", "größe.py"]).current_dir(&here));
+    assert_has(&run.stderr, "--> größe.py:4");
+    assert_has(&run.stderr, "`<module>` at größe.py:6");
+}

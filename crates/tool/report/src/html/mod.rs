@@ -8,7 +8,7 @@ use html_escape::encode_double_quoted_attribute as escaped;
 use protocol::Severity;
 
 use crate::excerpt::{Excerpt, Sources};
-use crate::{Frame, Report, Stack, Summary, text};
+use crate::{Frame, Report, Stack, Summary, folded, text};
 
 const LINES_AROUND: usize = 2;
 
@@ -48,15 +48,22 @@ pub fn render(title: &str, reports: &[Report], summary: Summary) -> String {
 
 fn finding(report: &Report, sources: &mut Sources) -> String {
     let mut facts: Vec<String> = report.site().and_then(Frame::place).into_iter().collect();
-    facts.extend(report.kernel.iter().map(|kernel| format!("kernel `{kernel}`")));
+    facts.extend(report.kernel_title());
     facts.extend((report.count > 1).then(|| format!("{} times", report.count)));
     facts.extend(text::processes(report));
     let remark = |class, text: &str| format!("<p class={class}><b>{class}</b> {}</p>\n", prose(text));
     let mut body = pictures::draw(report).unwrap_or_default();
-    body.extend(report.stacks.iter().map(|stack| place(stack, sources)));
+    body.extend(report.own_stacks().map(|stack| place(report, stack, sources)));
     body.extend(report.notes.iter().map(|note| remark("note", note)));
     body.extend(report.help.iter().map(|help| remark("help", help)));
     body.extend(report.lacks_lines().then(|| remark("help", text::DEBUG_HELP)));
+    if let Some(summary) = folded::places(report) {
+        let places: String = report.folded_stacks().map(|stack| place(report, stack, sources)).collect();
+        body += &format!(
+            "<details class=further><summary>The same fault also shows {}</summary>{places}</details>\n",
+            prose(&summary)
+        );
+    }
     format!(
         "<details class=finding open><summary><h3><span class=severity>{}</span> {}</h3><p>{}</p></summary>\n{body}</details>\n",
         report.severity_name(),
@@ -65,8 +72,8 @@ fn finding(report: &Report, sources: &mut Sources) -> String {
     )
 }
 
-fn place(stack: &Stack, sources: &mut Sources) -> String {
-    let code = stack.site().and_then(|site| Some(code(&sources.excerpt(site)?, site.line? as usize)));
+fn place(report: &Report, stack: &Stack, sources: &mut Sources) -> String {
+    let code = report.quoted(stack).and_then(|site| Some(code(&sources.excerpt(site)?, site.line? as usize)));
     let frame = |frame: &Frame| {
         format!("<li{}>{}</li>", if frame.is_users() { "" } else { " class=library" }, prose(&frame.to_string()))
     };
@@ -76,7 +83,7 @@ fn place(stack: &Stack, sources: &mut Sources) -> String {
     });
     format!(
         "<div class=place><h4><span class=role>{}</span> {}</h4>{}{}</div>\n",
-        stack.role_name(),
+        stack.folded.map_or(stack.role_name(), |kind| kind.name()),
         prose(&stack.label),
         code.unwrap_or_default(),
         frames.unwrap_or_default(),

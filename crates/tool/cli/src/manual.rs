@@ -1,0 +1,10 @@
+//! The manual's section on each kind of finding.
+
+use protocol::Kind;
+
+const CHECKS: &str = include_str!("../../../../docs/checks.md");
+
+pub fn section(kind: Kind) -> String {
+    let mut sections = CHECKS.split("\n## ").filter_map(|section| section.split_once('\n'));
+    sections.find(|(heading, _)| heading.trim_matches('`') == kind.name()).map_or("", |(_, text)| text.trim()).into()
+}
