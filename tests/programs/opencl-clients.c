@@ -2,7 +2,7 @@
 // silent: identity --device=arc-a770
 // silent: no_pointers binary
 // reports: absent_kernel growing_groups ignored_launch wide_argument misaligned_answer overrun_answer
-// reports: foreign_answer shuffle_answer unordered
+// reports: foreign_answer shuffle_answer shuffled_array_answer unordered
 // reports: unordered --run-commands=at-once
 // build: -lOpenCL
 #include "opencl.h"
@@ -116,6 +116,16 @@ int main(int argc, char** argv) {
     source = "kernel void peek(global int* out, int n) {\n"
              "  int own = n * get_sub_group_local_id();\n"
              "  if (get_local_id(0) < 2) out[get_local_id(0)] = intel_sub_group_shuffle(own, 5);\n"
+             "}\n";
+    take("peek", 3);
+    OK(launch(16));
+    printf("shuffled: %d\n", result());
+  }
+  CASE("shuffled_array_answer") {
+    source = "kernel void peek(global int* out, int n) {\n"
+             "  int own[4];\n"
+             "  for (int k = 0; k <= n; k++) own[k] = k * get_sub_group_local_id();\n"
+             "  if (get_local_id(0) < 2) out[get_local_id(0)] = intel_sub_group_shuffle(own[n], 5);\n"
              "}\n";
     take("peek", 3);
     OK(launch(16));

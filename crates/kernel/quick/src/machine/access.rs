@@ -31,9 +31,16 @@ impl<const N: usize> Call<'_, N> {
         }
         let Some(reach) = self.reach(access, operands[0].register, mask) else { return false };
         let is_inside = |at: u64, _| (at.wrapping_sub(reach.start) < reach.limit) & (at & (access.align - 1) == 0);
-        if registers.test(address, address, is_inside) & mask != mask {
+        let inside = registers.test(address, address, is_inside);
+        if inside & mask != mask {
             return false;
         }
+        // A GPU has private variables in registers, where a shuffle also finds those of lanes that do not run.
+        let idle = if matches!(access.memory, Memory::Private { .. }) && !access.writes {
+            inside & self.full() & !mask
+        } else {
+            0
+        };
         let addresses = registers.part(address, 0, 8 * self.lanes());
         let offset = |lane: usize| {
             addresses.read::<u64>(8 * lane).wrapping_sub(reach.start) as usize * reach.scale + lane * reach.lane_step
@@ -74,7 +81,7 @@ impl<const N: usize> Call<'_, N> {
             }
         } else {
             let lanes =
-                Lanes { count: access.count, data: reach.data, shadow: reach.shadow, step, checks_shadow, mask };
+                Lanes { count: access.count, data: reach.data, shadow: reach.shadow, step, checks_shadow, mask, idle };
             let is_done = match size {
                 1 => self.scattered::<1>(&lanes, &offset, stored, loaded),
                 2 => self.scattered::<2>(&lanes, &offset, stored, loaded),
@@ -132,13 +139,14 @@ impl<const N: usize> Call<'_, N> {
     #[inline(always)]
     fn scattered<const SIZE: usize>(
         &self,
-        &Lanes { count, data, shadow, step, checks_shadow, mask }: &Lanes,
+        &Lanes { count, data, shadow, step, checks_shadow, mask, idle }: &Lanes,
         offset: &impl Fn(usize) -> usize,
         stored: &[Typed],
         loaded: &[Option<Typed>],
     ) -> bool {
         let room = SIZE.max(4);
-        for lane in lanes_of(mask) {
+        for lane in lanes_of(mask | idle) {
+            let checks_shadow = checks_shadow && mask >> lane & 1 == 1;
             // SAFETY: the lane's address is in its window, whose memory lasts for the launch.
             let view = |base: usize| unsafe { Bytes::from_raw(base + offset(lane), (count - 1) * step + SIZE) };
             let data = view(data);
@@ -175,6 +183,8 @@ struct Lanes {
     step: usize,
     checks_shadow: bool,
     mask: u32,
+    /// Further lanes that load, and cannot fault.
+    idle: u32,
 }
 
 #[inline(always)]
