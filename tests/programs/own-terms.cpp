@@ -2,7 +2,7 @@
 // silent: inside
 // reports: member row stencil from_the_middle buffers in_a_library without_size_of
 // reports: stencil -O2
-// reports: buffers --api=opencl
+// reports: buffers unequal_buffers --api=opencl
 #include "cases.hpp"
 
 struct Body {
@@ -46,10 +46,10 @@ void tail(sycl::queue &q, size_t count) {
   q.parallel_for(count, [=](sycl::id<1> i) { rest[i] = 1; }).wait();
 }
 
-// All three have one size, and get their memory in another order than they are declared in.
-void add(sycl::queue &q, size_t shift) {
-  std::vector<int> zeros(64);
-  sycl::buffer<int> first(zeros.begin(), zeros.end());
+// They get their memory in another order than they are declared in, and without `extra` all three have one size.
+void add(sycl::queue &q, size_t shift, size_t extra = 0) {
+  std::vector<int> zeros(64 + extra);
+  sycl::buffer<int> first(zeros.begin(), zeros.begin() + 64);
   sycl::buffer<int> second(zeros.begin(), zeros.end());
   sycl::buffer<int> sums{sycl::range<1>(64)};
   q.submit([&](sycl::handler &h) {
@@ -75,6 +75,7 @@ int main(int argc, char **argv) {
     {"stencil", [](auto &q) { blur(q, 5, 8, 5); }},
     {"from_the_middle", [](auto &q) { tail(q, 11); }},
     {"buffers", [](auto &q) { add(q, 1); }},
+    {"unequal_buffers", [](auto &q) { add(q, 2, 1); }},
     {"without_size_of", [](auto &q) { clear(q, 40); }},
     {"in_a_library", count_in_a_library},
   });

@@ -220,20 +220,16 @@ impl Module {
         })
     }
 
-    /// Whether a [`Note::Variable`] gives the place of a pointer to the variable.
-    pub fn is_indirect(&self, note: Instruction) -> bool {
+    /// How many pointers lead from what a [`Note::Variable`] gives to the variable. Nothing if it gives a part of the
+    /// variable, or a formula for it.
+    pub fn indirections(&self, note: Instruction) -> Option<usize> {
         const DEREFERENCE: u32 = 0;
-        let last_step = || self.record(*self.record(self.decode(note)?.id(2)?)?.operands.last()?)?.number(0);
-        last_step() == Some(DEREFERENCE)
-    }
-
-    /// Whether a [`Note::Variable`] gives all of the variable as it is, and no part of it or formula for it.
-    pub fn is_plain(&self, note: Instruction) -> bool {
         // clang adds these steps to say which space a variable is in.
         const IN_A_SPACE: [u32; 3] = [8, 5, 6];
-        let Some(formula) = self.decode(note).and_then(|note| self.record(note.id(2)?)) else { return false };
-        let steps = formula.operands.iter().map(|step| self.record(*step).and_then(|step| step.number(0)));
-        formula.operands.is_empty() || steps.eq(IN_A_SPACE.map(Some))
+        let formula = self.record(self.decode(note)?.id(2)?)?;
+        let steps: Vec<u32> = formula.operands.iter().map(|it| self.record(*it)?.number(0)).collect::<Option<_>>()?;
+        let others = Vec::from_iter(steps.iter().copied().filter(|step| *step != DEREFERENCE));
+        (others.is_empty() || others == IN_A_SPACE).then_some(steps.len() - others.len())
     }
 
     /// A scope and the blocks around it, up to their function.

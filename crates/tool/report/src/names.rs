@@ -44,6 +44,14 @@ pub fn in_words(name: &str) -> String {
     }
 }
 
+/// A kernel by its readable name, when nothing else is known of it.
+pub fn kernel_in_words(name: &str) -> String {
+    match in_words(name).strip_prefix("a lambda") {
+        Some(place) => format!("an unnamed kernel{}", place.replacen(" in ", " of ", 1)),
+        None => format!("kernel {}", in_words(name)),
+    }
+}
+
 /// Replaces the mangled names in a sentence.
 pub fn readable_within(text: &str) -> String {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$');

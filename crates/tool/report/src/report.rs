@@ -139,7 +139,7 @@ impl Report {
             (_, Some(place)) if names::has_lambda(name) || self.stacks.first().and_then(Stack::site).is_some() => {
                 format!("the kernel launched at {place}")
             }
-            _ if names::has_lambda(name) => names::in_words(name).replace("a lambda in", "an unnamed kernel of"),
+            _ if names::has_lambda(name) => names::kernel_in_words(name),
             _ => format!("kernel `{name}`"),
         })
     }

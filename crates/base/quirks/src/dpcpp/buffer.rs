@@ -4,6 +4,8 @@
 //! back from there. A buffer's constructor announces it. A command group's buffers get their handles of Unified Runtime
 //! in the order of their accessors. And each handle is then set as an argument. A runtime that takes another way leaves
 //! the allocation with the stack of its first use.
+//!
+//! Over OpenCL those that need a copy get their handles first, so only its size tells a buffer there.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -23,7 +25,20 @@ pub type Stack = Arc<[usize]>;
 struct Buffers {
     /// Those without a handle, by the addresses of their objects. An entry stays until its address is used again.
     fresh: BTreeMap<u64, Stack>,
-    by_handle: BTreeMap<u64, Stack>,
+    by_handle: BTreeMap<u64, Declaration>,
+}
+
+#[derive(Clone)]
+struct Declaration {
+    stack: Stack,
+    /// Whether another buffer of its size got a handle in the same command group.
+    has_twin: bool,
+}
+
+struct Wanted {
+    buffer: u64,
+    size: u64,
+    has_twin: bool,
 }
 
 static CAPTURE: OnceLock<fn() -> Stack> = OnceLock::new();
@@ -34,10 +49,10 @@ fn buffers() -> MutexGuard<'static, Buffers> {
 }
 
 thread_local! {
-    /// The fresh buffers of the command group that this thread is making, with their sizes.
-    static WANTED: RefCell<Vec<(u64, u64)>> = const { RefCell::new(Vec::new()) };
+    /// The fresh buffers of the command group that this thread is making.
+    static WANTED: RefCell<Vec<Wanted>> = const { RefCell::new(Vec::new()) };
     /// The arguments that have been set to buffers since this thread's last launch.
-    static ARGUMENTS: RefCell<Vec<(usize, Stack)>> = const { RefCell::new(Vec::new()) };
+    static ARGUMENTS: RefCell<Vec<(usize, Declaration)>> = const { RefCell::new(Vec::new()) };
 }
 
 /// No wrapped function has more arguments, or any but integers and pointers. One with fewer ignores the rest.
@@ -68,7 +83,13 @@ pub fn wrap(capture: fn() -> Stack) {
 /// For the launch that this thread is making: the numbers of the arguments that are buffers, with their declarations.
 pub fn take_arguments() -> Vec<(usize, Stack)> {
     let _ = WANTED.try_with(RefCell::take);
-    ARGUMENTS.try_with(RefCell::take).unwrap_or_default()
+    let arguments = ARGUMENTS.try_with(RefCell::take).unwrap_or_default();
+    arguments.into_iter().map(|(number, declaration)| (number, declaration.stack)).collect()
+}
+
+/// For a launch over OpenCL: forgets the arguments that only the order of the handles has told apart.
+pub fn forget_twins() {
+    let _ = ARGUMENTS.try_with(|all| all.borrow_mut().retain(|(_, declaration)| !declaration.has_twin));
 }
 
 unsafe fn announced([_, _, buffer, ..]: [u64; 5], _: u32) {
@@ -89,8 +110,11 @@ unsafe fn accessed([_, accessor, ..]: [u64; 5], _: u32) {
     if let Some(size) = is_fresh.then(|| unsafe { size_of_buffer(buffer) }).flatten() {
         let _ = WANTED.try_with(|wanted| {
             let mut wanted = wanted.borrow_mut();
-            let is_new = wanted.iter().all(|(known, _)| *known != buffer as u64);
-            wanted.extend(is_new.then_some((buffer as u64, size)));
+            if wanted.iter().all(|it| it.buffer != buffer as u64) {
+                let has_twin = wanted.iter().any(|it| it.size == size);
+                wanted.iter_mut().for_each(|it| it.has_twin |= it.size == size);
+                wanted.push(Wanted { buffer: buffer as u64, size, has_twin });
+            }
         });
     }
 }
@@ -98,16 +122,17 @@ unsafe fn accessed([_, accessor, ..]: [u64; 5], _: u32) {
 /// # Safety
 /// After a success, the fifth argument points to the new handle.
 unsafe fn created([_, _, size, _, handle]: [u64; 5], error: u32) {
-    let take = |wanted: &mut Vec<(u64, u64)>| Some(wanted.remove(wanted.iter().position(|(_, own)| *own == size)?).0);
-    let buffer = WANTED.try_with(|wanted| take(&mut wanted.borrow_mut())).ok().flatten();
+    let take = |wanted: &mut Vec<Wanted>| Some(wanted.remove(wanted.iter().position(|it| it.size == size)?));
+    let wanted = WANTED.try_with(|wanted| take(&mut wanted.borrow_mut())).ok().flatten();
     // SAFETY: the caller's promise.
     let Some(handle) = (error == 0).then(|| unsafe { *(handle as *const u64) }) else { return };
     let Buffers { fresh, by_handle } = &mut *buffers();
     by_handle.remove(&handle);
-    by_handle.extend(buffer.and_then(|buffer| fresh.remove(&buffer)).map(|stack| (handle, stack)));
+    let declared = wanted.and_then(|it| Some(Declaration { stack: fresh.remove(&it.buffer)?, has_twin: it.has_twin }));
+    by_handle.extend(declared.map(|it| (handle, it)));
 }
 
 unsafe fn set([_, number, _, handle, _]: [u64; 5], _: u32) {
     let declared = buffers().by_handle.get(&handle).cloned();
-    let _ = ARGUMENTS.try_with(|all| all.borrow_mut().extend(declared.map(|stack| (number as u32 as usize, stack))));
+    let _ = ARGUMENTS.try_with(|all| all.borrow_mut().extend(declared.map(|it| (number as u32 as usize, it))));
 }

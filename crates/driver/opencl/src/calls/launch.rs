@@ -268,6 +268,7 @@ fn launch(
     }
     let (code, place) = (kernel.code[position].clone(), (queue.context.id, device));
     let geometry = shape(&kernel, Attempt { place, kernel: &*code, arguments: &arguments })?;
+    quirks::dpcpp::buffer::forget_twins();
     let command = ffi::runtime().launch(place, code, geometry, arguments, runtime::Dispatch::Plain)?;
     submission.submit(indirect::confine(command.within(sub_buffers).restricted(rules), &kernel))
 }

@@ -170,7 +170,9 @@ fn integers(
     at: u64,
     depth: u32,
 ) -> Vec<(String, String)> {
-    let number = |at: u64, bits: u32| moment.state.number_at(at, u64::from(bits / 8).min(8));
+    // What the access itself is to may have changed since.
+    let is_accessed = at.wrapping_sub(moment.address) < moment.bytes;
+    let number = |at: u64, bits: u32| moment.state.number_at(at, u64::from(bits / 8).min(8)).filter(|_| !is_accessed);
     match *view.resolved(ty) {
         SourceType::Scalar {
             bits: bits @ (8 | 16 | 32 | 64),

@@ -31,10 +31,11 @@ impl<'p> Writer<'_, 'p> {
             return;
         };
         let Some(variable) = self.module.variable(id) else { return };
+        let indirections = self.module.indirections(instruction);
         if !is_address {
-            self.keep_value(id, variable, self.module.is_plain(instruction).then_some(value));
-        } else if let Some(private) = self.variables.get(&self.root(value)) {
-            self.describe(variable, private.address, self.module.is_indirect(instruction));
+            self.keep_value(id, variable, (indirections == Some(0)).then_some(value));
+        } else if let (Some(private), Some(count @ ..=1)) = (self.variables.get(&self.root(value)), indirections) {
+            self.describe(variable, private.address, count == 1);
         }
     }
 

@@ -34,7 +34,7 @@ impl Compilations {
         let Running { compilation, since, .. } = self.0.first()?;
         let subject = match compilation {
             Compilation::Program => "a program of kernels".to_owned(),
-            Compilation::Kernel(symbol) => format!("the kernel {}", report::names::readable(symbol)),
+            Compilation::Kernel(symbol) => report::names::kernel_in_words(&report::names::readable(symbol)),
         };
         Some((subject, since.elapsed()))
     }

@@ -17,7 +17,7 @@ fn a_timeout_names_the_kernel_that_is_being_compiled() {
     let (here, program) = (tempfile::tempdir().unwrap(), program());
     let run =
         Run::of(gpugrind().args(["--timeout=8", "sh", "-c", STUCK_IN_A_KERNEL]).arg(here.path()).arg(&program.path));
-    assert_has(&run.stderr, "stopped by --timeout, while gpugrind had been compiling the kernel count for ");
+    assert_has(&run.stderr, "stopped by --timeout, while gpugrind had been compiling kernel `count` for ");
     assert_eq!(run.status.code(), Some(1), "{run}");
 }
 
@@ -31,7 +31,7 @@ fn the_line_of_progress_names_it_too() {
         program.path.display()
     );
     let run = Run::of(Command::new("script").args(["-qc", &command, "/dev/null"]).env("TERM", "xterm"));
-    assert_has(&run.stdout, "0 kernels checked; compiling the kernel count for ");
+    assert_has(&run.stdout, "0 kernels checked; compiling kernel `count` for ");
 }
 
 #[test]

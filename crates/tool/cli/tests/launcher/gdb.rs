@@ -77,7 +77,7 @@ fn opencl_c_is_debugged_by_the_kernels_name() {
 #[test]
 fn a_finding_selects_the_frame_at_fault() {
     let expected = [
-        "error[out-of-bounds]: write of 4 bytes, 0 bytes past the end of `out`",
+        "error[out-of-bounds]: write to `out[32]`, but `out` has 32 elements",
         "work-item: global id [31,0,0], …",
         "…operator() …LAST",
         "$1 = 32",

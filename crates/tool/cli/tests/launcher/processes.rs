@@ -15,7 +15,7 @@ fn repeats_are_one_finding_whose_counts_add_up() {
     assert_eq!(run.kinds(), ["out-of-bounds", "host-race"]);
     assert_eq!(run.findings[0]["count"], 3);
     assert_eq!(run.stderr.matches("error[out-of-bounds]").count(), 1);
-    assert_has(&run.stderr, "out-of-bounds at faults.cpp:12 happened 3 times in all");
+    assert_has(&FAULTS.run(&[], &["overrun"; 3]).stderr, "out-of-bounds at faults.cpp:12 happened 3 times in all");
 }
 
 #[test]
