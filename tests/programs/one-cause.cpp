@@ -1,7 +1,7 @@
 // One cause gives one finding, and two causes give two.
 // silent: correct
 // reports: unwritten two_unwritten one_barrier two_barriers early_return wrong_range two_arrays taking_turns
-// reports: zero_divisor zero_later short_copy shifted_store stored_nothing lockstep
+// reports: zero_divisor zero_later short_copy shifted_store stored_nothing lockstep one_seed
 // silent: lockstep --assume-lockstep
 // reports: one_barrier lost_update --assume-lockstep
 #include "cases.hpp"
@@ -141,6 +141,20 @@ void stored_nothing(sycl::queue &q) {
   EXPECT(result[0] == 0);
 }
 
+void add_atomically(int &sum, int term) {
+  sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device> shared(sum);
+  for (int seen = sum; !shared.compare_exchange_strong(seen, seen + term);) {}
+}
+
+// One helper is to be mended, whatever it is used for.
+void one_seed(sycl::queue &q) {
+  Shared<int> first(q, 1), second(q, 1);
+  first[0] = second[0] = 0;
+  q.parallel_for(2, [sum = first.data](sycl::id<1>) { add_atomically(*sum, 1); }).wait();
+  q.parallel_for(2, [total = second.data](sycl::id<1>) { add_atomically(*total, 2); }).wait();
+  EXPECT(first[0] == 2 && second[0] == 4);
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv, {
     {"correct", [](auto &q) { exchange<true, true>(q), add(q, N), divide(q, 0, true); }},
@@ -158,6 +172,7 @@ int main(int argc, char **argv) {
     {"shifted_store", shifted_store},
     {"stored_nothing", stored_nothing},
     {"lockstep", lockstep},
+    {"one_seed", one_seed},
     {"lost_update", lost_update},
   });
 }

@@ -25,13 +25,17 @@ pub(super) fn lockstep_orders(what: What, all: &[(Key, Entry)]) -> bool {
     !all.iter().any(collides)
 }
 
+/// The read of a race, if it only seeds a compare-exchange loop and races with an atomic.
+pub(super) fn seed_among([a, b]: [&Access; 2]) -> Option<&Access> {
+    let is_seed = |(load, update): &(&Access, &Access)| load.seeds_exchange && update.atomic_scope().is_some();
+    [(a, b), (b, a)].into_iter().find(is_seed).map(|(load, _)| load)
+}
+
 impl Case<'_> {
     pub(super) fn race(&self, [id, other_id]: [AccessId; 2], same_value: bool, is_of_lockstep: bool) -> Finding {
         let Detail::Race { ref subject, offset, conflict } = self.entry.detail else { unreachable!() };
         let (own, other) = (self.access(id), self.access(other_id));
         let (target, partner) = (self.call(own, subject), (conflict.group, conflict.item));
-        let is_seed = |load: &Access, update: &Access| load.seeds_exchange && update.atomic_scope().is_some();
-        let seeds = is_seed(own, other) || is_seed(other, own);
         let article = if other.atomic_scope().is_some() { "an" } else { "a" };
         let message = match () {
             _ if same_value => {
@@ -75,7 +79,7 @@ impl Case<'_> {
                 severity: Severity::Warning,
                 ..finding.help("this usually works, but is undefined; let one work-item write, or use an atomic store")
             },
-            _ if seeds => Finding {
+            _ if seed_among([own, other]).is_some() => Finding {
                 severity: Severity::Warning,
                 ..finding.help("the read only seeds a compare-exchange loop; make it an atomic load")
             },
@@ -139,6 +143,7 @@ impl Case<'_> {
             _ if accesses.iter().any(|access| access.atomic_scope().is_some()) => {
                 "only one of the two is atomic; make both atomic, or order them".into()
             }
+            _ if is_of_lockstep && prepared.needs.groups => help,
             _ if has_flag && self.execution.synchronises => {
                 return (format!("{reason}, and no release and acquire of a wide enough scope link them"), help);
             }

@@ -10,6 +10,7 @@ use ir::{AccessId, Scope, SiteKind, Space};
 use passes::Feeder;
 use protocol::{Cause, Tie};
 
+use super::race::seed_among;
 use super::tally::Entry;
 use super::{Case, Detail, Elsewhere, Key, Problem, Subject, What};
 use crate::bindings::Bound;
@@ -167,6 +168,11 @@ impl Case<'_> {
     fn of_race(&self, accesses: [AccessId; 2], subject: &Subject, distance: Scope) -> Vec<Tie> {
         let (kernel, memory, is_local) =
             (self.execution.kernel, self.memory(subject), matches!(subject, Subject::Local(_)));
+        // One helper for atomic sums of floats serves many arrays and kernels, and no barrier would mend it.
+        if let Some(seed) = seed_among(accesses.map(|id| self.access(id))) {
+            let place = kernel.prepared.inlining_chain(seed.location).next().map(|at| (&at.file, at.line));
+            return vec![Tie::Shares(place.map_or(self.cause(("seed", memory)), |place| Cause::of(("seed", place))))];
+        }
         if distance >= Scope::Device {
             return vec![Tie::Shares(self.cause(("race", memory))), Tie::Resembles(self.cause("race"), Some(memory))];
         }
