@@ -9,8 +9,12 @@ use support::{Case, Run, gists, gpugrind, repository};
 const ENGINE: &str = "--engine=cuda";
 
 /// What the GPU finds where it differs, for the reasons in `docs/cuda.md`.
-const EXCEPTIONS: &[(&str, &[&str])] =
-    &[("esimd-memory.no_named_wait", &["unsupported"]), ("races.broken_sequence", &[])];
+const EXCEPTIONS: &[(&str, &[&str])] = &[
+    ("esimd-memory.no_named_wait", &["unsupported"]),
+    ("races.broken_sequence", &[]),
+    ("one-cause.one_barrier", &["data-race"]),
+    ("one-cause.two_barriers", &["data-race", "data-race"]),
+];
 
 /// How the names of cases begin for which the GPU may say `unsupported`, for a lack of features or of memory.
 const BEYOND_THE_GPU: &[&str] = &[
@@ -26,7 +30,9 @@ fn main() {
     let probe = Run::of(gpugrind().args([ENGINE, "true"])).stderr;
     let refusal = probe.strip_prefix("gpugrind: --engine=cuda cannot run: ").map(|reason| reason.trim().to_owned());
     let mut cases = Case::declared();
-    cases.retain(|case| !case.switches.iter().any(|word| word.starts_with("--lanes")));
+    cases.retain(|case| !case.switches.iter().any(|word| word.starts_with("--lanes") || word == "--assume-lockstep"));
+    // What it computes depends on a lockstep that the GPU does not keep.
+    cases.retain(|case| case.name != "one-cause.lockstep");
     cases.iter_mut().for_each(|case| case.switches.retain(|word| !word.starts_with("--num-threads")));
     cases.extend(Case::of_corpus());
     cases.push(Case::new(&repository().join("tests/programs/own-cuda-context.c"), "", &[], true));

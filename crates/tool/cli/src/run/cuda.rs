@@ -8,6 +8,7 @@ use crate::options::Run;
 
 pub fn ensure_available(options: &Run, cache: &Cache) -> Result<()> {
     let of_cpu = [
+        ("--assume-lockstep", options.assume_lockstep),
         ("--code", options.code.is_some()),
         ("--gdb", options.gdb),
         ("--lanes", options.lanes.is_some()),

@@ -15,8 +15,10 @@ fn without_a_gpu_the_engine_is_refused_before_the_program_starts() {
 
 #[test]
 fn options_of_the_cpu_engine_are_refused() {
-    let run = Run::of(gpugrind().args(["--engine=cuda", "--lanes=1", "true"]));
-    assert_eq!((run.status.code(), run.stderr.as_str()), (Some(2), "gpugrind: --lanes needs --engine=cpu\n"));
+    for (option, name) in [("--lanes=1", "--lanes"), ("--assume-lockstep", "--assume-lockstep")] {
+        let run = Run::of(gpugrind().args(["--engine=cuda", option, "true"]));
+        assert_eq!((run.status.code(), run.stderr), (Some(2), format!("gpugrind: {name} needs --engine=cpu\n")));
+    }
 }
 
 /// Has `ptxas` assemble both variants of each of a program's kernels, and gives all their text.
