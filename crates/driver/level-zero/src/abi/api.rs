@@ -71,3 +71,12 @@ fn without_pointer_prefix(name: &str) -> &str {
         .filter(|rest| rest.starts_with(['f', 'h', 'p']) || rest.starts_with(char::is_uppercase))
         .unwrap_or(name)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_prefix_is_taken_from_a_name() {
+        let names = ["pCount", "phContext", "pptr", "pagesize", "ptr"].map(super::without_pointer_prefix);
+        assert_eq!(names, ["Count", "hContext", "ptr", "pagesize", "ptr"]);
+    }
+}

@@ -75,3 +75,11 @@ fn an_entry_may_name_the_frames_of_a_library_and_a_lambda_by_its_number() {
         "0 errors, 0 warnings, 1 suppressed",
     );
 }
+
+#[test]
+fn the_page_quotes_the_call_of_a_helper_that_allocates() {
+    let here = tempfile::tempdir().unwrap();
+    let program = Program::build(&crate::support::repository().join("tests/programs/one-cause.cpp"), &[]);
+    Run::of(gpugrind().current_dir(here.path()).arg("--html=page.html").arg(&program.path).arg("stored_nothing"));
+    assert_has(&fs::read_to_string(here.path().join("page.html")).unwrap(), "<mark>array(q, N)</mark>");
+}

@@ -54,6 +54,10 @@ fn finding(report: &Report, sources: &mut Sources) -> String {
     let remark = |class, text: &str| format!("<p class={class}><b>{class}</b> {}</p>\n", prose(text));
     let mut body = pictures::draw(report).unwrap_or_default();
     body.extend(report.own_stacks().map(|stack| place(report, stack, sources)));
+    let asker = report.calls_for_memory().get(1).and_then(|frame| code(frame, sources));
+    body.extend(
+        asker.map(|code| format!("<div class=place><h4>The memory comes through this call</h4>{code}</div>\n")),
+    );
     body.extend(report.notes.iter().map(|note| remark("note", note)));
     body.extend(report.help.iter().map(|help| remark("help", help)));
     body.extend(report.lacks_lines().then(|| remark("help", text::DEBUG_HELP)));
@@ -73,7 +77,7 @@ fn finding(report: &Report, sources: &mut Sources) -> String {
 }
 
 fn place(report: &Report, stack: &Stack, sources: &mut Sources) -> String {
-    let code = report.quoted(stack).and_then(|site| Some(code(&sources.excerpt(site)?, site.line? as usize)));
+    let code = report.quoted(stack).and_then(|site| code(site, sources));
     let frame = |frame: &Frame| {
         format!("<li{}>{}</li>", if frame.is_users() { "" } else { " class=library" }, prose(&frame.to_string()))
     };
@@ -90,7 +94,8 @@ fn place(report: &Report, stack: &Stack, sources: &mut Sources) -> String {
     )
 }
 
-fn code(Excerpt { text, line, span }: &Excerpt, number: usize) -> String {
+fn code(frame: &Frame, sources: &mut Sources) -> Option<String> {
+    let (Excerpt { text, line, span }, number) = (sources.excerpt(frame)?, frame.line? as usize);
     let lines = text.lines().zip(1..).take(number + LINES_AROUND).skip(number.saturating_sub(LINES_AROUND + 1));
     let lines = lines.map(|(plain, own)| {
         if own != number {
@@ -100,7 +105,7 @@ fn code(Excerpt { text, line, span }: &Excerpt, number: usize) -> String {
             [line.start..span.start, span.clone(), span.end..line.end].map(|part| escaped(&text[part]));
         format!("<span data-line={own} class=meant>{before}<mark>{within}</mark>{after}</span>")
     });
-    format!("<pre>{}</pre>", lines.collect::<String>())
+    Some(format!("<pre>{}</pre>", lines.collect::<String>()))
 }
 
 /// Text in which backticks enclose code.
