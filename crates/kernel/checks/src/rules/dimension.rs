@@ -5,8 +5,12 @@ use protocol::{Finding, Kind};
 
 use crate::{Context, Hit, Placement, Question, Row, Rule, Wording};
 
-pub(crate) const RULES: &[Rule] =
-    &[Rule { is_on: |checks| checks.memory, placement: Placement::AtInstruction(ask), is_subscript: true, ..Rule::new("dimension", word) }];
+pub(crate) const RULES: &[Rule] = &[Rule {
+    is_on: |checks| checks.memory,
+    placement: Placement::AtInstruction(ask),
+    is_subscript: true,
+    ..Rule::new("dimension", word)
+}];
 
 /// The operands are the offset in the row, the row's length, the size of an element, and whether it is an accessor.
 fn ask(builder: &mut Builder, instruction: &Instruction, context: &Context) -> Option<Question> {

@@ -62,7 +62,9 @@ fn word_outside(hit: &Hit) -> Wording {
     let halves = |number: usize| [0, 32].map(|shift| (hit.operands[number].bits >> shift) as u32);
     let [[x, y], [z, is_float], [width, height], [depth, dimensions]] = [0, 1, 2, 3].map(halves);
     let axes = dimensions.clamp(1, 3) as usize;
-    let coordinate = |bits: &u32| if is_float == 0 { bits.cast_signed().to_string() } else { format!("{:?}", f32::from_bits(*bits)) };
+    let coordinate = |bits: &u32| {
+        if is_float == 0 { bits.cast_signed().to_string() } else { format!("{:?}", f32::from_bits(*bits)) }
+    };
     let at = Vec::from_iter([x, y, z][..axes].iter().map(coordinate)).join(", ");
     let size = Vec::from_iter([width, height, depth][..axes].iter().map(u32::to_string)).join(" x ");
     Finding::error(Kind::OutOfBounds, format!("at ({at}), but the image has {size} pixels"))

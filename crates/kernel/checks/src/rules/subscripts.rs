@@ -32,7 +32,8 @@ pub const ACCESSOR: Rule = Rule {
     is_subscript: true,
     ..Rule::new("outside_accessor", |hit| {
         let of = hit.array.map(|name| format!(" of `{name}`")).unwrap_or_default();
-        let message = format!("{} in dimension {}{of}", outside("an accessor's range", hit.operands), hit.operands[2].bits);
+        let message =
+            format!("{} in dimension {}{of}", outside("an accessor's range", hit.operands), hit.operands[2].bits);
         not_skipped(message, "another part of the same memory")
             .help("an accessor counts each index from its own offset, and up to its own range")
             .into()
