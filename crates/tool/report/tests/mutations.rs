@@ -75,6 +75,8 @@ fn any_saved_report_renders_in_every_format() {
         std::fs::write(&source, mutated(SOURCE, &mut random)).unwrap();
         let mut reports = vec![report(source.path().to_str().unwrap(), &mut random)];
         let saved = json::render(&reports);
+        // They last only for the run.
+        reports[0].ties.clear();
         assert_eq!(json::parse(&saved).unwrap(), reports);
         reports.extend(json::parse(&mutated(&saved, &mut random)).unwrap_or_default());
         for report in &reports {
