@@ -8,7 +8,8 @@ pub(crate) struct Row {
     pub files: &'static [&'static str],
     /// Parts of the paths of its headers and sources.
     pub sources: &'static [&'static str],
-    /// For a library that programs are built on: directories with a slash on both sides, and how its files' names begin.
+    /// For a library that programs are built on: directories with a slash on both sides, and how its files' names
+    /// begin.
     pub framework_sources: &'static [&'static str],
     /// How the readable names of the functions in those begin.
     pub framework_functions: &'static [&'static str],

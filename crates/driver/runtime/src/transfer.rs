@@ -59,7 +59,8 @@ impl Runtime {
         Ok(operands)
     }
 
-    /// For the finding of a copy or a fill that is skipped in part or in whole: what it leaves unwritten follows from it.
+    /// For the finding of a copy or a fill that is skipped in part or in whole: what it leaves unwritten follows from
+    /// it.
     fn cut_short(&self, command: &Command, finding: Finding) -> Finding {
         let (Action::Copy { to, .. } | Action::Fill { to, .. }) = &command.action else { return finding };
         self.engine.locate(to.address).into_iter().fold(finding, |it, target| it.tied(Tie::Spoils(target.gaps())))

@@ -246,11 +246,7 @@ impl<'a> Run<'a> {
             group_size: self.tiling.group_size,
             group_count: self.tiling.group_count,
             synchronises: self.timeline.synchronises,
-            peek: Box::new(|block, offset, length| {
-                let mut bytes = vec![0; length as usize];
-                block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
-                Some(bytes)
-            }),
+            peek: Box::new(|block, offset, length| Some(block.peek(offset, length))),
         }
     }
 

@@ -151,7 +151,6 @@ fn amount(given: Option<Spanned<Value>>, range: RangeInclusive<u64>, otherwise: 
     }
 }
 
-/// Memory sizes are binary, however their unit is spelt.
 /// Reads the value of an option.
 pub fn bytes_in(range: RangeInclusive<u64>) -> impl Fn(&str) -> Result<u64, String> + Clone {
     move |text| {
@@ -161,6 +160,7 @@ pub fn bytes_in(range: RangeInclusive<u64>) -> impl Fn(&str) -> Result<u64, Stri
     }
 }
 
+/// Memory sizes are binary, however their unit is spelt.
 fn parse_bytes(text: &str) -> Option<u64> {
     let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let shift = match unit.trim().to_ascii_lowercase().as_str() {

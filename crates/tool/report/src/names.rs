@@ -46,9 +46,10 @@ pub fn in_words(name: &str) -> String {
 
 /// A kernel by its readable name, when nothing else is known of it.
 pub fn kernel_in_words(name: &str) -> String {
-    match in_words(name).strip_prefix("a lambda") {
+    let words = in_words(name);
+    match words.strip_prefix("a lambda") {
         Some(place) => format!("an unnamed kernel{}", place.replacen(" in ", " of ", 1)),
-        None => format!("kernel {}", in_words(name)),
+        None => format!("kernel {words}"),
     }
 }
 

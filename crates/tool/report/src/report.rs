@@ -127,6 +127,11 @@ impl Report {
         calls
     }
 
+    /// The call of the helper that has allocated the memory. A helper's own line is the same for all arrays.
+    pub(crate) fn call_of_allocator(&self) -> Option<&Frame> {
+        self.calls_for_memory().get(1).copied()
+    }
+
     /// The kernel as the user knows it, to follow "in".
     pub(crate) fn kernel_title(&self) -> Option<String> {
         let name = self.kernel_label.as_ref().or(self.kernel.as_ref())?;

@@ -18,8 +18,8 @@ const LONGEST_DESCRIPTION: usize = 1024;
 const MOST_FRAMES_IN_ALL: usize = 50_000;
 
 /// Paths are relative to the repository that holds the working directory or, failing that, the first finding.
-/// `manual` gives the text that describes a kind.
-pub fn render(reports: &[Report], manual: impl Fn(Kind) -> String) -> String {
+/// `summary` gives a paragraph that describes a kind.
+pub fn render(reports: &[Report], summary: impl Fn(Kind) -> String) -> String {
     let (sources, seen) = Default::default();
     let mut writer = Writer { root: source_root(reports), sources, seen, frames_left: MOST_FRAMES_IN_ALL };
     let kinds = BTreeSet::from_iter(reports.iter().map(|report| report.kind));
@@ -38,7 +38,7 @@ pub fn render(reports: &[Report], manual: impl Fn(Kind) -> String) -> String {
             "tool": {"driver": {
                 "name": "gpugrind",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": Vec::from_iter(kinds.into_iter().map(|kind| rule(kind, &manual(kind)))),
+                "rules": Vec::from_iter(kinds.into_iter().map(|kind| rule(kind, &summary(kind)))),
             }},
             "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications}],
             "originalUriBaseIds": {ROOT: {"uri": root}},
@@ -49,8 +49,7 @@ pub fn render(reports: &[Report], manual: impl Fn(Kind) -> String) -> String {
     format!("{log:#}\n")
 }
 
-fn rule(kind: Kind, manual: &str) -> Value {
-    let paragraph = manual.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+fn rule(kind: Kind, paragraph: &str) -> Value {
     let help = format!("`gpugrind explain {}` describes this finding and how to fix it.", kind.name());
     json!({
         "id": kind.name(),

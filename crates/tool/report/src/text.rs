@@ -36,9 +36,7 @@ pub fn render<'a>(report: &'a Report, detail: Detail) -> String {
     for stack in report.own_stacks() {
         notes.extend(quote(report.quoted(stack), &stack.label).map_or_else(|| without_excerpt(stack), |()| None));
     }
-    // A helper's line is the same for all arrays, and its caller's says which this is.
-    let asker =
-        report.calls_for_memory().get(1).copied().filter(|frame| quote(Some(frame), "through this call").is_some());
+    let asker = report.call_of_allocator().filter(|frame| quote(Some(frame), "through this call").is_some());
     notes.extend(report.notes.iter().cloned());
     notes.extend(folded::places(report).map(|places| format!("the same fault also shows {places}")));
     notes.extend(report.own_stacks().enumerate().filter_map(|(index, _)| callers(report, index, asker, detail.frames)));

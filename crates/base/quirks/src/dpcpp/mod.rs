@@ -82,7 +82,8 @@ pub fn device_selector(back_ends: &[&str], devices: u32) -> (&'static str, Strin
     (SELECTOR, own.unwrap_or_else(|| Vec::from_iter(back_ends.iter().map(|name| format!("{name}:gpu"))).join(";")))
 }
 
-/// Whether a kernel is written in SYCL. The compiler names it by the symbol of a type's name, or after its free function.
+/// Whether a kernel is written in SYCL. The compiler names it by the symbol of a type's name, or after its free
+/// function.
 pub fn is_kernel(name: &str) -> bool {
     name.starts_with("_ZTS") || name.contains("__sycl_kernel_")
 }

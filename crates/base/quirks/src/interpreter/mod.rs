@@ -71,8 +71,8 @@ pub fn places() -> Vec<usize> {
     static INTERPRETER: OnceLock<Option<Interpreter>> = OnceLock::new();
     let mut places = Vec::new();
     let Some(python) = INTERPRETER.get_or_init(Interpreter::find) else { return places };
-    // SAFETY: the state is this thread's own. Calls after the test of the lock are made with that held. The collector is off, so no destructor can
-    // enter the driver again, and a pending exception is put back.
+    // SAFETY: the state is this thread's own. Calls after the test of the lock are made with that held. The collector
+    // is off, so no destructor can enter the driver again, and a pending exception is put back.
     unsafe {
         let is_running = (python.Py_IsInitialized)() != 0;
         let Some(thread) = is_running.then(|| (python.PyGILState_GetThisThreadState)()).filter(|it| !it.is_null())

@@ -254,6 +254,26 @@ pub unsafe extern "C" fn switch_to_next<const NEXT: usize>(fiber: *mut Context) 
     )
 }
 
+/// A function that may move `rsp`. It returns, and is unwound, by its frame pointer.
+macro_rules! framed {
+    ([$($line:literal),*] $(, $($operands:tt)*)?) => {
+        naked_asm!(
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_def_cfa_offset 16",
+            ".cfi_offset rbp, -16",
+            "mov rbp, rsp",
+            ".cfi_def_cfa_register rbp",
+            $($line,)*
+            "leave",
+            ".cfi_def_cfa rsp, 8",
+            "ret",
+            ".cfi_endproc",
+            $($($operands)*)?
+        )
+    };
+}
+
 /// Gives `work` so many bytes of the stack, aligned to a cache line. They hold whatever was there.
 ///
 /// # Safety
@@ -264,23 +284,7 @@ pub unsafe fn with_stack_room<T>(bytes: usize, work: impl FnOnce(Bytes) -> T) ->
     }
     #[unsafe(naked)]
     unsafe extern "C" fn below(work: &mut &mut dyn FnMut(usize), bytes: usize) {
-        naked_asm!(
-            ".cfi_startproc",
-            "push rbp",
-            ".cfi_def_cfa_offset 16",
-            ".cfi_offset rbp, -16",
-            "mov rbp, rsp",
-            ".cfi_def_cfa_register rbp",
-            "sub rsp, rsi",
-            "and rsp, -64",
-            "mov rsi, rsp",
-            "call {enter}",
-            "leave",
-            ".cfi_def_cfa rsp, 8",
-            "ret",
-            ".cfi_endproc",
-            enter = sym enter,
-        )
+        framed!(["sub rsp, rsi", "and rsp, -64", "mov rsi, rsp", "call {enter}"], enter = sym enter)
     }
     let (mut work, mut result) = (Some(work), None);
     // SAFETY: the bytes lie between two frames, where nothing else points, until `work` returns.
@@ -326,20 +330,7 @@ pub(crate) unsafe extern "C" fn call_on(
     function: extern "C" fn(&mut &mut dyn FnMut()),
     top: *mut c_void,
 ) {
-    naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "mov rsp, rdx",
-        "call rsi",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_endproc",
-    )
+    framed!(["mov rsp, rdx", "call rsi"])
 }
 
 #[cfg(test)]

@@ -41,9 +41,7 @@ pub fn peek(run: Run, block: &Arc<Block>, offset: u64, length: u64) -> Option<Ve
     if !block.host_writes_unseen() {
         return Resident::of(run.gpu, block, run.kernel.memory).ok()?.data.slice(offset, length).peek(run.gpu).ok();
     }
-    let mut bytes = vec![0; length as usize];
-    block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
-    Some(bytes)
+    Some(block.peek(offset, length))
 }
 
 /// One call of `printf`.

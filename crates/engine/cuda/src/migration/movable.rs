@@ -236,8 +236,8 @@ impl Movable {
 
     /// The current bytes of a range, which stay where they are.
     pub fn peek(&self, gpu: Gpu, offset: u64, length: u64) -> Result<Vec<u8>> {
-        let (state, mut bytes) = (self.lock(), vec![0; length as usize]);
-        self.block.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
+        let state = self.lock();
+        let mut bytes = self.block.peek(offset, length);
         let (chunks, Some((buffer, _))) = (&state.view.chunks, &state.copy) else { return Ok(bytes) };
         for (run, _) in chunks.runs(chunks.covering(offset..offset + length)).iter().filter(|it| it.1 == Side::Gpu) {
             let (start, end) = (chunks.offsets(run).start.max(offset), chunks.offsets(run).end.min(offset + length));

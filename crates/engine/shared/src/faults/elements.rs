@@ -98,7 +98,8 @@ impl<'a> Case<'a> {
     }
 }
 
-/// The type of a variable of that name and size, or of what a pointer of that name leads to, and whether it is the latter.
+/// The type of a variable of that name and size, or of what a pointer of that name leads to, and whether it is the
+/// latter.
 fn type_of(view: &SourceView, name: &str, pointer: Option<&(u32, String)>, size: u64) -> Option<(SourceTypeId, bool)> {
     let captured = view.captures.iter().filter(|(offset, ..)| pointer.is_some_and(|it| it.0 == *offset)).map(|it| it.2);
     let statics = view.statics.iter().filter(|(own, _)| own == name).map(|it| it.1);

@@ -6,7 +6,8 @@ use protocol::{Finding, Kind, Role, Severity, Trace};
 use super::tally::Entry;
 use super::{Case, Detail, Key, Subject, What, verb};
 
-/// A pair of accesses is reported once: as an error if any of its races is one, across sub-groups if any is, and from the later instruction.
+/// A pair of accesses is reported once: as an error if any of its races is one, across sub-groups if any is, and from
+/// the later instruction.
 pub(super) fn is_outranked(key: &Key, all: &[(Key, Entry)]) -> bool {
     let rank = |what: What| match what {
         What::Race { access, other, same_value, in_sub_group } => {

@@ -46,6 +46,13 @@ impl Block {
         self.placement.data
     }
 
+    /// A copy of some of [those](Block::data).
+    pub fn peek(&self, offset: u64, length: u64) -> Vec<u8> {
+        let mut bytes = vec![0; length as usize];
+        self.data().slice(offset as usize, bytes.len()).copy_to_slice(&mut bytes);
+        bytes
+    }
+
     /// Whether another process may write it.
     pub fn is_shared(&self) -> bool {
         self.written.is_shared.load(Ordering::Relaxed)

@@ -36,7 +36,8 @@ impl<'a> Emitter<'a> {
     }
 
     /// Whether a variable is a few elements of one size. Then it is quicker to select among them than to index them,
-    /// which would keep them in memory. If only loops index them, that is left to unrolling, which selects would hinder.
+    /// which would keep them in memory. If only loops index them, that is left to unrolling, which selects would
+    /// hinder.
     fn suits_registers(&self, flow: &Flow, counted: &FxHashSet<Value>, variable: Placed) -> bool {
         let (mut is_in_loop, mut follows_data) = (false, false);
         for (at, instruction) in self.function.positioned() {

@@ -2,7 +2,7 @@
 
 use protocol::Kind;
 
-use crate::manual::section;
+use crate::manual::{section, summary};
 
 pub fn page(kind: Kind) -> String {
     format!("{}\n\n{}\n", kind.name(), section(kind))
@@ -11,7 +11,7 @@ pub fn page(kind: Kind) -> String {
 /// Each kind with the first sentence of its section.
 pub fn list() -> String {
     let line = |kind: &Kind| {
-        let paragraph = section(*kind).split("\n\n").next().unwrap_or_default().replace('\n', " ");
+        let paragraph = summary(*kind);
         format!("{:21}{}\n", kind.name(), paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end())
     };
     Kind::ALL.iter().map(line).collect()

@@ -42,7 +42,8 @@ impl<'a> Outputs<'a> {
         let paths =
             [("--log-file", own(log_file)?), ("--json", own(json)?), ("--sarif", own(sarif)?), ("--html", own(html)?)];
         file::ensure_distinct(&paths)?;
-        let open = |path| own(path)?.map(OutputFile::create).transpose();
+        let [_, json, sarif, html] = paths.map(|(_, path)| path);
+        let open = |path: Option<PathBuf>| path.map(OutputFile::create).transpose();
         let log_name = options.log_file.as_deref().and_then(|path| path.file_name()?.to_str());
         Ok(Outputs {
             options,
@@ -102,7 +103,7 @@ impl<'a> Outputs<'a> {
         let reports = self.findings.reports();
         let written = [
             self.json.map(|file| file.complete(&report::json::render(reports))),
-            self.sarif.map(|file| file.complete(&report::sarif::render(reports, crate::manual::section))),
+            self.sarif.map(|file| file.complete(&report::sarif::render(reports, crate::manual::summary))),
             self.html.map(|file| file.complete(&report::html::render(title, reports, summary))),
         ];
         let failures: Vec<_> = written.into_iter().flatten().filter_map(Result::err).collect();

@@ -54,7 +54,7 @@ fn finding(report: &Report, sources: &mut Sources) -> String {
     let remark = |class, text: &str| format!("<p class={class}><b>{class}</b> {}</p>\n", prose(text));
     let mut body = pictures::draw(report).unwrap_or_default();
     body.extend(report.own_stacks().map(|stack| place(report, stack, sources)));
-    let asker = report.calls_for_memory().get(1).and_then(|frame| code(frame, sources));
+    let asker = report.call_of_allocator().and_then(|frame| code(frame, sources));
     body.extend(
         asker.map(|code| format!("<div class=place><h4>The memory comes through this call</h4>{code}</div>\n")),
     );
