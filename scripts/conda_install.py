@@ -1,4 +1,4 @@
-"""Installs a conda-forge package into a prefix, where there is no conda client: conda_install.py PREFIX SPEC"""
+"""Installs packages of conda-forge into a prefix, where there is no conda client: conda_install.py PREFIX SPEC..."""
 
 import asyncio
 import os
@@ -7,8 +7,8 @@ import sys
 from rattler import VirtualPackage, install, solve
 
 
-async def main(prefix: str, spec: str) -> None:
-    records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+async def main(prefix: str, *specs: str) -> None:
+    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
     await install(records, target_prefix=prefix, show_progress=sys.stderr.isatty())
 
 

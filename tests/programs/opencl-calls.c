@@ -84,7 +84,7 @@ int main(int argc, char** argv) {
   }
   CASE("build_error") build("kernel void k() { missing = 1; }", NULL, "k");
   CASE("no_clang") {
-    setenv("PATH", "", 1);
+    setenv("GPUGRIND_CLANG", "/nowhere/clang", 1);
     build(count, NULL, "count");
   }
   CASE("used_after_unmap") {

@@ -1,6 +1,7 @@
 // Khronos's and Intel's extensions for sub-groups, integers and atomics, each against a plain loop.
 // silent: votes scans shuffles blocks blocks_local blocks_image dots bits atomics bfloat split ordered
 // silent: votes scans shuffles blocks split --lanes=1
+// silent: short_sub_group
 // reports: block_past_end block_misaligned block_unequal split_race split_twice split_unarrived
 // reports: reduce_orders_nothing shuffle_orders_nothing
 // build: -lOpenCL
@@ -26,6 +27,11 @@ KERNEL(votes, 16) {
     SAME(sub_group_non_uniform_any(~in[LANE] & 1), 0);
     SAME(sub_group_non_uniform_all_equal(LANE), 0);
   }
+}
+KERNEL(short_sub_group, 16) {
+  SAME(sub_group_ballot_find_msb((uint4)(~0u)), 15);
+  SAME(sub_group_ballot_bit_count((uint4)(~0u)), 16);
+  SAME(get_max_sub_group_size() < 64 ? sub_group_clustered_reduce_max(LANE, 2) : sub_group_clustered_reduce_max(LANE, 64), LANE | 1);
 }
 KERNEL(scans, 16) {
   int own = (char)in[LANE], sum = 0, least = INT_MAX, mixed = 0, cluster = 0;
@@ -142,7 +148,7 @@ int main(int argc, char** argv) {
     image = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, &shape, noise, NULL);
     SET(kernel, 3, image);
   }
-  int comparisons = conclude(memory, strstr(argv[1], "split") || strstr(argv[1], "order") ? 64 : 16);
+  int comparisons = conclude(memory, strstr(argv[1], "split") || strstr(argv[1], "order") ? 64 : strstr(argv[1], "short") ? 20 : 16);
   EXPECT(comparisons >= 16 || strchr(argv[1], '_'));
   if (image) OK(clReleaseMemObject(image));
   return stop();

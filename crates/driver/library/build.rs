@@ -1,6 +1,10 @@
 //! Sets how the driver is linked.
 
-fn main() {
+/// The functions of the C library that `src/apart.rs` stands in for.
+const REPLACED: &str =
+    "malloc calloc realloc free aligned_alloc posix_memalign __tls_get_addr __cxa_thread_atexit_impl __cxa_atexit";
+
+fn main() -> toolchain::Result {
     let options = [
         // Loaders unload and reload their drivers, and ours has threads and signal handlers.
         "-z,nodelete",
@@ -8,11 +12,10 @@ fn main() {
         "-Bsymbolic",
         // Whoever asks for the loader by name gets this library, once it is in the process.
         "-soname,libze_loader.so.1",
-        // See `__wrap___cxa_atexit`.
-        "--wrap=__cxa_atexit",
     ];
-    for option in options {
-        println!("cargo::rustc-cdylib-link-arg=-Wl,{option}");
+    let wraps = REPLACED.split(' ').map(|name| format!("--wrap={name}"));
+    for option in options.map(String::from).into_iter().chain(wraps) {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,{option}");
     }
-    println!("cargo::rerun-if-changed=build.rs");
+    toolchain::Toolchain::find()?.link_for_old_hosts("cdylib")
 }

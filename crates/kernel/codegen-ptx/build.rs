@@ -6,39 +6,36 @@ pub mod abi;
 #[expect(dead_code, reason = "the device's code does not name the kernel")]
 mod symbols;
 
-use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 use abi::Header;
 use ir::image::{Encoding, Format, Word, sampler};
 use ir::{address, shadow};
+use toolchain::{Result, Toolchain};
 
 const COMMON: &str = "--target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx70 -nogpulib -O2 -Wall -emit-llvm";
 const FOR_CPP: &str = "-c -std=c++23 -ffreestanding -fno-exceptions -fno-strict-aliasing -fno-convergent-functions \
                        -Werror -Wno-deprecated-volatile";
 const FOR_OPENCL: &str = "-c -cl-std=CL1.2 -Xclang -mlink-builtin-bitcode -Xclang";
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let out = PathBuf::from(env::var("OUT_DIR")?);
+fn main() -> Result {
+    let (out, toolchain) = (PathBuf::from(env::var("OUT_DIR")?), Toolchain::find()?);
     println!("cargo::rerun-if-changed=device");
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
-    let prefix = PathBuf::from(env::var("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22".into()));
-    let (clang, libclc) = (prefix.join("bin/clang"), Path::new("/usr/lib/clc/nvptx64--.bc"));
-    if let Some(missing) = [&clang, libclc].into_iter().find(|path| !path.exists()) {
-        let choice = "install clang-22 and libclc-22, or leave the engine out with `-p gpugrind --no-default-features`";
-        println!("cargo::error=the CUDA engine needs {}: {choice}", missing.display());
-        return Ok(());
-    }
     fs::write(out.join("abi.hpp"), header())?;
-    let run = |command: &mut Command, name: &str| {
-        let output = command.args(COMMON.split(' ')).arg("-o").arg(out.join(name)).output()?;
-        let log = String::from_utf8_lossy(&output.stderr);
-        Ok::<_, Box<dyn Error>>(output.status.success().then_some(()).ok_or_else(|| log.into_owned())?)
+    let clang = |options: &str, name: &str| {
+        let mut clang = Command::new(toolchain.path("bin/clang-22"));
+        clang.arg("--no-default-config").args(COMMON.split(' ')).arg("-o").arg(out.join(name));
+        clang.args(options.split(' '));
+        clang
     };
-    run(Command::new(&clang).args(FOR_CPP.split(' ')).arg("-I").arg(&out).arg("device/runtime.cpp"), "runtime.bc")?;
-    run(Command::new(&clang).args(FOR_OPENCL.split(' ')).arg(libclc).arg("device/math.cl"), "math.bc")
+    toolchain::output_of(clang(FOR_CPP, "runtime.bc").arg("-I").arg(&out).arg("device/runtime.cpp"))?;
+    let Some(libclc) = toolchain.libclc() else {
+        println!("cargo::warning=libclc is missing, so math functions will be `unsupported` with --engine=cuda");
+        return Ok(fs::write(out.join("math.bc"), [])?);
+    };
+    toolchain::output_of(clang(FOR_OPENCL, "math.bc").arg(libclc).arg("device/math.cl")).map(drop)
 }
 
 /// What the device's code has in common with Rust: all of `abi`, the names of symbols, and the conventions of `ir`.

@@ -16,7 +16,7 @@ use sys::x86::instruction::{Access, Faulted};
 use sys::{memory, stack};
 
 use crate::guard;
-use crate::observer::{self, HostFault, Verdict, observer, settings};
+use crate::observer::{self, HostFault, Observer, Verdict, observer, settings};
 
 /// As many pages as one gather can touch.
 const MOST_HELD: usize = 16;
@@ -30,7 +30,7 @@ pub struct Opening {
 
 impl Drop for Opening {
     fn drop(&mut self) {
-        self.observed.iter().for_each(|access| observer().stepped(access));
+        self.observed.iter().for_each(|access| observer::tell(|it| it.stepped(access)));
     }
 }
 
@@ -48,23 +48,23 @@ thread_local! {
 }
 
 pub fn on_fault(signal: &mut Signal) -> Handled {
-    if !signal.is_protection_fault() || !observer::is_installed() || IS_JUDGING.replace(true) {
+    let Some(observer) = observer().filter(|_| signal.is_protection_fault() && !IS_JUDGING.replace(true)) else {
         return Handled::No;
-    }
+    };
     let handled = stack::on_large_stack(|| {
         let earlier = take_step(signal);
-        judge(signal, earlier)
+        judge(&*observer, signal, earlier)
     });
     IS_JUDGING.set(false);
     handled
 }
 
-fn judge(signal: &mut Signal, mut openings: Vec<Opening>) -> Handled {
+fn judge(observer: &dyn Observer, signal: &mut Signal, mut openings: Vec<Opening>) -> Handled {
     let (address, faulted) = (signal.address, Faulted::decode(signal.registers));
     let Access { address: start, bytes, write } = faulted.access(signal.registers, address);
     let stack = HostStack(Position::interrupted(signal.registers).walk(&mut [0; HostStack::DEPTH]).into());
     let access = HostFault { address: start, bytes, write, stack };
-    let verdict = observer().fault(&access);
+    let verdict = observer.fault(&access);
     if verdict == Verdict::Fatal {
         return Handled::Fatally;
     }

@@ -4,9 +4,10 @@
 //! to stay usable, so their bytes are remembered and compared: that finds writes, but not their line.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
+use sys::fork::{self, Visit};
 use sys::memory::{self, PAGE, Protection, is_writable};
 
 /// What a copy will do with ordinary memory.
@@ -29,6 +30,8 @@ struct Watched {
     end: CopyEnd,
     /// Empty if the memory is read-only anyway.
     pages: Range<u64>,
+    /// Where [`LISTED`] has them.
+    listed: Option<&'static [AtomicU64; 2]>,
     edges: [(Range<u64>, Vec<u8>); 2],
     written: Option<Range<u64>>,
 }
@@ -42,8 +45,34 @@ struct Guards {
 static GUARDS: Mutex<Guards> = Mutex::new(Guards { watched: Vec::new(), opened: Vec::new(), next_id: 0 });
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
-fn guards() -> MutexGuard<'static, Guards> {
-    GUARDS.lock().unwrap_or_else(PoisonError::into_inner)
+/// The start and end of each guard's pages, for a child that cannot take the lock. There is room for all that the
+/// runtime's unfinished commands can have. Beyond that, a guard protects nothing.
+static LISTED: [[AtomicU64; 2]; 4096] = [const { [const { AtomicU64::new(0) }; 2] }; 4096];
+
+fn with_guards<T>(work: impl FnOnce(&mut Guards) -> T) -> T {
+    let _visit = Visit::begin();
+    work(&mut GUARDS.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// A forked child may use the memory of its parent's copies as it likes.
+pub(crate) fn lift_in_children() {
+    extern "C" fn lift() {
+        for [start, end] in LISTED.iter().filter(|_| COUNT.load(Ordering::Relaxed) > 0) {
+            protect(&(start.load(Ordering::Relaxed)..end.load(Ordering::Relaxed)), Protection::ReadWrite);
+        }
+    }
+    fork::in_children(lift);
+}
+
+pub(crate) fn any() -> bool {
+    COUNT.load(Ordering::Relaxed) > 0 && !fork::is_stranded()
+}
+
+fn list(pages: &Range<u64>) -> Option<&'static [AtomicU64; 2]> {
+    let entry = LISTED.iter().take_while(|_| !pages.is_empty()).find(|[_, end]| end.load(Ordering::Relaxed) == 0)?;
+    entry[0].store(pages.start, Ordering::Relaxed);
+    entry[1].store(pages.end, Ordering::Release);
+    Some(entry)
 }
 
 impl Guard {
@@ -51,43 +80,48 @@ impl Guard {
     pub fn new(address: u64, bytes: u64, end: CopyEnd) -> Guard {
         // The memory may be this thread's stack.
         sys::stack::ensure_alternate();
-        let mut guards = guards();
-        let id = guards.next_id;
-        guards.next_id += 1;
         let range = address..address.saturating_add(bytes);
-        guards.open(range.clone());
-        if bytes > 0 && is_writable(range.start) && is_writable(range.end - 1) {
-            let first = range.start.next_multiple_of(PAGE).min(range.end);
-            let pages = first..(range.end / PAGE * PAGE).max(first);
-            let edges = [range.start..pages.start, pages.end..range.end].map(|edge| (edge.clone(), read(&edge)));
-            guards.watched.push(Watched { id, range: range.clone(), end, pages, edges, written: None });
-            COUNT.fetch_add(1, Ordering::Relaxed);
-        }
-        guards.close(&range);
-        Guard(id)
+        with_guards(|guards| {
+            let id = guards.next_id;
+            guards.next_id += 1;
+            guards.open(range.clone());
+            if bytes > 0 && is_writable(range.start) && is_writable(range.end - 1) {
+                let first = range.start.next_multiple_of(PAGE).min(range.end);
+                let pages = first..(range.end / PAGE * PAGE).max(first);
+                let edges = [range.start..pages.start, pages.end..range.end].map(|edge| (edge.clone(), read(&edge)));
+                let listed = list(&pages);
+                let pages = listed.map_or(0..0, |_| pages);
+                guards.watched.push(Watched { id, range: range.clone(), end, pages, listed, edges, written: None });
+                COUNT.fetch_add(1, Ordering::Relaxed);
+            }
+            guards.close(&range);
+            Guard(id)
+        })
     }
 
     /// The first bytes at the edges that the host has changed since the guard was made.
     pub fn written_edge(&self) -> Option<Range<u64>> {
-        let mut guards = guards();
-        let index = guards.watched.iter().position(|watched| watched.id == self.0)?;
-        let edges = guards.watched[index].edges.each_ref().map(|(edge, _)| edge.clone());
-        edges.iter().for_each(|edge| guards.open(edge.clone()));
-        guards.watched[index].compare_edges();
-        edges.iter().for_each(|edge| guards.close(edge));
-        guards.watched[index].written.clone()
+        with_guards(|guards| {
+            let index = guards.watched.iter().position(|watched| watched.id == self.0)?;
+            let edges = guards.watched[index].edges.each_ref().map(|(edge, _)| edge.clone());
+            edges.iter().for_each(|edge| guards.open(edge.clone()));
+            guards.watched[index].compare_edges();
+            edges.iter().for_each(|edge| guards.close(edge));
+            guards.watched[index].written.clone()
+        })
     }
 }
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        let mut guards = guards();
-        if let Some(index) = guards.watched.iter().position(|watched| watched.id == self.0) {
-            let pages = guards.watched.swap_remove(index).pages;
-            COUNT.fetch_sub(1, Ordering::Relaxed);
+        with_guards(|guards| {
+            let Some(index) = guards.watched.iter().position(|watched| watched.id == self.0) else { return };
+            let Watched { pages, listed, .. } = guards.watched.swap_remove(index);
             protect(&pages, Protection::ReadWrite);
+            listed.inspect(|[_, end]| end.store(0, Ordering::Relaxed));
+            COUNT.fetch_sub(1, Ordering::Relaxed);
             guards.apply(&pages);
-        }
+        });
     }
 }
 
@@ -97,21 +131,20 @@ pub fn unguarded<T>(address: u64, bytes: u64, copy: impl FnOnce() -> T) -> T {
     if !is_guarded(&range) {
         return copy();
     }
-    {
-        let mut guards = guards();
+    with_guards(|guards| {
         guards.open(range.clone());
         guards.watched.iter_mut().for_each(|watched| watched.compare_within(&range));
-    }
+    });
     let result = copy();
-    let mut guards = guards();
-    guards.watched.iter_mut().for_each(|watched| watched.remember_within(&range));
-    guards.close(&range);
+    with_guards(|guards| {
+        guards.watched.iter_mut().for_each(|watched| watched.remember_within(&range));
+        guards.close(&range);
+    });
     result
 }
 
 pub(crate) fn is_guarded(range: &Range<u64>) -> bool {
-    COUNT.load(Ordering::Relaxed) > 0
-        && guards().watched.iter().any(|watched| !common(&watched.range, range).is_empty())
+    any() && with_guards(|guards| guards.watched.iter().any(|watched| !common(&watched.range, range).is_empty()))
 }
 
 /// Keeps guarded pages open until it is dropped.
@@ -119,20 +152,19 @@ pub(crate) struct Opened(Range<u64>);
 
 /// Nothing, if no protected page is touched.
 pub(crate) fn open(range: Range<u64>) -> Option<Opened> {
-    if COUNT.load(Ordering::Relaxed) == 0 {
-        return None;
-    }
-    let mut guards = guards();
-    let is_protected = guards.watched.iter().any(|watched| !common(&watched.pages, &range).is_empty());
-    is_protected.then(|| {
-        guards.open(range.clone());
-        Opened(range)
-    })
+    let open = |guards: &mut Guards| {
+        let is_protected = guards.watched.iter().any(|watched| !common(&watched.pages, &range).is_empty());
+        is_protected.then(|| {
+            guards.open(range.clone());
+            Opened(range)
+        })
+    };
+    any().then(|| with_guards(open))?
 }
 
 impl Drop for Opened {
     fn drop(&mut self) {
-        guards().close(&self.0);
+        with_guards(|guards| guards.close(&self.0));
     }
 }
 

@@ -71,7 +71,7 @@ fn watch() {
             Some(SIGINT) => "stopped by Ctrl-C",
             Some(_) => "stopped by SIGTERM",
         };
-        if observer().interrupt(reason) {
+        if observer().is_some_and(|it| it.interrupt(reason)) {
             return IS_REPORTING.store(true, Ordering::SeqCst);
         }
         if signal.is_none() {

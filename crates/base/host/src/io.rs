@@ -1,16 +1,16 @@
 //! Wraps the C functions that hand a buffer to the kernel, which answers a protected page with `EFAULT`.
 
 use std::cell::Cell;
-use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use protocol::HostStack;
 use sys::memory::read_words;
-use sys::{errno, interpose, library};
+use sys::{errno, library};
 
 use crate::fault::Opening;
 use crate::guard;
 use crate::observer::{HostFault, observer};
+use crate::wrapping::stand_in;
 
 /// No wrapped function has more arguments, or any but integers and pointers.
 type Arguments = [u64; 6];
@@ -36,19 +36,11 @@ macro_rules! wrapped {
     ($($($name:ident)+: $write:ident $buffers:expr;)*) => {
         pub fn wrap() {
             $($({
-                static ORIGINAL: AtomicUsize = AtomicUsize::new(0);
-
-                /// The driver's own calls go straight on: it may hold its locks.
-                #[unsafe(naked)]
-                unsafe extern "C" fn entry() {
-                    sys::jump_by_caller!(own => ORIGINAL, other => wrapper)
-                }
-
                 extern "C-unwind" fn wrapper(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
                     call(&ORIGINAL, [a, b, c, d, e, f], $buffers, $write)
                 }
 
-                install(concat!(stringify!($name), "\0"), &ORIGINAL, entry as _);
+                stand_in!($name, ORIGINAL, wrapper);
             })+)*
         }
     };
@@ -65,15 +57,6 @@ wrapped! {
     fwrite fwrite_unlocked: TAKES Items(1, 2);
     writev pwritev pwritev64: TAKES Vectors;
     sendmsg: TAKES Message;
-}
-
-pub fn install(name: &str, original: &AtomicUsize, entry: *const ()) {
-    let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) else { return };
-    if let Some(address) = interpose::original(name) {
-        original.store(address, Ordering::Release);
-        // SAFETY: the entry passes on all argument registers and the result.
-        unsafe { interpose::redirect(name, entry) };
-    }
 }
 
 fn call(original: &AtomicUsize, arguments: Arguments, buffers: Buffers, write: bool) -> u64 {
@@ -96,7 +79,7 @@ fn open(address: u64, bytes: u64, write: bool) -> Option<Opening> {
     if bytes == 0 {
         return None;
     }
-    let is_opened = observer().system_call(address, bytes, write, &HostStack::capture_native);
+    let is_opened = observer()?.system_call(address, bytes, write, &HostStack::capture_native);
     let observed = is_opened.then(|| HostFault { address, bytes, write, stack: HostStack::capture_native() });
     let guarded = guard::open(address..address.saturating_add(bytes));
     (is_opened || guarded.is_some()).then_some(Opening { observed, _guarded: guarded })

@@ -15,9 +15,11 @@ mod guard;
 mod heap;
 mod interrupt;
 mod io;
+mod leaving;
 mod observer;
 mod quarantine;
 mod unseen;
+mod wrapping;
 
 use std::sync::Arc;
 
@@ -46,6 +48,8 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
     sys::stack::ensure_alternate();
     sys::thread::prepare();
     interrupt::start();
+    leaving::wrap();
+    guard::lift_in_children();
     if channel.setup().settings.engine == protocol::EngineKind::Cuda {
         quirks::exit::drop_early_handlers();
     }
@@ -53,20 +57,23 @@ pub fn watch(channel: &'static Channel, observer: Arc<dyn Observer>) {
     if checks != protocol::Checks::NONE {
         dpcpp::buffer::wrap(|| protocol::HostStack::capture().0);
         dpcpp::accessor::wrap(dpcpp::accessor::Listener {
-            sub_buffer: |sub_buffer| observer::observer().sycl_sub_buffer(sub_buffer),
-            own_buffer: |bytes| observer::observer().sycl_own_buffer(bytes),
+            sub_buffer: |sub_buffer| observer::tell(|it| it.sycl_sub_buffer(sub_buffer)),
+            own_buffer: |bytes| observer::tell(|it| it.sycl_own_buffer(bytes)),
         });
     }
     if checks.memory || checks.races {
         io::wrap();
         quarantine::wrap();
         dpcpp::allocate::wrap(dpcpp::allocate::Listener {
-            allocated: |address| observer::observer().sycl_allocated(address),
-            allocated_in_order: |address, bytes| observer::observer().sycl_allocated_in_order(address, bytes),
+            allocated: |address| observer::tell(|it| it.sycl_allocated(address)),
+            allocated_in_order: |address, bytes| observer::tell(|it| it.sycl_allocated_in_order(address, bytes)),
         });
-        dpcpp::free::wrap(|call, free| observer::observer().sycl_free(call, free));
+        dpcpp::free::wrap(|call, free| match observer::observer() {
+            Some(observer) => observer.sycl_free(call, free),
+            None => free(),
+        });
         dpcpp::empty_queue::wrap();
-        quirks::libomptarget::maps::wrap(|addresses, item| observer::observer().mapped(addresses, item));
+        quirks::libomptarget::maps::wrap(|addresses, item| observer::tell(|it| it.mapped(addresses, item)));
     }
 }
 

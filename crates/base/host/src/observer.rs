@@ -1,10 +1,12 @@
 //! What the runtime is told about the host, and what it answers.
 
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use protocol::{Channel, HostStack, Settings};
 use quirks::dpcpp::accessor::SyclSubBuffer;
 use quirks::dpcpp::free::SyclFree;
+use sys::fork::{self, Visit};
 
 /// Signal handlers and wrappers of the C library have no argument for these two.
 static CHANNEL: OnceLock<&Channel> = OnceLock::new();
@@ -28,12 +30,29 @@ pub(crate) fn settings() -> &'static Settings {
     channel().setup().settings
 }
 
-pub(crate) fn is_installed() -> bool {
-    OBSERVER.get().is_some()
+/// There is none before it is installed, and none in a stranded child.
+pub(crate) fn observer() -> Option<Visiting> {
+    Some(Visiting { observer: &**OBSERVER.get().filter(|_| !fork::is_stranded())?, _visit: Visit::begin() })
 }
 
-pub(crate) fn observer() -> &'static dyn Observer {
-    &**OBSERVER.get().expect("wrappers and handlers are installed after the observer")
+pub(crate) struct Visiting {
+    observer: &'static dyn Observer,
+    _visit: Visit,
+}
+
+impl Deref for Visiting {
+    type Target = dyn Observer;
+
+    fn deref(&self) -> &Self::Target {
+        self.observer
+    }
+}
+
+/// Tells the observer of something, if there is one.
+pub(crate) fn tell(news: impl FnOnce(&dyn Observer)) {
+    if let Some(observer) = observer() {
+        news(&*observer);
+    }
 }
 
 /// An access by the host to a protected page.
@@ -105,6 +124,10 @@ pub trait Observer: Send + Sync {
     /// The program is freeing a block of ordinary memory that a [`Guard`](crate::Guard) covers. The copies that
     /// name it have to run now, while it still holds its bytes.
     fn freeing_guarded(&self, block: &FreedBlock);
+
+    /// The program is about to end or to become another, without its exit handlers. It goes on if `exec` fails. The
+    /// call may come from one of its signal handlers.
+    fn leaving(&self);
 
     /// Ctrl-C, a request to terminate or `--timeout`; called on a thread of its own. `reason` starts the message.
     /// Returns whether a finding has been or will be made; [`end_interrupted`](crate::end_interrupted) then ends

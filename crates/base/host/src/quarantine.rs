@@ -16,7 +16,7 @@ use sys::unwind::Position;
 use sys::{errno, interpose, library};
 
 use crate::guard;
-use crate::observer::{FreedBlock, observer, settings};
+use crate::observer::{self, FreedBlock, settings};
 
 /// Enough to get from `free` out of nested containers at `-O0`.
 const DEPTH: usize = 20;
@@ -49,6 +49,7 @@ static QUARANTINE: PerProcess<Quarantine> = PerProcess::empty();
 
 unsafe extern "C" {
     fn __libc_free(block: *mut c_void);
+    fn __libc_realloc(block: *mut c_void, bytes: usize) -> *mut c_void;
 }
 
 pub fn wrap() {
@@ -63,6 +64,10 @@ pub fn wrap() {
     });
     // SAFETY: the entry has the signature of `free`.
     unsafe { interpose::redirect(c"free", entry as _) };
+    if interpose::original(c"realloc") == Some(__libc_realloc as *const () as usize) {
+        // SAFETY: the wrapper has the signature of `realloc`.
+        unsafe { interpose::redirect(c"realloc", realloc as _) };
+    }
 }
 
 /// `operator delete` ends in a jump to `free`, so the return address is its caller's too.
@@ -92,18 +97,31 @@ fn release(address: usize) {
     unsafe { __libc_free(address as *mut c_void) }
 }
 
+/// The allocator would move a block while it holds its lock, and a large one with the protection of its pages.
+extern "C" fn realloc(block: *mut c_void, bytes: usize) -> *mut c_void {
+    if guard::any() && !block.is_null() {
+        let size = size_of_block(block.addr()).unwrap_or(0);
+        // One that shrinks stays where it is. Whether one that grows does is a matter of luck.
+        errno::keeping(|| give_up(block.addr(), if bytes <= size { bytes..size } else { 0..size }));
+    }
+    // SAFETY: these are the program's own arguments.
+    unsafe { __libc_realloc(block, bytes) }
+}
+
+/// Tells the observer if a copy names those bytes of a block.
+fn give_up(block: usize, bytes: Range<usize>) {
+    let (address, size) = ((block + bytes.start) as u64, bytes.len() as u64);
+    if guard::is_guarded(&(address..address + size)) {
+        observer::tell(|it| it.freeing_guarded(&FreedBlock { address, size, stack: HostStack::capture_native() }));
+    }
+}
+
 impl Quarantine {
     /// Returns whether the block is now in quarantine.
     fn hold(&self, address: usize, caller: usize) -> bool {
         let Some(size) = size_of_block(address) else { return false };
         let (start, end) = (address as u64, (address + size) as u64);
-        if guard::is_guarded(&(start..end)) {
-            observer().freeing_guarded(&FreedBlock {
-                address: start,
-                size: size as u64,
-                stack: HostStack::capture_native(),
-            });
-        }
+        give_up(address, 0..size);
         let is_runtime = self.runtime_code.iter().any(|range| range.contains(&caller));
         if is_runtime || !settings().checks.memory {
             return false;

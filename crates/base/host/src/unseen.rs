@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sys::{errno, library};
 
-use crate::io::install;
-use crate::observer::observer;
+use crate::observer;
+use crate::wrapping::stand_in;
 
 /// `syscall` has seven.
 type Arguments = [u64; 7];
@@ -25,18 +25,11 @@ macro_rules! wrapped {
     ($($($name:ident)+: $handed:expr;)*) => {
         pub fn wrap() {
             $($({
-                static ORIGINAL: AtomicUsize = AtomicUsize::new(0);
-
-                #[unsafe(naked)]
-                unsafe extern "C" fn entry() {
-                    sys::jump_by_caller!(own => ORIGINAL, other => wrapper)
-                }
-
                 extern "C-unwind" fn wrapper(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, g: u64) -> u64 {
                     call(&ORIGINAL, [a, b, c, d, e, f, g], $handed)
                 }
 
-                install(concat!(stringify!($name), "\0"), &ORIGINAL, entry as _);
+                stand_in!($name, ORIGINAL, wrapper);
             })+)*
         }
     };
@@ -70,8 +63,8 @@ fn by_number(number: u64) -> Handed {
 fn call(original: &AtomicUsize, arguments: Arguments, handed: fn(u64) -> Handed) -> u64 {
     errno::keeping(|| match handed(arguments[0]) {
         Nothing => {}
-        Argument(number) => observer().losing_sight(Some(arguments[number])),
-        Anything => observer().losing_sight(None),
+        Argument(number) => observer::tell(|it| it.losing_sight(Some(arguments[number]))),
+        Anything => observer::tell(|it| it.losing_sight(None)),
     });
     type Function = extern "C-unwind" fn(u64, u64, u64, u64, u64, u64, u64) -> u64;
     let [a, b, c, d, e, f, g] = arguments;

@@ -40,7 +40,8 @@ macro_rules! exports {
 
 quirks::with_wrapped_symbols! {
     exports
-    free sigaction signal __sysv_signal sigprocmask pthread_sigmask
+    free realloc sigaction signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
+    _exit _Exit quick_exit execl execle execlp execv execve execveat execvp execvpe fexecve
     read pread pread64 readv preadv preadv64 recv recvfrom recvmsg getrandom fread fread_unlocked
     __read_chk __pread_chk __pread64_chk __recv_chk __recvfrom_chk __fread_chk __fread_unlocked_chk
     write pwrite pwrite64 writev pwritev pwritev64 send sendto sendmsg fwrite fwrite_unlocked

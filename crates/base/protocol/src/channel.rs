@@ -1,7 +1,8 @@
 //! The way from a checked process to the launcher.
 //!
 //! Each message has a connection of its own, so forks, threads and closed descriptors need no care. The sender
-//! waits until the launcher hangs up: by then the launcher has read its memory map and printed the report.
+//! waits until the launcher hangs up: by then the launcher has read its memory map and printed the report. Where no
+//! connection can be made, as when no descriptor is free, the message goes through the [`Board`].
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -10,13 +11,14 @@ use std::net::Shutdown;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Activity, Record, now};
-use crate::{Address, Compilation, Finding, HostStack, Reaction, Remark, Settings, Setup, Severity, Sink};
+use crate::{
+    Address, Board, Compilation, Count, Finding, HostStack, Reaction, Remark, Settings, Setup, Severity, Sink,
+};
 
 /// What a checked process tells the launcher, or asks it. The answer is one byte.
 #[derive(Debug, Serialize, Deserialize)]
@@ -35,8 +37,8 @@ pub enum Message<'a> {
     Suspect(Box<Finding>),
     /// As [`Sink::compiling`] takes it.
     Compiling(Compilation, bool),
-    /// A change in the number of launches, by a process that cannot reach the shared counter.
-    Launches(i64),
+    /// A change in a count, by a process that cannot reach the board.
+    Launches(Count, i64),
     /// A call or a command that is printed at once, or that could not be spooled.
     Activity(Record),
     /// Asks whether the user wants a kernel of this name checked.
@@ -60,13 +62,14 @@ pub enum Message<'a> {
 pub struct Channel {
     settings: &'static Settings,
     errors: AtomicU64,
-    counter: OnceLock<Option<&'static AtomicU64>>,
+    board: Option<Board>,
 }
 
 impl Channel {
     /// A channel to the launcher that the settings name.
     pub fn new(settings: &'static Settings) -> Channel {
-        Channel { settings, errors: AtomicU64::new(0), counter: OnceLock::new() }
+        let open = |path| Board::open(&File::options().read(true).write(true).open(path).ok()?).ok();
+        Channel { settings, errors: AtomicU64::new(0), board: shared_file(settings, |it| &it.board).and_then(open) }
     }
 
     /// The settings that it was made with, and itself as the sink.
@@ -90,7 +93,8 @@ impl Channel {
         let stream = loop {
             match UnixStream::connect_addr(&address) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => break result?,
+                Err(error) => return self.board.ok_or(error)?.ask(|out| Ok(serde_json::to_writer(out, message)?)),
+                Ok(stream) => break stream,
             }
         };
         let mut writer = Buffered { stream, buffer: [0; 2048], used: 0 };
@@ -102,24 +106,12 @@ impl Channel {
         Ok(answer != [0])
     }
 
-    /// One of the launcher's open files, if this process can reach it.
-    fn shared_file(&self, which: fn(&Address) -> &PathBuf) -> Option<&'static PathBuf> {
-        let address = self.settings.launcher.as_ref()?;
-        // In another process namespace the path could lead to some other file.
-        std::fs::read_link(which(address)).ok()?.to_str()?.contains(&address.socket).then(|| which(address))
-    }
-
-    fn map_counter(&self) -> Option<&'static AtomicU64> {
-        let file = File::options().read(true).write(true).open(self.shared_file(|address| &address.counter)?).ok()?;
-        sys::mapping::shared_word(&file).ok()
-    }
-
     /// Much faster than a message. The file is opened each time, because programs close descriptors that are not
     /// theirs.
     fn spool(&self, record: &Record) -> Option<()> {
         let mut line = serde_json::to_vec(record).ok()?;
         line.push(b'\n');
-        File::options().append(true).open(self.shared_file(|address| &address.spool)?).ok()?.write_all(&line).ok()
+        File::options().append(true).open(shared_file(self.settings, |it| &it.spool)?).ok()?.write_all(&line).ok()
     }
 
     fn report(&self, mut findings: Vec<Finding>, message: impl FnOnce(Vec<Finding>) -> Message<'static>) {
@@ -134,6 +126,13 @@ impl Channel {
         }
         self.errors.fetch_add(errors as u64, Ordering::Relaxed);
     }
+}
+
+/// One of the launcher's open files, if this process can reach it.
+fn shared_file(settings: &Settings, which: fn(&Address) -> &PathBuf) -> Option<&PathBuf> {
+    let address = settings.launcher.as_ref()?;
+    // In another process namespace the path could lead to some other file.
+    std::fs::read_link(which(address)).ok()?.to_str()?.contains(&address.socket).then(|| which(address))
 }
 
 impl Sink for Channel {
@@ -170,10 +169,10 @@ impl Sink for Channel {
         let _ = self.send(&Message::Compiling(compilation.clone(), has_ended));
     }
 
-    fn count_launches(&self, change: i64) {
-        match self.counter.get_or_init(|| self.map_counter()) {
-            Some(counter) => drop(counter.fetch_add(change.cast_unsigned(), Ordering::Relaxed)),
-            None => drop(self.send(&Message::Launches(change))),
+    fn count_launches(&self, count: Count, change: i64) {
+        match self.board {
+            Some(board) => board.add(count, change),
+            None => drop(self.send(&Message::Launches(count, change))),
         }
     }
 

@@ -5,10 +5,11 @@
 //! launcher does the rest, so a crash loses no finding, and no debug information is read in the program's process.
 //!
 //! Both ends come from one build, so these forms may change freely. Only [`Kind`], [`Severity`], [`Role`] and
-//! [`Extent`] also appear in saved reports. A process that clears its environment is not checked, and one that cannot
-//! reach the launcher's socket prints only headlines.
+//! [`Extent`] also appear in saved reports. A process that clears its environment is not checked, and one that can
+//! reach neither the launcher's socket nor its [`Board`] prints only headlines.
 
 pub mod activity;
+mod board;
 mod channel;
 pub mod debugger;
 mod error;
@@ -22,6 +23,7 @@ mod sink;
 mod stack;
 mod tie;
 
+pub use board::{Board, Count};
 pub use channel::{Channel, Message};
 pub use error::{Blame, Error};
 pub use finding::{Extent, Finding, Frame, KernelMarks, Memory, Role, Severity, Stack, Trace, Variable};

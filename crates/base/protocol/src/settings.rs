@@ -104,8 +104,8 @@ pub enum CodeKind {
 pub struct Address {
     /// The name of an abstract Unix socket.
     pub socket: String,
-    /// A file whose first eight bytes count launches.
-    pub counter: PathBuf,
+    /// The file of the run's board.
+    pub board: PathBuf,
     /// A file to which activity is appended, one record a line.
     pub spool: PathBuf,
 }

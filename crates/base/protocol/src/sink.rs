@@ -9,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::Activity;
+use crate::board::Count;
 use crate::finding::Finding;
 use crate::settings::Settings;
 
@@ -69,8 +70,8 @@ pub trait Sink: Send + Sync {
     /// Tells that a compilation has begun, or that it has ended.
     fn compiling(&self, _compilation: &Compilation, _has_ended: bool) {}
 
-    /// Changes the number of launches that count as checked.
-    fn count_launches(&self, _change: i64) {}
+    /// Changes a count of launches.
+    fn count_launches(&self, _count: Count, _change: i64) {}
 
     /// Takes a call or a command, if the settings ask for those.
     fn record(&self, _activity: Activity) {}

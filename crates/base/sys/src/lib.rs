@@ -19,5 +19,6 @@ pub mod sharing;
 pub mod signal;
 pub mod stack;
 pub mod thread;
+pub mod thread_storage;
 pub mod unwind;
 pub mod x86;

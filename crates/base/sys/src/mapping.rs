@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::sync::atomic::AtomicU64;
 
 use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
@@ -41,7 +40,10 @@ impl Mapping {
 
     /// Zeroed memory at a chosen address. Fails if anything is mapped there.
     pub fn private_at(start: usize, length: usize) -> io::Result<Mapping> {
-        Mapping::new(start, length, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::FIXED_NOREPLACE)
+        let flags = MapFlags::PRIVATE | MapFlags::FIXED_NOREPLACE;
+        let mapping = Mapping::new(start, length, ProtFlags::READ | ProtFlags::WRITE, flags)?;
+        // Before Linux 4.17 the address is only a wish.
+        if mapping.start == start { Ok(mapping) } else { Err(io::ErrorKind::AlreadyExists.into()) }
     }
 
     /// Addresses that fault on any access.
@@ -168,14 +170,12 @@ impl Drop for Mapping {
     }
 }
 
-/// The first word of a file, shared with every process that maps it. It stays mapped for the rest of this one's life.
-pub fn shared_word(file: &File) -> io::Result<&'static AtomicU64> {
-    let (bytes, access) = (size_of::<AtomicU64>(), ProtFlags::READ | ProtFlags::WRITE);
-    if file.metadata()?.len() < bytes as u64 {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    }
-    // SAFETY: a new mapping is aligned, this one is never unmapped, and others may change an atomic at any time.
-    unsafe { Ok(&*mm::mmap(std::ptr::null_mut(), bytes, access, MapFlags::SHARED, file, 0)?.cast()) }
+/// The bytes of a file, shared with every process that maps it. They stay mapped for the rest of this one's life.
+pub fn shared_bytes(file: &File) -> io::Result<Bytes> {
+    let (length, access) = (file.metadata()?.len() as usize, ProtFlags::READ | ProtFlags::WRITE);
+    // SAFETY: it is a new mapping.
+    let start = unsafe { mm::mmap(std::ptr::null_mut(), length, access, MapFlags::SHARED, file, 0) }?;
+    Ok(Mapping { start: start as usize, length, shared: true }.leak().bytes(0..length))
 }
 
 /// Copies bytes to the start of a new file, without giving it pages for those that are all zero.
@@ -317,7 +317,7 @@ impl Bytes {
     /// Replaces an aligned integer of 1, 2, 4 or 8 bytes in one step. Returns the old value.
     #[inline(always)]
     pub fn update_atomically(self, offset: usize, bytes: usize, mut new: impl FnMut(u64) -> Option<u64>) -> u64 {
-        use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::SeqCst};
+        use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
         macro_rules! update {
             ($atomic:ty) => {{
                 let address = self.slice(offset, size_of::<$atomic>()).start;

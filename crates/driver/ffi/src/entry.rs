@@ -1,7 +1,7 @@
 //! What happens around the body of every C function: the panic barrier, the report of a failure, and the call log.
 
-use protocol::HostStack;
 use protocol::activity::{Activity, now};
+use protocol::{Blame, HostStack, Role};
 
 use crate::api::Api;
 use crate::failure::{Failure, Status};
@@ -67,12 +67,28 @@ pub fn enter<A: Api, T>(
     function: &'static str,
     body: impl FnOnce() -> Result<T, Failure<A::Code>>,
 ) -> Result<T, A::Code> {
+    if sys::fork::is_stranded() {
+        return Err(turn_away::<A>(function));
+    }
     let run = || {
         let result = body().map_err(|failure| failure.report(function));
         A::after_call();
         result
     };
     contain(function, run).unwrap_or(Err(A::Code::PANIC))
+}
+
+/// A stranded child has nothing of its own to wait for or to release, which is all that a runtime does at its exit.
+#[cold]
+fn turn_away<A: Api>(function: &str) -> A::Code {
+    const HARMLESS: [&str; 7] = ["Destroy", "Release", "Free", "Synchronize", "Finish", "Flush", "WaitForEvents"];
+    if HARMLESS.iter().any(|verb| function.contains(verb)) {
+        return A::Code::SUCCESS;
+    }
+    let message = "this process was forked while its parent was using the GPU, and cannot use it too";
+    let finding = Blame::Gap.finding(message).at(Role::Call, HostStack::capture_native(), "in this call");
+    setup().sink.emit(finding.help("fork before the first use of the GPU, or let the child run a new program"));
+    A::Code::PANIC
 }
 
 /// Whether calls are to go through [`enter_traced`].

@@ -41,6 +41,8 @@ pub fn refuse_to_start(reason: &str) -> ! {
 /// Says how [`runtime()`] is to make its engine.
 pub fn install(make_engine: fn(Setup) -> Arc<dyn Engine>) {
     MAKE_ENGINE.get_or_init(|| make_engine);
+    // Forks are watched from the first call on.
+    Process::current();
 }
 
 /// The process's runtime. The first call makes it, and starts to watch the host.
@@ -64,13 +66,15 @@ pub fn contain<T>(place: &str, work: impl FnOnce() -> T) -> Option<T> {
     runtime::contain(setup().sink, place, work)
 }
 
-/// Makes the findings that are due when the process exits, and then lets an API add its own. A process that has no
-/// runtime, or only its parent's, does neither.
+/// Makes the findings that are due when the process exits, and then lets an API add its own. A forked child only runs
+/// the commands that it has submitted itself.
 pub fn finish(then: impl FnOnce()) {
-    if let Some((runtime, owner)) = RUNTIME.get()
-        && owner.is_current()
-    {
+    let has_commands = Process::owner_of_memory().is_current() && !sys::fork::is_stranded();
+    let Some((runtime, owner)) = RUNTIME.get().filter(|_| has_commands) else { return };
+    if owner.is_current() {
         contain("the exit", || runtime.finish_process());
         contain("the exit", then);
+    } else {
+        contain("the exit", || runtime.finish_commands());
     }
 }

@@ -19,7 +19,11 @@ pub fn make(setup: Setup) -> Arc<dyn Engine> {
     match setup.settings.engine {
         EngineKind::Cpu => Arc::new(CpuEngine::new(setup)),
         #[cfg(feature = "cuda")]
-        EngineKind::Cuda => Arc::new(engine_cuda::CudaEngine::new(setup)),
+        EngineKind::Cuda => {
+            // NVIDIA's driver does not work in a forked child.
+            sys::fork::in_children(sys::fork::strand);
+            Arc::new(engine_cuda::CudaEngine::new(setup))
+        }
         // The launcher has refused such a run, so these settings come from elsewhere.
         #[cfg(not(feature = "cuda"))]
         EngineKind::Cuda => ffi::refuse_to_start("this gpugrind was built without its `cuda` feature"),

@@ -4,18 +4,13 @@
 //! its constructor and destructor, and the exports that belong to neither API. Loading it starts nothing; the runtime
 //! is made by the first call that needs one.
 
+mod apart;
 mod engines;
 mod inspect;
 mod kokkos;
 mod pool;
 
-use std::ffi::{c_int, c_void};
-
 use level_zero as _;
-
-/// A heap of the driver's own: its signal handlers allocate, and may strike while the program is inside `malloc`.
-#[global_allocator]
-static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -38,14 +33,4 @@ extern "C" fn on_exit() {
 #[unsafe(no_mangle)]
 extern "C" fn gpugrind_watch_crashes() {
     host::watch_crashes(ffi::channel());
-}
-
-/// Keeps LLVM's static objects from being destroyed, because kernels are still compiled while a program exits.
-#[unsafe(no_mangle)]
-extern "C" fn __wrap___cxa_atexit(
-    _destructor: *const c_void,
-    _object: *const c_void,
-    _library: *const c_void,
-) -> c_int {
-    0
 }

@@ -11,9 +11,8 @@
 mod abi;
 mod callbacks;
 mod calls;
-mod clang;
+mod compiler;
 mod entries;
-mod line_directives;
 
 /// Warns of the objects that the program still has references to.
 pub fn report_leaks() {

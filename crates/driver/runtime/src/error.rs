@@ -31,8 +31,9 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error(pub Cause);
 
-/// Turns a panic into an `internal-error`, so that it does not reach the program.
+/// Turns a panic into an `internal-error`, so that it does not reach the program. All ways into the driver lead here.
 pub fn contain<T>(sink: &dyn Sink, place: &str, work: impl FnOnce() -> T) -> Option<T> {
+    let _visit = sys::fork::Visit::begin();
     let report = |panic: Box<dyn std::any::Any + Send>| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         let message = format!("gpugrind failed in {place}: {}", text.unwrap_or("a panic"));

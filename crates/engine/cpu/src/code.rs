@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use cache::Key;
 use codegen_cpu::{Compiled, Instrumented, Routine, Target, Variant};
 use engine_shared::CoreKernel;
-use engine_shared::cache::{self, Key};
 use engine_shared::compiling::compiling;
 use ir::Site;
 use passes::Error;

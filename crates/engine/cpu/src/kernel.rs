@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use cache::Key;
 use codegen_cpu::{Layout, Variant};
 use engine::{Geometry, Launch};
 use engine_shared::CoreKernel;
 use engine_shared::bindings::{Bindings, Bound};
-use engine_shared::cache::Key;
 use engine_shared::compiling::from_compiler;
 use engine_shared::inspection::Inspectors;
 use engine_shared::verdicts::Verdicts;

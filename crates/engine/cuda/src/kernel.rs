@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use cache::Key;
 use codegen_ptx::Variant;
-use engine_shared::cache::Key;
+use engine_shared::CoreKernel;
 use engine_shared::compiling::{compiling, from_compiler};
 use engine_shared::inspection::Inspectors;
 use engine_shared::verdicts::Verdicts;
-use engine_shared::{CoreKernel, cache};
 use ir::Site;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -17,11 +17,11 @@ use rustc_hash::FxHashMap;
 
 use crate::CoreKernel;
 use crate::bindings::Bound;
-use crate::cache::Key;
 use crate::faults::{Tally, What};
 use crate::memory::{Block, Memory};
 use crate::verdicts::{Case, Standing, Suspect};
 use crate::watch::Watches;
+use cache::Key;
 
 /// A kernel gets no more, since each is compiled.
 const MOST_INSPECTORS: usize = 16;

@@ -10,10 +10,10 @@ use passes::{Feeders, Ownership, Prepared, RaceFacts, Switches};
 use protocol::{Cause, Frame, Setup};
 use rustc_hash::FxHashSet;
 
-use crate::cache::Key;
 use crate::compiling::{compiling, from_compiler};
 use crate::memory::{Block, Memory, Origin};
 use crate::variables::Variables;
+use cache::Key;
 
 /// Lifts a kernel again, with its [`ir::SourceView`].
 pub type Relift = Box<dyn Fn() -> Option<ir::Kernel> + Send + Sync>;

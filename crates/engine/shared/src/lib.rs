@@ -3,7 +3,7 @@
 //!
 //! A launch goes through this crate in the same order on every engine:
 //!
-//! 1. A [`program`] gives a [`CoreKernel`], which has been translated and prepared, or read from the [`cache`].
+//! 1. A [`program`] gives a [`CoreKernel`], which has been translated and prepared, or read from the cache.
 //! 2. [`bindings`] finds the [`memory`] behind each of its arguments.
 //! 3. [`watch`] decides which accesses could race, and earlier [`verdicts`] or an [`inspection`] clear most of those.
 //! 4. The engine runs it, and counts what goes wrong in a [`faults::Tally`].
@@ -13,7 +13,6 @@
 //! words.
 
 pub mod bindings;
-pub mod cache;
 pub mod compiling;
 mod dialect;
 mod execution;

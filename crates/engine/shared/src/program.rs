@@ -9,9 +9,9 @@ use protocol::{Blame, Compilation};
 use rustc_hash::FxHashMap;
 
 use crate::CoreKernel;
-use crate::cache::{self, Key};
 use crate::compiling::{compiling, from_compiler};
 pub use crate::variables::Variables;
+use cache::Key;
 
 /// The [`Program`] of every engine. A kernel is made once, and so is its error.
 pub struct CoreProgram {

@@ -20,10 +20,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::CoreKernel;
 use crate::bindings::{Bindings, Bound};
-use crate::cache::Key;
 use crate::faults::{Tally, What};
 use crate::memory::Block;
 use crate::watch::{Watch, Watches};
+use cache::Key;
 
 /// Then all are forgotten. A sorting network has some hundreds of different launches.
 const MOST_VERDICTS: usize = 1 << 12;

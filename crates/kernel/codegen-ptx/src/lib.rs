@@ -56,5 +56,8 @@ pub fn compile(prepared: &Prepared, variant: &Variant, target: Target) -> Result
     module.verify().map_err(internal)?;
     let mut operations = functions.iter().flat_map(ir::Function::instructions).map(|instruction| &instruction.op);
     let needs_math = operations.any(|op| matches!(op, ir::Op::Math(function, _) if !llvm::has_instruction(*function)));
+    if needs_math && machine::MATH.is_empty() {
+        return Err(Error::Unsupported("math functions on a GPU, since it was built without libclc".into()));
+    }
     Ok(Compiled { ptx: target.ptx(module, needs_math, &dump).map_err(internal)?, sites, barriers_may_diverge })
 }

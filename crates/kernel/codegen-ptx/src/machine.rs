@@ -6,7 +6,8 @@ use passes::Dump;
 use crate::symbols::KERNEL_SYMBOL;
 
 static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.bc"));
-static MATH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/math.bc"));
+/// It is empty in a build without libclc.
+pub(crate) static MATH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/math.bc"));
 
 /// The architecture that PTX is written for. The driver compiles it for the GPU at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -25,7 +25,8 @@ pub fn is_harmless(opcode: Opcode, right: Value) -> bool {
     }
     let is_count =
         |count: Option<Value>| count.and_then(Value::int).is_some_and(|it| (0..right.ty().bits().into()).contains(&it));
-    right.ty().lanes().map_or(is_count(Some(right)), |lanes| (0..lanes).all(|lane| is_count(right.element(lane))))
+    let are_counts = |lanes| right.is_constant() && (0..lanes).all(|lane| is_count(right.element(lane)));
+    right.ty().lanes().map_or(is_count(Some(right)), are_counts)
 }
 
 /// The instruction if it is harmless, and otherwise its call.

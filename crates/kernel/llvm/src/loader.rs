@@ -12,6 +12,17 @@ use crate::Error;
 use crate::ffi::{c_string, new_buffer, take_error};
 use crate::machine::initialize_x86;
 
+/// Gives the names and addresses of the functions that LLVM calls where a processor lacks an instruction. The program
+/// may have loaded no library with them. All are exact, so it does not matter whose they are.
+macro_rules! helpers {
+    ($($name:ident)*) => {{
+        unsafe extern "C" {
+            $(fn $name();)*
+        }
+        [$((stringify!($name), $name as *const () as usize)),*]
+    }};
+}
+
 struct Jit {
     handle: LLVMOrcLLJITRef,
     defined: Mutex<HashSet<String>>,
@@ -64,7 +75,12 @@ impl Jit {
             // SAFETY: the JIT has just been made.
             unsafe { take_error(lljit::LLVMOrcLLJITEnableDebugSupport(handle)) }?;
         }
-        Ok(Jit { handle, defined: Mutex::default() })
+        let jit = Jit { handle, defined: Mutex::default() };
+        let helpers = helpers!(
+            __extendhfsf2 __extendhfdf2 __truncsfhf2 __truncdfhf2 ceil ceilf floor floorf fma fmaf fmax fmaxf fmin fminf
+            fmod fmodf nearbyint nearbyintf rint rintf round roundf roundeven roundevenf trunc truncf
+        );
+        helpers.into_iter().try_for_each(|(name, address)| jit.define(name, address)).map(|()| jit)
     }
 
     fn define(&self, symbol: &str, address: usize) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::libm;
+use crate::vector::pow;
 
 /// Splits `|x|` exactly into a number of halves, modulo 4, and a rest of at most a quarter, which is multiplied by π.
 fn quadrant(x: f64) -> (u8, f64) {
@@ -13,7 +13,7 @@ fn quadrant(x: f64) -> (u8, f64) {
 
 /// A zero is positive.
 fn sine(quadrant: u8, angle: f64) -> f64 {
-    let size = if quadrant.is_multiple_of(2) { angle.sin() } else { angle.cos() };
+    let size = if quadrant.is_multiple_of(2) { libm::sin(angle) } else { libm::cos(angle) };
     if quadrant % 4 < 2 { size + 0.0 } else { 0.0 - size }
 }
 
@@ -31,14 +31,14 @@ pub fn tanpi(x: f64) -> f64 {
     match quadrant(x) {
         // The quotient has the right sign for zeros and poles.
         (_, 0.0) => sinpi(x) / cospi(x),
-        (0 | 2, angle) => angle.tan() * x.signum(),
-        (_, angle) => -x.signum() / angle.tan(),
+        (0 | 2, angle) => libm::tan(angle) * x.signum(),
+        (_, angle) => -x.signum() / libm::tan(angle),
     }
 }
 
 pub fn powr(x: f64, y: f64) -> f64 {
     let indefinite = (y == 0.0 && (x == 0.0 || x.is_infinite())) || (x == 1.0 && y.is_infinite());
-    if x < 0.0 || x.is_nan() || y.is_nan() || indefinite { f64::NAN } else { x.abs().powf(y) }
+    if x < 0.0 || x.is_nan() || y.is_nan() || indefinite { f64::NAN } else { pow(x.abs(), y) }
 }
 
 pub fn rootn(x: f64, n: i32) -> f64 {
@@ -47,18 +47,12 @@ pub fn rootn(x: f64, n: i32) -> f64 {
         return f64::NAN;
     }
     let exponent = n.recip();
-    let mut root = x.abs().powf(exponent);
+    let mut root = pow(x.abs(), exponent);
     if root.is_normal() {
         // Makes up for the rounding of the exponent.
-        root = root.mul_add(exponent.mul_add(-n, 1.0) / n * x.abs().ln(), root);
+        root = root.mul_add(exponent.mul_add(-n, 1.0) / n * libm::log(x.abs()), root);
     }
     if even { root } else { root.copysign(x) }
-}
-
-/// glibc's is up to 4 ULP off, and OpenCL allows 2. One step of Newton's method mends that.
-pub fn cbrt(x: f64) -> f64 {
-    let root = x.cbrt();
-    if root.is_normal() { root + (x / (root * root) - root) / 3.0 } else { root }
 }
 
 /// The lowest seven bits of the quotient, where C promises three.
@@ -72,9 +66,10 @@ pub fn ilogb(x: f64) -> i32 {
     if x.is_nan() { i32::MAX } else { libm::ilogb(x) }
 }
 
-/// The integer that a C function stores.
-pub fn second_result(function: extern "C" fn(f64, &mut i32) -> f64, x: f64) -> i32 {
-    let mut second = 0;
-    function(x, &mut second);
-    second
+pub fn logb(x: f64) -> f64 {
+    match x {
+        0.0 => f64::NEG_INFINITY,
+        _ if x.is_finite() => libm::ilogb(x).into(),
+        _ => x.abs(),
+    }
 }

@@ -246,11 +246,11 @@ pub(crate) fn routine(function: Math) -> Option<usize> {
         }};
     }
     let address = match function {
-        Math::Exp => address!(Exp, f64::exp),
-        Math::Exp2 => address!(Exp2, f64::exp2),
-        Math::Log => address!(Log, f64::ln),
-        Math::Sin => address!(Sin, f64::sin),
-        Math::Cos => address!(Cos, f64::cos),
+        Math::Exp => address!(Exp, libm::exp),
+        Math::Exp2 => address!(Exp2, libm::exp2),
+        Math::Log => address!(Log, libm::log),
+        Math::Sin => address!(Sin, libm::sin),
+        Math::Cos => address!(Cos, libm::cos),
         _ => return None,
     };
     is_x86_feature_detected!("fma").then_some(address)

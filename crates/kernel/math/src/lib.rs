@@ -1,15 +1,16 @@
 //! The routines behind a kernel's math functions, within OpenCL's error limits.
 //!
-//! But for a few [`elementary`] ones they are the C library's: `libm` for scalars, and glibc's `libmvec`, where it is
-//! installed, for vectors. [`routine`] finds one. Compiled code calls it directly, so results may differ between hosts
-//! in their last bits.
+//! [`routine`] finds one, and compiled code calls it directly. None takes a rounded result from the host's C library,
+//! so a kernel gives the same bits on every host with fused multiply-adds, and in every lane of a vector of any width.
+//!
+//! The commonest functions of floats are [`elementary`], so that code can hold them inline. Most others have a series,
+//! and what is left comes from the crate `libm`.
 
 mod composite;
 pub mod elementary;
-mod libm;
+mod precisions;
 mod scalar;
 pub mod texel;
-#[cfg(target_arch = "x86_64")]
 mod vector;
 
 use ir::{Math, Type};
@@ -22,10 +23,6 @@ pub fn routine(function: Math, ty: Type, lanes: u32) -> Option<usize> {
     if let (Type::F32, Some(own)) = (ty, elementary::routine(function)) {
         return (lanes == 1).then_some(own);
     }
-    match (ty, lanes) {
-        (Type::F32 | Type::F64, 1) => Some(scalar::routine(function, ty == Type::F32)),
-        #[cfg(target_arch = "x86_64")]
-        (Type::F32 | Type::F64, _) => vector::routine(function, ty == Type::F32, lanes),
-        _ => None,
-    }
+    let single = matches!(ty, Type::F32 | Type::F64).then_some(ty == Type::F32)?;
+    vector::routine(function, single, lanes).or_else(|| scalar::routine(function, single).filter(|_| lanes == 1))
 }

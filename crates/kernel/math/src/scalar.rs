@@ -1,12 +1,13 @@
-//! Routines for one lane. Floats go through double, which leaves them all but correctly rounded.
+//! Routines for one lane, of the functions without a series. Floats go through double, which leaves them all but
+//! correctly rounded.
 
 use std::f64::consts::PI;
 
 use ir::Math;
 
-use crate::{composite, libm};
+use crate::{composite, vector};
 
-pub fn routine(function: Math, single: bool) -> usize {
+pub fn routine(function: Math, single: bool) -> Option<usize> {
     /// The address of a function over doubles, or of its twin over floats.
     macro_rules! either {
         (|$($float:ident),+| -> i32 $body:block) => {
@@ -28,31 +29,18 @@ pub fn routine(function: Math, single: bool) -> usize {
     extern "C" fn fused(x: f32, y: f32, z: f32) -> f32 {
         x.mul_add(y, z)
     }
+    extern "C" fn next_float(x: f32, y: f32) -> f32 {
+        libm::nextafterf(x, y)
+    }
 
-    match function {
-        Math::Acos => either!(|x| x.acos()),
-        Math::Acosh => either!(|x| libm::acosh(x)),
-        Math::Acospi => either!(|x| x.acos() / PI),
-        Math::Asin => either!(|x| x.asin()),
-        Math::Asinh => either!(|x| libm::asinh(x)),
-        Math::Asinpi => either!(|x| x.asin() / PI),
-        Math::Atan => either!(|x| x.atan()),
-        Math::Atan2 => either!(|y, x| y.atan2(x)),
-        Math::Atan2pi => either!(|y, x| y.atan2(x) / PI),
-        Math::Atanh => either!(|x| libm::atanh(x)),
-        Math::Atanpi => either!(|x| x.atan() / PI),
-        Math::Cbrt => either!(|x| composite::cbrt(x)),
+    Some(match function {
+        Math::Acospi => either!(|x| libm::acos(x) / PI),
+        Math::Asinpi => either!(|x| libm::asin(x) / PI),
+        Math::Atan2pi => either!(|y, x| libm::atan2(y, x) / PI),
+        Math::Atanpi => either!(|x| libm::atan(x) / PI),
         Math::Ceil => either!(|x| x.ceil()),
         Math::Copysign => either!(|x, y| x.copysign(y)),
-        Math::Cos => either!(|x| x.cos()),
-        Math::Cosh => either!(|x| x.cosh()),
         Math::Cospi => either!(|x| composite::cospi(x)),
-        Math::Erf => either!(|x| libm::erf(x)),
-        Math::Erfc => either!(|x| libm::erfc(x)),
-        Math::Exp => either!(|x| x.exp()),
-        Math::Exp10 => either!(|x| libm::exp10(x)),
-        Math::Exp2 => either!(|x| x.exp2()),
-        Math::Expm1 => either!(|x| x.exp_m1()),
         Math::Fabs => either!(|x| x.abs()),
         Math::Floor => either!(|x| x.floor()),
         Math::Fma | Math::Mad if single => fused as *const () as usize,
@@ -60,22 +48,16 @@ pub fn routine(function: Math, single: bool) -> usize {
         Math::Fmax => either!(|x, y| x.max(y)),
         Math::Fmin => either!(|x, y| x.min(y)),
         Math::Fmod => either!(|x, y| x % y),
-        Math::FrexpExponent => either!(|x| -> i32 { composite::second_result(libm::frexp, x) }),
-        Math::FrexpFraction => either!(|x| libm::frexp(x, &mut 0)),
-        Math::Hypot => either!(|x, y| x.hypot(y)),
+        Math::FrexpExponent => either!(|x| -> i32 { libm::frexp(x).1 }),
+        Math::FrexpFraction => either!(|x| libm::frexp(x).0),
         Math::Ilogb => either!(|x| -> i32 { composite::ilogb(x) }),
         Math::Ldexp => either!(|x; n| libm::ldexp(x, n)),
-        Math::Lgamma => either!(|x| libm::lgamma_r(x, &mut 0)),
-        Math::LgammaSign => either!(|x| -> i32 { composite::second_result(libm::lgamma_r, x) }),
-        Math::Log => either!(|x| x.ln()),
-        Math::Log10 => either!(|x| x.log10()),
-        Math::Log1p => either!(|x| x.ln_1p()),
-        Math::Log2 => either!(|x| x.log2()),
-        Math::Logb => either!(|x| libm::logb(x)),
-        Math::Nextafter if single => libm::nextafterf as *const () as usize,
-        Math::Nextafter => libm::nextafter as *const () as usize,
-        Math::Pow => either!(|x, y| x.powf(y)),
-        Math::Pown => either!(|x; n| x.powf(n.into())),
+        Math::Lgamma => either!(|x| libm::lgamma(x)),
+        Math::LgammaSign => either!(|x| -> i32 { libm::lgamma_r(x).1 }),
+        Math::Logb => either!(|x| composite::logb(x)),
+        Math::Nextafter if single => next_float as *const () as usize,
+        Math::Nextafter => either!(|x, y| libm::nextafter(x, y)),
+        Math::Pown => either!(|x; n| vector::pow(x, n.into())),
         Math::Powr => either!(|x, y| composite::powr(x, y)),
         Math::Remainder => either!(|x, y| libm::remainder(x, y)),
         Math::RemquoQuotient => either!(|x, y| -> i32 { composite::remquo_quotient(x, y) }),
@@ -83,14 +65,11 @@ pub fn routine(function: Math, single: bool) -> usize {
         Math::Rootn => either!(|x; n| composite::rootn(x, n)),
         Math::Round => either!(|x| x.round()),
         Math::Rsqrt => either!(|x| x.sqrt().recip()),
-        Math::Sin => either!(|x| x.sin()),
-        Math::Sinh => either!(|x| x.sinh()),
         Math::Sinpi => either!(|x| composite::sinpi(x)),
         Math::Sqrt => either!(|x| x.sqrt()),
-        Math::Tan => either!(|x| x.tan()),
-        Math::Tanh => either!(|x| x.tanh()),
         Math::Tanpi => either!(|x| composite::tanpi(x)),
         Math::Tgamma => either!(|x| libm::tgamma(x)),
         Math::Trunc => either!(|x| x.trunc()),
-    }
+        _ => return None,
+    })
 }

@@ -168,8 +168,11 @@ fn errors_stay_within_opencl_limits() {
         for _ in 0..rounds {
             let pairs = [(); 16].map(|()| operands(function, random.float(ty), random.float(ty)));
             let wanted = pairs.map(|(x, y)| exact(quad(x), quad(y)));
+            let mut of_one_lane = None;
             for &(lanes, address) in &routines {
                 let all = results(address, ty, lanes as usize, pairs.map(|pair| pair.0), pairs.map(|pair| pair.1));
+                let bits = all.map(|result| (!result.is_nan()).then_some(result.to_bits()));
+                assert_eq!(*of_one_lane.get_or_insert(bits), bits, "{function:?} {ty} x{lanes} of {pairs:?}");
                 for ((got, wanted), pair) in all.into_iter().zip(wanted).zip(pairs) {
                     let near = difference(wanted, zero, zero);
                     let rounded = if ty == F32 { (near as f32).into() } else { near };
@@ -212,6 +215,23 @@ fn special_cases_follow_opencl() {
 }
 
 #[test]
+fn whole_results_are_exact() {
+    let at = |function, ty, x, y| results(routine(function, ty, 1).unwrap(), ty, 1, [x; 16], [y; 16])[0];
+    for (ty, digits) in [(F32, 24), (F64, 53)] {
+        for (base, power) in (-40..=40_i64).flat_map(|base| (0..54).map(move |power| (base, power))) {
+            let Some(whole) = base.checked_pow(power).filter(|whole| whole.abs() < 1 << digits) else { continue };
+            let (whole, power) = (whole as f64, f64::from(power));
+            assert_eq!(at(Pow, ty, base as f64, power), whole, "{base} to the {power} as {ty}");
+            match base {
+                2 => assert_eq!((at(Exp2, ty, power, 0.0), at(Log2, ty, whole, 0.0)), (whole, power)),
+                10 => assert_eq!((at(Exp10, ty, power, 0.0), at(Log10, ty, whole, 0.0)), (whole, power)),
+                _ => assert!(power != 3.0 || at(Cbrt, ty, whole, 0.0) == base as f64, "{base}"),
+            }
+        }
+    }
+}
+
+#[test]
 fn integer_results() {
     let cases = [
         (RemquoQuotient, 1000.0, 3.0, 333 % 128),
@@ -232,13 +252,12 @@ fn integer_results() {
 }
 
 #[test]
-fn the_common_functions_have_vector_routines() {
+fn the_common_functions_have_vector_routines_where_multiply_adds_are_fused() {
+    let is_fused = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     for function in [Sin, Cos, Exp, Log, Pow, Tanh, Erf] {
         let is_inline = gpugrind_math::elementary::has(function);
-        assert!(
-            (is_inline || routine(function, F32, 4).is_some()) && routine(function, F64, 2).is_some(),
-            "{function:?}"
-        );
+        let has_both = (is_inline || routine(function, F32, 4).is_some()) && routine(function, F64, 2).is_some();
+        assert_eq!(has_both, is_fused, "{function:?}");
     }
     assert_eq!(routine(Sin, F32, 3), None);
 }

@@ -165,7 +165,7 @@ pub enum Leaf {
     Private(u32),
 }
 
-/// A function of the C library, as [`math::routine`] gives it.
+/// A math function, as [`math::routine`] gives it.
 pub struct Routine {
     pub address: usize,
     pub lanes: usize,

@@ -15,7 +15,6 @@ mod cache;
 mod carried;
 mod commands;
 mod driver;
-mod images;
 mod manual;
 mod oclgrind;
 mod options;

@@ -24,6 +24,10 @@ const BEYOND_THE_GPU: &[&str] = &[
     "openmp.beside_critical",
     "level-zero-node.full_card",
     "frameworks.torch_segments",
+    "forks.child_",
+    "odd-processes.child_exits",
+    "odd-processes.killed_child",
+    "odd-processes.no_descriptors",
 ];
 
 fn main() {

@@ -221,7 +221,8 @@ impl Pattern {
 
 /// An entry that silences this report, ready to paste.
 pub fn entry_for(report: &Report) -> String {
-    let plain = |text: &str| text.replace(char::is_control, "?");
+    let is_blank = |text: &str| text.chars().all(|c| c.is_whitespace() || c == '\u{feff}');
+    let plain = |text: &str| if is_blank(text) { "*".into() } else { text.replace(char::is_control, "?") };
     let file_name = |path: &Option<String>| path.as_deref().map(|path| plain(paths::file_name(path)));
     let place = report.site().and_then(|site| Some(format!(" at {}:{}", file_name(&site.file)?, site.line?)));
     let kind = report.kind.name();

@@ -4,8 +4,8 @@
 //! [`Handlers::first`], then to the program's handler, and to [`Handlers::last`] if it would end the process.
 //!
 //! A signal can strike while the program holds any of its locks, that of its allocator included. So the table is made
-//! of atomics, and the handlers use only locks and a heap that the program's code never holds. One call is out of our
-//! hands: the C library takes a thread's thread-local variables from `malloc` when the thread first uses them.
+//! of atomics, and the handlers use only locks, a heap and [thread-local variables](crate::thread_storage) that the
+//! program's code never holds.
 //!
 //! A program that sets its handlers by raw system calls replaces ours.
 
@@ -138,7 +138,8 @@ pub fn take_over(handlers: Handlers) {
     real_sigaction(SIGSEGV, None, Some(&mut ours));
     TRAMPOLINE.store(ours.sa_restorer.map_or(0, |restorer| restorer as usize), Relaxed);
     change_mask(libc::SIG_UNBLOCK, NEVER_BLOCKED);
-    let wrappers: [(&CStr, *const ()); 5] = [
+    let wrappers: [(&CStr, *const ()); 6] = [
+        (c"sigaltstack", stack::sigaltstack as _),
         (c"sigaction", wrapped_sigaction as _),
         (c"signal", signal::<{ libc::SA_RESTART }> as _),
         (c"__sysv_signal", signal::<{ libc::SA_RESETHAND | libc::SA_NODEFER }> as _),

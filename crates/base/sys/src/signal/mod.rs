@@ -61,6 +61,12 @@ pub fn send(process: u32, number: i32) {
     unsafe { libc::kill(process as i32, number) };
 }
 
+/// Whether there is such a process, whoever owns it.
+pub fn exists(process: u32) -> bool {
+    let process = rustix::process::Pid::from_raw(process as i32);
+    process.is_some_and(|process| rustix::process::test_kill_process(process) != Err(rustix::io::Errno::SRCH))
+}
+
 /// Sends `SIGTRAP` to this process's main thread.
 pub fn trap_main_thread() {
     // SAFETY: the call takes only numbers.

@@ -1,8 +1,10 @@
 //! Room for signal handlers to run in.
+//!
+//! A thread has our alternate stack only while the program has set none, and the program is never told of it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::memory::PAGE;
@@ -27,21 +29,43 @@ fn map(size: usize) -> Option<*mut c_void> {
     }
 }
 
+thread_local! {
+    /// Where our alternate stack for this thread is mapped, if anywhere.
+    static OWN: Cell<*mut c_void> = const { Cell::new(null_mut()) };
+}
+
+/// The system call, past all wrappers.
+///
+/// # Safety
+/// As for `sigaltstack`.
+unsafe fn exchange(new: *const libc::stack_t, old: *mut libc::stack_t) -> i32 {
+    // SAFETY: as the caller promises.
+    unsafe { libc::syscall(libc::SYS_sigaltstack, new, old) as i32 }
+}
+
 fn current_alternate() -> libc::stack_t {
     let mut current = DISABLED;
     // SAFETY: it only reads the setting.
-    unsafe { libc::sigaltstack(null_mut(), &mut current) };
+    unsafe { exchange(null(), &mut current) };
     current
 }
 
-struct Alternate(*mut c_void);
+fn use_own_if_there_is_none() {
+    if !OWN.get().is_null() && current_alternate().ss_flags & libc::SS_DISABLE != 0 {
+        // SAFETY: the mapping lives until the thread ends.
+        unsafe { exchange(&libc::stack_t { ss_sp: OWN.get(), ss_flags: 0, ss_size: ALTERNATE_SIZE }, null_mut()) };
+    }
+}
+
+struct Alternate;
 
 impl Drop for Alternate {
     fn drop(&mut self) {
+        let base = OWN.replace(null_mut());
         // SAFETY: the mapping is ours, and goes only once the kernel no longer uses it.
         unsafe {
-            if current_alternate().ss_sp != self.0 || libc::sigaltstack(&DISABLED, null_mut()) == 0 {
-                libc::munmap(self.0, ALTERNATE_SIZE);
+            if current_alternate().ss_sp != base || exchange(&DISABLED, null_mut()) == 0 {
+                libc::munmap(base, ALTERNATE_SIZE);
             }
         }
     }
@@ -49,25 +73,37 @@ impl Drop for Alternate {
 
 /// Lets this thread take a signal while its stack has overflowed or is protected.
 pub fn ensure_alternate() {
-    thread_local!(static OWN: OnceCell<Option<Alternate>> = const { OnceCell::new() });
+    thread_local!(static KEEPER: OnceCell<Option<Alternate>> = const { OnceCell::new() });
     let install = || {
-        let base = (current_alternate().ss_flags & libc::SS_DISABLE != 0).then(|| map(ALTERNATE_SIZE))??;
-        // SAFETY: the mapping lives until the thread ends.
-        unsafe { libc::sigaltstack(&libc::stack_t { ss_sp: base, ss_flags: 0, ss_size: ALTERNATE_SIZE }, null_mut()) };
-        Some(Alternate(base))
+        OWN.set(map(ALTERNATE_SIZE)?);
+        use_own_if_there_is_none();
+        Some(Alternate)
     };
-    let _ = OWN.try_with(|own| _ = own.get_or_init(install));
+    let _ = KEEPER.try_with(|keeper| _ = keeper.get_or_init(install));
+}
+
+/// Stands in for the program's `sigaltstack`.
+pub(crate) unsafe extern "C" fn sigaltstack(new: *const libc::stack_t, old: *mut libc::stack_t) -> i32 {
+    // SAFETY: these are the program's arguments, and the kernel has written to `old` if it is not null.
+    unsafe {
+        if exchange(new, old) != 0 {
+            return -1;
+        }
+        old.as_mut().filter(|old| old.ss_sp == OWN.get()).into_iter().for_each(|old| *old = DISABLED);
+    }
+    use_own_if_there_is_none();
+    0
 }
 
 /// Runs part of a signal handler on a large stack, since the program may have chosen a tiny one.
 pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
     let spare = SPARE.iter().map(|slot| slot.swap(null_mut(), Ordering::Acquire)).find(|base| !base.is_null());
     let Some(base) = spare.or_else(|| map(LARGE_SIZE)) else { return work() };
-    let (mut work, mut result) = (Some(work), None);
+    let (mut work, mut result, mut alternate) = (Some(work), None, DISABLED);
     let mut run = || {
-        // A second signal would overwrite the first one's frame. Returning from the handler restores the setting.
+        // A second signal would overwrite the first one's frame.
         // SAFETY: this thread has left its alternate stack.
-        unsafe { libc::sigaltstack(&DISABLED, null_mut()) };
+        unsafe { exchange(&DISABLED, &mut alternate) };
         result = work.take().map(|work| work());
     };
     extern "C" fn enter(run: &mut &mut dyn FnMut()) {
@@ -75,6 +111,9 @@ pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
     }
     // SAFETY: the stack is mapped, aligned and used by no one else.
     unsafe { call_on(&mut (&mut run as &mut dyn FnMut()), enter, base.byte_add(LARGE_SIZE)) };
+    // The program's handler may run next, and need not return.
+    // SAFETY: it is the setting that the thread had.
+    unsafe { exchange(&alternate, null_mut()) };
     let keep = |slot: &AtomicPtr<c_void>| slot.compare_exchange(null_mut(), base, Ordering::Release, Ordering::Relaxed);
     if !SPARE.iter().any(|slot| keep(slot).is_ok()) {
         // SAFETY: the mapping is ours, and no longer in use.

@@ -4,4 +4,5 @@ mod fiber;
 mod handler;
 
 pub use fiber::{Stacks, is_in_guard};
+pub(crate) use handler::sigaltstack;
 pub use handler::{ensure_alternate, on_large_stack};

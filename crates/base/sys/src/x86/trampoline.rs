@@ -51,3 +51,26 @@ macro_rules! resolve_and_jump {
         )
     };
 }
+
+/// Jumps to `$resolver`, a function whose body is [`resolve_and_jump!`](crate::resolve_and_jump), with the static
+/// `$entry`.
+#[macro_export]
+macro_rules! jump_with_entry {
+    ($entry:path, $resolver:path) => {
+        ::std::arch::naked_asm!(
+            "lea r11, [rip + {entry}]", "jmp {resolver}",
+            entry = sym $entry, resolver = sym $resolver,
+        )
+    };
+}
+
+/// Defines a symbol that jumps to a function, and that no other library sees.
+#[macro_export]
+macro_rules! hidden_alias {
+    ($name:expr, $function:path) => {
+        ::std::arch::global_asm!(
+            concat!(".globl ", $name), concat!(".hidden ", $name), concat!($name, ": jmp {function}"),
+            function = sym $function,
+        );
+    };
+}

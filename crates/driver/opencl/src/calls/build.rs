@@ -6,7 +6,7 @@ use protocol::{Finding, Kind};
 use super::context::check_user_data;
 use super::prelude::*;
 use super::{Context, Device, Program, extensions};
-use crate::clang::{self, Job};
+use crate::compiler::{self, Job};
 
 const LINK_OPTIONS: &[&str] = &[
     "-create-library",
@@ -71,17 +71,17 @@ fn translate(
     let profile = ffi::runtime().profile(program.devices[0].index()?);
     let features = [extensions::of(profile), extensions::features(profile)].concat();
     let (job, setup) = (Job { source, options, headers, features: &features }, ffi::setup());
-    match setup.while_compiling(protocol::Compilation::Program, || clang::compile(&job, setup.settings)) {
+    match setup.while_compiling(protocol::Compilation::Program, || compiler::compile(&job, setup.settings)) {
         Ok(compiled) => {
             program.state.lock().log = compiled.log;
             Ok(Some(Source::Llvm(vec![compiled.assembly.into()])))
         }
-        Err(clang::Error::Option(message)) => {
+        Err(compiler::Error::Option(message)) => {
             program.state.lock().log.clone_from(&message);
             Err(bad_option.because(message))
         }
-        Err(clang::Error::Source(log)) => Err(failed(program, failure, &log)),
-        Err(clang::Error::Unsupported(log)) => {
+        Err(compiler::Error::Source(log)) => Err(failed(program, failure, &log)),
+        Err(compiler::Error::Unsupported(log)) => {
             program.state.lock().log.clone_from(&log);
             Err(failure.with(Finding::error(Kind::Unsupported, log)))
         }

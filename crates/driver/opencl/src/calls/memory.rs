@@ -192,6 +192,12 @@ pub fn create_with_properties(
         "the size is {size}, and must be from 1 to {most} bytes"
     );
     check_host_pointer(flags, host_pointer)?;
+    let shared = ffi::runtime().allocation_at(context.id, host_pointer).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
+    require!(
+        shared.is_none_or(|shared| shared.offset_of(host_pointer, size).is_some()),
+        CL_INVALID_BUFFER_SIZE,
+        "{size} bytes from the host pointer on do not fit in its shared allocation"
+    );
     let mut buffer = Memory::new(context, flags, size, host_pointer)?;
     buffer.properties = properties;
     if host_pointer != 0 && !buffer.storage.is_borrowed {

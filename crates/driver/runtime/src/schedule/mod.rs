@@ -128,6 +128,10 @@ pub(crate) struct Record {
     pub device: u32,
     /// Whether it is a launch that the user wants checked.
     is_selected: bool,
+    /// Whether it counts as [owed](protocol::Count::Owed).
+    is_owed: bool,
+    /// The process that has submitted it. In a forked child its parent's commands do nothing.
+    owner: sys::fork::Process,
     pub waits: Signals,
     pub end: Signal,
     uses: SmallVec<[Key; 4]>,
@@ -144,10 +148,13 @@ pub(crate) struct HostState {
 }
 
 impl Schedule {
-    /// Returns whether commands are pending.
-    pub fn begin_exit(&mut self) -> bool {
+    pub fn begin_exit(&mut self) {
         self.exiting = true;
-        !self.pending.is_empty()
+    }
+
+    /// The pending commands that this process has submitted.
+    pub fn leftovers(&self) -> IdSet {
+        self.pending.iter().filter(|id| self.records[id].owner.owns_memory()).collect()
     }
 
     pub fn ends(&self, commands: &IdSet) -> Signals {

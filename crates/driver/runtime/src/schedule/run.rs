@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use engine::{Ending, Launch, Touch};
 use parking_lot::MutexGuard;
+use protocol::Count;
 use rustc_hash::FxHashSet;
 
 use super::event::Signal;
@@ -14,6 +15,9 @@ use super::{Id, Key, Locked, ORDINARY, Schedule, Trace, Turn};
 use crate::command::Action;
 use crate::operand::Operands;
 use crate::{Command, Runtime, trace};
+
+/// How long a process that is ending waits for a command that another of its threads runs.
+const PATIENCE_AT_END: Duration = Duration::from_secs(10);
 
 /// Why commands are run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,18 +98,33 @@ impl Runtime {
         }
     }
 
-    pub(crate) fn run_leftovers(&self) {
+    pub(crate) fn run_leftovers(&self, need: Need) {
         let mut schedule = self.lock();
-        let pending = schedule.ends(&schedule.pending);
-        self.advance(&mut schedule, &pending, Need::Finished, Some(Instant::now()));
+        let pending = schedule.ends(&schedule.leftovers());
+        self.advance(&mut schedule, &pending, need, Some(Instant::now() + PATIENCE_AT_END));
+        if !schedule.running {
+            // What waits for an event that nobody has signalled would not run on a GPU either.
+            self.write_off(&mut schedule);
+        }
+    }
+
+    fn write_off(&self, schedule: &mut Schedule) {
+        schedule.leftovers().iter().for_each(|id| self.settle(schedule, id));
+    }
+
+    fn settle(&self, schedule: &mut Schedule, id: Id) {
+        let record = schedule.records.get_mut(&id).filter(|record| record.owner.owns_memory());
+        if record.is_some_and(|record| std::mem::take(&mut record.is_owed)) {
+            self.setup.sink.count_launches(Count::Owed, -1);
+        }
     }
 
     fn run(&self, schedule: &mut Locked, id: Id, need: Need) {
         self.check_edges(schedule, id);
         let record = &schedule.records[&id];
+        let is_early = need == Need::Early || schedule.host.late.iter().any(|(command, ..)| *command == id);
         let is_tracked = |key: &Key| {
-            self.checks.races
-                && (need == Need::Early || schedule.users.get(key).is_some_and(|u| u.contested.contains(id)))
+            self.checks.races && (is_early || schedule.users.get(key).is_some_and(|u| u.contested.contains(id)))
         };
         let tracked: Vec<Key> = record.uses.iter().copied().filter(is_tracked).collect();
         // After `main`, ordinary memory has been given to others.
@@ -113,16 +132,22 @@ impl Runtime {
         let operands = if abandoned || record.guards.spoiled { Operands::new() } else { record.operands.clone() };
         let (command, queue, device) = (record.command.clone(), record.queue, record.device);
         let (is_selected, described) = (record.is_selected, trace::describe(id, record));
+        let is_own = record.owner.owns_memory();
+        if is_selected && is_own {
+            self.setup.sink.count_launches(Count::Checked, 1);
+        }
 
         schedule.running = true;
         let (started, touched, ended) = MutexGuard::unlocked(&mut schedule.0, || {
             trace::command(self.setup.sink, described, || {
                 let started = crate::now();
-                let touched = self.contain("a command", || self.execute(&command, &operands, &tracked, is_selected));
+                let execute = || self.execute(&command, &operands, &tracked, is_selected);
+                let touched = is_own.then(|| self.contain("a command", execute)).flatten();
                 (started, touched.unwrap_or_default(), crate::now())
             })
         });
         schedule.running = false;
+        self.settle(schedule, id);
         schedule.pending = schedule.pending.without(&super::IdSet::of(id));
 
         let record = &schedule.records[&id];
@@ -190,9 +215,13 @@ impl Runtime {
             outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));
         }
         match outcome.ending {
-            Ending::NotRun if is_selected => self.setup.sink.count_launches(-1),
+            Ending::NotRun if is_selected => self.setup.sink.count_launches(Count::Checked, -1),
             Ending::Completed | Ending::Abandoned | Ending::NotRun => {}
-            Ending::AssertionFailed | Ending::Crashed | Ending::Stalled => host::abort(),
+            Ending::AssertionFailed | Ending::Crashed | Ending::Stalled => {
+                // That is reported, and on a GPU the others would not run either.
+                self.write_off(&mut self.lock());
+                host::abort()
+            }
             Ending::Interrupted => host::end_interrupted(),
         }
         outcome.footprints.into_iter().map(|footprint| (footprint.allocation.id, footprint.touches)).collect()

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use protocol::Timing;
+use protocol::{Count, Timing};
+use sys::fork::Process;
 
 use super::event::Signal;
 use super::flag::Flags;
@@ -33,7 +34,7 @@ impl Runtime {
             Action::Launch { kernel, launch, .. } => {
                 is_selected = crate::selection::admit(&self.selector, self.setup, &kernel.info().name);
                 if is_selected {
-                    self.setup.sink.count_launches(1);
+                    self.setup.sink.count_launches(Count::Owed, 1);
                 }
                 work = Some(Work::new(kernel.info(), &launch.arguments));
                 kernel.reach(launch)
@@ -91,7 +92,9 @@ impl Runtime {
         // Until a gate opens, the host may still prepare the memory.
         let guards = if gated { Guards::default() } else { Guards::new(&operands) };
         let (command, device, queue) = (command.clone(), queue.device, submitted.queue);
-        schedule.records.insert(id, Record { command, queue, device, is_selected, waits, end, uses, operands, guards });
+        let (is_owed, owner) = (is_selected, Process::owner_of_memory());
+        let record = Record { command, queue, device, is_selected, is_owed, owner, waits, end, uses, operands, guards };
+        schedule.records.insert(id, record);
         if !flags.is_empty() {
             schedule.flags.insert(id, flags);
             self.open_gates(&mut schedule);

@@ -115,6 +115,10 @@ impl Observer for Watcher {
         }
     }
 
+    fn leaving(&self) {
+        self.0.contain("the exit", || self.0.catch_up());
+    }
+
     fn interrupt(&self, reason: &str) -> bool {
         self.0.contain("an interruption", || self.0.interrupt(reason)).unwrap_or(false)
     }

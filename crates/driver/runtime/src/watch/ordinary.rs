@@ -56,7 +56,7 @@ impl Runtime {
         let ends = schedule.ends(&read);
         drop(schedule);
         if !ends.is_empty() {
-            self.on_worker(None, move || self.advance(&mut self.lock(), &ends, Need::Early, None));
+            self.on_worker(self.longest_hold(), move || self.advance(&mut self.lock(), &ends, Need::Early, None));
         }
         dropped
     }

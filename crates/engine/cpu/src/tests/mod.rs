@@ -10,8 +10,8 @@ mod sharing;
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
+use cache::Key;
 use engine::{Argument, ContextId, Geometry, Launch, MemoryKind, Request};
-use engine_shared::cache::Key;
 use engine_shared::memory::{Block, Memory};
 use engine_shared::program::Variables;
 use fastrand::Rng;

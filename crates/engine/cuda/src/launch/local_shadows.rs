@@ -4,7 +4,7 @@
 //! first is ruled out by a group or a launch that has made the same accesses and read nothing unwritten. The second is
 //! ruled out by induction, if no store to local memory can carry such bits as long as no load from it does.
 
-use engine_shared::cache::Key;
+use cache::Key;
 use engine_shared::compiling::compiling;
 use engine_shared::verdicts::Case;
 use ir::{Access, Site};

@@ -9,6 +9,9 @@
 //!
 //! A freed slot keeps its block, and waits behind [`QUARANTINE`] others of its class before it is used again, unless
 //! the class has no fresh one left. A use after that goes unnoticed.
+//!
+//! Pages with two views stay shared with a forked child, as those of a discrete GPU's driver do. So a child gives each
+//! of its own allocations new pages, and either side lets go of pages that the other may use instead of wiping them.
 
 use std::collections::VecDeque;
 use std::io;
@@ -17,6 +20,7 @@ use std::sync::Arc;
 
 use engine::HostAccess;
 use parking_lot::RwLock;
+use sys::fork::{Era, Process};
 use sys::mapping::{Bytes, Mapping, PAGE};
 use sys::memory::Protection;
 use sys::sharing::SharedFile;
@@ -37,6 +41,7 @@ pub struct Arena<T> {
     host_visible: bool,
     /// Whether the public view has the same pages as the second one.
     has_twin: bool,
+    maker: Process,
     classes: [RwLock<Class<T>>; CLASSES],
 }
 
@@ -57,6 +62,7 @@ pub struct Placement {
     pub data: Bytes,
     /// Of the same length. It means something only while [`Block::shadow`](super::Block::shadow) gives it.
     pub shadow: Bytes,
+    era: Era,
 }
 
 fn slot_bits(class: usize) -> u32 {
@@ -81,7 +87,8 @@ impl<T> Arena<T> {
             mapping.prefer_huge_pages(FIRST_CLASS_WITH_HUGE_PAGES << CLASS_BITS..length);
         }
         let classes = std::array::from_fn(|_| RwLock::new(Class { blocks: Vec::new(), freed: VecDeque::new() }));
-        Ok(Arena { public, data, shadow, host_visible, has_twin: host_visible || for_debugger, classes })
+        let (has_twin, maker) = (host_visible || for_debugger, Process::owner_of_memory());
+        Ok(Arena { public, data, shadow, host_visible, has_twin, maker, classes })
     }
 
     pub fn insert(&'static self, size: u64, align: u64, make: impl FnOnce(Placement) -> T) -> Option<Arc<T>> {
@@ -94,7 +101,9 @@ impl<T> Arena<T> {
                 continue;
             };
             let start = (number << CLASS_BITS) + (slot << bits);
-            if !fresh && self.host_visible {
+            if self.has_twin && !self.maker.owns_memory() {
+                self.renew(start..start + (1 << bits)).ok()?;
+            } else if !fresh && self.host_visible {
                 self.public.protect(start..start + (1 << bits), Protection::ReadWrite).ok()?;
             }
             let claim_start = (self.public.start() + start) as u64;
@@ -105,6 +114,7 @@ impl<T> Arena<T> {
                 claim: claim_start..claim_start + (1 << bits),
                 data: self.data.bytes(own.clone()),
                 shadow: self.shadow.bytes(own),
+                era: Era::now(),
             }));
             if fresh {
                 class.blocks.push(block.clone());
@@ -119,7 +129,11 @@ impl<T> Arena<T> {
     /// Drops the bytes. The block stays findable until its slot is used again.
     pub fn release(&self, placement: &Placement) {
         let slot = self.offset(placement.claim.start)..self.offset(placement.claim.end);
-        self.wipe(&self.data, placement, placement.data);
+        if !self.is_inherited(placement) {
+            self.wipe(&self.data, placement, placement.data);
+        } else if self.renew(slot.clone()).is_err() {
+            return;
+        }
         if self.host_visible {
             // At the system's limit of protected ranges, the host's use of this memory goes unnoticed.
             let _ = self.public.protect(slot.clone(), Protection::None);
@@ -128,11 +142,28 @@ impl<T> Arena<T> {
         self.classes[class].write().freed.push_back(slot);
     }
 
+    fn is_inherited(&self, placement: &Placement) -> bool {
+        self.has_twin && placement.era.may_have_heirs()
+    }
+
+    fn renew(&self, slot: Range<usize>) -> io::Result<()> {
+        self.data.renew(slot.clone(), Some(&self.public))?;
+        if self.host_visible { Ok(()) } else { self.public.protect(slot, Protection::None) }
+    }
+
+    /// For a forked child, in which no command of its parent's will ever open a page.
+    pub fn open_all(&self) {
+        if self.host_visible {
+            let _ = self.public.protect(0..self.public.len(), Protection::ReadWrite);
+        }
+    }
+
     /// Puts a file behind both views of an allocation, which always starts a page.
     pub fn share(&self, placement: &Placement, file: &SharedFile) -> io::Result<()> {
         let start = self.offset(placement.address);
         // The pages of two views would outlast both. Other threads may read them until they are replaced.
-        let former = self.has_twin.then(|| self.data.alias(start..start + placement.data.len())).transpose()?;
+        let is_ours = self.has_twin && !self.is_inherited(placement);
+        let former = is_ours.then(|| self.data.alias(start..start + placement.data.len())).transpose()?;
         self.data.show_file(start, file, Protection::ReadWrite)?;
         if self.has_twin {
             self.public.show_file(

@@ -71,8 +71,12 @@ impl Memory {
     /// share them, unless only one is for a debugger.
     fn arenas(&self) -> Option<&'static [Arena<Block>; 2]> {
         static ARENAS: [OnceLock<Option<[Arena<Block>; 2]>>; 2] = [const { OnceLock::new() }; 2];
+        extern "C" fn open_all() {
+            ARENAS.iter().filter_map(OnceLock::get).flatten().flatten().for_each(Arena::open_all);
+        }
         let for_debugger = self.setup.settings.debugger;
         let reserve = || {
+            sys::fork::in_children(open_all);
             let arenas =
                 Arena::new(false, for_debugger).and_then(|device| Ok([device, Arena::new(true, for_debugger)?]));
             let refused = |error: &std::io::Error| {

@@ -74,9 +74,9 @@ fn relative(b: &mut Builder, kind: Binary, operand: Value) -> Value {
     b.binary(kind, id, operand)
 }
 
-/// The bits of a ballot that stand for work-items.
+/// The bits of a ballot that count: one for each work-item of the launch's largest sub-group.
 fn ballot_bits(b: &mut Builder, ballot: &[Value]) -> Value {
-    let size = b.built_in(Builtin::SubGroupSize);
+    let size = b.built_in(Builtin::SubGroupMaxSize);
     let present = first_bits(b, size);
     b.and(ballot[0], present)
 }
@@ -122,8 +122,9 @@ impl Lifter<'_, '_> {
             (GroupOperation::Reduce, _) => CollectiveKind::Reduce(combine),
             (GroupOperation::InclusiveScan, _) => CollectiveKind::InclusiveScan(combine),
             (GroupOperation::ExclusiveScan, _) => CollectiveKind::ExclusiveScan(combine),
-            (GroupOperation::ClusteredReduce, Some(size @ (1 | 2 | 4 | 8 | 16 | 32))) => {
-                CollectiveKind::ClusteredReduce(combine, size as u32)
+            // Portable code has branches for larger sub-groups than any here.
+            (GroupOperation::ClusteredReduce, Some(size @ 1..)) if size.count_ones() == 1 => {
+                CollectiveKind::ClusteredReduce(combine, size.min(32) as u32)
             }
             _ => return unsupported(format!("Op{op:?} as {operation:?} with these operands")),
         };
@@ -136,7 +137,7 @@ impl Lifter<'_, '_> {
         let end = match operation {
             GroupOperation::InclusiveScan => b.binary_with(Binary::Add, id, 1),
             GroupOperation::ExclusiveScan => id,
-            _ => b.built_in(Builtin::SubGroupSize),
+            _ => b.built_in(Builtin::SubGroupMaxSize),
         };
         let counted = first_bits(b, end);
         let bits = b.and(leaves_at(call.operands, 1)?[0], counted);

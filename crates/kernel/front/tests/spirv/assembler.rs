@@ -1,6 +1,8 @@
 //! Assembles SPIR-V. Each line or part between semicolons is an instruction, with its operands in the binary's order.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use gpugrind_front::{Error, Module, Program};
@@ -42,7 +44,13 @@ pub fn assemble(text: &str) -> Vec<u8> {
         words[start] |= ((words.len() - start) as u32) << 16;
     }
     words[3] = ids.len() as u32 + 1;
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    // They are the fuzzer's seeds.
+    if let Some(folder) = std::env::var_os("GPUGRIND_FUZZ_SEEDS") {
+        let name = BuildHasherDefault::<DefaultHasher>::default().hash_one(&bytes);
+        std::fs::write(Path::new(&folder).join(format!("spirv/{name:x}")), &bytes).unwrap();
+    }
+    bytes
 }
 
 /// A kernel `main(global int *%out, int %n)`.

@@ -141,3 +141,10 @@ fn a_constant_can_be_an_untyped_access_chain() {
         UntypedVariableKHR %any %table 0 %ints %list; SpecConstantOp %any %second 4419 %ints %table %1";
     assert_eq!(evaluator(declarations, "Load %int %r %second")([0; 3]), 3);
 }
+
+#[test]
+fn a_vector_is_shifted_by_computed_counts() {
+    let code = "CompositeConstruct %int2 %values %x_bits %x_bits; CompositeConstruct %int2 %counts %1 %y_bits
+        ShiftLeftLogical %int2 %shifted %values %counts; CompositeExtract %int %r %shifted 1";
+    assert_eq!(evaluator("TypeVector %int2 %int 2", code)([3, 4, 0]), 48);
+}

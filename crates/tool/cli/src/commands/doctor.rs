@@ -12,7 +12,6 @@ use crate::binary::{self, Binary};
 use crate::cache::Cache;
 use crate::carried::DRIVER;
 use crate::driver::Driver;
-use crate::images;
 
 enum Observation {
     Fine(String),

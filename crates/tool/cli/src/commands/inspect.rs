@@ -11,8 +11,8 @@ use quirks::dpcpp::Form;
 use crate::binary::Binary;
 use crate::cache::Cache;
 use crate::driver::Driver;
+use crate::profiles;
 use crate::status::TROUBLE;
-use crate::{images, profiles};
 
 /// Returns the exit status, which tells of a module or a kernel that cannot be read.
 pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {

@@ -160,8 +160,10 @@ fn replace(target: &Path, text: &str) -> std::io::Result<File> {
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_INPUT + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= LARGEST_INPUT, "it is larger than 1 GiB");
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    // A pipe does not say how long it is.
+    let fits = file.metadata()?.len() <= LARGEST_INPUT
+        && file.take(LARGEST_INPUT + 1).read_to_end(&mut bytes)? as u64 <= LARGEST_INPUT;
+    ensure!(fits, "it is larger than 1 GiB");
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -29,6 +29,14 @@ pub fn crash(signal: i32) -> Option<Finding> {
     )
 }
 
+/// A run that has lost kernels must not pass for a clean one.
+pub fn never_ran(launches: u64) -> Finding {
+    let kernels = if launches == 1 { "a kernel was".into() } else { format!("{launches} kernels were") };
+    Finding::error(Kind::Unsupported, format!("{kernels} submitted but not checked to the end"))
+        .note("a process was killed, ended by a raw system call or in a signal handler, or outlives the program")
+        .help("wait for a process's kernels before it ends")
+}
+
 /// The SYCL runtime holds a kernel against some of the device's limits itself, and throws before the driver hears.
 pub fn with_fitting_profiles(mut crash: Finding) -> Finding {
     let Some(lack) = Lack::in_message(&crash.message) else { return crash };

@@ -32,6 +32,7 @@ use session::Session;
 /// How long interrupted processes get to say where they were.
 const GRACE: Duration = Duration::from_secs(6);
 const TICK: Duration = Duration::from_millis(100);
+const SHORT_TICK: Duration = Duration::from_millis(1);
 const FIRST_PROGRESS: Duration = Duration::from_secs(5);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
@@ -87,7 +88,8 @@ fn supervise(
     let mut interrupted_at = None;
     loop {
         let mut sources = [PollFd::new(session.server(), PollFlags::IN), PollFd::new(signals, PollFlags::IN)];
-        let _ = rustix::event::poll(&mut sources, Some(&Timespec::try_from(TICK)?));
+        let tick = if session.server().needs_polling { SHORT_TICK } else { TICK };
+        let _ = rustix::event::poll(&mut sources, Some(&Timespec::try_from(tick)?));
         session.serve();
         let mut status = child.try_wait()?;
         let now = start.elapsed();

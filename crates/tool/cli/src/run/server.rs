@@ -10,11 +10,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use protocol::activity::Record;
-use protocol::{Address, Message};
+use protocol::{Address, Board, Message};
 use rustix::fs::{FallocateFlags, MemfdFlags};
 use rustix::rand::GetRandomFlags;
-
-const LARGEST_MESSAGE: u64 = 16 << 20;
 
 /// A sender that is stopped half-way holds up the others no longer than this.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -22,7 +20,10 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Server {
     name: String,
     listener: UnixListener,
-    counter: File,
+    board_file: File,
+    pub board: Board,
+    /// Whether a message has come through the board, which wakes nobody.
+    pub needs_polling: bool,
     spool: File,
     /// How much of the spool has been read.
     taken: u64,
@@ -32,7 +33,12 @@ pub struct Server {
 pub struct Call {
     pub pid: u32,
     pub answer: bool,
-    stream: UnixStream,
+    way_back: WayBack,
+}
+
+enum WayBack {
+    Socket(UnixStream),
+    Board(Board),
 }
 
 impl Server {
@@ -43,15 +49,15 @@ impl Server {
         let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?);
         let listener = listener.context("cannot open a socket for findings")?;
         listener.set_nonblocking(true)?;
-        let counter = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
-        counter.set_len(8)?;
+        let board_file = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
+        let board = Board::create(&board_file)?;
         let spool = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
-        Ok(Server { name, listener, counter, spool, taken: 0 })
+        Ok(Server { name, listener, board_file, board, needs_polling: false, spool, taken: 0 })
     }
 
     pub fn address(&self) -> Address {
         let path = |file: &File| format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into();
-        Address { socket: self.name.clone(), counter: path(&self.counter), spool: path(&self.spool) }
+        Address { socket: self.name.clone(), board: path(&self.board_file), spool: path(&self.spool) }
     }
 
     /// The activity that has been appended since the last call. Its memory is given back.
@@ -68,14 +74,15 @@ impl Server {
         bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
 
-    /// The launches that went through the shared counter.
-    pub fn launches(&self) -> u64 {
-        let mut bytes = [0; 8];
-        self.counter.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_ne_bytes(bytes))
+    /// The next message that is waiting.
+    pub fn next(&mut self) -> Option<(Call, Message<'static>)> {
+        let Some((pid, bytes)) = self.board.posted(super::process::is_running) else { return self.accept() };
+        self.needs_polling = true;
+        Some((Call { pid, answer: false, way_back: WayBack::Board(self.board) }, serde_json::from_slice(&bytes).ok()?))
     }
 
-    /// The next message that is waiting. Other users, and senders that died half-way, are passed over.
-    pub fn next(&self) -> Option<(Call, Message<'static>)> {
+    /// Other users, and senders that died half-way, are passed over.
+    fn accept(&self) -> Option<(Call, Message<'static>)> {
         self.listener.incoming().map_while(Result::ok).find_map(|stream| {
             let peer = rustix::net::sockopt::socket_peercred(&stream).ok()?;
             let user = rustix::process::geteuid();
@@ -84,9 +91,9 @@ impl Server {
             }
             stream.set_read_timeout(Some(PATIENCE)).ok()?;
             let mut bytes = Vec::new();
-            (&stream).take(LARGEST_MESSAGE).read_to_end(&mut bytes).ok()?;
+            (&stream).take(Board::LARGEST_MESSAGE as u64).read_to_end(&mut bytes).ok()?;
             Some((
-                Call { pid: peer.pid.as_raw_pid() as u32, answer: false, stream },
+                Call { pid: peer.pid.as_raw_pid() as u32, answer: false, way_back: WayBack::Socket(stream) },
                 serde_json::from_slice(&bytes).ok()?,
             ))
         })
@@ -101,6 +108,9 @@ impl AsFd for Server {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        let _ = self.stream.write_all(&[self.answer.into()]);
+        match &mut self.way_back {
+            WayBack::Socket(stream) => drop(stream.write_all(&[self.answer.into()])),
+            WayBack::Board(board) => board.answer(self.answer),
+        }
     }
 }

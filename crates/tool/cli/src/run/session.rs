@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use protocol::activity::{Activity, Record};
-use protocol::{Blame, Finding, HostStack, Kind, Message, Remark, Role, Settings, Severity};
+use protocol::{Blame, Count, Finding, HostStack, Kind, Message, Remark, Role, Settings, Severity};
 use report::{MemoryMap, Process, Report, Symbolizer};
 
 use super::compilations::Compilations;
@@ -43,8 +43,6 @@ pub struct Session<'a> {
     /// The first few copies that have given the host unwritten words, each place once.
     suspects: Vec<Report>,
     is_under_debugger: bool,
-    /// Launches that did not go through the shared counter.
-    sent_launches: i64,
     /// The kinds of error that any process has had, suppressed ones too.
     errors: Vec<Kind>,
 }
@@ -84,7 +82,6 @@ impl<'a> Session<'a> {
             remarks: Vec::new(),
             suspects: Vec::new(),
             is_under_debugger: options.gdb,
-            sent_launches: 0,
             errors: Vec::new(),
         }
     }
@@ -111,7 +108,7 @@ impl<'a> Session<'a> {
             self.has_loaded_driver |=
                 matches!(message, Message::Findings(_) | Message::Refusal(..) | Message::Unsupported(_));
             match message {
-                Message::Launches(change) => self.sent_launches += change,
+                Message::Launches(count, change) => self.server.board.add(count, change),
                 Message::Compiling(compilation, has_ended) => self.compilations.note(call.pid, compilation, has_ended),
                 Message::Activity(record) => self.observe(call.pid, record),
                 Message::Kernel(name) => call.answer = self.filter.wants(&name),
@@ -227,7 +224,7 @@ impl<'a> Session<'a> {
     }
 
     fn launches(&self) -> u64 {
-        self.server.launches().wrapping_add_signed(self.sent_launches)
+        self.server.board.count(Count::Checked)
     }
 
     /// Whole lines, since a line that is redrawn would garble the program's own output.
@@ -272,7 +269,9 @@ impl<'a> Session<'a> {
         let undecided = self.refusals.at_end(status.success());
         self.show_all(undecided);
         let launches = self.launches();
+        let owed = self.server.board.count(Count::Owed);
         let own_finding = match (timeout, status.signal()) {
+            (None, _) if owed > 0 && status.success() && !self.is_under_debugger => Some(advice::never_ran(owed)),
             (Some(timeout), _) => (!self.errors.contains(&Kind::Deadlock))
                 .then(|| advice::timed_out(timeout, self.compilations.longest())),
             _ if !self.errors.is_empty() => None,

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Program, Run, gpugrind};
+use crate::support::{Program, Run, gpugrind, python};
 use crate::{FAULTS, assert_has, findings_in};
 
 fn cmake_project(options: &[&str]) -> TempDir {
@@ -89,7 +89,7 @@ fn pytest_workers_are_merged() {
                 def test(case): subprocess.run([os.environ['FAULTS'], case], check=True, capture_output=True)\n";
     fs::write(here.path().join("test_gpu.py"), test).unwrap();
     let mut command = gpugrind();
-    command.args(["--json=out", "/usr/bin/python3", "-m", "pytest", "-n", "2"]).env("FAULTS", &FAULTS.path);
+    command.args(["--json=out", python(), "-m", "pytest", "-n", "2"]).env("FAULTS", &FAULTS.path);
     assert_has(&Run::of(command.current_dir(&here)).stdout, "6 passed");
     assert_eq!(
         findings_in(here.path().join("out")).iter().map(|it| it["count"].as_u64()).collect::<Vec<_>>(),
@@ -102,7 +102,7 @@ fn a_library_that_python_loads_is_checked() {
     let library = Program::named("loaded-privately.cpp").path;
     for (checks, frees, errors) in [("--checks=all", "2", 1), ("--checks=all", "1", 0), ("--checks=none", "1", 0)] {
         let script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).allocate_and_free(int(sys.argv[2])); print('ok')";
-        let run = Run::of(gpugrind().args([checks, "/usr/bin/python3", "-c", script]).arg(&library).arg(frees));
+        let run = Run::of(gpugrind().args([checks, python(), "-c", script]).arg(&library).arg(frees));
         assert_eq!((run.status.code(), run.stdout.as_str()), (Some(errors), "ok\n"), "{run}");
         assert_eq!(run.stderr.matches("--> ").count(), errors as usize, "{run}");
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Run, gpugrind, repository};
+use crate::support::{Run, gpugrind, python, repository};
 use crate::{FAULTS, assert_has, findings_in, text_of};
 
 /// The official schema, which the `serde-sarif` crate ships.
@@ -50,7 +50,7 @@ fn sarif_is_valid_relative_and_stable() {
     let scratch = tempfile::tempdir().unwrap();
     let logs = [("first", ""), ("moved", "\n\n")]
         .map(|(name, prefix)| sarif_from_checkout(&scratch.path().join(name), prefix));
-    let mut validator = Command::new("/usr/bin/python3");
+    let mut validator = Command::new(python());
     validator.args(["-m", "jsonschema", "-i", "first/out.sarif"]).arg(sarif_schema(scratch.path()));
     let validation = Run::of(validator.current_dir(&scratch));
     assert!(validation.status.success(), "{validation}");

@@ -11,7 +11,10 @@ mod formats;
 mod gdb;
 mod kernels;
 mod observing;
+mod odd_processes;
+mod old_hosts;
 mod opencl;
+mod opencl_cache;
 mod outputs;
 mod own_code;
 mod packages;
@@ -25,11 +28,12 @@ mod suppressions;
 mod tutorial;
 mod usage;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use support::Program;
+use support::{Program, Run, repository};
 
 /// Makes findings without a kernel, so it builds and runs quickly.
 static FAULTS: LazyLock<Program> = LazyLock::new(|| Program::named("faults.cpp"));
@@ -45,4 +49,17 @@ fn findings_in(path: impl AsRef<Path>) -> Vec<Value> {
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+/// Gives what it has printed.
+#[track_caller]
+fn succeeds(command: &mut Command) -> String {
+    let run = Run::of(command);
+    assert!(run.status.success(), "{command:?}\n{run}");
+    run.stdout
+}
+
+/// Where LLVM, clang and the old C library are.
+fn toolchain() -> PathBuf {
+    succeeds(Command::new(repository().join("scripts/setup")).arg("--build")).trim().into()
 }

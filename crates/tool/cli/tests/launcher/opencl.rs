@@ -1,7 +1,7 @@
 //! OpenCL's own clients, and Oclgrind's options.
 
 use crate::assert_has;
-use crate::support::{Run, gpugrind, repository};
+use crate::support::{Run, gpugrind, python, repository};
 
 #[test]
 fn clinfo_lists_the_device_without_an_error() {
@@ -37,7 +37,7 @@ fn oclgrinds_options_set_the_limits() {
 #[test]
 fn pyopencl_computes_what_numpy_does() {
     let script = repository().join("tests/programs/pyopencl_arrays.py");
-    let run = Run::of(gpugrind().arg("/usr/bin/python3").arg(script).env("PYOPENCL_NO_CACHE", "1"));
+    let run = Run::of(gpugrind().arg(python()).arg(script).env("PYOPENCL_NO_CACHE", "1"));
     assert_eq!(run.stdout, "ok\n", "{run}");
     // Its scan reads global memory that another work-item wrote, behind a barrier that fences only local memory.
     let mut findings = run.stderr.lines().filter(|line| line.starts_with("error[") || line.starts_with("warning["));

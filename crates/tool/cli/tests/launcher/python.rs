@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::assert_has;
-use crate::support::{Run, gpugrind};
+use crate::support::{Run, gpugrind, python};
 
 const SCRIPT: &str = "\
 import ctypes
@@ -18,7 +18,7 @@ release()
 fn a_report_shows_the_lines_of_the_script() {
     let here = tempfile::tempdir().unwrap();
     fs::write(here.path().join("script.py"), SCRIPT).unwrap();
-    let run = Run::of(gpugrind().args(["/usr/bin/python3", "script.py"]).current_dir(&here));
+    let run = Run::of(gpugrind().args([python(), "script.py"]).current_dir(&here));
     assert_has(&run.stderr, "--> script.py:4");
     assert_has(&run.stderr, "`<module>` at script.py:6");
 }
@@ -28,7 +28,7 @@ fn a_program_that_is_an_installed_package_shows_its_own_lines() {
     let here = tempfile::tempdir().unwrap();
     fs::create_dir(here.path().join("site-packages")).unwrap();
     fs::write(here.path().join("site-packages/tool.py"), SCRIPT).unwrap();
-    let run = Run::of(gpugrind().args(["/usr/bin/python3", "site-packages/tool.py"]).current_dir(&here));
+    let run = Run::of(gpugrind().args([python(), "site-packages/tool.py"]).current_dir(&here));
     assert_has(&run.stderr, "`release` at site-packages/tool.py:4");
     assert_has(&run.stderr, "`<module>` at site-packages/tool.py:6");
 }
@@ -39,7 +39,7 @@ fn a_call_that_lets_go_of_the_lock_shows_them_too_beside_a_busy_thread() {
     let busy =
         "import threading; threading.Thread(target=lambda: [0 for _ in iter(int, 1) if 0], daemon=True).start(); ";
     fs::write(here.path().join("größe.py"), busy.to_owned() + &SCRIPT.replace("PyDLL", "CDLL")).unwrap();
-    let run = Run::of(gpugrind().args(["/usr/bin/python3", "größe.py"]).current_dir(&here));
+    let run = Run::of(gpugrind().args([python(), "größe.py"]).current_dir(&here));
     assert_has(&run.stderr, "--> größe.py:4");
     assert_has(&run.stderr, "`<module>` at größe.py:6");
 }

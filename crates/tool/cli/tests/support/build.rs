@@ -51,6 +51,8 @@ impl Program {
         words.extend(uses("#include <level_zero/").then(|| "-lze_loader".to_owned()));
         let flags = text.lines().filter_map(|line| line.strip_prefix("// build:")).flat_map(str::split_whitespace);
         words.extend(flags.chain(extra.iter().copied()).map(String::from));
+        // Where the loaders and MPI are, if not in the system's places.
+        words.extend(std::env::var("GPUGRIND_TEST_LIBRARIES").map(|it| format!("-Wl,--enable-new-dtags,-rpath,{it}")));
 
         let bytes = words.iter().chain(files.iter().map(|(_, text)| text)).flat_map(|text| text.bytes().chain([0]));
         let key =

@@ -32,3 +32,10 @@ pub fn sources_in(directory: &str) -> Vec<PathBuf> {
 pub fn stem(path: &Path) -> &str {
     path.file_stem().unwrap().to_str().unwrap()
 }
+
+/// One that has the modules which the tests use.
+pub fn python() -> &'static str {
+    static CHOSEN: std::sync::LazyLock<Option<String>> =
+        std::sync::LazyLock::new(|| std::env::var("GPUGRIND_TEST_PYTHON").ok());
+    CHOSEN.as_deref().unwrap_or("/usr/bin/python3")
+}

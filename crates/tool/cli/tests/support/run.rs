@@ -36,6 +36,10 @@ impl Program {
         command.arg("--timeout=120").arg("--json").arg(json.path()).args(options).arg("--").arg(&self.path);
         let run = Run::of(command.args(arguments).envs(variables.iter().copied()).current_dir(&self.directory));
         let lines = std::fs::read_to_string(json.path()).unwrap();
+        if let Some(seeds) = std::env::var_os("GPUGRIND_FUZZ_SEEDS").filter(|_| !lines.is_empty()) {
+            let name = json.path().file_name().unwrap().to_str().unwrap().trim_start_matches('.');
+            std::fs::write(std::path::Path::new(&seeds).join("findings").join(name), &lines).unwrap();
+        }
         Run { findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), ..run }
     }
 }

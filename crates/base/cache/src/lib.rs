@@ -1,4 +1,4 @@
-//! Prepared kernels and machine code on disk, by content.
+//! Compiled source, prepared kernels and machine code on disk, by content.
 //!
 //! An entry appears by a rename, so concurrent runs see all of it or none, and starts with a checksum, so a damaged one
 //! is made again. The launcher provides a folder that only this user can write, one for each build of gpugrind,
@@ -10,13 +10,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use protocol::Settings;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 /// A hash of all that an entry depends on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key(u128);
 
 impl Key {
@@ -50,6 +50,11 @@ pub fn get_or_make<T: Serialize + DeserializeOwned, E>(
 /// The entry for a key, if there is one.
 pub fn get<T: DeserializeOwned>(settings: &Settings, key: Key) -> Option<T> {
     read(&key.path_in(folder(settings)?), key)
+}
+
+/// Stores the entry for a key, in place of any that there is.
+pub fn replace(settings: &Settings, key: Key, value: &impl Serialize) {
+    let _ = folder(settings).map(|folder| write(folder, &key.path_in(folder), key, value));
 }
 
 fn folder(settings: &Settings) -> Option<&Path> {

@@ -1,0 +1,5 @@
+//! Links LLVM.
+
+fn main() -> toolchain::Result {
+    toolchain::Toolchain::find()?.link_llvm()
+}
