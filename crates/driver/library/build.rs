@@ -12,6 +12,8 @@ fn main() -> toolchain::Result {
         "-Bsymbolic",
         // Whoever asks for the loader by name gets this library, once it is in the process.
         "-soname,libze_loader.so.1",
+        // A call of our own `__tls_get_addr` would be rewritten with a prefix that makes it a 16-bit one on AMD.
+        "--no-relax",
     ];
     let wraps = REPLACED.split(' ').map(|name| format!("--wrap={name}"));
     for option in options.map(String::from).into_iter().chain(wraps) {

@@ -1,7 +1,7 @@
 //! The executable and what it carries need glibc 2.28 and nothing else.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use object::Endianness;
@@ -10,11 +10,23 @@ use object::read::elf::{Dyn, ElfFile64};
 use crate::support::{ICPX, Program, Run, gpugrind, repository};
 use crate::{assert_has, succeeds, toolchain};
 
+fn carried() -> [PathBuf; 2] {
+    let libraries = Run::of(gpugrind().args(["sh", "-c", r#"printf %s "$ZEL_LIBRARY_PATH""#])).stdout;
+    ["libze_loader.so.1", "libgpugrind_preload.so"].map(|name| Path::new(&libraries).join(name))
+}
+
+/// Intel's processors ignore the prefix 0x66 of this call, and AMD's jump to a 16-bit address.
+#[test]
+fn no_call_for_a_thread_local_variable_depends_on_the_processors_maker() {
+    let (load, call) = ([0x66, 0x48, 0x8d, 0x3d], [0x66, 0x48, 0x67, 0xe8]);
+    let driver = fs::read(&carried()[0]).unwrap();
+    let lookups = Vec::from_iter(driver.windows(12).filter(|code| code.starts_with(&load)));
+    assert!(!lookups.is_empty() && !lookups.iter().any(|code| code.ends_with(&call)));
+}
+
 #[test]
 fn nothing_is_needed_but_the_c_library() {
-    let libraries = Run::of(gpugrind().args(["sh", "-c", r#"printf %s "$ZEL_LIBRARY_PATH""#])).stdout;
-    let carried = ["libze_loader.so.1", "libgpugrind_preload.so"].map(|name| Path::new(&libraries).join(name));
-    for path in carried.into_iter().chain([env!("CARGO_BIN_EXE_gpugrind").into()]) {
+    for path in carried().into_iter().chain([env!("CARGO_BIN_EXE_gpugrind").into()]) {
         let (bytes, order) = (fs::read(&path).unwrap(), Endianness::Little);
         let sections = *ElfFile64::<Endianness>::parse(&*bytes).unwrap().elf_section_table();
         let (entries, strings) = sections.dynamic(order, &*bytes).unwrap().unwrap();
