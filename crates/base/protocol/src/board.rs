@@ -1,8 +1,8 @@
 //! Memory that all processes of a run share with the launcher. Once it is mapped it needs no descriptor.
 //!
-//! It has the counts of launches, and a mailbox for a process that cannot reach the socket. The launcher looks into
-//! that from time to time. A sender takes it by writing its id there, posts its message by writing the length, and
-//! waits for the answer to replace that.
+//! It has the counts of launches, a mailbox for a process that cannot reach the socket, and the counters of
+//! `--coverage`. The launcher looks into the mailbox from time to time. A sender takes it by writing its id there,
+//! posts its message by writing the length, and waits for the answer to replace that.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -24,8 +24,12 @@ pub enum Count {
 const LAUNCHER: usize = 2;
 const SENDER: usize = 3;
 const LENGTH: usize = 4;
+const COUNTERS_TAKEN: usize = 5;
 /// Where the message starts.
 const TEXT: usize = 64;
+/// The word of the first counter. Only those that are taken have pages.
+const COUNTERS: usize = (TEXT + Board::LARGEST_MESSAGE) / 8;
+const MOST_COUNTERS: usize = 1 << 25;
 /// As the length, plus the answer.
 const ANSWERED: u64 = 1 << 62;
 
@@ -41,9 +45,9 @@ impl Board {
     pub const LARGEST_MESSAGE: usize = 16 << 20;
 
     /// Makes an empty file one, with this process as the launcher. Under a limit on file size it is smaller.
-    pub fn create(file: &File) -> io::Result<Board> {
+    pub fn create(file: &File, has_counters: bool) -> io::Result<Board> {
         let limit = rustix::process::getrlimit(rustix::process::Resource::Fsize).current.unwrap_or(u64::MAX);
-        file.set_len(limit.clamp(TEXT as u64, (TEXT + Board::LARGEST_MESSAGE) as u64))?;
+        file.set_len(limit.clamp(TEXT as u64, 8 * (COUNTERS + usize::from(has_counters) * MOST_COUNTERS) as u64))?;
         Board::open(file).inspect(|board| board.set(LAUNCHER, std::process::id().into()))
     }
 
@@ -73,19 +77,34 @@ impl Board {
         self.get(count as usize)
     }
 
+    /// Takes that many new counters, if there is room.
+    pub(crate) fn take_counters(self, count: usize) -> Option<Counters> {
+        let first = self.update(COUNTERS_TAKEN, |taken| Some(taken + count as u64)) as usize;
+        (COUNTERS + first + count <= self.0.len() / 8).then_some(Counters { board: self, first })
+    }
+
+    /// What has been added to the counter of that number.
+    pub fn counter(self, number: usize) -> u64 {
+        if number < (self.0.len() / 8).saturating_sub(COUNTERS) { self.get(COUNTERS + number) } else { 0 }
+    }
+
+    fn mailbox(self) -> Bytes {
+        self.0.slice(TEXT, Board::LARGEST_MESSAGE.min(self.0.len() - TEXT))
+    }
+
     /// Posts what `write` writes, and gives the answer. It does not allocate.
-    pub(crate) fn ask(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<bool> {
+    pub(crate) fn ask(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<u8> {
         let (own, start) = (std::process::id().into(), Instant::now());
         while self.update(SENDER, |sender| (sender == 0).then_some(own)) != 0 {
             self.pause_if(start.elapsed() < PATIENCE)?;
         }
-        let mut rest = Rest(self.0.slice(TEXT, self.0.len() - TEXT));
+        let mut rest = Rest(self.mailbox());
         let answer = write(&mut rest).and_then(|()| {
-            self.set(LENGTH, (self.0.len() - TEXT - rest.0.len()) as u64);
+            self.set(LENGTH, (self.mailbox().len() - rest.0.len()) as u64);
             while self.get(LENGTH) < ANSWERED {
                 self.pause_if(true)?;
             }
-            Ok(self.get(LENGTH) > ANSWERED)
+            Ok(self.get(LENGTH) as u8)
         });
         self.clear();
         answer
@@ -107,7 +126,7 @@ impl Board {
     /// For the launcher: the message that waits, with its sender. That waits in turn for [`Board::answer`].
     pub fn posted(self, is_running: fn(u32) -> bool) -> Option<(u32, Vec<u8>)> {
         let (length, sender) = (self.get(LENGTH) as usize, self.get(SENDER) as u32);
-        if (1..=self.0.len() - TEXT).contains(&length) {
+        if (1..=self.mailbox().len()).contains(&length) {
             let mut text = vec![0; length];
             self.0.slice(TEXT, length).copy_to_slice(&mut text);
             return Some((sender, text));
@@ -119,8 +138,25 @@ impl Board {
     }
 
     /// Lets the sender go on.
-    pub fn answer(self, answer: bool) {
+    pub fn answer(self, answer: u8) {
         self.set(LENGTH, ANSWERED + u64::from(answer));
+    }
+}
+
+/// A run of the board's counters. What is added there outlasts any end of the process.
+#[derive(Clone, Copy, Debug)]
+pub struct Counters {
+    board: Board,
+    /// The number that the first has on the board.
+    pub first: usize,
+}
+
+impl Counters {
+    /// Adds to each, from the first on.
+    pub fn add(self, amounts: &[u64]) {
+        for (word, amount) in (COUNTERS + self.first..).zip(amounts).filter(|(_, amount)| **amount > 0) {
+            self.board.update(word, |old| Some(old.saturating_add(*amount)));
+        }
     }
 }
 

@@ -16,16 +16,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Activity, Record, now};
+use crate::coverage::{Point, Visits};
 use crate::{
-    Address, Board, Compilation, Count, Finding, HostStack, Reaction, Remark, Settings, Setup, Severity, Sink,
+    Address, Board, Compilation, Costs, Count, Counters, Draft, Finding, HostStack, Reaction, Remark, Settings, Setup,
+    Severity, Sink,
 };
 
-/// What a checked process tells the launcher, or asks it. The answer is one byte.
+/// With the longest paths, that many fit one message.
+const POINTS_IN_MESSAGE: usize = 2048;
+
+/// What a checked process tells the launcher, or asks it. It gets an [`Answer`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message<'a> {
     /// The process has loaded the driver.
     Started,
-    /// The answer says whether the launcher has shown one, and so whether a debugger is to stop.
+    /// Those of one launch, or a single one.
     Findings(Vec<Finding>),
     /// A refusal with its ticket, as [`Sink::hold`] takes it.
     Refusal(u64, Box<Finding>),
@@ -39,6 +44,12 @@ pub enum Message<'a> {
     Compiling(Compilation, bool),
     /// A change in a count, by a process that cannot reach the board.
     Launches(Count, i64),
+    /// As [`Sink::cover`] takes it. The launcher also looks for further kernels in the sender's files.
+    Coverage(Vec<(Point, Visits)>, HostStack),
+    /// As [`Sink::costs`] takes it.
+    Costs(Costs),
+    /// As [`Sink::captured`] takes it.
+    Captured(Draft),
     /// A call or a command that is printed at once, or that could not be spooled.
     Activity(Record),
     /// Asks whether the user wants a kernel of this name checked.
@@ -58,10 +69,31 @@ pub enum Message<'a> {
     Unsupported(Cow<'a, str>),
 }
 
+/// What the launcher says to a [`Message`]. It travels as one byte.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Answer {
+    /// That a kernel is wanted, or that a debugger is to stop for a finding.
+    pub is_yes: bool,
+    /// That one of the findings is new to the run, and not suppressed.
+    pub is_news: bool,
+}
+
+impl Answer {
+    /// As it travels.
+    pub fn byte(self) -> u8 {
+        u8::from(self.is_yes) | u8::from(self.is_news) << 1
+    }
+
+    fn of(byte: u8) -> Answer {
+        Answer { is_yes: byte & 1 != 0, is_news: byte & 2 != 0 }
+    }
+}
+
 /// The sink of a checked process. Without a launcher, it prints the headline of each finding.
 pub struct Channel {
     settings: &'static Settings,
     errors: AtomicU64,
+    news: AtomicU64,
     board: Option<Board>,
 }
 
@@ -69,7 +101,8 @@ impl Channel {
     /// A channel to the launcher that the settings name.
     pub fn new(settings: &'static Settings) -> Channel {
         let open = |path| Board::open(&File::options().read(true).write(true).open(path).ok()?).ok();
-        Channel { settings, errors: AtomicU64::new(0), board: shared_file(settings, |it| &it.board).and_then(open) }
+        let (errors, news) = Default::default();
+        Channel { settings, errors, news, board: shared_file(settings, |it| &it.board).and_then(open) }
     }
 
     /// The settings that it was made with, and itself as the sink.
@@ -87,13 +120,15 @@ impl Channel {
         self.ask(message).map(drop)
     }
 
-    fn ask(&self, message: &Message) -> io::Result<bool> {
+    fn ask(&self, message: &Message) -> io::Result<Answer> {
         let address = self.settings.launcher.as_ref().ok_or(io::ErrorKind::NotConnected)?;
         let address = SocketAddr::from_abstract_name(&address.socket)?;
         let stream = loop {
             match UnixStream::connect_addr(&address) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return self.board.ok_or(error)?.ask(|out| Ok(serde_json::to_writer(out, message)?)),
+                Err(error) => {
+                    return self.board.ok_or(error)?.ask(|out| Ok(serde_json::to_writer(out, message)?)).map(Answer::of);
+                }
                 Ok(stream) => break stream,
             }
         };
@@ -103,7 +138,7 @@ impl Channel {
         writer.stream.shutdown(Shutdown::Write)?;
         let mut answer = [0];
         writer.stream.read_exact(&mut answer)?;
-        Ok(answer != [0])
+        Ok(Answer::of(answer[0]))
     }
 
     /// Much faster than a message. The file is opened each time, because programs close descriptors that are not
@@ -120,8 +155,12 @@ impl Channel {
         let headlines =
             String::from_iter(findings.iter().map(|it| format!("gpugrind: {}: {}\n", it.kind.name(), it.message)));
         match self.ask(&message(findings)) {
-            Ok(true) if self.settings.debugger => crate::debugger::ask_to_stop(),
-            Ok(_) => {}
+            Ok(answer) => {
+                self.news.fetch_add(answer.is_news.into(), Ordering::Relaxed);
+                if answer.is_yes && self.settings.debugger {
+                    crate::debugger::ask_to_stop();
+                }
+            }
             Err(_) => drop(io::stderr().write_all(headlines.as_bytes())),
         }
         self.errors.fetch_add(errors as u64, Ordering::Relaxed);
@@ -185,7 +224,31 @@ impl Sink for Channel {
 
     /// The launcher knows kernels by their readable names too.
     fn wants_kernel(&self, symbol: &str) -> bool {
-        self.ask(&Message::Kernel(symbol.into())).unwrap_or(true)
+        self.ask(&Message::Kernel(symbol.into())).map_or(true, |answer| answer.is_yes)
+    }
+
+    fn cover(&self, points: &[(Point, Visits)], builder: &HostStack) {
+        for some in points.chunks(POINTS_IN_MESSAGE).chain(points.is_empty().then_some(points)) {
+            let _ = self.send(&Message::Coverage(some.to_vec(), builder.clone()));
+        }
+    }
+
+    fn take_counters(&self, count: usize) -> Option<Counters> {
+        self.board?.take_counters(count)
+    }
+
+    fn costs(&self, mut costs: Costs) {
+        costs.wastes.iter_mut().flat_map(|(it, _)| &mut it.stacks).for_each(|stack| stack.trace.resolve_script());
+        let _ = self.send(&Message::Costs(costs));
+    }
+
+    fn news(&self) -> u64 {
+        self.news.load(Ordering::Relaxed)
+    }
+
+    fn captured(&self, mut draft: Draft) {
+        draft.stacks.iter_mut().for_each(|stack| stack.resolve_script());
+        let _ = self.send(&Message::Captured(draft));
     }
 }
 

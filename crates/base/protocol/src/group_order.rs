@@ -15,6 +15,17 @@ pub enum GroupOrder {
     Random(u64),
 }
 
+/// As `--group-order` takes it, with the seed.
+impl std::fmt::Display for GroupOrder {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            GroupOrder::Forward => out.write_str("forward"),
+            GroupOrder::Reverse => out.write_str("reverse"),
+            GroupOrder::Random(seed) => write!(out, "random:{seed}"),
+        }
+    }
+}
+
 /// As `--group-order` takes it. Without a seed, `random` draws one.
 impl std::str::FromStr for GroupOrder {
     type Err = String;

@@ -1,4 +1,4 @@
-//! What the driver says of a module's kernels, and of itself, without running anything.
+//! What the launcher asks of the driver with no program around it.
 
 use std::ffi::{CStr, c_char};
 
@@ -15,6 +15,12 @@ pub type Inspect = unsafe extern "C" fn(*const u8, usize) -> *mut c_char;
 pub const CUDA_SYMBOL: &CStr = c"gpugrindCudaRefusal";
 /// The signature of [`CUDA_SYMBOL`].
 pub type CudaRefusal = unsafe extern "C" fn() -> *mut c_char;
+
+/// The driver's export that runs a saved launch in the calling process. It gives null, or else why it cannot, as a
+/// string to be freed with `free`.
+pub const REPLAY_SYMBOL: &CStr = c"gpugrindReplay";
+/// The signature of [`REPLAY_SYMBOL`]: the address of the file's bytes, and their number.
+pub type Replay = unsafe extern "C" fn(*const u8, usize) -> *mut c_char;
 
 /// Each kernel by its name. An error is a build log.
 pub type Inspection = Result<Vec<(String, Result<Kernel, String>)>, String>;

@@ -23,6 +23,10 @@ pub struct Limits {
     pub default_sub_group_size: u32,
     /// It bounds a cooperative launch, and has no bearing on speed.
     pub compute_units: u32,
+    /// The bytes that one fetch from global memory brings: a power of two, at most [`Limits::LONGEST_CACHE_LINE`].
+    pub cache_line: u32,
+    /// How many words of four bytes local memory serves at once.
+    pub local_banks: u32,
     /// How many devices with these limits make one card.
     pub tiles: u32,
     /// The most that a kernel's arguments may take together.
@@ -53,6 +57,9 @@ pub struct Limits {
 const USUAL_IP_VERSION: u32 = 12 << 22;
 
 impl Limits {
+    /// In bytes.
+    pub const LONGEST_CACHE_LINE: u32 = 128;
+
     /// The architecture and its release.
     fn generation(&self) -> (u32, u32) {
         (self.ip_version >> 22, self.ip_version >> 14 & 0xff)
@@ -105,6 +112,8 @@ impl Default for Limits {
             sub_group_sizes: vec![8, 16, 32],
             default_sub_group_size: 16,
             compute_units: 32,
+            cache_line: 64,
+            local_banks: 16,
             tiles: 1,
             argument_bytes: 2048,
             fp16: true,

@@ -23,12 +23,13 @@ pub struct Checks {
     pub floats: bool,
     /// Copies that give the host words that were never written.
     pub downloads: bool,
+    /// Wasted memory traffic and idle lanes, which are no faults.
+    pub efficiency: bool,
 }
 
 impl Checks {
     /// What a run has by default.
-    pub const ALL: Checks =
-        Checks { memory: true, races: true, uninitialized: true, arithmetic: true, floats: false, downloads: false };
+    pub const ALL: Checks = Checks { memory: true, races: true, uninitialized: true, arithmetic: true, ..Checks::NONE };
     /// What is left still keeps a kernel from harming the checker.
     pub const NONE: Checks = Checks {
         memory: false,
@@ -37,7 +38,25 @@ impl Checks {
         arithmetic: false,
         floats: false,
         downloads: false,
+        efficiency: false,
     };
+
+    fn groups(&mut self) -> [(&'static str, &mut bool); 7] {
+        [
+            ("memory", &mut self.memory),
+            ("races", &mut self.races),
+            ("uninitialized", &mut self.uninitialized),
+            ("arithmetic", &mut self.arithmetic),
+            ("floats", &mut self.floats),
+            ("downloads", &mut self.downloads),
+            ("efficiency", &mut self.efficiency),
+        ]
+    }
+
+    /// Of the groups that are on.
+    pub fn names(mut self) -> Vec<&'static str> {
+        self.groups().into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect()
+    }
 }
 
 /// As `--checks` takes them.
@@ -46,23 +65,12 @@ impl std::str::FromStr for Checks {
 
     fn from_str(list: &str) -> Result<Checks, String> {
         let mut checks = Checks::NONE;
-        for name in list.split(',').map(str::trim) {
-            match name {
-                "all" => checks = Checks { floats: checks.floats, downloads: checks.downloads, ..Checks::ALL },
-                "none" if !list.contains(',') => {}
-                "memory" => checks.memory = true,
-                "races" => checks.races = true,
-                "uninitialized" => checks.uninitialized = true,
-                "arithmetic" => checks.arithmetic = true,
-                "floats" => checks.floats = true,
-                "downloads" => checks.downloads = true,
-                _ => {
-                    return Err(
-                        "expected all, none, or some of memory, races, uninitialized, arithmetic, floats and downloads"
-                            .to_owned(),
-                    );
-                }
-            }
+        let spelt_out = |name| if name == "all" { Checks::ALL.names() } else { vec![name] };
+        for name in list.split(',').map(str::trim).filter(|_| list.trim() != "none").flat_map(spelt_out) {
+            let Some((_, is_on)) = checks.groups().into_iter().find(|(own, _)| *own == name) else {
+                return Err(format!("expected all, none, or some of {}", checks.groups().map(|it| it.0).join(", ")));
+            };
+            *is_on = true;
         }
         Ok(checks)
     }
@@ -121,6 +129,15 @@ pub struct Selection {
     pub count: Option<u64>,
 }
 
+/// Where launches are saved, and up to which size.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Capturing {
+    /// An absolute path.
+    pub directory: PathBuf,
+    /// Of the memory that one launch can reach.
+    pub most_bytes: u64,
+}
+
 /// All that the launcher tells a checked process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -143,6 +160,12 @@ pub struct Settings {
     pub profiles: Vec<(String, Limits)>,
     /// Which launches are checked.
     pub selection: Selection,
+    /// Whether kernels count the work-items that run each line.
+    pub coverage: bool,
+    /// Set if launches are to be saved.
+    pub capturing: Option<Capturing>,
+    /// Whether the process runs a saved launch, and no program.
+    pub replays: bool,
     /// Which calls and commands the launcher wants to hear of.
     pub tracing: Tracing,
     /// Whether the program runs under a debugger, which is to see into kernels.
@@ -175,6 +198,9 @@ impl Default for Settings {
             limits: Limits::default(),
             profiles: Vec::new(),
             selection: Selection::default(),
+            coverage: false,
+            capturing: None,
+            replays: false,
             tracing: Tracing::default(),
             debugger: false,
             num_threads: None,

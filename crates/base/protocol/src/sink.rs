@@ -9,9 +9,11 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::Activity;
-use crate::board::Count;
+use crate::board::{Count, Counters};
+use crate::coverage::{Point, Visits};
 use crate::finding::Finding;
 use crate::settings::Settings;
+use crate::{Costs, Draft, HostStack};
 
 /// What a program has done after a refusal. With none of these, the refusal is an error if the run fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub enum Remark {
     Scrutiny,
     /// One of its libraries has been kept from generating machine code.
     ArchitectureHidden,
+    /// A kernel without debug information has run, which coverage leaves out.
+    KernelWithoutLines,
 }
 
 /// What the compiler is working on.
@@ -80,6 +84,27 @@ pub trait Sink: Send + Sync {
     fn wants_kernel(&self, _symbol: &str) -> bool {
         true
     }
+
+    /// Takes points of coverage. `builder` is where a program was built from source, or else empty.
+    fn cover(&self, _points: &[(Point, Visits)], _builder: &HostStack) {}
+
+    /// Gives counters for [`Visits::OnBoard`], if it has that many.
+    fn take_counters(&self, _count: usize) -> Option<Counters> {
+        None
+    }
+
+    /// Takes what a launch has cost and wasted.
+    fn costs(&self, costs: Costs) {
+        self.emit_all(costs.wastes.into_iter().map(|(finding, _)| finding).collect());
+    }
+
+    /// A number that grows whenever it is given a finding that the run has not had before.
+    fn news(&self) -> u64 {
+        0
+    }
+
+    /// Takes a saved launch, to complete it.
+    fn captured(&self, _draft: Draft) {}
 }
 
 /// What to check, and whom to tell. Both last as long as the process, since signal and exit handlers use them.

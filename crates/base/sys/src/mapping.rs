@@ -65,6 +65,17 @@ impl Mapping {
         Ok(Mapping { start: start as usize, length, shared: true })
     }
 
+    /// The same pages at the addresses of another mapping of this length, whose own are gone.
+    pub fn moved_over(self, place: Mapping) -> io::Result<Mapping> {
+        assert_eq!(self.length, place.length);
+        let (from, to) = (self.start as *mut c_void, place.start as *mut c_void);
+        // SAFETY: both ranges are ours, and a mapping that can be moved has no views.
+        unsafe { mm::mremap_fixed(from, self.length, self.length, MremapFlags::MAYMOVE, to) }?;
+        let moved = Mapping { start: place.start, ..self };
+        std::mem::forget((self, place));
+        Ok(moved)
+    }
+
     /// Its first address.
     #[inline]
     pub fn start(&self) -> usize {

@@ -4,12 +4,13 @@ use std::ffi::{CString, c_char};
 
 use engine::{KernelInfo, Source, SpirvModule};
 use ir::ParameterKind;
-use protocol::inspection::{CudaRefusal, Inspect, Inspection, Kernel, Parameter};
+use protocol::inspection::{CudaRefusal, Inspect, Inspection, Kernel, Parameter, Replay};
 
 use crate::engines;
 
 const _: Inspect = gpugrindInspect;
 const _: CudaRefusal = gpugrindCudaRefusal;
+const _: Replay = gpugrindReplay;
 
 #[unsafe(no_mangle)]
 extern "C" fn gpugrindCudaRefusal() -> *mut c_char {
@@ -32,6 +33,16 @@ unsafe extern "C" fn gpugrindInspect(module: *const u8, length: usize) -> *mut c
     let inspection = std::panic::catch_unwind(|| inspect(module))
         .unwrap_or(Err("a bug in gpugrind keeps it from being read".into()));
     for_launcher(serde_json::to_string(&inspection).unwrap_or_default())
+}
+
+/// # Safety
+/// `length` bytes can be read at `file`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gpugrindReplay(file: *const u8, length: usize) -> *mut c_char {
+    // SAFETY: the caller vouches for it.
+    let file = unsafe { std::slice::from_raw_parts(file, length) };
+    let refusal = ffi::contain("the replay", || ffi::runtime().replay(file).err()).flatten();
+    refusal.map_or(std::ptr::null_mut(), |error| for_launcher(error.to_string()))
 }
 
 fn inspect(module: &[u8]) -> Inspection {

@@ -27,10 +27,19 @@ extern "C" fn on_load() {
 
 extern "C" fn on_exit() {
     ffi::finish(opencl::report_leaks);
+    ffi::started_runtime().inspect(|_| show_files());
+}
+
+/// Lets the launcher find the kernels in this process's files, of which some may never be built.
+fn show_files() {
+    if ffi::setup().settings.coverage {
+        ffi::setup().sink.cover(&[], &Default::default());
+    }
 }
 
 /// The preloaded library calls this before a SYCL program's `main`.
 #[unsafe(no_mangle)]
 extern "C" fn gpugrind_watch_crashes() {
     host::watch_crashes(ffi::channel());
+    show_files();
 }

@@ -116,6 +116,18 @@ impl Runtime {
         Ok(Command::new(Action::Launch { kernel, launch, counts, condition: None }, stack))
     }
 
+    /// Why a saved launch does not fit the first device. The size of sub-group that it ran with counts as offered.
+    pub(crate) fn replay_fault(&self, kernel: &KernelInfo, launch: &Launch, ran_with: u32) -> Option<Finding> {
+        let mut profile = self.profile(0).clone();
+        profile.0.sub_group_sizes.extend(Some(ran_with).filter(|size| *size == NARROW_SUB_GROUP));
+        let dispatch = if kernel.features.root_barriers { Dispatch::Cooperative } else { Dispatch::Plain };
+        let mut finding = (self.group_size_fault(&profile, kernel, launch.geometry.group_size))
+            .or_else(|| launch_fault(&profile, kernel, launch, dispatch))
+            .or_else(|| local_fault(&profile, kernel, launch))?;
+        finding.stacks[0].trace = launch.stack.clone().into();
+        Some(finding)
+    }
+
     /// A SYCL buffer gets its memory at its first use, and the user knows it by its declaration.
     fn note_buffers(&self, arguments: &[Argument]) {
         for (number, declared) in quirks::dpcpp::buffer::take_arguments() {

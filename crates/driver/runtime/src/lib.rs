@@ -13,6 +13,7 @@
 
 mod argument;
 pub mod binary;
+mod capture;
 mod command;
 mod download;
 mod error;

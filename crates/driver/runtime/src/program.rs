@@ -27,6 +27,10 @@ impl Kernel for WithOptions {
     fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn engine::Surroundings) -> Outcome {
         self.kernel.run(launch, tracked, surroundings)
     }
+
+    fn capturable(&self) -> Option<&dyn engine::Capturable> {
+        self.kernel.capturable()
+    }
 }
 
 impl Runtime {

@@ -38,7 +38,7 @@ impl Runtime {
             allocations.sort_unstable();
             let all = [MemoryKind::Host, MemoryKind::Device, MemoryKind::Shared].into_iter().zip(kinds);
             let kinds = all.filter_map(|(kind, is_declared)| is_declared.then_some(kind)).collect();
-            launch.residency = Some(Arc::new(Residency { kinds, allocations, advice }));
+            launch.residency = Some(Arc::new(Residency { kinds, allocations, advice: Box::new(advice) }));
         }
         command
     }

@@ -1,13 +1,13 @@
 //! What an API forbids a kernel to do within an allocation, judged by the launch's footprint.
 
-use engine::{Footprint, Forbidden, Kernel, Launch, TouchKind};
+use engine::{Footprint, Forbidden, Kernel, Launch, Outcome, Surroundings, TouchKind};
 use protocol::{Finding, Role};
 
 use crate::{Command, Restriction, Runtime, byte_count};
 
 impl Command {
     /// The allocations whose footprints are needed to judge a launch.
-    pub(crate) fn restricted_allocations(&self, kernel: &dyn Kernel, launch: &Launch) -> Vec<u64> {
+    fn restricted_allocations(&self, kernel: &dyn Kernel, launch: &Launch) -> Vec<u64> {
         if self.restrictions.is_empty() || !launch.checks.memory {
             return Vec::new();
         }
@@ -20,7 +20,7 @@ impl Command {
     }
 
     /// The rules of each parameter as one. `tracked` are the allocations whose whole footprints are needed anyway.
-    pub(crate) fn forbidden(&self, tracked: &[u64]) -> Vec<Forbidden> {
+    fn forbidden(&self, tracked: &[u64]) -> Vec<Forbidden> {
         let join = |rules: &[Restriction]| {
             let bytes = |applies: fn(&&Restriction) -> bool| {
                 rules.iter().filter(applies).flat_map(|rule| rule.bytes.ranges()).cloned().collect::<Vec<_>>().into()
@@ -37,7 +37,27 @@ impl Command {
 }
 
 impl Runtime {
-    pub(crate) fn check_restrictions(&self, command: &Command, footprints: &[Footprint]) {
+    /// Runs the launch of a command, and judges it by the command's rules.
+    pub(crate) fn run_restricted(
+        &self,
+        command: &Command,
+        kernel: &dyn Kernel,
+        launch: &Launch,
+        tracked: &[u64],
+        surroundings: &dyn Surroundings,
+    ) -> Outcome {
+        let restricted = command.restricted_allocations(kernel, launch);
+        if restricted.is_empty() {
+            return kernel.run(launch, tracked, surroundings);
+        }
+        let hinted = Launch { forbidden: command.forbidden(tracked), ..launch.clone() };
+        let mut outcome = kernel.run(&hinted, &[tracked, &restricted].concat(), surroundings);
+        self.check_restrictions(command, &outcome.footprints);
+        outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));
+        outcome
+    }
+
+    fn check_restrictions(&self, command: &Command, footprints: &[Footprint]) {
         for rule in &command.restrictions {
             let own = footprints.iter().filter(|footprint| footprint.allocation.id == rule.allocation.id);
             for touch in own.flat_map(|footprint| &footprint.touches) {

@@ -14,7 +14,7 @@ use crate::ledger::{Allocations, Mappings};
 use crate::node::Node;
 use crate::profile::{Profile, caller};
 use crate::schedule::{Locked, Schedule};
-use crate::selection::Selector;
+use crate::selection::{Captures, Selector};
 use crate::undecided::Refusals;
 
 /// How long the host waits for a kernel that it has not asked to wait for, since that may be waiting for the host.
@@ -41,6 +41,7 @@ pub struct Runtime {
     /// Never held while the schedule is being locked.
     pub(crate) refusals: Mutex<Refusals>,
     pub(crate) selector: Mutex<Selector>,
+    pub(crate) captures: Mutex<Captures>,
     /// Where copies have given the host unwritten words.
     pub(crate) suspects: Mutex<FxHashSet<HostStack>>,
 }
@@ -68,6 +69,7 @@ impl Runtime {
             refused_binary: Mutex::default(),
             refusals: Mutex::default(),
             selector: Mutex::default(),
+            captures: Mutex::default(),
             suspects: Mutex::default(),
         }))
     }

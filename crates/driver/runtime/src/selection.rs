@@ -1,5 +1,6 @@
-//! Which launches are checked.
+//! Which launches are checked, and what is kept for saving them.
 
+use engine::Contents;
 use parking_lot::Mutex;
 use protocol::{Selection, Setup};
 use rustc_hash::FxHashMap;
@@ -9,6 +10,14 @@ pub(crate) struct Selector {
     /// By name: whether the kernel passes the user's filters.
     kernels: FxHashMap<String, bool>,
     matching_launches: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Captures {
+    /// Room for the next launch's copies, whose pages are there already.
+    pub spare: Vec<Contents>,
+    /// How many the filters have chosen.
+    pub chosen: u64,
 }
 
 /// Counts a launch of a kernel, and says whether it is to be checked.

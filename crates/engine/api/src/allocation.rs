@@ -116,6 +116,25 @@ pub struct Allocation {
 }
 
 impl Allocation {
+    /// One of which nothing more is known yet.
+    pub fn new(id: u64, address: u64, request: Request) -> Allocation {
+        let (freed, handed_on, mapped_as, declared, purpose, array, parts, unrounded, resident_on) = Default::default();
+        Allocation {
+            id,
+            address,
+            request,
+            freed,
+            handed_on,
+            mapped_as,
+            declared,
+            purpose,
+            array,
+            parts,
+            unrounded,
+            resident_on,
+        }
+    }
+
     /// The bytes that were asked for, without any padding.
     pub fn size(&self) -> u64 {
         self.request.size

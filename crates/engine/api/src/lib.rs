@@ -13,9 +13,11 @@
 #![forbid(unsafe_code)]
 
 mod allocation;
+mod capture;
 mod footprint;
 mod launch;
 mod migration;
+mod origin;
 mod parts;
 mod program;
 mod residency;
@@ -25,10 +27,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use allocation::{Allocation, ContextId, HeadedArray, HostAccess, MemoryKind, OutOfMemory, Request};
+pub use capture::{CAPTURED_ADDRESSES, Capturable, Contents, Former, Territory, Variable};
 pub use footprint::{Footprint, Offender, RangeSet, Touch, TouchKind};
 pub use ir::Geometry;
 pub use launch::{Argument, Ending, Forbidden, Launch, Outcome, Reach, Reached, SubBuffer};
 pub use migration::{Absence, Migration};
+pub use origin::Origin;
 pub use parts::{Division, Part, PartFault, Parts};
 pub use program::{
     BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
@@ -91,6 +95,18 @@ pub trait Engine: Send + Sync {
     fn share(&self, _allocation: &Allocation, _file: &SharedFile, _keeps_bytes: bool) -> std::io::Result<()> {
         Err(std::io::ErrorKind::Unsupported.into())
     }
+
+    /// Reads a range inside a live allocation into `contents`, whose room is used again. No launch may be running.
+    fn save(&self, _allocation: &Allocation, _offsets: Range<u64>, _contents: &mut Contents) {}
+
+    /// As [`Engine::allocate`], at its former address. It fails unless the settings are for a replay, and that address
+    /// is free and one that such an allocation can have.
+    fn allocate_again(&self, request: Request, _former: Former) -> Result<Arc<Allocation>, OutOfMemory> {
+        Err(OutOfMemory(request.size))
+    }
+
+    /// Gives a new allocation what [`Engine::save`] has read of all of it.
+    fn restore(&self, _allocation: &Allocation, _contents: &Contents) {}
 
     /// Reads and links modules. Kernels are compiled only when they are asked for.
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError>;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use protocol::Frame;
 
-use crate::{Allocation, Argument, Launch, Outcome, Reach, Surroundings};
+use crate::{Allocation, Argument, Capturable, Launch, Outcome, Reach, Surroundings};
 
 /// What a program is built from.
 #[derive(Clone, Debug)]
@@ -48,6 +48,9 @@ pub trait Program: Send + Sync {
 
     /// The memory of a variable, by its linkage name or the name that it has for the host.
     fn global(&self, name: &str) -> Option<Arc<Allocation>>;
+
+    /// Makes an allocation the memory of the variable with that key, before any kernel is asked for.
+    fn adopt_variable(&self, _key: &str, _allocation: &Allocation) {}
 }
 
 /// A kernel that has been translated. Its machine code is made when a launch needs it.
@@ -61,6 +64,11 @@ pub trait Kernel: Send + Sync {
     /// Runs a launch that fits the device to its end, and emits what it finds. One launch runs at a time.
     /// The outcome has a footprint for each allocation whose id is in `tracked` and that was touched.
     fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome;
+
+    /// There is one if the settings ask for captures.
+    fn capturable(&self) -> Option<&dyn Capturable> {
+        None
+    }
 }
 
 /// What a kernel takes, and what it needs of a device.

@@ -8,14 +8,19 @@ use std::sync::atomic::Ordering;
 use crate::{Allocation, Division, MemoryKind};
 
 /// What a launch may touch, beside the allocations that the program has made resident.
-#[derive(Clone, Debug)]
 pub struct Residency {
     /// Those of which it may touch every allocation.
     pub kinds: Vec<MemoryKind>,
     /// The ids of the allocations that are arguments, or that the program has listed. They are sorted.
     pub allocations: Vec<u64>,
     /// How the API declares an allocation of some kind.
-    pub advice: fn(MemoryKind) -> String,
+    pub advice: Box<dyn Fn(MemoryKind) -> String + Send + Sync>,
+}
+
+impl std::fmt::Debug for Residency {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("Residency").field("kinds", &self.kinds).finish_non_exhaustive()
+    }
 }
 
 impl Residency {

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
+use engine::{Capturable, Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
 use engine_shared::bindings::Bindings;
 use engine_shared::inspection::Tags;
 use engine_shared::memory::Block;
@@ -44,6 +44,10 @@ impl Kernel for CpuKernel {
 
     fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome {
         run(self, launch, tracked, surroundings, &mut |findings| self.setup().sink.emit_all(findings))
+    }
+
+    fn capturable(&self) -> Option<&dyn Capturable> {
+        CoreKernel::capturable(self)
     }
 }
 

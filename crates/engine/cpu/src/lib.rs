@@ -41,7 +41,10 @@ mod worker;
 use std::ops::Range;
 use std::sync::Arc;
 
-use engine::{Allocation, BuildError, ContextId, Engine, HostAccess, OutOfMemory, Place, Program, Request, Source};
+use engine::{
+    Allocation, BuildError, Contents, ContextId, Engine, Former, HostAccess, OutOfMemory, Place, Program, Request,
+    Source,
+};
 use engine_shared::CoreKernel;
 use engine_shared::memory::Memory;
 use engine_shared::program::{CoreProgram, Variables};
@@ -109,6 +112,18 @@ impl Engine for CpuEngine {
 
     fn share(&self, allocation: &Allocation, file: &SharedFile, keeps_bytes: bool) -> std::io::Result<()> {
         self.memory.share(allocation, file, keeps_bytes)
+    }
+
+    fn save(&self, allocation: &Allocation, offsets: Range<u64>, contents: &mut Contents) {
+        self.memory.live_block(allocation).inspect(|block| block.save(offsets, contents));
+    }
+
+    fn allocate_again(&self, request: Request, former: Former) -> Result<Arc<Allocation>, OutOfMemory> {
+        Ok(self.memory.allocate_again(request, former)?.allocation.clone())
+    }
+
+    fn restore(&self, allocation: &Allocation, contents: &Contents) {
+        self.memory.live_block(allocation).inspect(|block| block.restore(contents));
     }
 
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {

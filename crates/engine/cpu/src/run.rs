@@ -18,6 +18,7 @@ use std::time::Instant;
 use engine::{Ending, Footprint, Launch, Outcome, Outlook, Surroundings};
 use engine_shared::bindings::Bindings;
 use engine_shared::compiling::from_compiler;
+use engine_shared::efficiency::{self, Samples, Sampling};
 use engine_shared::faults::{self, Stall, Tally, Wait};
 use engine_shared::memory::Block;
 use engine_shared::watch::Watches;
@@ -72,6 +73,8 @@ pub struct Run<'a> {
     pub threads: usize,
     /// Set for an inspector that needs them.
     pub marks: Option<&'a Marks>,
+    /// By slot, if efficiency is judged in this launch.
+    pub samples: Option<(Sampling, Vec<Mutex<Samples>>)>,
     /// Of an inspection, which only asks whether a probe is hit.
     pub is_slice: bool,
     pub standstill: Standstill,
@@ -96,6 +99,8 @@ pub struct Results {
     pub tally: Tally,
     pub touched: Touched,
     pub waits: Vec<Wait>,
+    /// By counter.
+    pub visits: Vec<u64>,
 }
 
 impl<'a> Run<'a> {
@@ -108,11 +113,12 @@ impl<'a> Run<'a> {
         cells: &'a mut Option<race::Arena>,
     ) -> Result<Run<'a>, protocol::Error> {
         let (mut needs, mut lanes) = (kernel.prepared.needs, kernel.preferred_lanes(&launch.geometry));
-        if kernel.setup().settings.assumes_lockstep && needs.groups {
-            // The kernel's results are right only if a sub-group is one gang.
+        needs.groups |= launch.checks.efficiency;
+        if (kernel.setup().settings.assumes_lockstep || launch.checks.efficiency) && needs.groups {
+            // The kernel's results, or its samples, are right only if a sub-group is one gang.
             (needs.sub_groups, lanes) = (true, kernel.setup().settings.lanes.unwrap_or(launch.geometry.sub_group_size));
         }
-        let tiling = Tiling::of(&launch.geometry, needs, kernel.group_order, lanes);
+        let tiling = Tiling::of(&launch.geometry, needs, kernel.group_order, lanes, kernel.prepared.visits.counters);
         let items = tiling.items();
         bindings.blocks.iter().for_each(|block| block.settle());
         let checks = Checks { races: watches.any_witness, ..launch.checks };
@@ -142,6 +148,8 @@ impl<'a> Run<'a> {
             releases: race::Releases::default(),
             cells: cells.as_ref(),
             marks: None,
+            samples: Sampling::of(kernel, launch)
+                .map(|it| (it, (0..it.slots()).map(|_| it.no_samples().into()).collect())),
             is_slice: false,
             kernel,
             launch,
@@ -160,7 +168,7 @@ impl<'a> Run<'a> {
             quick_since: OnceLock::new(),
             ending: Mutex::new(None),
             reached: Mutex::default(),
-            results: Mutex::default(),
+            results: Mutex::new(Results { visits: vec![0; kernel.prepared.visits.counters], ..Results::default() }),
         })
     }
 
@@ -183,18 +191,26 @@ impl<'a> Run<'a> {
     }
 
     /// Emits what the workers have handed in.
-    pub fn finish(self, emit: &mut dyn FnMut(Vec<Finding>)) -> Outcome {
+    pub fn finish(mut self, emit: &mut dyn FnMut(Vec<Finding>)) -> Outcome {
         let interruption = INTERRUPTION.lock().take().flatten();
         Detector::forget_overflow();
         self.reached.lock().values().for_each(|(block, _)| block.settle());
         self.bindings.note_writes(self.kernel, Some(&mut self.reached.lock().values().map(|(block, _)| block)));
         let results = std::mem::take(&mut *self.results.lock());
+        self.kernel.add_visits(&results.visits);
         let tally = Tally { cut_short: self.has_ended(), ..results.tally };
         emit(faults::findings(&self.execution(), tally, interruption.as_deref()));
         if let Some(outlook) = self.outlook.lock().take() {
             let never_started = self.tiling.groups().saturating_sub(self.next_group.load(Ordering::Relaxed));
             let stall = Stall { waits: results.waits, names_all_groups: true, never_started, outlook };
             emit(vec![stall.finding(&self.execution())]);
+        }
+        if let Some((sampling, samples)) = self.samples.take().filter(|_| !self.has_ended()) {
+            efficiency::report(
+                &self.execution(),
+                &sampling,
+                &Vec::from_iter(samples.into_iter().map(Mutex::into_inner)),
+            );
         }
         let footprints: Vec<Footprint> = results.touched.into_footprints(&self.execution());
         Outcome { ending: self.ending.lock().unwrap_or(Ending::Completed), footprints }
@@ -309,5 +325,6 @@ impl<'a> Run<'a> {
         all.tally.absorb(results.tally);
         all.touched.absorb(results.touched);
         all.waits.extend(results.waits);
+        all.visits.iter_mut().zip(results.visits).for_each(|(all, own)| *all += own);
     }
 }

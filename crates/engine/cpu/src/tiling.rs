@@ -31,7 +31,8 @@ pub struct Shape {
 }
 
 impl Tiling {
-    pub fn of(geometry: &Geometry, needs: Needs, order: GroupOrder, preferred_lanes: u32) -> Tiling {
+    /// `counters` are those of the kernel's visits.
+    pub fn of(geometry: &Geometry, needs: Needs, order: GroupOrder, preferred_lanes: u32, counters: usize) -> Tiling {
         let (mut group_size, mut group_count, global) =
             (geometry.group_size, geometry.group_count, geometry.global_size());
         let mut lanes = if needs.sub_groups { preferred_lanes.min(geometry.sub_group_size) } else { preferred_lanes };
@@ -52,7 +53,9 @@ impl Tiling {
         let short_axes = (0..3).filter(|axis| missing[*axis] > 0).map(|axis| 1 << axis).sum();
         let shape = |last: usize| {
             let size = std::array::from_fn(|axis| group_size[axis] - missing[axis] * (last >> axis & 1) as u32);
-            Shape { size, plans: plans(size, lanes, rows) }
+            let mut plans = plans(size, lanes, rows);
+            plans.iter_mut().zip(0..).for_each(|(plan, number)| plan.visits = 4 * number * counters as u32);
+            Shape { size, plans }
         };
         let shapes: Vec<Shape> = (0..=short_axes).map(shape).collect();
         let is_full = |plan: &Plan| plan.mask.count_ones() == lanes;
@@ -99,7 +102,7 @@ fn plans(size: [u32; 3], lanes: u32, rows: bool) -> Vec<Plan> {
     let items: u32 = size.iter().product();
     let run = if rows { size[0] } else { items };
     let plan = |first_item: u32, count: u32| {
-        let mut plan = Plan { mask: u32::MAX >> (32 - count), first_item, local_id: [[0; MAX_LANES]; 3] };
+        let mut plan = Plan { mask: u32::MAX >> (32 - count), first_item, visits: 0, local_id: [[0; MAX_LANES]; 3] };
         for lane in 0..if rows { 1 } else { count } {
             let id = unravel((first_item + lane).into(), size.map(u64::from));
             (0..3).for_each(|axis| plan.local_id[axis][lane as usize] = id[axis] as u16);

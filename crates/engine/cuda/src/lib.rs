@@ -28,11 +28,12 @@ use std::sync::Arc;
 use codegen_ptx::{Target, Variant};
 use cuda::Gpu;
 use engine::{
-    Allocation, BuildError, ContextId, Engine, HostAccess, Migration, OutOfMemory, Place, Program, Request, Source,
+    Allocation, BuildError, Contents, ContextId, Engine, Former, HostAccess, MemoryKind, Migration, OutOfMemory, Place,
+    Program, Request, Source,
 };
 use engine_shared::CoreKernel;
 use engine_shared::compiling::{compiling, from_compiler};
-use engine_shared::memory::Memory;
+use engine_shared::memory::{Block, Memory};
 use engine_shared::program::{CoreProgram, Variables};
 use kernel::CudaKernel;
 use protocol::{HostStack, Setup};
@@ -76,23 +77,19 @@ impl CudaEngine {
         Ok(Arc::new(CudaKernel::new(CoreKernel::from_ir(kernel, Variables::new(self.memory, context, 0))?)))
     }
 
-    /// The engine's interface has no errors but a lack of memory, so the others become findings.
-    fn complain(&self, result: Result<(), cuda::Error>, doing: &str) {
-        if let Err(error) = result {
-            self.memory.setup.sink.emit(error.finding(doing));
-        }
-    }
-}
-
-impl Engine for CudaEngine {
-    fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
-        if request.kind.host_can_access() {
-            let block = self.memory.allocate(request, None)?;
+    /// Gives the GPU its side of the block that `allocate` makes.
+    fn place(
+        &self,
+        kind: MemoryKind,
+        allocate: impl FnOnce(Memory) -> Result<Arc<Block>, OutOfMemory>,
+    ) -> Result<Arc<Allocation>, OutOfMemory> {
+        if kind.host_can_access() {
+            let block = allocate(self.memory)?;
             migration::enrol(&block, self.memory);
             return Ok(block.allocation.clone());
         }
         // Its shadow is on the GPU too.
-        let block = self.memory.untracked().allocate(request, None)?;
+        let block = allocate(self.memory.untracked())?;
         let place = || Gpu::with(|gpu| Resident::of(gpu, &block, self.memory));
         let placed = place().inspect_err(|_| launch::make_room(self.memory)).or_else(|_| place());
         match placed.inspect_err(|_| migration::make_room()).or_else(|_| place()) {
@@ -103,6 +100,19 @@ impl Engine for CudaEngine {
                 Err(OutOfMemory(block.allocation.size()))
             }
         }
+    }
+
+    /// The engine's interface has no errors but a lack of memory, so the others become findings.
+    fn complain(&self, result: Result<(), cuda::Error>, doing: &str) {
+        if let Err(error) = result {
+            self.memory.setup.sink.emit(error.finding(doing));
+        }
+    }
+}
+
+impl Engine for CudaEngine {
+    fn allocate(&self, request: Request) -> Result<Arc<Allocation>, OutOfMemory> {
+        self.place(request.kind, |memory| memory.allocate(request, None))
     }
 
     fn free(&self, allocation: &Allocation, stack: HostStack) {
@@ -139,6 +149,21 @@ impl Engine for CudaEngine {
 
     fn mark_unwritten(&self, allocation: &Allocation, offset: u64, bytes: u64) {
         self.complain(transfer::mark_unwritten(self.memory, allocation, offset, bytes), "marking memory as unwritten");
+    }
+
+    fn save(&self, allocation: &Allocation, offsets: Range<u64>, contents: &mut Contents) {
+        self.complain(transfer::save(self.memory, allocation, offsets, contents), "a capture");
+    }
+
+    fn allocate_again(&self, request: Request, former: Former) -> Result<Arc<Allocation>, OutOfMemory> {
+        match former.freed {
+            Some(_) => Ok(self.memory.allocate_again(request, former)?.allocation.clone()),
+            None => self.place(request.kind, |memory| memory.allocate_again(request, former)),
+        }
+    }
+
+    fn restore(&self, allocation: &Allocation, contents: &Contents) {
+        self.complain(transfer::restore(self.memory, allocation, contents), "a replay");
     }
 
     fn build(&self, source: Source, context: ContextId, device: u32) -> Result<Arc<dyn Program>, BuildError> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use engine::{Allocation, Place};
+use engine::{Allocation, Contents, Place};
 use engine_shared::memory::{Block, Memory, Origin};
 use protocol::{Finding, Kind};
 use sys::mapping::Bytes;
@@ -258,4 +258,32 @@ pub fn mark_unwritten(memory: Memory, allocation: &Allocation, offset: u64, byte
             Ok(())
         }
     }
+}
+
+pub fn save(memory: Memory, allocation: &Allocation, offsets: Range<u64>, contents: &mut Contents) -> Result<()> {
+    let (place, bytes) = (Place::Allocation(allocation, offsets.start), offsets.end - offsets.start);
+    let Some(range) = OnDevice::at(memory, place, bytes)? else {
+        let _held = hold(place, bytes, false);
+        memory.live_block(allocation).inspect(|block| block.save(offsets, contents));
+        return Ok(());
+    };
+    contents.bytes = range.data().read(range.gpu)?;
+    contents.written = range.unwritten()?.map_or(Ok(Vec::new()), |(shadow, _)| shadow.read(range.gpu))?;
+    contents.origins = range.block.origins_in(offsets);
+    Ok(())
+}
+
+pub fn restore(memory: Memory, allocation: &Allocation, contents: &Contents) -> Result<()> {
+    let Some(whole) = OnDevice::at(memory, Place::Allocation(allocation, 0), allocation.size())? else {
+        memory.live_block(allocation).inspect(|block| block.restore(contents));
+        return Ok(());
+    };
+    whole.data().write(whole.gpu, &contents.bytes)?;
+    if contents.written.is_empty() || !memory.tracks_written() {
+        return whole.mark_written();
+    }
+    let own = Origin::Allocation(whole.block.allocation.clone());
+    whole.receive_unwritten(&own, |shadow| shadow.write(whole.gpu, &contents.written))?;
+    whole.block.restore_origins(contents);
+    Ok(())
 }

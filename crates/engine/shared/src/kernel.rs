@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use engine::{BuildError, KernelInfo, LocalArray};
+use engine::{BuildError, KernelInfo, LocalArray, Source};
 use ir::{LocationId, Root, Space, VariableId};
 use parking_lot::Mutex;
 use passes::inspector::Slicer;
-use passes::{Feeders, Ownership, Prepared, RaceFacts, Switches};
-use protocol::{Cause, Frame, Setup};
-use rustc_hash::FxHashSet;
+use passes::{Feeders, Gauge, Ownership, Prepared, RaceFacts, Switches};
+use protocol::coverage::Point;
+use protocol::{Cause, Counters, Frame, Setup};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compiling::{compiling, from_compiler};
 use crate::memory::{Block, Memory, Origin};
@@ -39,6 +40,15 @@ pub struct CoreKernel {
     slicer: OnceLock<Option<Slicer>>,
     declarations: OnceLock<Vec<Origin>>,
     pub(crate) relift: Option<Relift>,
+    /// That of its program, if launches are captured.
+    pub(crate) source: Option<Source>,
+    /// If coverage is counted: each point that it can run, with its counter.
+    pub(crate) points: Option<Vec<(Point, u32)>>,
+    /// They are taken at the first launch, if the sink has any.
+    pub(crate) counters: OnceLock<Option<Counters>>,
+    gauges: OnceLock<Vec<Gauge>>,
+    /// For efficiency, by the shape of a launch: how many it has had, and how many since the last that was sampled.
+    pub(crate) launches: Mutex<FxHashMap<([u32; 3], u32), [u64; 2]>>,
     as_written: OnceLock<Option<ir::Kernel>>,
     feeders: OnceLock<Feeders>,
     /// The faults for which a work-item has been retraced. The launcher shows only the first of each.
@@ -102,6 +112,11 @@ impl CoreKernel {
             slicer: OnceLock::new(),
             declarations: OnceLock::new(),
             relift: None,
+            source: None,
+            points: None,
+            counters: OnceLock::new(),
+            gauges: OnceLock::new(),
+            launches: Mutex::default(),
             as_written: OnceLock::new(),
             feeders: OnceLock::new(),
             retraced: Mutex::default(),
@@ -152,6 +167,10 @@ impl CoreKernel {
         let relift = self.relift.as_ref().filter(|_| !self.prepared.kernel.locations.is_empty())?;
         let kernel = self.as_written.get_or_init(relift).as_ref()?;
         Some((kernel, kernel.source_view.as_ref()?))
+    }
+
+    pub(crate) fn gauges(&self) -> &[Gauge] {
+        self.gauges.get_or_init(|| passes::gauges(&self.prepared))
     }
 
     pub(crate) fn feeders(&self) -> &Feeders {

@@ -7,14 +7,18 @@
 //! 2. [`bindings`] finds the [`memory`] behind each of its arguments.
 //! 3. [`watch`] decides which accesses could race, and earlier [`verdicts`] or an [`inspection`] clear most of those.
 //! 4. The engine runs it, and counts what goes wrong in a [`faults::Tally`].
-//! 5. [`faults`] words the tally, and [`Touched`] makes the footprints.
+//! 5. [`faults`] words the tally, and [`Touched`] makes the footprints. Counts of coverage and samples for
+//!    [`efficiency`] go to the launcher.
 //!
 //! Only the fourth step is an engine's own, so both find the same faults in the same memory and report them in the same
 //! words.
 
 pub mod bindings;
+mod capture;
 pub mod compiling;
+mod coverage;
 mod dialect;
+pub mod efficiency;
 mod execution;
 pub mod faults;
 pub mod inspection;

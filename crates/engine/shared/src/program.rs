@@ -1,11 +1,13 @@
 //! A program: its kernels, made when they are asked for, and the memory of its variables.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use engine::{Allocation, BuildError, Declaration, DeclaredParameter, Kernel, Program, Source};
 use front::Purpose;
 use parking_lot::Mutex;
-use protocol::{Blame, Compilation};
+use protocol::coverage::{Point, Visits};
+use protocol::{Blame, Compilation, HostStack};
 use rustc_hash::FxHashMap;
 
 use crate::CoreKernel;
@@ -16,6 +18,8 @@ use cache::Key;
 /// The [`Program`] of every engine. A kernel is made once, and so is its error.
 pub struct CoreProgram {
     source: Arc<Code>,
+    /// Kept only if launches are captured.
+    given: Option<Source>,
     key: Key,
     variables: Arc<Variables>,
     complete: Box<dyn Fn(CoreKernel) -> Made + Send + Sync>,
@@ -37,6 +41,13 @@ impl Code {
             Code::C(source, _) => source.kernel(name),
         }
     }
+
+    fn points(&self) -> &[Point] {
+        match self {
+            Code::Spirv(source) => source.points(),
+            Code::C(source, _) => source.points(),
+        }
+    }
 }
 
 /// Says whose fault a failure of the front end is.
@@ -55,40 +66,53 @@ impl CoreProgram {
         variables: Arc<Variables>,
         complete: impl Fn(CoreKernel) -> Made + Send + Sync + 'static,
     ) -> Result<CoreProgram, BuildError> {
-        let complete = Box::new(complete);
-        let modules = match source {
-            Source::Spirv(modules) => modules,
+        let (setup, complete) = (variables.memory.setup, Box::new(complete));
+        let (is_covered, given) = (setup.settings.coverage, setup.settings.capturing.is_some().then(|| source.clone()));
+        let (code, key) = match source {
+            Source::Spirv(modules) => {
+                let key = modules.iter().fold(Key::default(), |key, it| key.with(&(&it.bytes, &it.specializations)));
+                let module =
+                    |it: engine::SpirvModule| front::Module { bytes: it.bytes, specializations: it.specializations };
+                let linked =
+                    front::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(with_blame)?;
+                (Code::Spirv(if is_covered { linked.with_coverage() } else { linked }), key)
+            }
             Source::Llvm(units) => {
-                let setup = variables.memory.setup;
-                let link = || compiling(|| front::CProgram::new(&units, setup.settings.debugger));
+                let new = if is_covered { front::CProgram::with_coverage } else { front::CProgram::new };
+                let link = || compiling(|| new(&units, setup.settings.debugger));
                 let linked = setup.while_compiling(Compilation::Program, link).map_err(from_compiler)?;
-                let source = Arc::new(Code::C(linked.map_err(with_blame)?.into(), units.clone()));
-                return Ok(CoreProgram {
-                    source,
-                    key: Key::default().with(&units),
-                    variables,
-                    complete,
-                    kernels: Mutex::default(),
-                });
+                (Code::C(linked.map_err(with_blame)?.into(), units.clone()), Key::default().with(&units))
             }
         };
-        let key =
-            modules.iter().fold(Key::default(), |key, module| key.with(&(&module.bytes, &module.specializations)));
-        let module = |module: engine::SpirvModule| front::Module {
-            bytes: module.bytes,
-            specializations: module.specializations,
-        };
-        let source = front::Program::from_spirv(modules.into_iter().map(module).collect()).map_err(with_blame)?;
-        Ok(CoreProgram { source: Code::Spirv(source).into(), key, variables, complete, kernels: Mutex::default() })
+        let key = key.with(&is_covered);
+        let program = CoreProgram { source: code.into(), given, key, variables, complete, kernels: Mutex::default() };
+        if is_covered {
+            program.list_points();
+        }
+        Ok(program)
+    }
+
+    /// So that the kernels count which are never launched.
+    fn list_points(&self) {
+        let (setup, read) = (self.variables.memory.setup, || Ok::<_, Infallible>(self.source.points().to_vec()));
+        let Ok(points) = cache::get_or_make(setup.settings, self.key.with(&"points"), read);
+        let builder = if let Code::C(..) = *self.source { HostStack::capture_native() } else { HostStack::default() };
+        setup.sink.cover(&Vec::from_iter(points.into_iter().map(|point| (point, Visits::Counted(0)))), &builder);
     }
 
     fn make_kernel(&self, name: &str) -> Made {
         let setup = self.variables.memory.setup;
         let purpose = if setup.settings.debugger { Purpose::Debugging } else { Purpose::Running };
         let key = self.key.with(&(name, purpose));
-        let prepare = || passes::prepare(self.source.lift(name, purpose).map_err(with_blame)?).map_err(from_compiler);
+        let prepare = || {
+            let prepared =
+                passes::prepare(self.source.lift(name, purpose).map_err(with_blame)?).map_err(from_compiler)?;
+            let point = |&(point, counter): &(u32, u32)| (self.source.points()[point as usize].clone(), counter);
+            let points = Vec::from_iter(prepared.visits.points.iter().map(point));
+            Ok((prepared, points))
+        };
         let make = || setup.while_compiling(Compilation::Kernel(name.into()), || compiling(prepare));
-        let prepared = cache::get_or_make(setup.settings, key, || make().map_err(from_compiler)?)?;
+        let (prepared, points) = cache::get_or_make(setup.settings, key, || make().map_err(from_compiler)?)?;
         let (source, name) = (self.source.clone(), name.to_owned());
         // Without this form a finding only says less, so its errors are dropped.
         let relift = move || {
@@ -97,6 +121,7 @@ impl CoreProgram {
         };
         let mut kernel = CoreKernel::new(prepared, key, self.variables.clone())?;
         kernel.relift = Some(Box::new(relift));
+        (kernel.source, kernel.points) = (self.given.clone(), setup.settings.coverage.then_some(points));
         (self.complete)(kernel)
     }
 }
@@ -137,6 +162,10 @@ impl Program for CoreProgram {
         // A variable gets its memory with the first kernel that uses it.
         self.kernel_names().iter().for_each(|name| drop(self.kernel(name)));
         self.variables.writable_bytes()
+    }
+
+    fn adopt_variable(&self, key: &str, allocation: &Allocation) {
+        self.variables.adopt(key, allocation);
     }
 
     fn global(&self, name: &str) -> Option<Arc<Allocation>> {

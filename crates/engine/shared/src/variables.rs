@@ -31,6 +31,11 @@ impl Variables {
         blocks.values().filter(|block| !block.allocation.request.read_only).map(|block| block.allocation.size()).sum()
     }
 
+    /// As [`Program::adopt_variable`](engine::Program::adopt_variable).
+    pub(crate) fn adopt(&self, key: &str, allocation: &engine::Allocation) {
+        self.blocks.lock().extend(self.memory.live_block(allocation).map(|block| (key.to_owned(), block)));
+    }
+
     /// The memory of each of `globals`. Those that are new get their initial values.
     pub fn place(&self, globals: &[Global]) -> Result<Vec<Arc<Block>>, BuildError> {
         let mut known = self.blocks.lock();

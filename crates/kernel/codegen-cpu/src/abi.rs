@@ -72,6 +72,8 @@ pub struct Plan {
     pub mask: u32,
     /// The linear local id of lane 0. Lanes follow in order.
     pub first_item: u32,
+    /// Where its words begin in [`Group::visits`], in bytes.
+    pub visits: u32,
     /// The local id of each lane, by dimension.
     pub local_id: [[u16; MAX_LANES]; 3],
 }
@@ -106,6 +108,10 @@ pub struct Group {
     pub attention: usize,
     /// The address of this thread's planes, if the kernel has an [`ir::SiteKind::Mark`].
     pub marks: usize,
+    /// The address of a word for each plan and each counter of [`ir::SiteKind::Visit`]: the lanes that have been there.
+    pub visits: usize,
+    /// Not zero if the engine has to hear of each [`ir::SiteKind::Sample`]: one more than the slot that those go to.
+    pub sampled: u32,
     /// For quick code, the address of its steps.
     pub program: usize,
 }

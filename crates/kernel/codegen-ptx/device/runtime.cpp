@@ -3,6 +3,7 @@
 #include "atomics.hpp"
 #include "barriers.hpp"
 #include "collectives.hpp"
+#include "counting.hpp"
 #include "idling.hpp"
 #include "images.hpp"
 #include "regions.hpp"

@@ -32,6 +32,7 @@ mod subscripts;
 mod symbols;
 mod target_region;
 mod translate;
+mod visits;
 
 use std::sync::Arc;
 
@@ -41,6 +42,7 @@ use error::{Result, invalid};
 pub use form::Purpose;
 use link::Linked;
 pub use link::Module;
+use protocol::coverage::Point;
 
 /// Units of OpenCL C that are linked together.
 pub struct CProgram(clang::Linked);
@@ -48,7 +50,17 @@ pub struct CProgram(clang::Linked);
 impl CProgram {
     /// Each unit is the assembly that clang makes for `spir64`, with debug information and before any pass.
     pub fn new(units: &[Arc<str>], for_debugger: bool) -> Result<CProgram> {
-        clang::Linked::new(units, for_debugger).map(CProgram)
+        clang::Linked::new(units, for_debugger, false).map(CProgram)
+    }
+
+    /// The same, with a [`ir::Probe::VISIT`] in its kernels for each of its [points](CProgram::points).
+    pub fn with_coverage(units: &[Arc<str>], for_debugger: bool) -> Result<CProgram> {
+        clang::Linked::new(units, for_debugger, true).map(CProgram)
+    }
+
+    /// Those of coverage, by their numbers.
+    pub fn points(&self) -> &[Point] {
+        &self.0.coverage.points
     }
 
     /// In the order of their definitions.
@@ -70,7 +82,7 @@ impl CProgram {
     pub fn kernel(&self, name: &str) -> Result<ir::Kernel> {
         let mut form = self.0.form(name)?;
         clean::run(&mut form)?;
-        lift::run(&form)
+        lift::run(&form, &self.0.coverage.stretches)
     }
 }
 
@@ -83,6 +95,18 @@ impl Program {
     /// Checks only the modules' outline. A fault in a function fails the kernels that reach it.
     pub fn from_spirv(modules: Vec<Module>) -> Result<Program> {
         Ok(Program { linked: Linked::new(modules)? })
+    }
+
+    /// The same, with a [`ir::Probe::VISIT`] in its kernels for each of its [points](Program::points).
+    #[must_use]
+    pub fn with_coverage(mut self) -> Program {
+        self.linked.is_covered = true;
+        self
+    }
+
+    /// Those of coverage, by their numbers. The first use reads all of the modules' code.
+    pub fn points(&self) -> &[Point] {
+        &self.linked.coverage().map.points
     }
 
     /// In the order of their entry points, each once.
@@ -105,11 +129,12 @@ impl Program {
         let Some(entry) = self.linked.kernel(name) else { return invalid(format!("no kernel is named {name}")) };
         let mut form = translate::kernel(&self.linked, entry, name, purpose)?;
         clean::run(&mut form)?;
+        let stretches = &self.linked.coverage().map.stretches;
         if !quirks::libomptarget::is_kernel(name) {
-            return lift::run(&form);
+            return lift::run(&form, stretches);
         }
         target_region::leave_loads_to_the_storer(&mut form)?;
-        let mut kernel = lift::run(&form)?;
+        let mut kernel = lift::run(&form, stretches)?;
         target_region::relax_alignment(&mut kernel);
         Ok(kernel)
     }

@@ -1,6 +1,6 @@
 //! Joins modules by the names of their imports and exports.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Id, Op};
@@ -42,6 +42,21 @@ pub struct Linked {
     pub units: Vec<Unit>,
     /// Where several modules define a name, the first wins.
     exports: FxHashMap<String, Item>,
+    pub is_covered: bool,
+    coverage: OnceLock<Coverage>,
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    pub map: coverage::Map,
+    /// For each unit, by the labels of blocks.
+    marks: Vec<FxHashMap<Id, coverage::Marks>>,
+}
+
+impl Coverage {
+    pub fn marks_of(&self, block: Item) -> Option<&coverage::Marks> {
+        self.marks.get(block.unit)?.get(&block.id)
+    }
 }
 
 impl Linked {
@@ -60,6 +75,15 @@ impl Linked {
             linked.units.push(Unit { module, specializations: source.specializations.into_iter().collect(), base });
         }
         Ok(linked)
+    }
+
+    /// It is empty unless the program `is_covered`.
+    pub fn coverage(&self) -> &Coverage {
+        self.coverage.get_or_init(|| {
+            let mut map = coverage::Map::default();
+            let marks = self.units.iter().filter(|_| self.is_covered).map(|unit| map.add_spirv(&unit.module)).collect();
+            Coverage { map, marks }
+        })
     }
 
     pub fn module(&self, item: Item) -> &spirv::Module {

@@ -395,6 +395,8 @@ pub struct Probe {
 impl Probe {
     /// Not counting the condition.
     pub const MOST_OPERANDS: usize = 4;
+    /// In place of a rule: where the condition holds, the point of coverage is run whose number is the operand.
+    pub const VISIT: &str = "visit";
 }
 
 /// What a call calls.

@@ -181,6 +181,18 @@ pub enum SiteKind {
         cells: u32,
         once: bool,
     },
+    /// A condition. The counter goes up by one for each work-item in which that ever holds, here or at another site of
+    /// the same counter. With `once`, no work-item comes to any of them twice.
+    Visit {
+        counter: u32,
+        once: bool,
+    },
+    /// An address, if it has one. Shows the engine which lanes of a sub-group are here together. Its number is that of
+    /// a gauge of the kernel.
+    Sample {
+        gauge: u32,
+        has_address: bool,
+    },
     /// Before a call, and after it.
     Enter(FunctionId),
     Leave,
@@ -259,7 +271,8 @@ impl SiteKind {
 
     /// Whether its operands are for a check alone, so that it is no use of them.
     pub fn only_observes(&self) -> bool {
-        matches!(self, SiteKind::Probe { .. } | SiteKind::Undefined { .. } | SiteKind::Idle | SiteKind::Progress(_))
+        use SiteKind::{Idle, Probe, Progress, Sample, Undefined, Visit};
+        matches!(self, Probe { .. } | Undefined { .. } | Idle | Progress(_) | Visit { .. } | Sample { .. })
     }
 
     /// What it orders among the work-items that it [gathers](SiteKind::gathers).

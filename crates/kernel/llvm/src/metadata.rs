@@ -163,6 +163,11 @@ impl<'m> Node<'m> {
     pub fn line(self) -> Option<u32> {
         self.is_variable().then(|| ask!(LLVMDIVariableGetLine(self.raw))).filter(|line| *line > 0)
     }
+
+    /// Where a function begins.
+    pub fn first_line(self) -> Option<u32> {
+        self.is_subprogram().then(|| ask!(LLVMDISubprogramGetLine(self.raw)))
+    }
 }
 
 impl<'m> Location<'m> {

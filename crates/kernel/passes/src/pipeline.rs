@@ -6,9 +6,9 @@ use ir::{Flow, Function, Kernel, Site, Space, Tag, Witnesses, edit};
 use protocol::Checks;
 
 use crate::needs::Needs;
-use crate::prepare::{arguments, calls, copies, frames, idling, library, sites, witnesses};
+use crate::prepare::{arguments, calls, copies, frames, idling, library, sites, visits, witnesses};
 use crate::prepared::{Frame, Prepared};
-use crate::{Dump, Error, flow, progress};
+use crate::{Dump, Error, flow, gauges, progress};
 
 /// One step of the compiler.
 #[derive(Clone, Copy)]
@@ -36,6 +36,7 @@ pub const FOR_KERNEL: &[Pass] = &[
     Pass::new("library-barriers", |it, _| library::widen_barriers(&mut it.kernel)),
     Pass::new("direct-calls", |it, _| calls::make_direct(&mut it.kernel.functions)),
     Pass::new("order-blocks", |it, _| each(it, flow::order_blocks)),
+    Pass::new("visits", |it, _| it.visits = visits::count(&mut it.kernel)).after("order-blocks"),
     Pass::new("checks", |it, _| checks::place(&mut it.kernel, &Vec::from_iter(checks::all_rules())))
         .after("order-blocks"),
     Pass::new("frames", |it, _| it.frames = it.functions.iter().map(|f| frames::lay_out(f, &it.variables)).collect())
@@ -53,6 +54,8 @@ pub const FOR_KERNEL: &[Pass] = &[
 
 /// The passes that run after those, once for each variant.
 pub const FOR_VARIANT: &[Pass] = &[
+    Pass::new("gauges", |it, options| _ = options.checks.efficiency.then(|| gauges::place(&mut it.kernel)))
+        .after("sites"),
     Pass::new("drop-probes", |it, options| checks::drop_probes(&mut it.kernel, options.checks, options.assumptions))
         .after("sites"),
     Pass::new("drop-witnesses", |it, options| witnesses::drop_unless(options.checks.races, &mut it.kernel))

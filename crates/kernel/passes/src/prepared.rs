@@ -18,6 +18,17 @@ pub struct Prepared {
     pub needs: Needs,
     /// What it asks of its device.
     pub features: ir::Features,
+    /// What its sites of coverage count.
+    pub visits: Visits,
+}
+
+/// The counters of [`ir::SiteKind::Visit`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Visits {
+    /// How many there are.
+    pub counters: usize,
+    /// The number of each point that the kernel can run, with its counter.
+    pub points: Vec<(u32, u32)>,
 }
 
 /// The private variables of one function.
@@ -54,7 +65,13 @@ impl Deref for Prepared {
 impl Prepared {
     /// Before the first pass.
     pub fn new(kernel: Kernel) -> Prepared {
-        Prepared { features: kernel.features(), kernel, frames: Vec::new(), needs: Needs::default() }
+        Prepared {
+            features: kernel.features(),
+            kernel,
+            frames: Vec::new(),
+            needs: Needs::default(),
+            visits: Visits::default(),
+        }
     }
 
     /// Those of all accesses that are known before a launch: sorted, and without private variables.

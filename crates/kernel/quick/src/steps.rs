@@ -185,6 +185,9 @@ pub enum Handling {
     Loop,
     Idle,
     Progress,
+    /// With its counter.
+    Visit(u32),
+    Sample,
     /// Of a gang with more than one lane. It says whether the operation orders memory.
     Collective(CollectiveKind, Scope, bool),
     /// The barrier of a sub-group that is one gang.

@@ -255,6 +255,11 @@ impl Module {
         Some((record.text(0), record.position(2)?))
     }
 
+    /// The mangled name of a [`Scope::function`], if it has one.
+    pub fn symbol_of_subprogram(&self, id: Id) -> Option<String> {
+        Some(self.record(id).filter(|record| record.kind == FUNCTION)?.text(6)).filter(|symbol| !symbol.is_empty())
+    }
+
     /// What a [`Note::Scope`] or another such call refers to.
     pub fn inlined_at(&self, id: Id) -> Option<InlinedAt> {
         let record = self.record(id).filter(|record| record.kind == INLINED_AT)?;

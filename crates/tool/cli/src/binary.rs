@@ -4,6 +4,7 @@ use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail, ensure};
 use object::{Object, ObjectSection, ReadCache};
 use quirks::dpcpp::{BUNDLE_PREFIX, Form};
 use quirks::libomptarget;
@@ -40,6 +41,22 @@ impl Binary {
     pub fn is_for_other_processors(&self) -> bool {
         !self.targets.is_empty() && self.targets.iter().all(|target| Form::of_target(target) == Form::Foreign)
     }
+}
+
+/// The SPIR-V of a file's kernels.
+pub fn modules_in(path: &Path) -> Result<Vec<Vec<u8>>> {
+    ensure!(path.metadata()?.is_file(), "not a file");
+    let bytes = std::fs::read(path)?;
+    if images::is_image(&bytes) {
+        return Ok(vec![images::module(&bytes)?]);
+    }
+    let Some(binary) = Binary::inspect(path) else { bail!("neither SPIR-V nor a whole executable or library") };
+    ensure!(!binary.targets.is_empty() || binary.has_regions, "it holds no SYCL kernels of its own");
+    ensure!(!binary.is_for_other_processors(), "it holds no SPIR-V; build it with -fsycl-targets=spir64");
+    // A program with both has the same kernels in each.
+    let plain = images::modules(&bytes, Form::Spirv)?;
+    let sycl = if plain.is_empty() { images::modules(&bytes, Form::IntelGpu)? } else { plain };
+    Ok([sycl, images::region_modules(&bytes)?].concat())
 }
 
 /// The file that starting `program` would run.

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result};
 use libloading::os::unix::{Library, RTLD_NOW, Symbol};
-use protocol::inspection::{self, CudaRefusal, Inspect, Inspection};
+use protocol::inspection::{self, CudaRefusal, Inspect, Inspection, Replay};
 
 use crate::cache::Cache;
 use crate::carried::DRIVER;
@@ -28,6 +28,15 @@ impl Driver {
             take_text(inspect(module.as_ptr(), module.len()))
         };
         Ok(serde_json::from_str(&json.context("out of memory")?)?)
+    }
+
+    /// Runs a saved launch in this process. It gives the reason if it cannot.
+    pub fn replay(&self, file: &[u8]) -> Result<Option<String>> {
+        // SAFETY: the function is as `Replay` describes it.
+        unsafe {
+            let replay: Symbol<Replay> = self.0.get(inspection::REPLAY_SYMBOL).context("the driver is damaged")?;
+            Ok(take_text(replay(file.as_ptr(), file.len())))
+        }
     }
 
     /// Why the CUDA engine cannot run here, if it cannot.

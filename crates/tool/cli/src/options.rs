@@ -37,6 +37,16 @@ pub struct Options {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run a launch that --capture saved, without its program
+    #[command(
+        args_override_self = true,
+        after_help = "The defaults of --checks, --device and --group-order are those of the run that saved it.",
+        mut_arg("program", |it| it.trailing_var_arg(false).num_args(1).value_name("FILE").value_hint(ValueHint::FilePath).help("The saved launch"))
+    )]
+    Replay(Box<Run>),
+    /// What `replay` starts in place of a program
+    #[command(hide = true)]
+    Replayed { file: PathBuf },
     /// Merge findings that --json saved, and show them in any format
     #[command(args_override_self = true)]
     Report {
@@ -73,9 +83,10 @@ pub struct Run {
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
     pub program: Vec<OsString>,
 
-    /// none, or some of all, memory, races, uninitialized, arithmetic, floats and downloads; all lacks the last two
-    #[arg(long, value_name = "LIST", default_value = "all")]
-    pub checks: Checks,
+    /// none, or some of all, memory, races, uninitialized, arithmetic, floats, downloads and efficiency; all lacks the
+    /// last three [default: all]
+    #[arg(long, value_name = "LIST")]
+    pub checks: Option<Checks>,
     /// The work-items of a sub-group are ordered by running together, so their races are no findings
     #[arg(long)]
     pub assume_lockstep: bool,
@@ -85,6 +96,15 @@ pub struct Run {
     /// Start the program in gdb, which sees into kernels and stops at findings
     #[arg(long)]
     pub gdb: bool,
+    /// Write how many work-items ran each line, branch and function of your kernels, as LCOV
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+    /// Save each launch that first shows a finding, or those that the filters choose, for `gpugrind replay`
+    #[arg(long, value_name = "DIR")]
+    pub capture: Option<PathBuf>,
+    /// The most memory that a launch may reach, to be saved or replayed
+    #[arg(long, value_name = "BYTES", default_value = "1G", value_parser = profiles::bytes_in(1..=profiles::MOST_GLOBAL_MEMORY))]
+    pub capture_limit: u64,
 
     /// The back end that a SYCL program sees [default: level-zero, or both for one GPU of an Intel profile]
     #[arg(long, help_heading = "Device")]
@@ -98,9 +118,9 @@ pub struct Run {
     /// Where kernels run
     #[arg(long, default_value = "cpu", help_heading = "Device")]
     pub engine: Engine,
-    /// Whose limits the GPU has: a name that `gpugrind devices` lists, or a TOML file
-    #[arg(long, value_name = "PROFILE", default_value = profiles::DEFAULT, help_heading = "Device")]
-    pub device: PathBuf,
+    /// Whose limits the GPU has: a name that `gpugrind devices` lists, or a TOML file [default: default]
+    #[arg(long, value_name = "PROFILE", help_heading = "Device")]
+    pub device: Option<PathBuf>,
     /// How many GPUs the program sees; for a card with tiles, each tile counts
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64), help_heading = "Device")]
     pub devices: u32,
@@ -110,9 +130,9 @@ pub struct Run {
     /// Work-items in a sub-group, for kernels that require no size [default: the profile's]
     #[arg(long, value_name = "N", help_heading = "Device")]
     pub sub_group_size: Option<u32>,
-    /// The order in which work-groups start: forward, reverse, random or random:SEED
-    #[arg(long, value_name = "ORDER", default_value = "forward", help_heading = "Device")]
-    pub group_order: GroupOrder,
+    /// The order in which work-groups start: forward, reverse, random or random:SEED [default: forward]
+    #[arg(long, value_name = "ORDER", help_heading = "Device")]
+    pub group_order: Option<GroupOrder>,
     /// Threads that run kernels [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024), help_heading = "Device")]
     pub num_threads: Option<u32>,
@@ -233,9 +253,13 @@ impl Options {
     /// Exits by itself after `--help` or a wrong option.
     pub fn from_environment() -> Result<Options> {
         let mut arguments: Vec<OsString> = std::env::args_os().collect();
-        let is_run = arguments.get(1).is_some_and(|first| Options::command().find_subcommand(first).is_none());
-        if let Some(text) = std::env::var_os(VARIABLE).filter(|_| is_run) {
-            arguments.splice(1..1, options_in(&text).context(VARIABLE)?);
+        let place = match arguments.get(1).map(|first| Options::command().find_subcommand(first).cloned()) {
+            Some(None) => Some(1),
+            Some(Some(command)) => (command.get_name() == "replay").then_some(2),
+            None => None,
+        };
+        if let Some((text, place)) = std::env::var_os(VARIABLE).zip(place) {
+            arguments.splice(place..place, options_in(&text).context(VARIABLE)?);
         }
         Ok(Options::parse_from(arguments))
     }
@@ -253,22 +277,25 @@ fn options_in(text: &OsString) -> Result<Vec<OsString>> {
 }
 
 impl Run {
-    /// The part of the settings that the user chooses.
-    pub fn settings(&self) -> Result<Settings> {
-        let mut limits = self.oclgrind.apply(profiles::find(&self.device)?);
+    /// The part of the settings that the user chooses. `usual` has the checks, the order and the device that stand unless
+    /// an option is given.
+    pub fn settings(&self, usual: Settings) -> Result<Settings> {
+        let mut limits = self.oclgrind.apply(self.device.as_deref().map_or(Ok(usual.limits), profiles::find)?);
         if let Some(size) = self.sub_group_size {
             if !limits.sub_group_sizes.contains(&size) {
-                let (profile, offered) = (self.device.display(), &limits.sub_group_sizes);
+                let (profile, offered) =
+                    (self.device.as_deref().unwrap_or(profiles::DEFAULT.as_ref()).display(), &limits.sub_group_sizes);
                 bail!("--sub-group-size={size}: the device profile `{profile}` has only the sizes {offered:?}");
             }
             limits.default_sub_group_size = size;
         }
         Ok(Settings {
-            checks: self.checks,
+            checks: self.checks.unwrap_or(usual.checks),
+            coverage: self.coverage.is_some(),
             engine: if self.engine == Engine::Cuda { EngineKind::Cuda } else { EngineKind::Cpu },
             timing: if self.run_commands == RunCommands::AtOnce { Timing::AtOnce } else { Timing::Late },
-            group_order: self.group_order,
-            assumes_lockstep: self.assume_lockstep,
+            group_order: self.group_order.unwrap_or(usual.group_order),
+            assumes_lockstep: self.assume_lockstep || usual.assumes_lockstep && self.engine == Engine::Cpu,
             devices: self.devices,
             limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
             profiles: profiles::built_in()?,

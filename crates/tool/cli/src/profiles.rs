@@ -16,6 +16,7 @@ pub const MOST_GLOBAL_MEMORY: u64 = 1 << 40;
 /// What the engines can run.
 pub const LARGEST_GROUP: u32 = 1024;
 const LARGEST_SUB_GROUP: u32 = 32;
+const MOST_COMPUTE_UNITS: u32 = 1 << 16;
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../profiles/", $name, ".toml")))),*] };
@@ -34,6 +35,8 @@ struct File {
     sub_group_sizes: Option<Spanned<Vec<u32>>>,
     default_sub_group_size: Option<Spanned<u32>>,
     max_compute_units: Option<Spanned<Value>>,
+    global_mem_cache_line_size: Option<Spanned<u32>>,
+    local_mem_banks: Option<Spanned<u32>>,
     tiles: Option<Spanned<Value>>,
     max_parameter_size: Option<Spanned<Value>>,
     fp16: Option<bool>,
@@ -70,13 +73,43 @@ pub fn text_of(profile: &Path) -> Result<String> {
     read_text(profile).with_context(|| format!("cannot read {}", profile.display()))
 }
 
-fn parse(path: &Path, text: &str) -> Result<Limits> {
+pub fn parse(path: &Path, text: &str) -> Result<Limits> {
     let misread = |error: toml::de::Error| Mistake(error.span().map_or(0, |span| span.start), error.message().into());
     toml::from_str(text).map_err(misread).and_then(File::limits).map_err(|Mistake(at, message)| {
         let number = text.bytes().take(at).filter(|byte| *byte == b'\n').count();
         let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(100).collect();
         anyhow!("{}:{}: in `{}`: {message}", path.display(), number + 1, line.replace(char::is_control, " "))
     })
+}
+
+/// The file that gives those limits.
+pub fn written(limits: &Limits) -> String {
+    let version = limits.ip_version;
+    let file = serde_json::json!({
+        "name": limits.name,
+        "local_mem_size": limits.local_memory,
+        "global_mem_size": limits.global_memory,
+        "max_mem_alloc_size": limits.largest_allocation,
+        "max_work_group_size": limits.largest_group,
+        "sub_group_sizes": limits.sub_group_sizes,
+        "default_sub_group_size": limits.default_sub_group_size,
+        "max_compute_units": limits.compute_units.min(MOST_COMPUTE_UNITS),
+        "global_mem_cache_line_size": limits.cache_line,
+        "local_mem_banks": limits.local_banks,
+        "tiles": limits.tiles,
+        "max_parameter_size": limits.argument_bytes,
+        "fp16": limits.fp16,
+        "fp64": limits.fp64,
+        "images": limits.images,
+        "host_memory_atomics": limits.host_atomics,
+        "concurrent_usm_access": limits.concurrent_access,
+        "root_groups": limits.root_groups,
+        "graph_update": limits.graph_update,
+        "large_registers": limits.large_registers,
+        "ip_version": format!("{}.{}.{}", version >> 22, version >> 14 & 0xff, version & 0x3f),
+        "device_id": limits.device_id,
+    });
+    toml::to_string(&file).expect("TOML has such values")
 }
 
 impl File {
@@ -109,7 +142,14 @@ impl File {
                 as u32,
             sub_group_sizes,
             default_sub_group_size,
-            compute_units: amount(self.max_compute_units, 1..=1 << 16, usual.compute_units.into())? as u32,
+            compute_units: amount(self.max_compute_units, 1..=MOST_COMPUTE_UNITS.into(), usual.compute_units.into())?
+                as u32,
+            cache_line: power_of_two(
+                self.global_mem_cache_line_size,
+                16..=Limits::LONGEST_CACHE_LINE,
+                usual.cache_line,
+            )?,
+            local_banks: power_of_two(self.local_mem_banks, 2..=64, usual.local_banks)?,
             tiles: amount(self.tiles, 1..=4, usual.tiles.into())? as u32,
             argument_bytes: amount(self.max_parameter_size, 1..=1 << 20, usual.argument_bytes.into())? as u32,
             fp16: self.fp16.unwrap_or(usual.fp16),
@@ -133,6 +173,14 @@ fn ip_version(given: Spanned<String>) -> Result<u32, Mistake> {
             Ok(architecture << 22 | release << 14 | revision)
         }
         _ => Err(Mistake(given.span().start, "expected a version such as \"12.55.8\"".into())),
+    }
+}
+
+fn power_of_two(given: Option<Spanned<u32>>, range: RangeInclusive<u32>, otherwise: u32) -> Result<u32, Mistake> {
+    match given.map(|given| (given.span().start, given.into_inner())) {
+        None => Ok(otherwise),
+        Some((_, number)) if number.is_power_of_two() && range.contains(&number) => Ok(number),
+        Some((at, _)) => Err(Mistake(at, format!("expected a power of two from {} to {}", range.start(), range.end()))),
     }
 }
 
@@ -171,4 +219,12 @@ fn parse_bytes(text: &str) -> Option<u64> {
         _ => return None,
     };
     number.parse::<u64>().ok()?.checked_mul(1 << shift)
+}
+
+#[test]
+fn a_written_profile_gives_the_same_limits() {
+    let odd = Limits { name: "a \"b\"\n".into(), cache_line: 128, local_banks: 32, ..Limits::default() };
+    for limits in built_in().unwrap().into_iter().map(|(_, limits)| limits).chain([odd]) {
+        assert_eq!(parse("written".as_ref(), &written(&limits)).unwrap(), limits);
+    }
 }

@@ -81,5 +81,5 @@ pub fn findings(bytes: &[u8]) {
     }
     report::table::render(reports);
     report::sarif::render(reports, |kind| kind.name().into());
-    report::html::render("input", reports, collection.summary(None));
+    report::html::render("input", reports, collection.summary(None), None);
 }

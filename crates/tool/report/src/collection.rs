@@ -6,7 +6,7 @@ use std::fmt;
 use protocol::{Role, Severity};
 
 use crate::causes::{Causes, Leader};
-use crate::{Report, Stack, Suppressions, fingerprint};
+use crate::{Report, Share, Stack, Suppressions, fingerprint};
 
 /// A finding names no more processes than this.
 const MOST_PROCESSES: usize = 64;
@@ -55,6 +55,8 @@ pub struct Summary {
     pub suppressed: usize,
     /// How many were checked. Saved findings do not tell.
     pub launches: Option<u64>,
+    /// Of the user's kernel code, if coverage was counted.
+    pub lines: Option<Share>,
 }
 
 impl Collection {
@@ -140,7 +142,13 @@ impl Collection {
 
     /// The counts so far. Only the caller knows of launches.
     pub fn summary(&self, launches: Option<u64>) -> Summary {
-        Summary { errors: self.errors, warnings: self.warnings, suppressed: self.suppressed.len(), launches }
+        Summary {
+            errors: self.errors,
+            warnings: self.warnings,
+            suppressed: self.suppressed.len(),
+            launches,
+            lines: None,
+        }
     }
 }
 
@@ -176,6 +184,7 @@ fn add_place(report: &mut Report, place: Stack) {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{} errors, {} warnings, {} suppressed", self.errors, self.warnings, self.suppressed)?;
-        self.launches.map_or(Ok(()), |launches| write!(out, ", {launches} kernels checked"))
+        self.launches.map_or(Ok(()), |launches| write!(out, ", {launches} kernels checked"))?;
+        self.lines.map_or(Ok(()), |lines| write!(out, ", {lines} of {} kernel lines run", lines.all))
     }
 }

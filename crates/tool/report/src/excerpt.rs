@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::Frame;
-
-const LARGEST_SOURCE: u64 = 64 << 20;
+use crate::{Frame, sources};
 
 /// Reads each file once.
 #[derive(Default)]
@@ -21,7 +19,8 @@ pub struct Excerpt {
 
 impl Sources {
     pub fn excerpt(&mut self, frame: &Frame) -> Option<Excerpt> {
-        let text = self.0.entry(frame.file.clone()?).or_insert_with_key(|path| read(path)).clone()?;
+        let text =
+            self.0.entry(frame.file.clone()?).or_insert_with_key(|path| sources::read(path).map(Rc::from)).clone()?;
         let mut lines = text.split_inclusive('\n');
         let start = lines.by_ref().take(frame.line?.checked_sub(1)? as usize).map(str::len).sum();
         let line = lines.next()?.trim_end();
@@ -32,11 +31,6 @@ impl Sources {
     pub fn line_of(&mut self, frame: &Frame) -> Option<String> {
         self.excerpt(frame).map(|excerpt| excerpt.text[excerpt.line].to_owned())
     }
-}
-
-fn read(path: &str) -> Option<Rc<str>> {
-    std::fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= LARGEST_SOURCE)?;
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into())
 }
 
 /// The expression or operator that starts at a column, or else the whole line.

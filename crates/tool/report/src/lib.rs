@@ -11,6 +11,7 @@
 
 mod causes;
 mod collection;
+mod coverage;
 mod excerpt;
 mod fingerprint;
 mod folded;
@@ -25,6 +26,7 @@ mod openmp;
 mod paths;
 mod report;
 pub mod sarif;
+pub mod sources;
 mod suppressions;
 mod symbols;
 pub mod table;
@@ -32,6 +34,7 @@ pub mod text;
 mod variables;
 
 pub use collection::{Added, Collection, Summary};
+pub use coverage::{Coverage, Share};
 pub use frame::Frame;
 pub use libraries::Libraries;
 pub use report::{Process, Report, Stack};

@@ -52,6 +52,12 @@ impl Libraries {
         }
     }
 
+    /// Whether a source file, an executable or a shared object is one that the user has named, or that is known as a
+    /// library's.
+    pub fn hold(&self, path: &str) -> bool {
+        self.0.iter().any(|named| named.holds(path)) || quirks::library_of_object(path).is_some()
+    }
+
     fn library_of(&self, frame: &Frame) -> Option<String> {
         let (file, object) = (frame.file.as_deref(), frame.object.as_deref());
         if let Some(named) = self.0.iter().find(|named| file.into_iter().chain(object).any(|path| named.holds(path))) {
@@ -69,6 +75,14 @@ impl Libraries {
             .or(in_object)
             .map(str::to_owned)
             .or_else(|| object.filter(is_installed).map(|it| paths::file_name(it).into()))
+    }
+}
+
+impl Report {
+    /// Whether its place in a kernel is known to have none of the user's code.
+    pub fn is_inside_library(&self) -> bool {
+        let has_only_others = |stack: &Stack| stack.site().is_none() && stack.library_line().is_some();
+        culprit(self).is_some() || self.stacks.first().is_some_and(has_only_others)
     }
 }
 

@@ -41,6 +41,16 @@ impl MemoryMap {
         self.find(address as u64).is_some()
     }
 
+    /// The path of the file that an address is in.
+    pub fn file_at(&self, address: usize) -> Option<&str> {
+        Some(&self.find(address as u64)?.path)
+    }
+
+    /// Their paths. One may stand several times.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|mapping| mapping.path.as_str())
+    }
+
     fn find(&self, address: u64) -> Option<&Mapping> {
         self.0.iter().find(|mapping| mapping.addresses.contains(&address))
     }

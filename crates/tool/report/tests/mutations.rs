@@ -83,7 +83,7 @@ fn any_saved_report_renders_in_every_format() {
             assert!(text::render(report, text::Detail { frames: 12, processes: true }).contains(report.kind.name()));
         }
         serde_json::from_str::<serde_json::Value>(&sarif::render(&reports, |kind| kind.name().into())).unwrap();
-        let page = html::render("title", &reports, Collection::new(Suppressions::default(), 1).summary(None));
+        let page = html::render("title", &reports, Collection::new(Suppressions::default(), 1).summary(None), None);
         let findings = page.split("main>").nth(1).unwrap();
         assert_eq!(findings.matches('<').count(), findings.matches('>').count() + 1, "{findings}");
     }

@@ -96,7 +96,8 @@ fn limit(profile: &Profile, name: u32) -> Option<Info> {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => 1u32.into(),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => 1000u32.into(),
-        CL_DEVICE_ADDRESS_BITS | CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE | CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => profile.cache_line.into(),
+        CL_DEVICE_ADDRESS_BITS | CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => profile.global_memory.into(),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => profile.largest_allocation.into(),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => profile.constant_memory.into(),

@@ -205,15 +205,9 @@ impl Runtime {
         }
         let unchecked = (!is_selected).then(|| Launch { checks: protocol::Checks::NONE, ..launch.clone() });
         let launch = unchecked.as_ref().unwrap_or(launch);
-        let restricted = command.restricted_allocations(&**kernel, launch);
-        let hinted =
-            (!restricted.is_empty()).then(|| Launch { forbidden: command.forbidden(tracked), ..launch.clone() });
-        let program = Program::around(self, kernel.info(), launch);
-        let mut outcome = kernel.run(hinted.as_ref().unwrap_or(launch), &[tracked, &restricted].concat(), &program);
-        if !restricted.is_empty() {
-            self.check_restrictions(command, &outcome.footprints);
-            outcome.footprints.retain(|footprint| tracked.contains(&footprint.allocation.id));
-        }
+        let run =
+            || self.run_restricted(command, &**kernel, launch, tracked, &Program::around(self, kernel.info(), launch));
+        let outcome = if is_selected { self.capturing(command, &**kernel, launch, run) } else { run() };
         match outcome.ending {
             Ending::NotRun if is_selected => self.setup.sink.count_launches(Count::Checked, -1),
             Ending::Completed | Ending::Abandoned | Ending::NotRun => {}

@@ -18,6 +18,7 @@ mod bounds;
 mod bulk;
 mod calls;
 mod collective;
+mod counting;
 mod debugger;
 mod exchange;
 mod gang;
@@ -85,6 +86,7 @@ pub struct Worker<'a> {
     /// For each local array that has a [`Worker::local_bit`]: how many of its first bytes are known to be written.
     written_prefixes: Vec<usize>,
     results: Results,
+    visits: counting::Visits,
     faulty_calls: u64,
     /// The group that has last written past one of its local arrays.
     slack_is_of: Option<u64>,
@@ -101,6 +103,7 @@ impl<'a> Worker<'a> {
         let (tiling, geometry) = (&run.tiling, &run.launch.geometry);
         let gangs = if run.suspends() { shape.plans.len() } else { 1 };
         let storage = Storage::take(run, gangs)?;
+        let visits = counting::Visits::new(shape.plans.len(), run.kernel.prepared.visits.counters);
         let group = Box::new(abi::Group {
             local_size: shape.size.map(u64::from),
             full_size: tiling.group_size.map(u64::from),
@@ -112,6 +115,7 @@ impl<'a> Worker<'a> {
             attention: run.attention_address(),
             marks: run.marks.map_or(0, Marks::of_this_thread),
             program: run.code.program(),
+            visits: visits.lanes.as_ptr() as usize,
             ..abi::Group::default()
         });
         let accesses = run.kernel.prepared.accesses.len();
@@ -130,6 +134,7 @@ impl<'a> Worker<'a> {
             unwritten: origins::Origins::new(accesses),
             written_prefixes: vec![0; if run.code.keeps_shadows { run.bindings.locals.len().min(64) } else { 0 }],
             results: Results::default(),
+            visits,
             faulty_calls: 0,
             slack_is_of: None,
             shown_waiting: Vec::new(),
@@ -225,7 +230,8 @@ impl<'a> Worker<'a> {
             }
             SiteKind::Idle => self.idled(call),
             SiteKind::Progress(_) => Next::Continue,
-            SiteKind::Mark { .. } => unreachable!("tuned code marks its planes by itself"),
+            SiteKind::Sample { gauge, has_address } => self.sample(call, gauge, has_address),
+            SiteKind::Mark { .. } | SiteKind::Visit { .. } => unreachable!("compiled code sets its bits by itself"),
             SiteKind::Enter(function) => self.enter(call, function),
             SiteKind::Leave => self.leave(call),
         }

@@ -200,6 +200,9 @@ impl Worker<'_> {
         };
         let was_first = std::mem::replace(&mut self.position, position) == 0;
         self.number = number;
+        self.visits.settle();
+        let slot = self.run.samples.as_ref().and_then(|(sampling, _)| sampling.slot_of(number));
+        self.group.sampled = slot.map_or(0, |slot| slot as u32 + 1);
         (self.group.id, self.group.first_global_id) = (id, self.run.tiling.first_global_id(id));
         self.shape = self.run.tiling.shape_of(id);
         if was_first || position == 0 {
@@ -227,6 +230,7 @@ impl Worker<'_> {
         self.flush_output();
         self.begin_watching();
         self.results.waits = self.waits().collect();
+        self.results.visits = self.visits.totals();
         self.run.hand_in(std::mem::take(&mut self.results));
     }
 

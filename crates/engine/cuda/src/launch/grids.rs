@@ -10,6 +10,7 @@ use std::time::Instant;
 use engine_shared::Execution;
 use engine_shared::watch::Watch;
 
+use super::counting::Counting;
 use super::memories::Memories;
 use super::waiting::Waited;
 use super::workspace::Workspace;
@@ -26,6 +27,7 @@ pub struct Grids<'a> {
     pub proofs: &'a mut Proofs,
     pub memories: &'a mut Memories,
     pub workspace: &'a mut Workspace,
+    pub counting: &'a Counting,
 }
 
 impl Grids<'_> {
@@ -65,12 +67,13 @@ impl Grids<'_> {
     }
 
     fn run_groups(&mut self, groups: Range<u64>, as_first: bool) -> Result<(usize, Waited)> {
-        let Grids { run, history, proofs, memories, workspace } = self;
+        let Grids { run, history, proofs, memories, workspace, counting } = self;
         let describe = |freely: bool| variant::describe(*run, memories, proofs, as_first, freely);
         let number = history.code_for(run.gpu, run.kernel, describe)?;
         let (code, started) = (&mut history.codes[number], Instant::now());
         memories.give_shadows(*run, &code.sites)?;
         let mut setting = state::Setting::of(*run, code, memories, workspace)?;
+        counting.describe(&mut setting.state);
         for first in groups.clone().step_by(setting.most_blocks as usize) {
             setting.state.first_group = first;
             code.set_state(run.gpu, setting.bytes(*run))?;

@@ -7,6 +7,7 @@
 //! the last copies no tables.
 
 mod cells;
+mod counting;
 mod footprints;
 mod grids;
 mod local_shadows;
@@ -21,7 +22,8 @@ mod workspace;
 
 use std::cell::Cell;
 
-use engine::{Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
+use counting::Counting;
+use engine::{Capturable, Ending, Kernel, KernelInfo, Launch, Outcome, Reach, Surroundings};
 use engine_shared::bindings::Bindings;
 use engine_shared::faults;
 use engine_shared::memory::Block;
@@ -51,6 +53,10 @@ impl Kernel for CudaKernel {
 
     fn run(&self, launch: &Launch, tracked: &[u64], surroundings: &dyn Surroundings) -> Outcome {
         run(self, launch, tracked, surroundings)
+    }
+
+    fn capturable(&self) -> Option<&dyn Capturable> {
+        self.core.capturable()
     }
 }
 
@@ -108,7 +114,9 @@ impl Run<'_> {
 
         memories.give_cells(self, &watches, &mut workspace.cells)?;
         let footprints = footprints::Bitmaps::give(self, memories, tracked, &mut workspace.footprints)?;
-        let ran = Grids { run: self, history, proofs: &mut proofs, memories, workspace }.run_all(repeats_locally);
+        let counting = &Counting::begin(self, &mut workspace.counting)?;
+        let ran =
+            Grids { run: self, history, proofs: &mut proofs, memories, workspace, counting }.run_all(repeats_locally);
         bindings.note_writes(self.kernel, None);
         let (number, waited) = ran?;
         history.proofs = Some(proofs);
@@ -120,6 +128,10 @@ impl Run<'_> {
         let (ending, has_no_race) = records::report(self, &execution, memories, workspace, &waited)?;
         if matches!(waited, Waited::Stuck(_)) {
             return Ok(Outcome { ending, footprints: Vec::new() });
+        }
+        counting.add_visits(self)?;
+        if ending == Ending::Completed {
+            counting.judge(self, &execution)?;
         }
         if let (Some(case), Ending::Completed) = (case, ending) {
             case.conclude(has_no_race && !self.has_gap.get());

@@ -8,6 +8,7 @@ use engine_shared::bindings::Bindings;
 use engine_shared::faults::Tally;
 use engine_shared::inspection::Runner;
 
+use super::counting::Counting;
 use super::grids::{self, Grids};
 use super::memories::Memories;
 use super::records;
@@ -47,7 +48,9 @@ impl Slices<'_> {
         // Shared memory stays where the launch has put it.
         let memories = &mut Memories::of(run, false)?;
         memories.give_cells(run, &proofs.watches, &mut workspace.cells)?;
-        let (number, waited) = Grids { run, history, proofs: &mut proofs, memories, workspace }.run_all(false)?;
+        let counting = &Counting::default();
+        let (number, waited) =
+            Grids { run, history, proofs: &mut proofs, memories, workspace, counting }.run_all(false)?;
         history.proofs = Some(proofs);
         records::tally(run, &grids::execution(run, &history.codes[number]), memories, workspace, &waited)
     }

@@ -20,8 +20,8 @@ const MOST_ACCESSES_IN_LINE: usize = 64;
 pub fn describe(run: Run, memories: &Memories, proofs: &Proofs, as_first: bool, freely: bool) -> Variant {
     let Run { kernel, launch, bindings, .. } = run;
     let (accesses, geometry, specialises) = (&kernel.prepared.accesses, &launch.geometry, freely && proofs.specialises);
-    // Without bounds, even a launch that is not checked could spoil the checks of others.
-    let unchecked = specialises && kernel.setup().settings.checks == Checks::NONE;
+    // Without bounds, even a launch that is not checked could spoil the checks of others. A saved one is not trusted.
+    let unchecked = specialises && kernel.setup().settings.checks == Checks::NONE && !kernel.setup().settings.replays;
     let treatment = |(id, access): (usize, &Access)| {
         let reached = || memories.all.iter().filter(|memory| memory.is_reached_by(run, access));
         let watch = proofs.watches.accesses[id];

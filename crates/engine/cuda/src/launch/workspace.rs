@@ -20,6 +20,8 @@ pub struct Workspace {
     pub local_cells: Option<Buffer>,
     pub releases: Option<Buffer>,
     pub group_order: Option<Buffer>,
+    /// For visits and for samples.
+    pub counting: [Option<Buffer>; 2],
     pub stack_bytes: Option<usize>,
 }
 
@@ -49,6 +51,7 @@ impl Workspace {
             local_cells: None,
             releases: None,
             group_order: None,
+            counting: [None, None],
             stack_bytes: None,
         })
     }

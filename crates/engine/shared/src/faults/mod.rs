@@ -17,7 +17,8 @@ mod tally;
 mod ties;
 mod unwritten;
 
-use case::{Case, plural, verb};
+use case::Case;
+pub(crate) use case::{plural, verb};
 use engine::Launch;
 use protocol::{Finding, KernelMarks, Kind, Role};
 

@@ -18,7 +18,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use engine::HostAccess;
+use engine::{CAPTURED_ADDRESSES, HostAccess};
 use parking_lot::RwLock;
 use sys::fork::{Era, Process};
 use sys::mapping::{Bytes, Mapping, PAGE};
@@ -27,6 +27,7 @@ use sys::sharing::SharedFile;
 
 const CLASSES: usize = 12;
 const CLASS_BITS: u32 = 38;
+const LENGTH: usize = CLASSES << CLASS_BITS;
 const SMALLEST_SLOT_BITS: u32 = 16;
 const FIRST_CLASS_WITH_HUGE_PAGES: usize = 4;
 /// How many freed slots of one size keep their history before the oldest is used again.
@@ -47,8 +48,16 @@ pub struct Arena<T> {
 
 #[derive(Debug)]
 struct Class<T> {
-    blocks: Vec<Arc<T>>,
+    /// Only a replay leaves slots out.
+    blocks: Vec<Option<Arc<T>>>,
     freed: VecDeque<usize>,
+}
+
+impl<T> Class<T> {
+    fn put(&mut self, slot: usize, block: &Arc<T>) {
+        self.blocks.resize(self.blocks.len().max(slot + 1), None);
+        self.blocks[slot] = Some(block.clone());
+    }
 }
 
 /// Where one allocation lies.
@@ -69,22 +78,37 @@ fn slot_bits(class: usize) -> u32 {
     SMALLEST_SLOT_BITS + 2 * class as u32
 }
 
+fn fits(class: usize, size: u64, align: u64) -> bool {
+    size <= 1 << (slot_bits(class) - 1) && align <= 1 << (slot_bits(class) - 2)
+}
+
+/// Room for the public views of two arenas at [`CAPTURED_ADDRESSES`], if nothing else is there.
+pub fn fixed_places() -> Option<[Mapping; 2]> {
+    const _: () = assert!(CAPTURED_ADDRESSES.start + 2 * LENGTH as u64 == CAPTURED_ADDRESSES.end);
+    let place = |number: usize| Mapping::private_at(CAPTURED_ADDRESSES.start as usize + number * LENGTH, LENGTH).ok();
+    Some([place(0)?, place(1)?])
+}
+
 impl<T> Arena<T> {
-    pub fn new(host_visible: bool, for_debugger: bool) -> io::Result<Arena<T>> {
-        let length = CLASSES << CLASS_BITS;
+    /// The public view takes the addresses of `place`, if there is one.
+    pub fn new(host_visible: bool, for_debugger: bool, place: Option<Mapping>) -> io::Result<Arena<T>> {
         let (public, data) = if host_visible {
-            Mapping::twice(length)?
+            Mapping::twice(LENGTH)?
         } else if for_debugger {
             // A debugger reads through the protection.
-            let (public, data) = Mapping::twice(length)?;
-            public.protect(0..length, Protection::None)?;
+            let (public, data) = Mapping::twice(LENGTH)?;
+            public.protect(0..LENGTH, Protection::None)?;
             (public, data)
         } else {
-            (Mapping::inaccessible(length)?, Mapping::private(length)?)
+            (Mapping::inaccessible(LENGTH)?, Mapping::private(LENGTH)?)
         };
-        let shadow = Mapping::private(length)?;
+        let public = match place {
+            Some(place) => public.moved_over(place)?,
+            None => public,
+        };
+        let shadow = Mapping::private(LENGTH)?;
         for mapping in [&data, &shadow] {
-            mapping.prefer_huge_pages(FIRST_CLASS_WITH_HUGE_PAGES << CLASS_BITS..length);
+            mapping.prefer_huge_pages(FIRST_CLASS_WITH_HUGE_PAGES << CLASS_BITS..LENGTH);
         }
         let classes = std::array::from_fn(|_| RwLock::new(Class { blocks: Vec::new(), freed: VecDeque::new() }));
         let (has_twin, maker) = (host_visible || for_debugger, Process::owner_of_memory());
@@ -92,8 +116,7 @@ impl<T> Arena<T> {
     }
 
     pub fn insert(&'static self, size: u64, align: u64, make: impl FnOnce(Placement) -> T) -> Option<Arc<T>> {
-        let fits = |class: &usize| size <= 1 << (slot_bits(*class) - 1) && align <= 1 << (slot_bits(*class) - 2);
-        for number in (0..CLASSES).filter(fits) {
+        for number in (0..CLASSES).filter(|class| fits(*class, size, align)) {
             let bits = slot_bits(number);
             let mut class = self.classes[number].write();
             let fresh = class.blocks.len() < 1 << (CLASS_BITS - bits) && class.freed.len() < QUARANTINE;
@@ -106,24 +129,42 @@ impl<T> Arena<T> {
             } else if !fresh && self.host_visible {
                 self.public.protect(start..start + (1 << bits), Protection::ReadWrite).ok()?;
             }
-            let claim_start = (self.public.start() + start) as u64;
-            let address = (claim_start + (1 << (bits - 2))).next_multiple_of(align.max(1));
-            let own = self.offset(address)..self.offset(address) + size as usize;
-            let block = Arc::new(make(Placement {
-                address,
-                claim: claim_start..claim_start + (1 << bits),
-                data: self.data.bytes(own.clone()),
-                shadow: self.shadow.bytes(own),
-                era: Era::now(),
-            }));
-            if fresh {
-                class.blocks.push(block.clone());
-            } else {
-                class.blocks[slot] = block.clone();
-            }
+            let block = Arc::new(make(self.placement(number, slot, size, align)));
+            class.put(slot, &block);
             return Some(block);
         }
         None
+    }
+
+    /// The same at an address that [`Arena::insert`] can give, in a slot that has never been used.
+    pub fn insert_at(
+        &'static self,
+        address: u64,
+        size: u64,
+        align: u64,
+        make: impl FnOnce(Placement) -> T,
+    ) -> Option<Arc<T>> {
+        let (number, slot) = Self::class_and_slot(self.offset(address));
+        let mut class = self.classes.get(number).filter(|_| fits(number, size, align))?.write();
+        let placement = self.placement(number, slot, size, align);
+        let is_free = class.blocks.get(slot).is_none_or(Option::is_none);
+        let block = (is_free && placement.address == address).then(|| Arc::new(make(placement)))?;
+        class.put(slot, &block);
+        Some(block)
+    }
+
+    fn placement(&'static self, class: usize, slot: usize, size: u64, align: u64) -> Placement {
+        let bits = slot_bits(class);
+        let claim_start = (self.public.start() + (class << CLASS_BITS) + (slot << bits)) as u64;
+        let address = (claim_start + (1 << (bits - 2))).next_multiple_of(align.max(1));
+        let own = self.offset(address)..self.offset(address) + size as usize;
+        Placement {
+            address,
+            claim: claim_start..claim_start + (1 << bits),
+            data: self.data.bytes(own.clone()),
+            shadow: self.shadow.bytes(own),
+            era: Era::now(),
+        }
     }
 
     /// Drops the bytes. The block stays findable until its slot is used again.
@@ -214,11 +255,11 @@ impl<T> Arena<T> {
             return None;
         }
         let (class, slot) = Self::class_and_slot(offset);
-        self.classes[class].read().blocks.get(slot).cloned()
+        self.classes[class].read().blocks.get(slot)?.clone()
     }
 
     pub fn all(&self) -> impl Iterator<Item = Arc<T>> {
-        self.classes.iter().flat_map(|class| class.read().blocks.clone())
+        self.classes.iter().flat_map(|class| class.read().blocks.clone()).flatten()
     }
 
     fn offset(&self, address: u64) -> usize {

@@ -12,6 +12,7 @@
 
 mod arena;
 mod block;
+mod contents;
 mod download;
 mod origin;
 mod versions;
@@ -23,12 +24,14 @@ use std::sync::{Arc, OnceLock};
 use arena::{Arena, Placement};
 pub use block::{Block, InBlock};
 pub use download::unwritten_runs;
-use engine::{Allocation, HostAccess, OutOfMemory, Place, Request};
+use engine::{Allocation, Former, HostAccess, OutOfMemory, Place, Request};
 pub use origin::Origin;
-use protocol::{Finding, HostStack, Kind, Setup};
+use protocol::{Finding, HostStack, Kind, Settings, Setup};
 use rustix::process::Resource;
 use sys::mapping::Bytes;
 use sys::sharing::SharedFile;
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// An engine's way to the process's allocations.
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +58,10 @@ fn why_no_addresses() -> String {
 }
 
 impl Memory {
-    /// It tracks written bytes if the settings ask for that.
+    /// It tracks written bytes if the settings ask for that, or if a replay may.
     pub fn new(setup: Setup) -> Memory {
-        let checks = setup.settings.checks;
-        Memory { setup, tracks_written: checks.uninitialized || checks.downloads }
+        let Settings { checks, capturing, .. } = setup.settings;
+        Memory { setup, tracks_written: checks.uninitialized || checks.downloads || capturing.is_some() }
     }
 
     /// The same memory, for allocations whose written bytes are tracked elsewhere or not at all.
@@ -77,8 +80,11 @@ impl Memory {
         let for_debugger = self.setup.settings.debugger;
         let reserve = || {
             sys::fork::in_children(open_all);
-            let arenas =
-                Arena::new(false, for_debugger).and_then(|device| Ok([device, Arena::new(true, for_debugger)?]));
+            let is_fixed = self.setup.settings.capturing.is_some() || self.setup.settings.replays;
+            let [hidden, visible] =
+                is_fixed.then(arena::fixed_places).flatten().map_or([None, None], |it| it.map(Some));
+            let arenas = Arena::new(false, for_debugger, hidden)
+                .and_then(|device| Ok([device, Arena::new(true, for_debugger, visible)?]));
             let refused = |error: &std::io::Error| {
                 let finding =
                     Finding::error(Kind::Unsupported, format!("cannot reserve addresses for memory: {error}"));
@@ -98,29 +104,40 @@ impl Memory {
 
     /// The bytes count as unwritten if that is tracked. `name` is that of a program's variable.
     pub fn allocate(&self, request: Request, name: Option<String>) -> Result<Arc<Block>, OutOfMemory> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        self.place(request, name, None)
+    }
+
+    /// As [`Engine::allocate_again`](engine::Engine::allocate_again).
+    pub fn allocate_again(
+        &self,
+        request: Request,
+        Former { id, address, name, freed }: Former,
+    ) -> Result<Arc<Block>, OutOfMemory> {
+        NEXT_ID.fetch_max(id.saturating_add(1), Ordering::Relaxed);
+        let block = if freed.is_some() { self.untracked() } else { *self }.place(request, name, Some((id, address)))?;
+        freed.inspect(|stack| self.free(&block.allocation, stack.clone()));
+        Ok(block)
+    }
+
+    fn place(
+        &self,
+        request: Request,
+        name: Option<String>,
+        former: Option<(u64, u64)>,
+    ) -> Result<Arc<Block>, OutOfMemory> {
         let (size, align) = (request.size, request.align);
         let arena = &self.arenas().ok_or(OutOfMemory(size))?[usize::from(request.kind.host_can_access())];
         let make = |placement: Placement| {
-            let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-            let allocation = Arc::new(Allocation {
-                id,
-                address: placement.address,
-                request,
-                freed: OnceLock::new(),
-                handed_on: OnceLock::new(),
-                declared: OnceLock::new(),
-                mapped_as: OnceLock::new(),
-                purpose: OnceLock::new(),
-                array: OnceLock::new(),
-                parts: Default::default(),
-                unrounded: Default::default(),
-                resident_on: Default::default(),
-            });
+            let id = former.map_or_else(|| NEXT_ID.fetch_add(1, Ordering::Relaxed), |(id, _)| id);
+            let allocation = Arc::new(Allocation::new(id, placement.address, request));
             let (written, writes, attachment) = Default::default();
             Block { allocation, placement, name, arena, written, writes, attachment }
         };
-        let block = arena.insert(size, align, make).ok_or(OutOfMemory(size))?;
+        let block = match former {
+            Some((_, address)) => arena.insert_at(address, size, align, make),
+            None => arena.insert(size, align, make),
+        };
+        let block = block.ok_or(OutOfMemory(size))?;
         if self.tracks_written {
             block.start_unwritten();
         }

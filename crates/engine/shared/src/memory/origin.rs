@@ -1,40 +1,8 @@
-//! Where unwritten bytes came from.
+//! Keeps where the unwritten bytes of an allocation came from.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use engine::Allocation;
-use protocol::Frame;
-
-/// The memory that a report of an uninitialised value blames.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    /// Its bytes were never written after it was allocated, or taken from a pool.
-    Allocation(Arc<Allocation>),
-    /// A private variable or a local array was never given a value.
-    Variable {
-        /// The user's, if it is known.
-        name: Option<String>,
-        /// Private or local.
-        space: ir::Space,
-        /// What it stands for.
-        holds: ir::Holds,
-        /// Its place in the source. An argument's local array has none.
-        declared: Arc<[Frame]>,
-    },
-}
-
-impl PartialEq for Origin {
-    fn eq(&self, other: &Origin) -> bool {
-        match (self, other) {
-            (Origin::Allocation(a), Origin::Allocation(b)) => a.id == b.id,
-            (Origin::Variable { name, declared, .. }, Origin::Variable { name: other, declared: at, .. }) => {
-                name == other && declared == at
-            }
-            _ => false,
-        }
-    }
-}
+pub use engine::Origin;
 
 /// The origins of unwritten bytes that were copied into an allocation, word by word.
 #[derive(Debug, Default)]
@@ -55,6 +23,17 @@ impl Carried {
         }
         // With too many origins, the allocation itself is named.
         self.words[bytes.start / 4..bytes.end.div_ceil(4)].fill(u8::try_from(position + 1).unwrap_or(0));
+    }
+
+    /// Those of some bytes, as runs of whole words.
+    pub fn runs(&self, bytes: Range<usize>) -> Vec<(Range<u64>, Origin)> {
+        let (mut start, mut runs) = (bytes.start / 4 * 4, Vec::new());
+        for run in self.words.get(bytes.start / 4..bytes.end.div_ceil(4)).unwrap_or_default().chunk_by(|a, b| a == b) {
+            let end = start + 4 * run.len();
+            runs.extend(self.get(start).map(|origin| (start as u64..end.min(bytes.end) as u64, origin.clone())));
+            start = end;
+        }
+        runs
     }
 
     pub fn get(&self, offset: usize) -> Option<&Origin> {

@@ -67,6 +67,8 @@ impl<'a> Emitter<'a> {
                 | SiteKind::Declare(_)
                 | SiteKind::Idle
                 | SiteKind::Progress(_)
+                | SiteKind::Visit { .. }
+                | SiteKind::Sample { .. }
         );
         if self.is_for_debugger() && !only_reads {
             self.call_site(abi::OBSERVE, self.b.i32(1));

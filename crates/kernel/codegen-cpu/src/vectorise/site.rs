@@ -6,7 +6,7 @@ use ir::{Cast, Scope, SiteKind, Type, Value};
 use llvm::Attribute;
 
 use super::emitter::{Emitter, FRESH_DEPTH};
-use crate::abi::{self, Gang, Group};
+use crate::abi::{self, Gang, Group, Plan};
 
 impl<'a> Emitter<'a> {
     pub(super) fn site(&mut self, id: u32, operands: &[Value], results: &[Value]) {
@@ -32,6 +32,20 @@ impl<'a> Emitter<'a> {
                 });
             }
             SiteKind::Mark { shift, cells, once } => self.mark_cells(shift, cells, once, operands),
+            SiteKind::Visit { counter, .. } => {
+                let all = b.field(b.pointer(), self.to.group, offset_of!(Group, visits)).invariant();
+                let own = b.field(b.number(Type::I32), self.to.plan, offset_of!(Plan, visits)).invariant();
+                let word = b.add(b.resize(own, Type::I64), 4 * counter);
+                let lanes = b.resize(b.and(self.bits(operands[0]), mask), Type::I32);
+                b.set_field(b.or(b.field(lanes.ty(), all, word), lanes), all, word);
+            }
+            SiteKind::Sample { .. } => {
+                let sampled = b.field(b.number(Type::I32), self.to.group, offset_of!(Group, sampled));
+                self.unless(b.eq(sampled, 0), |emitter| {
+                    emitter.fill_slots(operands, 0, 0);
+                    emitter.call_site(id, mask);
+                });
+            }
             SiteKind::Loop => {
                 let attention = b.field(b.pointer(), self.to.group, offset_of!(Group, attention)).invariant();
                 let wanted = b.load(b.number(Type::Int(8)), attention).relaxed();

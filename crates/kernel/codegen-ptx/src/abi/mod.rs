@@ -73,6 +73,37 @@ shared! {
     /// The width of a stamp's tag.
     pub const TAG_BITS: u32 = 8;
 
+    /// The groups are the first, and of the others each `step`-th from the one after `phase` on.
+    pub struct Sampling {
+        /// The address of the number of patterns, and then of two counts for each sampled sub-group and each gauge: its
+        /// turns there, and their lanes. Zero if no group is sampled.
+        pub counts: u64,
+        /// The address of the [`Pattern`]s.
+        pub patterns: u64,
+        /// How many of those have room.
+        pub most_patterns: u64,
+        /// How many the kernel has.
+        pub gauges: u64,
+        /// Of a group that lacks no work-item.
+        pub sub_groups: u64,
+        /// At least one.
+        pub step: u64,
+        /// Below the step.
+        pub phase: u64,
+    }
+
+    /// The addresses of a sub-group in one of its turns at an access.
+    pub struct Pattern {
+        /// The number of that sub-group's counts for that gauge.
+        pub place: u64,
+        /// How many turns it has had there before.
+        pub turn: u32,
+        /// The lanes that take part.
+        pub mask: u32,
+        /// By lane.
+        pub addresses: [u64; 32],
+    }
+
     /// Constant memory holds this, a [`Window`] for each of the kernel's roots, and then the argument block.
     pub struct State {
         /// Along x, y and z.
@@ -99,6 +130,12 @@ shared! {
         pub releases: u64,
         /// The length of that table.
         pub release_count: u64,
+        /// The address of the counters of visits. Groups take turns over copies of them.
+        pub visits: u64,
+        /// How many copies there are: a power of two.
+        pub visit_copies: u64,
+        /// Which groups are sampled, and where that goes.
+        pub sampling: Sampling,
         /// For local and for global memory.
         pub stamps: [Stamps; 2],
         /// Of a group that lacks no work-item.

@@ -19,7 +19,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn define(mut self) {
         let parameters: Vec<_> = self.b.function().parameters().collect();
         let present = match parameters[..] {
-            [_, present, ref own @ ..] => {
+            [_, _, present, ref own @ ..] => {
                 self.function.parameters.iter().zip(own).for_each(|(parameter, own)| self.set(*parameter, *own));
                 present
             }
@@ -41,6 +41,7 @@ impl<'a> Emitter<'a> {
     fn begin_kernel(&self) {
         let variant = self.unit.variant;
         call!(self, begin(self.thread, self.b.reserve(abi::TRAIL_BYTES.into(), 8)));
+        self.forget_visits();
         if self.unit.prepared.needs.idles {
             call!(self, enter_group());
         }
@@ -195,7 +196,10 @@ impl<'a> Emitter<'a> {
     /// Whether work-items do an instruction together. A call may lead to one that they do.
     fn is_collective(&self, instruction: &Instruction) -> bool {
         match instruction.op {
-            Op::Site(site, _) => self.unit.sites[site as usize].kind.gathers().is_some(),
+            Op::Site(site, _) => match &self.unit.sites[site as usize].kind {
+                SiteKind::Sample { .. } => true,
+                kind => kind.gathers().is_some(),
+            },
             ref op => matches!(op, Op::Call(..)),
         }
     }
@@ -215,10 +219,12 @@ impl<'a> Emitter<'a> {
                 SiteKind::Barrier { group, fence } => {
                     self.barrier(site, group.min(ir::Scope::WorkGroup), fence, participants);
                 }
+                SiteKind::Sample { gauge, .. } => self.sample(gauge, operands.first().copied(), participants),
                 _ => self.collective(site, operands, results, participants),
             },
             Op::Call(Callee::Direct(callee), ref operands) => {
-                let arguments = [vec![self.thread, participants.present], self.get_all(operands)].concat();
+                let arguments =
+                    [vec![self.thread, self.visited, participants.present], self.get_all(operands)].concat();
                 let all = b.call(self.declared[callee.index()], &arguments);
                 self.when(participants.present, |emitter| {
                     (0..).zip(results).for_each(|(index, result)| emitter.set(*result, b.member(all, index)));

@@ -89,6 +89,8 @@ pub struct Emitter<'a> {
     pub incoming: Vec<Option<Variable<'a>>>,
     /// The address of what the device's routines keep for a work-item.
     pub thread: Value<'a>,
+    /// The address of a bit for each counter of visits, which is set once that has counted the work-item.
+    pub visited: Value<'a>,
     /// The number in [`ir::address`] of the first of `privates`.
     pub first_variable: Value<'a>,
     pub privates: Vec<Private<'a>>,
@@ -121,7 +123,8 @@ impl<'a> Unit<'a> {
         let has = |group: Scope| sites.iter().any(|site| site.kind.gathers() == Some(group));
         let may_diverge = |group: Scope| has(group) && !gathers_whole_groups(functions, sites, group);
         let barriers_may_diverge = may_diverge(Scope::WorkGroup);
-        let lockstep = may_diverge(Scope::SubGroup) || has(Scope::SubGroup) && barriers_may_diverge;
+        let lockstep =
+            variant.checks.efficiency || may_diverge(Scope::SubGroup) || has(Scope::SubGroup) && barriers_may_diverge;
         let roots = prepared.roots();
         let arguments_offset = size_of::<abi::State>() + size_of::<abi::Window>() * roots.len();
         let bytes = arguments_offset as u64 + u64::from(prepared.kernel.argument_bytes);
@@ -167,6 +170,8 @@ impl<'a> Emitter<'a> {
             homes[value.index()].get_or_insert_with(|| Home::Variable(variable(value)));
         }
         let thread = declared[number].parameters().next().unwrap_or_else(|| b.reserve(abi::THREAD_BYTES.into(), 8));
+        let visited_bytes = 4 * unit.prepared.visits.counters.div_ceil(32).max(1) as u64;
+        let visited = declared[number].parameters().nth(1).unwrap_or_else(|| b.reserve(visited_bytes, 4));
         let (first_variable, privates, deferred, kept) = (b.i64(0), Vec::new(), Vec::new(), Vec::new());
         Emitter {
             unit,
@@ -177,6 +182,7 @@ impl<'a> Emitter<'a> {
             homes,
             incoming,
             thread,
+            visited,
             first_variable,
             privates,
             deferred,

@@ -5,6 +5,7 @@
 mod access;
 mod atomic;
 mod control;
+mod counting;
 mod deferred;
 mod emitter;
 mod frame;
@@ -35,7 +36,8 @@ pub fn run(unit: &Unit, functions: &[Function]) {
     Emitter::new(unit, &items, 0, &Function::default()).define_items();
 }
 
-/// The kernel has no parameters. The others take their thread's state and whether it is present, and give a struct.
+/// The kernel has no parameters. The others take their thread's state, its visits and whether it is present, and give a
+/// struct.
 fn declare<'a>(unit: &Unit<'a>, number: usize, function: &Function) -> llvm::Value<'a> {
     let (module, attributes) = (unit.module, [Attribute::Convergent, Attribute::NoUnwind]);
     if number == 0 {
@@ -43,7 +45,7 @@ fn declare<'a>(unit: &Unit<'a>, number: usize, function: &Function) -> llvm::Val
         kernel.make_ptx_kernel();
         return kernel;
     }
-    let mut parameters = vec![module.pointer_type(), module.number(ir::Type::BOOL)];
+    let mut parameters = vec![module.pointer_type(), module.pointer_type(), module.number(ir::Type::BOOL)];
     parameters.extend(function.parameters.iter().map(|value| module.number(function.type_of(*value))));
     let results: Vec<_> = function.returns.iter().map(|ty| module.number(*ty)).collect();
     let callee =

@@ -23,6 +23,7 @@ impl Emitter<'_> {
             SiteKind::Probe { ref probe, .. } => self.probe(site, probe.aborts, operands),
             SiteKind::Undefined { .. } => self.used_undefined(site, operands),
             SiteKind::Unwritten(_) => self.probe(site, false, operands),
+            SiteKind::Visit { counter, once } => self.visit(counter, once, operands[0]),
             SiteKind::Loop if variant.polls => self.poll(site),
             SiteKind::Idle => self.iterated(site, operands),
             SiteKind::Progress(_) => call!(self, set_progress(self.thread, self.word(operands[0]))),
@@ -33,7 +34,9 @@ impl Emitter<'_> {
                 call!(self, before_call(self.thread, site));
             }
             SiteKind::Loop | SiteKind::Leave => {}
-            SiteKind::Barrier { .. } | SiteKind::Collective { .. } => unreachable!("these are done together"),
+            SiteKind::Barrier { .. } | SiteKind::Collective { .. } | SiteKind::Sample { .. } => {
+                unreachable!("these are done together")
+            }
             SiteKind::Mark { .. } => unreachable!("a GPU's threads have no planes"),
         }
     }

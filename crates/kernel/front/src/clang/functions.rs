@@ -9,6 +9,7 @@ use super::link::KERNEL_BODY;
 use super::linker::Linker;
 use crate::form::Declaration;
 use crate::symbols;
+use crate::visits::{self, Marked};
 
 /// Calls that mean nothing here, or that make promises.
 const DROPPED: [&str; 2] = ["llvm.lifetime.", "llvm.assume"];
@@ -54,6 +55,13 @@ pub fn copy<'m>(linker: &mut Linker<'m>, source: Value<'m>) {
     };
     function.make_room(subprogram.is_some());
     function.copy_code(&order, subprogram.is_some());
+    let Copier { linker, blocks, .. } = function.copier;
+    if let Some((map, subprogram)) = linker.coverage.as_mut().zip(subprogram) {
+        let marks = super::outline::add(map, subprogram, &order);
+        let marked =
+            order.iter().zip(&marks).map(|(old, marks)| Marked { first: blocks[old], last: blocks[old], marks });
+        visits::mark(linker.module, target, &Vec::from_iter(marked));
+    }
 }
 
 impl<'m> Function<'_, 'm> {

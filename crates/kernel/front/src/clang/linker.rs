@@ -21,6 +21,8 @@ pub struct Linker<'m> {
     pub descriptions: Option<Descriptions<'m>>,
     /// Whether the source may have asked for an access that is less aligned than its type.
     pub has_unaligned_types: bool,
+    /// Set if blocks get their marks of coverage.
+    pub coverage: Option<coverage::Map>,
     structs: FxHashMap<Type<'m>, Type<'m>>,
 }
 
@@ -35,6 +37,7 @@ impl<'m> Linker<'m> {
             declarations: Vec::new(),
             descriptions: for_debugger.then(Descriptions::new),
             has_unaligned_types: false,
+            coverage: None,
             structs: FxHashMap::default(),
         }
     }

@@ -12,6 +12,7 @@ mod functions;
 mod instructions;
 mod link;
 mod linker;
+mod outline;
 mod shelves;
 mod signature;
 mod source_view;
@@ -42,6 +43,8 @@ pub struct Linked {
     /// Only for a debugger.
     described: Option<(ir::SourceView, Vec<crate::form::Described>)>,
     missing: Vec<String>,
+    /// Empty unless it was asked for.
+    pub coverage: coverage::Map,
 }
 
 fn unreadable(problem: llvm::Error) -> Error {
@@ -79,12 +82,13 @@ fn parse(beside: &Module, assembly: &str) -> Result<Module> {
 }
 
 impl Linked {
-    pub fn new(units: &[Arc<str>], for_debugger: bool) -> Result<Linked> {
+    pub fn new(units: &[Arc<str>], for_debugger: bool, is_covered: bool) -> Result<Linked> {
         let module = new_module();
         let has_unaligned_types = units.iter().any(|unit| has_unaligned_types(unit));
         let units = units.iter().map(|unit| parse(&module, unit)).collect::<Result<Vec<_>>>()?;
         let mut linker = Linker::new(&module, for_debugger);
         linker.has_unaligned_types = has_unaligned_types;
+        linker.coverage = is_covered.then(coverage::Map::default);
         let (functions, missing) = linker.resolve(&units)?;
         let kernels = functions.iter().filter(|function| function.is_spir_kernel());
         let kernels =
@@ -100,6 +104,7 @@ impl Linked {
             meanings: linker.symbols.meanings,
             described: linker.descriptions.map(source_view::Descriptions::finish),
             missing,
+            coverage: linker.coverage.unwrap_or_default(),
         })
     }
 

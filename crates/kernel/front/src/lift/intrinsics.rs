@@ -1,7 +1,7 @@
 //! Calls: of functions, of our intrinsics and of LLVM's.
 
 use checks::rules;
-use ir::{Binary, Callee, Compare, Math, Op, Service, Type, Unary};
+use ir::{Binary, Callee, Compare, Math, Op, Probe, Service, Type, Unary};
 use smallvec::smallvec;
 
 use super::call::Call;
@@ -14,6 +14,7 @@ use crate::form::{Intrinsic, Meaning};
 use crate::partial;
 use crate::subject::{Subject, subject};
 use crate::subscripts::Subscript;
+use crate::visits::VISIT;
 
 impl<'a> Lifter<'a, '_> {
     pub(super) fn call(&mut self, call: llvm::Value<'a>, types: &[Type]) -> Result<Leaves> {
@@ -30,6 +31,9 @@ impl<'a> Lifter<'a, '_> {
         if name == crate::form::DESCRIBE {
             self.describe(call);
             return Ok(smallvec![]);
+        }
+        if name == VISIT {
+            return self.visit(call);
         }
         let ignored =
             [PIN, STOP, "llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.prefetch", "llvm.dbg"];
@@ -63,6 +67,17 @@ impl<'a> Lifter<'a, '_> {
             (_, Some(kind)) => self.b.each(&operands, |b, [x, y]| rules::shifts::shift(b, kind, x, y)),
             _ => self.llvm_intrinsic(name, &call),
         }
+    }
+
+    fn visit(&mut self, call: llvm::Value<'a>) -> Result<Leaves> {
+        let stretch = call.operand(1).int().and_then(|number| self.tables.stretches.get(number as usize));
+        let Some(points) = stretch else { return internal("the front end has lost a mark of coverage") };
+        let condition = self.scalar(call.operand(0))?;
+        for point in points {
+            let operands = vec![condition, self.b.constant(Type::I32, (*point).into())];
+            self.b.effect(Op::Probe(Probe { rule: Probe::VISIT.into(), aborts: false }, operands));
+        }
+        Ok(smallvec![])
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, call: &Call) -> Result<Leaves> {

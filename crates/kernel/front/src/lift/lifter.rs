@@ -12,6 +12,7 @@ pub const PROLOGUE: BlockId = BlockId(0);
 /// What the functions of a kernel share.
 pub struct Tables<'a> {
     pub form: &'a Form,
+    pub stretches: &'a [Vec<u32>],
     pub kernel: ir::Kernel,
     pub functions: FxHashMap<llvm::Value<'a>, FunctionId>,
     pub locations: FxHashMap<llvm::Location<'a>, LocationId>,

@@ -42,11 +42,13 @@ use rustc_hash::FxHashMap;
 use crate::error::{Result, internal, unsupported, untranslatable};
 use crate::form::{ENTRY, Form, Meaning};
 
-pub fn run(form: &Form) -> Result<ir::Kernel> {
+/// `stretches` are those that the form's marks of coverage name.
+pub fn run(form: &Form, stretches: &[Vec<u32>]) -> Result<ir::Kernel> {
     let mut functions = form.module.functions();
     functions.sort_by_key(|function| function.name() != ENTRY);
     let mut tables = Tables {
         form,
+        stretches,
         kernel: form.kernel.clone(),
         functions: functions.iter().zip(0..).map(|(&function, index)| (function, FunctionId(index))).collect(),
         locations: FxHashMap::default(),

@@ -10,6 +10,7 @@ use super::writer::Writer;
 use crate::error::{Result, unsupported, untranslatable};
 use crate::form::Meaning;
 use crate::link::Item;
+use crate::visits::{self, Marked};
 
 /// Gives the functions that it calls.
 pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item>> {
@@ -50,7 +51,8 @@ pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item
     };
     writer.survey()?;
 
-    let (mut parameters, mut first) = (declared.parameters(), None);
+    let (mut parameters, mut first, mut marked) = (declared.parameters(), None, Vec::new());
+    let coverage = Some(writer.translator.linked).filter(|_| writer.translator.marks_visits).map(|it| it.coverage());
     for instruction in module.body(function.id) {
         if let Some(note) = module.note(instruction) {
             writer.cursor.iter_mut().for_each(|cursor| cursor.follow(note));
@@ -58,6 +60,12 @@ pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item
             continue;
         }
         let location = writer.locate();
+        let ends_block = [Op::Branch, Op::BranchConditional, Op::Switch, Op::Return, Op::ReturnValue, Op::Unreachable];
+        if let Some(marks) = coverage.and_then(|coverage| coverage.marks_of(function.with(writer.block)))
+            && ends_block.into_iter().any(|op| instruction.is(op))
+        {
+            marked.push(Marked { first: writer.block_of(writer.block), last: b.block(), marks });
+        }
         if instruction.is(Op::FunctionParameter) {
             let parameter = parameters.next().ok_or_else(|| instruction.error("is not in the function's type"))?;
             writer.parameter(instruction, parameter)?;
@@ -80,6 +88,9 @@ pub fn translate(translator: &mut Translator, function: Item) -> Result<Vec<Item
             }
             _ => return untranslatable(format!("%{id} is used as a value that it is not")),
         }
+    }
+    if !marked.is_empty() {
+        visits::mark(b.module(), declared, &marked);
     }
     Ok(writer.callees)
 }

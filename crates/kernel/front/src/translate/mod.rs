@@ -52,6 +52,7 @@ pub fn kernel(linked: &Linked, entry: Item, name: &str, purpose: Purpose) -> Res
         let mut translator = Translator::new(linked, &module);
         translator.source = (purpose != Purpose::Running).then(source_types::Descriptions::new);
         translator.keeps_values = purpose == Purpose::Wording;
+        translator.marks_visits = linked.is_covered && purpose != Purpose::Wording;
         translator.entry(entry, &mut kernel)?;
         define_all(&mut translator, entry)?;
         translator.symbols.arrays.finish(&module);

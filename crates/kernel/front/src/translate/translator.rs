@@ -38,6 +38,8 @@ pub struct Translator<'p> {
     pub source: Option<Descriptions>,
     /// Whether the variables that optimised code has in registers are described too.
     pub keeps_values: bool,
+    /// Whether its blocks get their marks of coverage.
+    pub marks_visits: bool,
 }
 
 #[derive(Default)]
@@ -78,6 +80,7 @@ impl<'p> Translator<'p> {
             surfaces: Vec::new(),
             source: None,
             keeps_values: false,
+            marks_visits: false,
         }
     }
 

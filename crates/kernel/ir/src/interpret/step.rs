@@ -142,6 +142,7 @@ fn of_site<'k>(kernel: &Kernel, kind: &'k SiteKind) -> Action<'k> {
         SiteKind::Service { ref service, .. } => of_service(service),
         SiteKind::Fence(_) | SiteKind::Loop | SiteKind::Enter(_) | SiteKind::Leave => Action::Nothing,
         SiteKind::Undefined { .. } | SiteKind::Idle | SiteKind::Progress(_) | SiteKind::Mark { .. } => Action::Nothing,
+        SiteKind::Visit { .. } | SiteKind::Sample { .. } => Action::Nothing,
     }
 }
 

@@ -210,6 +210,8 @@ syntax! { SiteKind:
     [SiteKind::Idle] { "idle" }
     [SiteKind::Progress(group)] { "progress" group }
     [SiteKind::Mark { shift, cells, once }] { "mark" (shift) (cells) (once = false) }
+    [SiteKind::Visit { counter, once }] { "visit" (counter) (once = false) }
+    [SiteKind::Sample { gauge, has_address }] { "sample" (gauge) (has_address = false) }
     [SiteKind::Enter(function)] { "enter" function }
     [SiteKind::Leave] { "leave" }
 }

@@ -68,7 +68,8 @@ pub fn signature(kernel: &Kernel, site: &Site, results: &[Type]) -> Result<(Vec<
         SiteKind::Probe { operands, .. } | SiteKind::Undefined { operands } => {
             ([&[Type::BOOL], &operands[..]].concat(), Vec::new())
         }
-        SiteKind::Unwritten(_) => (vec![Type::BOOL], Vec::new()),
+        SiteKind::Unwritten(_) | SiteKind::Visit { .. } => (vec![Type::BOOL], Vec::new()),
+        SiteKind::Sample { has_address, .. } => (vec![Type::Pointer; usize::from(*has_address)], Vec::new()),
         SiteKind::Idle => (vec![Type::BOOL, Type::I32, Type::I32, Type::I64, Type::I64], Vec::new()),
         SiteKind::Progress(_) => (vec![Type::I32], Vec::new()),
         SiteKind::Mark { .. } => (vec![Type::I64; 3], Vec::new()),

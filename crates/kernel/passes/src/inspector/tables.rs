@@ -59,6 +59,7 @@ impl Slice<'_> {
         edit::remove_unused(&mut function);
         let Tables { sites, accesses } = tables;
         let kernel = Kernel { functions: vec![function], sites, accesses, ..prepared.kernel.clone() };
-        Prepared { needs: Needs::of(&kernel), kernel, frames: prepared.frames.clone(), features: Default::default() }
+        let (features, visits) = Default::default();
+        Prepared { needs: Needs::of(&kernel), kernel, frames: prepared.frames.clone(), features, visits }
     }
 }

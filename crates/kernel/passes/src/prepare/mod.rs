@@ -11,5 +11,6 @@ mod origins;
 mod seeds;
 pub mod sites;
 mod uses;
+pub mod visits;
 mod waits;
 pub mod witnesses;

@@ -18,6 +18,8 @@ pub fn handling(prepared: &Prepared, instrumented: &Instrumented, frame: &Frame,
         SiteKind::Probe { .. } | SiteKind::Undefined { .. } | SiteKind::Unwritten(_) => Handling::Probe,
         SiteKind::Loop => Handling::Loop,
         SiteKind::Idle => Handling::Idle,
+        SiteKind::Visit { counter, .. } => Handling::Visit(counter),
+        SiteKind::Sample { .. } => Handling::Sample,
         // The lanes of a gang are always in one iteration.
         SiteKind::Progress(Scope::SubGroup) if holds_a_sub_group => return None,
         SiteKind::Progress(_) => Handling::Progress,

@@ -80,6 +80,13 @@ impl<'a> Gang<'a> {
         unsafe { &*(self.group(|group| group.attention) as *const AtomicBool) }.load(Ordering::Relaxed)
     }
 
+    #[inline(always)]
+    pub fn visit(&self, counter: u32, lanes: u32) {
+        let own = self.group(|group| group.visits) + self.plan(|plan| plan.visits as usize);
+        // SAFETY: the plan has a word there for each counter, which the engine reads only while its gangs wait.
+        unsafe { *(own as *mut u32).add(counter as usize) |= lanes };
+    }
+
     pub fn set_progress(&self, progress: u32) {
         self.with_record(|record| record.progress = progress);
     }

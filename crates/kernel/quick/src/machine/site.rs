@@ -12,6 +12,8 @@ impl<const N: usize> Call<'_, N> {
             Handling::Probe => condition(),
             Handling::Loop if !self.gang.wants_attention() => 0,
             Handling::Idle if condition() != mask => 0,
+            Handling::Visit(counter) => return self.gang.visit(counter, condition()),
+            Handling::Sample if self.gang.group(|group| group.sampled == 0) => 0,
             Handling::OwnBarrier if mask == self.full() && !self.is_watched() => 0,
             Handling::Progress => {
                 let progress = self.registers.get(site.values.operands[0], mask.trailing_zeros() as usize);

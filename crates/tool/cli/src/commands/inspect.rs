@@ -3,12 +3,11 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use protocol::Limits;
 use protocol::inspection::{Kernel, Parameter};
-use quirks::dpcpp::Form;
 
-use crate::binary::Binary;
+use crate::binary::modules_in;
 use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::profiles;
@@ -46,21 +45,6 @@ pub fn show(path: &Path, device: &Path, out: &mut impl Write) -> Result<u8> {
     let plural = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     writeln!(out, "{} in {}", plural(count, "kernel"), plural(modules.len(), "module"))?;
     Ok(status)
-}
-
-fn modules_in(path: &Path) -> Result<Vec<Vec<u8>>> {
-    ensure!(path.metadata()?.is_file(), "not a file");
-    let bytes = std::fs::read(path)?;
-    if images::is_image(&bytes) {
-        return Ok(vec![images::module(&bytes)?]);
-    }
-    let Some(binary) = Binary::inspect(path) else { bail!("neither SPIR-V nor a whole executable or library") };
-    ensure!(!binary.targets.is_empty() || binary.has_regions, "it holds no SYCL kernels of its own");
-    ensure!(!binary.is_for_other_processors(), "it holds no SPIR-V; build it with -fsycl-targets=spir64");
-    // A program with both has the same kernels in each.
-    let plain = images::modules(&bytes, Form::Spirv)?;
-    let sycl = if plain.is_empty() { images::modules(&bytes, Form::IntelGpu)? } else { plain };
-    Ok([sycl, images::region_modules(&bytes)?].concat())
 }
 
 fn figures(kernel: &Kernel, limits: &Limits, profiles: &[(String, Limits)]) -> Vec<(&'static str, String)> {

@@ -3,13 +3,13 @@
 mod file;
 mod log;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use file::read_text;
 pub use log::{Log, TextGoesTo};
 use report::text::Detail;
-use report::{Collection, Libraries, Report, Summary, Suppressions};
+use report::{Collection, Coverage, Libraries, Report, Summary, Suppressions};
 
 use crate::options::Output;
 use crate::status::TROUBLE;
@@ -23,6 +23,7 @@ pub struct Outputs<'a> {
     json: Option<OutputFile>,
     sarif: Option<OutputFile>,
     html: Option<OutputFile>,
+    lcov: Option<OutputFile>,
     /// The process that the user started, which needs no naming.
     main_process: Option<u32>,
     is_for_ctest: bool,
@@ -30,19 +31,26 @@ pub struct Outputs<'a> {
 
 impl<'a> Outputs<'a> {
     /// Fails early, before a long run, if something cannot be read or written.
-    pub fn open(options: &'a Output, text: TextGoesTo, is_for_ctest: bool) -> Result<Outputs<'a>> {
+    pub fn open(options: &'a Output, lcov: Option<&Path>, text: TextGoesTo, is_for_ctest: bool) -> Result<Outputs<'a>> {
         let mut suppressions = Suppressions::built_in();
         for path in &options.suppressions {
             let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
             suppressions.load(&path.to_string_lossy(), &text)?;
         }
-        let name = |path: &Option<PathBuf>| path.as_deref().map(Name::new).transpose();
-        let own = |path| anyhow::Ok(name(path)?.map(|name| name.for_process(std::process::id())));
-        let Output { log_file, json, sarif, html, .. } = options;
-        let paths =
-            [("--log-file", own(log_file)?), ("--json", own(json)?), ("--sarif", own(sarif)?), ("--html", own(html)?)];
+        let own = |path: Option<&Path>| {
+            anyhow::Ok(path.map(Name::new).transpose()?.map(|name| name.for_process(std::process::id())))
+        };
+        let [log_file, json, sarif, html] =
+            [&options.log_file, &options.json, &options.sarif, &options.html].map(Option::as_deref);
+        let paths = [
+            ("--log-file", own(log_file)?),
+            ("--json", own(json)?),
+            ("--sarif", own(sarif)?),
+            ("--html", own(html)?),
+            ("--coverage", own(lcov)?),
+        ];
         file::ensure_distinct(&paths)?;
-        let [_, json, sarif, html] = paths.map(|(_, path)| path);
+        let [_, json, sarif, html, lcov] = paths.map(|(_, path)| path);
         let open = |path: Option<PathBuf>| path.map(OutputFile::create).transpose();
         let log_name = options.log_file.as_deref().and_then(|path| path.file_name()?.to_str());
         Ok(Outputs {
@@ -51,7 +59,8 @@ impl<'a> Outputs<'a> {
             json: open(json)?,
             sarif: open(sarif)?,
             html: open(html)?,
-            log: Log::open(name(log_file)?, text, options.color)?,
+            lcov: open(lcov)?,
+            log: Log::open(log_file.map(Name::new).transpose()?, text, options.color)?,
             libraries: Libraries::new(&options.library),
             main_process: None,
             is_for_ctest: is_for_ctest || log_name.is_some_and(|name| name.starts_with("MemoryChecker.")),
@@ -81,6 +90,12 @@ impl<'a> Outputs<'a> {
         self.findings.suppressions().covers(report)
     }
 
+    /// How many distinct findings there have been, without suppressed ones.
+    pub fn distinct(&self) -> usize {
+        let Summary { errors, warnings, .. } = self.summary(None);
+        errors + warnings
+    }
+
     fn show(&mut self, report: &Report) {
         let process = report.processes.first();
         let is_other = process.is_some_and(|process| Some(process.pid) != self.main_process || process.rank.is_some());
@@ -98,13 +113,14 @@ impl<'a> Outputs<'a> {
     }
 
     /// Completes the files, ends the text with the summary line, and returns the status for a program that succeeded.
-    pub fn finish(mut self, title: &str, launches: Option<u64>) -> u8 {
-        let summary = self.summary(launches);
+    pub fn finish(mut self, title: &str, launches: Option<u64>, coverage: Option<&Coverage>) -> u8 {
+        let summary = Summary { lines: coverage.map(Coverage::lines), ..self.summary(launches) };
         let reports = self.findings.reports();
         let written = [
             self.json.map(|file| file.complete(&report::json::render(reports))),
             self.sarif.map(|file| file.complete(&report::sarif::render(reports, crate::manual::summary))),
-            self.html.map(|file| file.complete(&report::html::render(title, reports, summary))),
+            self.html.map(|file| file.complete(&report::html::render(title, reports, summary, coverage))),
+            self.lcov.zip(coverage).map(|(file, coverage)| file.complete(&coverage.lcov())),
         ];
         let failures: Vec<_> = written.into_iter().flatten().filter_map(Result::err).collect();
         let has_table = reports.len() > 1 || self.findings.has_unshown_places();

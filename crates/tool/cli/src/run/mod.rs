@@ -1,16 +1,21 @@
 //! One checked run of a program.
 
 mod advice;
+mod captures;
+mod checked;
 mod compilations;
+mod counts;
 mod cuda;
 mod environment;
 mod filter;
 mod gdb;
 mod process;
 mod refusals;
+mod replay;
 mod server;
 mod session;
 mod start;
+mod wastes;
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
@@ -26,6 +31,7 @@ use sys::signal::relay::{self, Relay};
 use crate::cache::Cache;
 use crate::options::Run;
 use crate::output::{Outputs, TextGoesTo};
+use replay::Saved;
 use server::Server;
 use session::Session;
 
@@ -38,8 +44,25 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// Returns the exit status, unless the launcher dies of the program's signal.
 pub fn run(options: &Run) -> Result<u8> {
-    let chosen = options.settings()?;
-    let mut outputs = Outputs::open(&options.output, TextGoesTo::StandardError, options.memcheck.tool.is_some())?;
+    let chosen = options.settings(Settings::default())?;
+    let capturing = options.capture.as_deref().map(|directory| captures::prepare(directory, options.capture_limit));
+    check(options, Settings { capturing: capturing.transpose()?, ..chosen }, None)
+}
+
+/// As [`run`], for the saved launch that stands in place of the program.
+pub fn replay(options: &Run) -> Result<u8> {
+    let saved = Saved::open(options)?;
+    let chosen = options.settings(saved.settings.clone())?;
+    check(options, Settings { replays: true, selection: Default::default(), ..chosen }, Some(&saved))
+}
+
+fn check(options: &Run, chosen: Settings, saved: Option<&Saved>) -> Result<u8> {
+    let is_for_ctest = options.memcheck.tool.is_some();
+    let mut outputs =
+        Outputs::open(&options.output, options.coverage.as_deref(), TextGoesTo::StandardError, is_for_ctest)?;
+    if saved.is_some() && (options.capture.is_some() || options.filter.is_set()) {
+        outputs.log.note("--capture and the filters do not apply to a replay");
+    }
     let cache = Cache::open()?;
     // NVIDIA's driver starts threads, which have to inherit the blocked signals.
     let signals = Relay::take_over()?;
@@ -49,7 +72,7 @@ pub fn run(options: &Run) -> Result<u8> {
     if let GroupOrder::Random(seed) = chosen.group_order {
         outputs.log.note(&format!("work-groups start in a random order; --group-order=random:{seed} repeats it"));
     }
-    let server = Server::new()?;
+    let server = Server::new(chosen.coverage)?;
     // Taken before the processes' deadline, so that the launcher never sees them end early.
     let start = Instant::now();
     let settings = Settings {
@@ -59,11 +82,13 @@ pub fn run(options: &Run) -> Result<u8> {
         ..chosen
     };
     let changes = environment::changes(&cache.libraries(), &settings, options.api)?;
-    let (words, changes) =
-        if options.gdb { gdb::around(&options.program, &changes)? } else { (options.program.clone(), changes) };
+    let words = saved.map_or(&options.program, |saved| &saved.words).clone();
+    let copies = saved.filter(|_| options.gdb).map(Saved::copy_sources).transpose()?;
+    let sources = copies.as_ref().map_or(&[][..], |copies| &copies.paths);
+    let (words, changes) = if options.gdb { gdb::around(&words, &changes, sources)? } else { (words, changes) };
     let mut child = start::start(&words, changes, &signals)?;
     outputs.set_main_process(child.id());
-    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options, &settings);
+    let mut session = Session::new(outputs, server, cache.libraries(), child.id(), options, &settings, saved);
 
     let (status, timed_out) = supervise(&mut child, &mut session, &signals, start, options.timeout)?;
     let title: Vec<_> = options.program.iter().map(|word| word.to_string_lossy()).collect();

@@ -77,9 +77,12 @@ def show_finding(event: gdb.StopEvent) -> None:
 
 for name, value in json.loads(os.environ["GPUGRIND_GDB_ENVIRONMENT"]):
     gdb.execute(f"unset environment {name}" if value is None else f"set environment {name} = {value}")
-gdb.execute("unset environment GPUGRIND_GDB_ENVIRONMENT")
-gdb.execute("unset environment GPUGRIND_GDB_LIBRARIES")
-gdb.execute("unset environment GPUGRIND_GDB_SCRIPT")
+for paths in json.loads(os.environ["GPUGRIND_GDB_SOURCES"]):
+    # A line break would start another command.
+    if all(path.isprintable() for path in paths):
+        gdb.execute("set substitute-path " + " ".join(json.dumps(path, ensure_ascii=False) for path in paths))
+for name in ("ENVIRONMENT", "LIBRARIES", "SCRIPT", "SOURCES"):
+    gdb.execute(f"unset environment GPUGRIND_GDB_{name}")
 gdb.execute("set breakpoint pending on")
 gdb.execute("set print thread-events off")
 # Most page faults are gpugrind's own. One that is a crash ends in a finding.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use protocol::activity::Record;
-use protocol::{Address, Board, Message};
+use protocol::{Address, Answer, Board, Message};
 use rustix::fs::{FallocateFlags, MemfdFlags};
 use rustix::rand::GetRandomFlags;
 
@@ -32,7 +32,7 @@ pub struct Server {
 /// A message whose sender waits until this is dropped.
 pub struct Call {
     pub pid: u32,
-    pub answer: bool,
+    pub answer: Answer,
     way_back: WayBack,
 }
 
@@ -42,7 +42,7 @@ enum WayBack {
 }
 
 impl Server {
-    pub fn new() -> Result<Server> {
+    pub fn new(counts_coverage: bool) -> Result<Server> {
         let mut random = [0; 16];
         rustix::rand::getrandom(&mut random, GetRandomFlags::empty())?;
         let name = format!("gpugrind-{:032x}", u128::from_ne_bytes(random));
@@ -50,7 +50,7 @@ impl Server {
         let listener = listener.context("cannot open a socket for findings")?;
         listener.set_nonblocking(true)?;
         let board_file = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
-        let board = Board::create(&board_file)?;
+        let board = Board::create(&board_file, counts_coverage)?;
         let spool = File::from(rustix::fs::memfd_create(&name, MemfdFlags::CLOEXEC)?);
         Ok(Server { name, listener, board_file, board, needs_polling: false, spool, taken: 0 })
     }
@@ -78,7 +78,10 @@ impl Server {
     pub fn next(&mut self) -> Option<(Call, Message<'static>)> {
         let Some((pid, bytes)) = self.board.posted(super::process::is_running) else { return self.accept() };
         self.needs_polling = true;
-        Some((Call { pid, answer: false, way_back: WayBack::Board(self.board) }, serde_json::from_slice(&bytes).ok()?))
+        Some((
+            Call { pid, answer: Answer::default(), way_back: WayBack::Board(self.board) },
+            serde_json::from_slice(&bytes).ok()?,
+        ))
     }
 
     /// Other users, and senders that died half-way, are passed over.
@@ -93,7 +96,11 @@ impl Server {
             let mut bytes = Vec::new();
             (&stream).take(Board::LARGEST_MESSAGE as u64).read_to_end(&mut bytes).ok()?;
             Some((
-                Call { pid: peer.pid.as_raw_pid() as u32, answer: false, way_back: WayBack::Socket(stream) },
+                Call {
+                    pid: peer.pid.as_raw_pid() as u32,
+                    answer: Answer::default(),
+                    way_back: WayBack::Socket(stream),
+                },
                 serde_json::from_slice(&bytes).ok()?,
             ))
         })
@@ -109,8 +116,8 @@ impl AsFd for Server {
 impl Drop for Call {
     fn drop(&mut self) {
         match &mut self.way_back {
-            WayBack::Socket(stream) => drop(stream.write_all(&[self.answer.into()])),
-            WayBack::Board(board) => board.answer(self.answer),
+            WayBack::Socket(stream) => drop(stream.write_all(&[self.answer.byte()])),
+            WayBack::Board(board) => board.answer(self.answer.byte()),
         }
     }
 }

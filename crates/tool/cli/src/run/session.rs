@@ -1,19 +1,23 @@
 //! Makes reports of what the checked processes send, and of how the program ends.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use protocol::activity::{Activity, Record};
-use protocol::{Blame, Count, Finding, HostStack, Kind, Message, Remark, Role, Settings, Severity};
-use report::{MemoryMap, Process, Report, Symbolizer};
+use protocol::{Blame, Costs, Count, Draft, Finding, HostStack, Kind, Message, Remark, Role, Settings, Severity};
+use report::{Process, Report, Symbolizer};
 
+use super::checked::{Checked, Symbols};
 use super::compilations::Compilations;
+use super::counts::Counts;
 use super::refusals::Refusals;
+use super::replay::Saved;
 use super::server::Server;
-use super::{Filter, advice, process};
+use super::wastes::Wastes;
+use super::{Filter, advice, captures, process};
 use crate::binary::{self, Binary};
 use crate::options::Run;
 use crate::output::Outputs;
@@ -33,7 +37,9 @@ pub struct Session<'a> {
     /// Such a report names the profiles to try itself.
     has_met_limit: bool,
     server: Server,
-    symbolizer: Symbolizer,
+    symbols: Symbols<'a>,
+    counts: Counts,
+    wastes: Wastes,
     main: Process,
     /// The processes that have loaded the driver, and their forks that have spoken.
     checked: HashMap<u32, Checked>,
@@ -47,14 +53,6 @@ pub struct Session<'a> {
     errors: Vec<Kind>,
 }
 
-struct Checked {
-    process: Process,
-    map: MemoryMap,
-    is_ahead_of_time: bool,
-    /// The ids of those that it has had.
-    findings: HashSet<String>,
-}
-
 impl<'a> Session<'a> {
     pub fn new(
         outputs: Outputs<'a>,
@@ -63,6 +61,7 @@ impl<'a> Session<'a> {
         pid: u32,
         options: &'a Run,
         settings: &'a Settings,
+        saved: Option<&'a Saved>,
     ) -> Session<'a> {
         let program = options.program[0].as_ref();
         let program = binary::locate(program).unwrap_or(program.to_owned()).to_string_lossy().into_owned();
@@ -75,7 +74,9 @@ impl<'a> Session<'a> {
             compilations: Compilations::default(),
             has_met_limit: false,
             server,
-            symbolizer: Symbolizer::new(libraries),
+            counts: Counts::new(libraries.clone(), settings.cache_dir.clone()),
+            wastes: Wastes::default(),
+            symbols: Symbols { symbolizer: Symbolizer::new(libraries), saved: saved.map_or(&[], |it| &it.stacks) },
             main: Process { pid, program, rank: None },
             checked: HashMap::new(),
             has_loaded_driver: false,
@@ -107,16 +108,22 @@ impl<'a> Session<'a> {
             let Some((mut call, message)) = next else { return };
             self.has_loaded_driver |=
                 matches!(message, Message::Findings(_) | Message::Refusal(..) | Message::Unsupported(_));
+            let known = self.outputs.distinct();
             match message {
                 Message::Launches(count, change) => self.server.board.add(count, change),
                 Message::Compiling(compilation, has_ended) => self.compilations.note(call.pid, compilation, has_ended),
                 Message::Activity(record) => self.observe(call.pid, record),
-                Message::Kernel(name) => call.answer = self.filter.wants(&name),
+                Message::Kernel(name) => call.answer.is_yes = self.filter.wants(&name),
                 Message::Started => self.welcome(call.pid),
-                Message::Findings(findings) => call.answer = self.publish_all(call.pid, findings),
+                Message::Findings(findings) => call.answer.is_yes = self.publish_all(call.pid, findings),
+                Message::Costs(costs) => self.weigh(call.pid, costs),
+                Message::Captured(draft) => self.complete(call.pid, draft),
+                Message::Coverage(points, builder) => {
+                    self.counts.take(call.pid, points, &builder, &self.outputs.libraries)
+                }
                 // A debugger has to stop at the call.
                 Message::Refusal(_, finding) if self.is_under_debugger => {
-                    call.answer = self.publish(call.pid, *finding)
+                    call.answer.is_yes = self.publish(call.pid, *finding)
                 }
                 Message::Refusal(ticket, finding) => {
                     let report = self.report_of(call.pid, *finding);
@@ -143,6 +150,7 @@ impl<'a> Session<'a> {
                     self.publish(call.pid, finding.at(Role::Access, HostStack(stack.into()), label));
                 }
             }
+            call.answer.is_news = self.outputs.distinct() > known;
         }
     }
 
@@ -161,8 +169,27 @@ impl<'a> Session<'a> {
     fn report_of(&mut self, pid: u32, finding: Finding) -> Report {
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
         Report::new(finding, checked.process.clone(), &self.outputs.libraries, |stack| {
-            checked.frames(&mut self.symbolizer, stack)
+            checked.frames(&mut self.symbols, stack)
         })
+    }
+
+    fn weigh(&mut self, pid: u32, Costs { kernel, totals, wastes }: Costs) {
+        self.wastes.add_totals(&kernel, &totals);
+        for (finding, amount) in wastes {
+            let place = finding.discriminator.clone();
+            let report = self.report_of(pid, finding);
+            self.wastes.add(&kernel, place, report, amount);
+        }
+    }
+
+    fn complete(&mut self, pid: u32, mut draft: Draft) {
+        let of_all = Finding::warning(Kind::Unsupported, "");
+        let of_all = draft.stacks.drain(..).fold(of_all, |all, trace| all.at(Role::Call, trace, ""));
+        let stacks = self.report_of(pid, of_all).stacks.into_iter().map(|stack| stack.frames).collect();
+        match captures::complete(self.settings, &self.checked[&pid].process.program, &draft, stacks) {
+            Ok(note) => self.outputs.log.note(&note),
+            Err(error) => self.outputs.log.fail(&format!("cannot save a launch: {error:#}")),
+        }
     }
 
     fn suspect(&mut self, pid: u32, download: Finding) {
@@ -213,7 +240,7 @@ impl<'a> Session<'a> {
         let checked = self.checked.entry(pid).or_insert_with(|| Checked::new(pid));
         let caller = match &record.activity {
             Activity::Leave { stack: Some(stack), .. } => {
-                let frames = checked.frames(&mut self.symbolizer, &stack.0);
+                let frames = checked.frames(&mut self.symbols, &stack.0);
                 report::Stack { role: Role::Call, label: String::new(), frames, folded: None }
                     .nearest()
                     .map(ToString::to_string)
@@ -268,6 +295,7 @@ impl<'a> Session<'a> {
         self.serve();
         let undecided = self.refusals.at_end(status.success());
         self.show_all(undecided);
+        self.outputs.publish(self.wastes.largest());
         let launches = self.launches();
         let owed = self.server.board.count(Count::Owed);
         let own_finding = match (timeout, status.signal()) {
@@ -290,7 +318,9 @@ impl<'a> Session<'a> {
             self.outputs.log.note(advice::KILLED);
         }
         self.tracer.finish(&mut self.outputs.log);
-        if launches == 0 && self.has_loaded_driver && status.success() && self.filter.is_set() {
+        if launches == 0 && self.settings.replays {
+            self.outputs.log.note("the saved launch has not run");
+        } else if launches == 0 && self.has_loaded_driver && status.success() && self.filter.is_set() {
             self.outputs
                 .log
                 .note("no kernel was checked: no launch passed the filters; `gpugrind inspect` lists names");
@@ -299,25 +329,15 @@ impl<'a> Session<'a> {
             let cause = advice::why_no_kernel(binary.as_ref(), self.has_loaded_driver, status, &self.errors);
             self.outputs.log.note(&format!("no kernel was checked: {cause}"));
         }
-        self.advise(launches, status.success() || timeout.is_some());
-        self.outputs.finish(title, Some(launches))
-    }
-}
-
-impl Checked {
-    fn frames(&mut self, symbolizer: &mut Symbolizer, stack: &[usize]) -> Vec<report::Frame> {
-        if !stack.iter().all(|address| self.map.covers(*address)) && process::is_running(self.process.pid) {
-            self.map = process::memory_map(self.process.pid);
+        if !self.settings.replays {
+            self.advise(launches, status.success() || timeout.is_some());
         }
-        symbolizer.frames(&self.map, stack)
-    }
-
-    fn new(pid: u32) -> Checked {
-        Checked {
-            process: process::describe(pid),
-            map: MemoryMap::default(),
-            is_ahead_of_time: false,
-            findings: HashSet::new(),
-        }
+        let coverage = self.settings.coverage.then(|| {
+            if !self.settings.replays {
+                self.counts.list_kernels(&self.main.program, &self.outputs.libraries);
+            }
+            self.counts.finish(self.server.board, self.remarks.contains(&Remark::KernelWithoutLines), &mut self.outputs)
+        });
+        self.outputs.finish(title, Some(launches), coverage.as_ref())
     }
 }

@@ -1,5 +1,6 @@
 //! One page that needs nothing else.
 
+mod counts;
 mod pictures;
 
 use std::collections::BTreeMap;
@@ -8,12 +9,12 @@ use html_escape::encode_double_quoted_attribute as escaped;
 use protocol::Severity;
 
 use crate::excerpt::{Excerpt, Sources};
-use crate::{Frame, Report, Stack, Summary, folded, text};
+use crate::{Coverage, Frame, Report, Stack, Summary, folded, text};
 
 const LINES_AROUND: usize = 2;
 
 /// The whole page, with the reports grouped by kind, errors first. Source lines are read from their files now.
-pub fn render(title: &str, reports: &[Report], summary: Summary) -> String {
+pub fn render(title: &str, reports: &[Report], summary: Summary, coverage: Option<&Coverage>) -> String {
     let mut groups: BTreeMap<_, Vec<&Report>> = BTreeMap::new();
     for report in reports {
         groups.entry((report.severity != Severity::Error, report.kind)).or_default().push(report);
@@ -43,6 +44,7 @@ pub fn render(title: &str, reports: &[Report], summary: Summary) -> String {
         verdict = verdict,
         filters = filters,
         sections = sections,
+        coverage = coverage.map(counts::render).unwrap_or_default(),
     )
 }
 
