@@ -5,6 +5,7 @@ Fails when a result differs from that of Intel's CPU runtime or of nvcc, or gpug
 """
 
 import argparse
+import json
 import math
 import os
 import shutil
@@ -21,8 +22,8 @@ from chart import bar_chart
 
 HERE = Path(__file__).resolve().parent
 INTEL = {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
-PARTS = ["kernels", "overheads", "scaling", "checkers"]
-GPU_PARTS = ["cuda", "cuda_checkers"]
+PARTS = ["kernels", "overheads", "scaling", "checkers", "extras"]
+GPU_PARTS = ["cuda", "cuda_checkers", "advice"]
 GPU_SCALE = 4096
 CHECKS = ["memory", "all"]
 SETS = ["core", "shapes", "sycl", "irregular", "updates"]
@@ -33,6 +34,7 @@ Times = dict[str, float]
 class Contender:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
+    may_warn: bool = False
 
 
 @dataclass
@@ -53,7 +55,7 @@ def run(contender: Contender, *arguments: object, folder: str = ".") -> Run:
         output.seek(0)
         errors.seek(0)
         log = errors.read()
-        if status != 0 or "kernels checked" in log and "0 errors, 0 warnings" not in log:
+        if status != 0 or "kernels checked" in log and "0 errors, 0 warnings" not in log and not contender.may_warn:
             sys.exit(f"{log[-2000:]}\n{' '.join(command)} failed")
         return Run(seconds, usage.ru_maxrss / 1024, output.read())
 
@@ -203,6 +205,50 @@ class Bench:
         baseline = times.pop("Intel")
         self.bars = {name: mean_ratio(own, baseline) for name, own in times.items()}
         table(["Checker", "Times Intel's unchecked runtime"], [[name, f"{x:.1f}"] for name, x in self.bars.items()])
+
+    def extras(self) -> None:
+        """What coverage, efficiency and capture add, in the kernels and from start to exit."""
+        with tempfile.TemporaryDirectory() as scratch:
+            options = {
+                "`--coverage`": f"--coverage={scratch}/k.info",
+                "`--checks=all,efficiency`": "--checks=all,efficiency",
+                "`--capture`": f"--capture={scratch}",
+            }
+            ratios: dict[str, Times] = {name: {} for name in options}
+            walls: dict[str, Times] = {name: {} for name in options}
+            for folder, level in [*((folder, "-O2") for folder in SETS), ("core", "-O0")]:
+                program = self.sycl("sycl_host.cpp", folder, level)
+                ours = {"plain": self.ours(program)} | {name: self.ours(program, it) for name, it in options.items()}
+                ours["`--checks=all,efficiency`"].may_warn = True
+                times = kernel_times(ours, folder, self.rounds, 256)
+                wall = {name: run(one, 256, folder=folder).seconds for name, one in ours.items()}
+                for name in options:
+                    ratios[name] |= {f"{k} {level}": x for k, x in over_fastest(times, name, ["plain"]).items()}
+                    walls[name][f"{folder} {level}"] = wall[name] / wall["plain"]
+        table(["Kernel time", "Kernels", "Geometric mean", "Worst"], [summary(*pair) for pair in ratios.items()])
+        table(["Start to exit", "Programs", "Geometric mean", "Worst"], [summary(*pair) for pair in walls.items()])
+
+    def advice(self) -> None:
+        """Fails unless each naive kernel has a finding, and its twin has none and computes the same."""
+        with tempfile.NamedTemporaryFile("r") as saved:
+            judge = self.ours(self.sycl("sycl_host.cpp", "advice", "-O2"), "--checks=efficiency", f"--json={saved.name}")
+            judge.may_warn = True
+            run(judge, 16, 1, folder="advice")
+            findings = [json.loads(line) for line in Path(saved.name).read_text().splitlines()]
+        lines = map(str.split, run(Contender([self.nvcc("advice")]), GPU_SCALE, 20).output.splitlines())
+        results = {name: (float(best), checksum) for name, best, _, checksum in lines}
+
+        def kinds(kernel: str) -> set[str]:
+            return {f"`{it['kind']}`" for it in findings if kernel in json.dumps(it["stacks"][0])}
+
+        rows = []
+        for name in [name.removesuffix("_naive") for name in results if name.endswith("_naive")]:
+            (naive, checksum), (tuned, same) = results[f"{name}_naive"], results[f"{name}_tuned"]
+            if not kinds(f"{name}_naive") or kinds(f"{name}_tuned") or checksum != same:
+                sys.exit(f"{name}: a wrong judgement or result")
+            times = [f"{naive * 1e3:.2f}", f"{tuned * 1e3:.2f}", f"{naive / tuned:.1f}"]
+            rows.append([name, ", ".join(sorted(kinds(f"{name}_naive"))), *times])
+        table(["`bench/advice`", "Finding", "Naive, ms", "Tuned, ms", "Speed-up"], rows)
 
     def on_gpu(self, folder: str, others: dict[str, Contender]) -> None:
         program = self.sycl("sycl_host.cpp", folder, "-O2")

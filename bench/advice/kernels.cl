@@ -11,7 +11,9 @@ KERNEL add_tuned(GLOBAL float* out, GLOBAL const float* a, GLOBAL const float* b
 }
 
 // A body has eight numbers, and its mass is the fourth.
-KERNEL weigh_naive(GLOBAL float* out, GLOBAL const float* bodies) { out[GLOBAL_ID] = 9.81f * bodies[8 * GLOBAL_ID + 3]; }
+KERNEL weigh_naive(GLOBAL float* out, GLOBAL const float* bodies) {
+  out[GLOBAL_ID] = 9.81f * bodies[8 * GLOBAL_ID + 3];
+}
 
 KERNEL weigh_tuned(GLOBAL float* out, GLOBAL const float* masses) { out[GLOBAL_ID] = 9.81f * masses[GLOBAL_ID]; }
 

@@ -4,7 +4,7 @@
 // reports: columns square_tile lone_sum --checks=all,efficiency -O2
 // reports: columns square_tile --checks=efficiency --sub-group-size=32
 // silent: rows whole_structs padded_tile tree broadcast tiled_product rare_column --checks=efficiency
-// silent: table edges library_sum --checks=efficiency
+// silent: table edges library_sum leaders --checks=efficiency
 // silent: rows whole_structs padded_tile tree broadcast tiled_product rare_column --checks=efficiency -O2
 // silent: table edges library_sum --checks=efficiency -O2
 // silent: columns square_tile lone_sum
@@ -187,6 +187,15 @@ void library_sum(queue &q) {
    }).wait();
 }
 
+// The runtime's header counts the members in a loop, which a GPU does in one instruction.
+void leaders(queue &q) {
+  Shared<int> sizes(q, N);
+  q.parallel_for(nd_range<1>(N, 32), [sizes = sizes.data](nd_item<1> it) {
+     auto group = ext::oneapi::experimental::this_kernel::get_opportunistic_group();
+     if (group.leader()) sizes[it.get_global_id(0)] = group.get_local_linear_range();
+   }).wait();
+}
+
 int main(int argc, char **argv) {
   return run_case(argc, argv,
                   {{"columns", columns}, {"rows", rows}, {"structs", structs}, {"whole_structs", whole_structs},
@@ -194,5 +203,5 @@ int main(int argc, char **argv) {
                    {"narrow_groups", narrow_groups}, {"square_tile", through_tile<16>}, {"padded_tile", through_tile<17>},
                    {"two_wastes", two_wastes}, {"lone_sum", lone_sum}, {"uneven_tasks", uneven_tasks}, {"tree", tree},
                    {"broadcast", broadcast}, {"tiled_product", tiled_product}, {"rare_column", rare_column},
-                   {"edges", edges}, {"library_sum", library_sum}});
+                   {"edges", edges}, {"library_sum", library_sum}, {"leaders", leaders}});
 }

@@ -127,7 +127,11 @@ impl Channel {
             match UnixStream::connect_addr(&address) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    return self.board.ok_or(error)?.ask(|out| Ok(serde_json::to_writer(out, message)?)).map(Answer::of);
+                    return self
+                        .board
+                        .ok_or(error)?
+                        .ask(|out| Ok(serde_json::to_writer(out, message)?))
+                        .map(Answer::of);
                 }
                 Ok(stream) => break stream,
             }

@@ -38,6 +38,14 @@ fn only_makes_an_address(op: Op) -> bool {
     )
 }
 
+fn has_effect(instruction: Instruction) -> bool {
+    use Op::*;
+    let is_atomic = |op: Op| (AtomicLoad as u32..=AtomicXor as u32).contains(&(op as u32));
+    instruction.op().is_some_and(|op| {
+        is_atomic(op) || matches!(op, Store | CopyMemory | CopyMemorySized | FunctionCall | ControlBarrier)
+    })
+}
+
 struct Reader<'m> {
     module: &'m Module,
     /// The paths of those that are counted.
@@ -72,7 +80,10 @@ impl Reader<'_> {
                     let place = place.filter(may_count);
                     match targets(instruction, |selector| wide_values.contains(&selector)) {
                         Some(all) => (block.exit, block.successors) = (place, FxHashSet::from_iter(all).len()),
-                        None => block.code.extend(place.filter(|place| block.code.last() != Some(place))),
+                        None => {
+                            let places = if has_effect(instruction) { &mut block.code } else { &mut block.movable };
+                            places.extend(place.filter(|place| places.last() != Some(place)));
+                        }
                     }
                 }
             }

@@ -6,7 +6,8 @@
 //!
 //! A point counts a work-item once, however often and in whichever copy of its code that runs it. So every block that
 //! has any code of a line or a function stands for it, inlined calls included. In optimised code the points are those
-//! of the instructions that are left, and a line that the compiler has moved counts where it now runs.
+//! of the instructions that are left. A line counts where its effects and branches are, and one that has none wherever
+//! the compiler has moved it.
 
 #![forbid(unsafe_code)]
 
@@ -31,8 +32,10 @@ pub struct Map {
 
 /// What a reader knows of a block. `P` stands for a place in the source with the calls that it is inlined into.
 pub struct Outline<P> {
-    /// Of its instructions, without phis and a plain jump.
+    /// Of its instructions that stay where they are meant to run, without phis and a plain jump.
     pub code: Vec<P>,
+    /// Of those that have no effect, which an optimiser may have moved out of their branch.
+    pub movable: Vec<P>,
     /// Of its terminator.
     pub exit: Option<P>,
     /// How many different blocks that can lead to.
@@ -63,7 +66,7 @@ pub struct Frame {
 
 impl<P> Default for Outline<P> {
     fn default() -> Self {
-        Outline { code: Vec::new(), exit: None, successors: 0 }
+        Outline { code: Vec::new(), movable: Vec::new(), exit: None, successors: 0 }
     }
 }
 
@@ -90,6 +93,11 @@ impl Map {
         for block in blocks {
             let places = block.code.iter().copied().chain(block.exit.filter(|_| block.successors != 1));
             of_code.push(Vec::from_iter(places.flat_map(|place| self.points_of(&frames(place)))));
+        }
+        let is_anchored = FxHashSet::from_iter(of_code.iter().flatten().copied());
+        for (block, points) in blocks.iter().zip(&mut of_code) {
+            let others = block.movable.iter().flat_map(|place| self.points_of(&frames(*place)));
+            points.extend(others.filter(|point| !is_anchored.contains(point)));
         }
         // A jump is all there is of a `break`, but it also stands at the brace of an `} else if`.
         let has_code = FxHashSet::from_iter(of_code.iter().flatten().copied());

@@ -54,7 +54,8 @@ impl Stage {
         self.done.push(pass.name);
         let tracked = vec![true; self.prepared.accesses.len()];
         let options = Options {
-            checks: self.checks,
+            // That pass does nothing without it.
+            checks: Checks { efficiency: self.checks.efficiency || name == "gauges", ..self.checks },
             assumptions: Default::default(),
             tracked_loads: self.checks.uninitialized.then_some(&tracked),
         };

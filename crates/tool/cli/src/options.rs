@@ -40,6 +40,7 @@ pub enum Command {
     /// Run a launch that --capture saved, without its program
     #[command(
         args_override_self = true,
+        override_usage = "gpugrind replay [OPTIONS] FILE",
         after_help = "The defaults of --checks, --device and --group-order are those of the run that saved it.",
         mut_arg("program", |it| it.trailing_var_arg(false).num_args(1).value_name("FILE").value_hint(ValueHint::FilePath).help("The saved launch"))
     )]

@@ -4,6 +4,7 @@
 mod support;
 
 use libtest_mimic::{Arguments, Completion, Trial};
+use support::replay::assert_replays;
 use support::{Case, Run, gists, gpugrind, repository};
 
 const ENGINE: &str = "--engine=cuda";
@@ -40,13 +41,38 @@ fn main() {
     cases.iter_mut().for_each(|case| case.switches.retain(|word| !word.starts_with("--num-threads")));
     cases.extend(Case::of_corpus());
     cases.push(Case::new(&repository().join("tests/programs/own-cuda-context.c"), "", &[], true));
-    let trial = |case: Case| {
+    let trial = |prefix: &str, case: Case, test: fn(&Case) -> Completion| {
         let refusal = refusal.clone();
-        Trial::ignorable_test(case.name.clone(), move || {
-            Ok(refusal.map_or_else(|| engines_agree(&case), Completion::ignored_with))
+        Trial::ignorable_test(format!("{prefix}{}", case.name), move || {
+            Ok(refusal.map_or_else(|| test(&case), Completion::ignored_with))
         })
     };
-    libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit();
+    let mut trials = Vec::from_iter(cases.into_iter().map(|case| trial("", case, engines_agree)));
+    let (clean, faulty): (Vec<_>, Vec<_>) = Case::of_corpus().into_iter().partition(|case| case.is_silent);
+    let covered = Case::declared().into_iter().filter(|case| case.name.starts_with("covered"));
+    // In those, what a work-item runs depends on when the others do.
+    let is_steady =
+        |case: &Case| !["hash-insert", "look-back", "tree-refit", "bfs-"].iter().any(|it| case.name.contains(it));
+    trials
+        .extend(clean.into_iter().filter(is_steady).chain(covered).map(|case| trial("covered::", case, counts_agree)));
+    trials.extend(faulty.into_iter().map(|case| trial("replayed::", case, each_replays_the_other)));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn counts_agree(case: &Case) -> Completion {
+    let [gpu, cpu] = [ENGINE, "--engine=cpu"].map(|engine| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        case.run(&[engine, "--coverage", file.path().to_str().unwrap()]).assert_silent();
+        std::fs::read_to_string(file).unwrap()
+    });
+    assert!(gpu == cpu && gpu.contains("\nDA:"), "on the GPU\n{gpu}\non the CPU\n{cpu}");
+    Completion::Completed
+}
+
+fn each_replays_the_other(case: &Case) -> Completion {
+    assert_replays(case, &[ENGINE], &[]);
+    assert_replays(case, &[], &[ENGINE]);
+    Completion::Completed
 }
 
 fn engines_agree(case: &Case) -> Completion {

@@ -7,7 +7,16 @@ use support::{Case, repository};
 
 fn main() {
     let trials = |code| Case::declared().into_iter().map(move |case| trial(case, code));
-    libtest_mimic::run(&Arguments::from_args(), ["tuned", "quick"].into_iter().flat_map(trials).collect()).exit();
+    let replays = Case::declared().into_iter().filter(|case| !case.is_silent).map(replayed);
+    let all = ["tuned", "quick"].into_iter().flat_map(trials).chain(replays);
+    libtest_mimic::run(&Arguments::from_args(), all.collect()).exit();
+}
+
+fn replayed(case: Case) -> Trial {
+    Trial::test(format!("replayed::{}", case.name), move || {
+        support::replay::assert_replays(&case, &[], &[]);
+        Ok(())
+    })
 }
 
 /// Both kinds of code have to give the same report.

@@ -1,9 +1,11 @@
-//! Makes seeds of the modules in built programs: `seeds CORPORA PROGRAM...`.
+//! Makes seeds of the modules in built programs, and of the launches that the tests have saved:
+//! `seeds CORPORA PROGRAM...`.
 
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 
+use capture::{Capture, Code};
 use engine::{Source, SpirvModule};
 use quirks::dpcpp::Form;
 
@@ -23,5 +25,26 @@ fn main() -> Result<(), Box<dyn Error>> {
             fs::write(path("native"), runtime::binary::pack(&Source::Spirv(vec![module])))?;
         }
     }
+    for entry in fs::read_dir(Path::new(corpora).join("launch"))? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|end| end == "whole") {
+            bare_parts(&fs::read(&path)?).map(|seed| fs::write(path.with_extension("bare"), seed)).transpose()?;
+            fs::remove_file(path)?;
+        }
+    }
     Ok(())
+}
+
+/// Without its code, its sources and its data, which the reader does not look into.
+fn bare_parts(file: &[u8]) -> Option<Vec<u8>> {
+    let mut saved = Capture::read(file, LARGEST as u64 / 4).ok()?;
+    let mut parts = Vec::from_iter((0..).map_while(|part| Some(vec![0; saved.unpack(part).ok()?.len()])));
+    match &saved.launch.code {
+        Code::Spirv(modules) => modules.iter().for_each(|(part, _)| parts[*part].clear()),
+        Code::Llvm(units) => units.iter().for_each(|part| parts[*part].clear()),
+    }
+    saved.host.sources.values_mut().for_each(String::clear);
+    saved.host.stacks.iter_mut().filter_map(|frames| frames.as_array_mut()).for_each(|frames| frames.truncate(1));
+    parts.extend([serde_json::to_vec(&saved.launch).ok()?, serde_json::to_vec(&saved.host).ok()?]);
+    Some(parts.join(&gpugrind_fuzz::END_OF_PART))
 }

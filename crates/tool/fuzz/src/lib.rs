@@ -4,6 +4,7 @@
 //! was read does not come back the same from being written. The inputs that once failed are in `inputs/`, and are
 //! tests.
 
+use capture::{Capture, Writer};
 use engine::Source;
 use quirks::dpcpp::Form;
 use report::text::Detail;
@@ -82,4 +83,36 @@ pub fn findings(bytes: &[u8]) {
     report::table::render(reports);
     report::sarif::render(reports, |kind| kind.name().into());
     report::html::render("input", reports, collection.summary(None), None);
+}
+
+/// Ends each part in an input of [`launch`].
+pub const END_OF_PART: u8 = 0x1e;
+
+/// A saved launch. No changed byte gets past a checksum, so the input is also taken as bare parts, and sealed.
+pub fn launch(bytes: &[u8]) {
+    let mut sealed = Vec::new();
+    let mut writer = Writer::new(&mut sealed).unwrap();
+    bytes.split(|byte| *byte == END_OF_PART).for_each(|part| _ = writer.part(part).unwrap());
+    sealed.extend(b"end\n");
+    for file in [bytes, &sealed] {
+        let Ok(saved) = Capture::read(file, 1 << 20) else { continue };
+        let (Capture { launch, host, .. }, mut again) = (&saved, Vec::new());
+        let _ = (host.checks.parse::<protocol::Checks>(), host.group_order.parse::<protocol::GroupOrder>());
+        let _ = serde_json::from_value::<Vec<Vec<report::Frame>>>(host.stacks.clone().into());
+        // What a replay relies on.
+        for (it, contents) in launch.memory.iter().filter_map(|it| Some((it, it.contents.as_ref()?))) {
+            let Ok(bytes) = saved.unpack(contents.bytes) else { return };
+            assert!(bytes.len() as u64 == it.size && it.stack < host.stacks.len());
+            contents
+                .origins
+                .iter()
+                .flat_map(|(_, runs)| runs)
+                .for_each(|run| _ = &bytes[run.start as usize..run.end as usize]);
+        }
+        let mut writer = Writer::new(&mut again).unwrap();
+        (0..).map_while(|part| saved.unpack(part).ok()).for_each(|part| _ = writer.part(&part).unwrap());
+        capture::append_host(writer.finish(launch).unwrap(), host).unwrap();
+        let is_same = |again: Capture| serde_json::json!(again.launch) == serde_json::json!(launch);
+        assert!(file == bytes || Capture::read(&again, 1 << 20).is_ok_and(is_same));
+    }
 }

@@ -23,4 +23,4 @@ macro_rules! targets {
     )*};
 }
 
-targets!(spirv ir_text native suppressions findings);
+targets!(spirv ir_text native suppressions findings launch);

@@ -88,6 +88,11 @@ pub fn is_kernel(name: &str) -> bool {
     name.starts_with("_ZTS") || name.contains("__sycl_kernel_")
 }
 
+/// Whether a source file is one of the headers of `joint_matrix`.
+pub fn is_matrix_header(path: &str) -> bool {
+    path.contains("/sycl/ext/oneapi/matrix/")
+}
+
 /// Whether a demangled type wraps the user's kernel, which is then its last template argument.
 pub fn wraps_kernel(name: &str) -> bool {
     ["sycl::detail::RoundedRangeKernel", "sycl::detail::__pf_kernel_wrapper"].iter().any(|it| name.starts_with(it))

@@ -2,7 +2,8 @@
 //!
 //! A block's *work* is its instructions times the turns that sub-groups take there, whatever their lanes do. A
 //! sub-group that skips a block costs nothing, so the later steps of a tree reduction are cheap. A loop with a barrier
-//! is not judged, nor one that waits for another work-item, whose turns depend on the schedule.
+//! is not judged, nor one that waits for another work-item, whose turns depend on the schedule. Nor is one in the
+//! language's own headers, where it often stands for a single instruction of a GPU.
 
 use ir::{BlockId, Flow, Function, LocationId, Op, Scope, Terminator};
 use protocol::{Finding, Kind, Role, Trace};
@@ -49,8 +50,15 @@ pub fn judge(execution: &Execution, sampling: &Sampling, samples: &[Samples]) ->
     let mut findings = Vec::new();
     for (function, blocks) in kernel.prepared.functions.iter().zip(&blocks) {
         let flow = Flow::of(function);
+        let is_systems = |it: &Loop| {
+            location_of(execution, function, it)
+                .is_some_and(|at| quirks::is_system_source(&kernel.prepared.locations[at.index()].file))
+        };
         let poor = Vec::from_iter(
-            function.block_ids().filter_map(|header| poor_loop(execution, function, &flow, blocks, header)),
+            function
+                .block_ids()
+                .filter_map(|header| poor_loop(execution, function, &flow, blocks, header))
+                .filter(|it| !is_systems(it)),
         );
         let is_inside = |inner: &Loop, outer: &Loop| outer.header < inner.header && inner.latch < outer.latch;
         let is_explained =
@@ -113,7 +121,7 @@ fn word(execution: &Execution, function: &Function, flow: &Flow, blocks: &[Block
     let reduction = match execution.language() {
         Language::Sycl => "`reduce_over_group` or `sycl::reduction`",
         Language::Kokkos => "`parallel_reduce`",
-        Language::OpenMp => "`parallel for` with a `reduction` clause",
+        Language::OpenMp => "`teams distribute parallel for` with a `reduction` clause",
         Language::OpenClC => "`work_group_reduce_add` or a tree in local memory",
     };
     let (label, help) = match () {
@@ -139,10 +147,6 @@ fn word(execution: &Execution, function: &Function, flow: &Flow, blocks: &[Block
         format!("on average {} work in a loop", of_lanes(1.0 - it.idle_work / it.work)),
     );
     let place = location.map_or_else(|| format!("block {}", it.header.0), |_| line_of(execution, location));
-    let finding = Finding {
-        discriminator: Some(place),
-        count: header.turns.round() as u64,
-        ..Finding::warning(Kind::IdleLanes, message)
-    };
+    let finding = Finding { discriminator: Some(place), ..Finding::warning(Kind::IdleLanes, message) };
     finding.at(Role::Access, Trace::Source(execution.kernel.frames(location)), label).help(help)
 }

@@ -32,7 +32,10 @@ impl Circumstances<'_> {
 
 /// What the report writes under the access.
 pub fn label(case: &Circumstances) -> String {
-    let Some(stride) = case.walk.stride else { return "neighbouring work-items have scattered addresses".into() };
+    let Some(stride) = case.walk.stride else {
+        let rows = "a sub-group spans several rows of the work-group, which lie apart";
+        return if case.walk.has_short_rows { rows } else { "neighbouring work-items have scattered addresses" }.into();
+    };
     let who = if case.walk.has_short_rows { "rows of the work-group" } else { "work-items" };
     let elements = case.elements().map(|count| format!(" ({})", plural(count, "element"))).unwrap_or_default();
     let varies = if case.walk.is_steady { "" } else { " in some iterations" };

@@ -134,6 +134,7 @@ impl Sampling {
 /// Why the kernel's accesses and lanes here are not those that it has on a GPU.
 fn unlike_a_gpu(kernel: &CoreKernel) -> Option<&'static str> {
     let (settings, info) = (kernel.setup().settings, &kernel.info);
+    let has_matrices = || kernel.prepared.locations.iter().any(|at| quirks::dpcpp::is_matrix_header(&at.file));
     match () {
         _ if settings.debugger => Some("under --gdb, which runs one work-item at a time"),
         _ if info.required_sub_group_size == Some(1) => Some("in ESIMD kernels"),
@@ -143,7 +144,9 @@ fn unlike_a_gpu(kernel: &CoreKernel) -> Option<&'static str> {
         {
             Some("while --lanes is less than a sub-group")
         }
-        _ if info.features.matrix_units || info.features.blocks_2d => Some("in kernels with matrices or 2D blocks"),
+        _ if info.features.matrix_units || info.features.blocks_2d || has_matrices() => {
+            Some("in kernels with matrices or 2D blocks")
+        }
         _ if info.parameters.iter().any(|it| it.kind == ir::ParameterKind::Image) => {
             Some("in kernels that take images")
         }

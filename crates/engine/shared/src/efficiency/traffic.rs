@@ -208,7 +208,7 @@ impl<'a> Judge<'a> {
                 .help(remedy::for_lines(&case, self.line, &|axis| self.needs_order_kept(axis, waste.turns)))
         };
         let trace = Trace::Source(self.execution.kernel.frames(access.location));
-        let finding = Finding { array: name, discriminator: Some(place), count: waste.turns.round() as u64, ..finding };
+        let finding = Finding { array: name, discriminator: Some(place), ..finding };
         finding.at(Role::Access, trace, remedy::label(&case))
     }
 

@@ -26,6 +26,7 @@ pub fn add(map: &mut Map, subprogram: Node, blocks: &[Block]) -> Vec<Marks> {
 fn outline(block: Block) -> Outline<Location> {
     let code = block.instructions().filter(|it| !it.is(Opcode::LLVMPHI) && Some(*it) != block.terminator());
     Outline {
+        movable: Vec::new(),
         code: code.filter_map(|instruction| instruction.location()).collect(),
         exit: block.terminator().and_then(|exit| exit.location()),
         successors: distinct_successors(block).len(),

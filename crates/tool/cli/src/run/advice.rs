@@ -12,6 +12,11 @@ use crate::binary::Binary;
 pub const KILLED: &str =
     "the program was killed by SIGKILL, which often means that memory ran out; the findings until then are kept";
 
+pub const ALONE: &str = "a replay has no host and no other command, which in the program may have ended a wait";
+
+pub const NOTHING_CAPTURED: &str =
+    "--capture has saved nothing: it takes a launch that has a finding by itself, or that the filters choose";
+
 pub fn ahead_of_time(program: &str) -> Option<Finding> {
     let targets = Binary::inspect(program.as_ref()).filter(Binary::is_for_other_processors)?.targets.join(", ");
     let name = program.rsplit('/').next().unwrap_or(program);

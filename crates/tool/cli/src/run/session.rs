@@ -36,6 +36,7 @@ pub struct Session<'a> {
     compilations: Compilations,
     /// Such a report names the profiles to try itself.
     has_met_limit: bool,
+    has_captured: bool,
     server: Server,
     symbols: Symbols<'a>,
     counts: Counts,
@@ -73,6 +74,7 @@ impl<'a> Session<'a> {
             refusals: Refusals::default(),
             compilations: Compilations::default(),
             has_met_limit: false,
+            has_captured: false,
             server,
             counts: Counts::new(libraries.clone(), settings.cache_dir.clone()),
             wastes: Wastes::default(),
@@ -183,6 +185,7 @@ impl<'a> Session<'a> {
     }
 
     fn complete(&mut self, pid: u32, mut draft: Draft) {
+        self.has_captured = true;
         let of_all = Finding::warning(Kind::Unsupported, "");
         let of_all = draft.stacks.drain(..).fold(of_all, |all, trace| all.at(Role::Call, trace, ""));
         let stacks = self.report_of(pid, of_all).stacks.into_iter().map(|stack| stack.frames).collect();
@@ -207,6 +210,8 @@ impl<'a> Session<'a> {
     /// Returns whether a debugger is to stop: at an error that is new to its process.
     fn publish_all(&mut self, pid: u32, findings: Vec<Finding>) -> bool {
         let mut reports = Vec::from_iter(findings.into_iter().map(|finding| self.report_of(pid, finding)));
+        let waits_alone = |report: &&mut Report| self.settings.replays && report.kind == Kind::Deadlock;
+        reports.iter_mut().filter(waits_alone).for_each(|report| report.notes.push(advice::ALONE.into()));
         // Where a debugger stops, the user needs the report of that very place.
         reports.iter_mut().filter(|_| self.is_under_debugger).for_each(|report| report.ties.clear());
         if reports.iter().any(|report| report.severity == Severity::Error && !self.outputs.suppresses(report)) {
@@ -277,6 +282,9 @@ impl<'a> Session<'a> {
             if launches == 0 { self.has_loaded_driver } else { launches <= advice::FEW_KERNELS && is_picky };
         if may_have_declined && !self.has_met_limit && self.errors.is_empty() && !self.filter.is_set() {
             self.outputs.log.note(&advice::other_devices(self.settings));
+        }
+        if self.settings.capturing.is_some() && !self.has_captured {
+            self.outputs.log.note(advice::NOTHING_CAPTURED);
         }
         if self.remarks.contains(&Remark::ArchitectureHidden) {
             self.outputs.log.note(quirks::ARCHITECTURE_HIDDEN);

@@ -28,9 +28,7 @@ impl Wastes {
         totals.iter().for_each(|(kind, total)| self.0.entry((kernel.into(), *kind)).or_default().total += total);
     }
 
-    pub fn add(&mut self, kernel: &str, place: Option<String>, mut report: Report, amount: f64) {
-        // The figures are sums already, and a count would pass for one of work-items.
-        report.count = 1;
+    pub fn add(&mut self, kernel: &str, place: Option<String>, report: Report, amount: f64) {
         let places = &mut self.0.entry((kernel.into(), report.kind)).or_default().by_place;
         let waste = places.entry(place).or_insert_with(|| Waste { amount: 0.0, worst: (report.clone(), amount) });
         waste.amount += amount;

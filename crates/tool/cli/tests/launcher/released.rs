@@ -53,6 +53,14 @@ fn suppressions_still_match() {
 }
 
 #[test]
+fn a_saved_launch_gives_its_finding() {
+    let run = run(&["replay", "version-1.launch"]);
+    assert_eq!(run.status.code(), Some(1), "{run}");
+    crate::assert_has(&run.stderr, "error[out-of-bounds]: write to `out[4]`, but `out` has 4 elements");
+    crate::assert_has(&run.stderr, "clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros");
+}
+
+#[test]
 fn a_profile_means_the_same() {
     let run = run(&["--device=profile.toml", "printenv", Settings::VARIABLE]);
     let settings: Settings = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run}"));

@@ -31,8 +31,11 @@ fn the_tutorial_is_true() {
                 continue;
             }
             assert_eq!(words[0], "gpugrind");
-            let mut command = gpugrind();
-            command.args(&words[1..]).current_dir(&program.as_ref().unwrap().directory);
+            let (mut command, directory) = (gpugrind(), &program.as_ref().unwrap().directory);
+            if let Some(of_earlier_runs) = words[1].strip_prefix("--capture=") {
+                let _ = std::fs::remove_dir_all(directory.join(of_earlier_runs));
+            }
+            command.args(&words[1..]).current_dir(directory);
             let typed: String =
                 step.lines().filter_map(|line| Some(format!("{}\n", line.strip_prefix("(gdb) ")?))).collect();
             let expected = step.lines().skip(1).filter(|line| !line.starts_with("(gdb) ")).map(String::from);
@@ -40,5 +43,5 @@ fn the_tutorial_is_true() {
             runs += 1;
         }
     }
-    assert!(runs >= 7);
+    assert!(runs >= 12);
 }

@@ -6,6 +6,7 @@
 mod build;
 mod case;
 mod gist;
+pub mod replay;
 mod run;
 pub mod transcript;
 
