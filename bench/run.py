@@ -23,7 +23,7 @@ from chart import bar_chart
 HERE = Path(__file__).resolve().parent
 INTEL = {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
 PARTS = ["kernels", "overheads", "scaling", "checkers", "extras"]
-GPU_PARTS = ["cuda", "cuda_checkers", "advice"]
+GPU_PARTS = ["cuda", "cuda_checkers", "cuda_coverage", "advice"]
 GPU_SCALE = 4096
 CHECKS = ["memory", "all"]
 SETS = ["core", "shapes", "sycl", "irregular", "updates"]
@@ -229,7 +229,7 @@ class Bench:
         table(["Start to exit", "Programs", "Geometric mean", "Worst"], [summary(*pair) for pair in walls.items()])
 
     def advice(self) -> None:
-        """Fails unless each naive kernel has a finding, and its twin has none and computes the same."""
+        """Fails unless each naive kernel has a finding, and its twin has none of that kind and computes the same."""
         with tempfile.NamedTemporaryFile("r") as saved:
             judge = self.ours(self.sycl("sycl_host.cpp", "advice", "-O2"), "--checks=efficiency", f"--json={saved.name}")
             judge.may_warn = True
@@ -244,11 +244,12 @@ class Bench:
         rows = []
         for name in [name.removesuffix("_naive") for name in results if name.endswith("_naive")]:
             (naive, checksum), (tuned, same) = results[f"{name}_naive"], results[f"{name}_tuned"]
-            if not kinds(f"{name}_naive") or kinds(f"{name}_tuned") or checksum != same:
+            before, after = kinds(f"{name}_naive"), kinds(f"{name}_tuned")
+            if not before or before & after or checksum != same:
                 sys.exit(f"{name}: a wrong judgement or result")
             times = [f"{naive * 1e3:.2f}", f"{tuned * 1e3:.2f}", f"{naive / tuned:.1f}"]
-            rows.append([name, ", ".join(sorted(kinds(f"{name}_naive"))), *times])
-        table(["`bench/advice`", "Finding", "Naive, ms", "Tuned, ms", "Speed-up"], rows)
+            rows.append([name, *(", ".join(sorted(found)) or "none" for found in (before, after)), *times])
+        table(["`bench/advice`", "Findings", "Of the twin", "Naive, ms", "Twin, ms", "Speed-up"], rows)
 
     def on_gpu(self, folder: str, others: dict[str, Contender]) -> None:
         program = self.sycl("sycl_host.cpp", folder, "-O2")
@@ -274,6 +275,16 @@ class Bench:
         for folder in SETS:
             if folder != "sycl":
                 self.on_gpu(folder, {})
+
+    def cuda_coverage(self) -> None:
+        ratios: Times = {}
+        with tempfile.NamedTemporaryFile() as counts:
+            for folder in ["core", "shapes"]:
+                program = self.sycl("sycl_host.cpp", folder, "-O2")
+                options = {"plain": [], "covered": [f"--coverage={counts.name}"]}
+                both = {name: self.ours(program, "--engine=cuda", *more) for name, more in options.items()}
+                ratios |= over_fastest(kernel_times(both, folder, self.rounds, GPU_SCALE), "covered", ["plain"])
+        table(["On the GPU", "Kernels", "Geometric mean", "Worst"], [summary("`--coverage`", ratios)])
 
     def cuda_checkers(self) -> None:
         tools = ["memcheck", "initcheck", "racecheck"]

@@ -6,9 +6,9 @@
 INLINE u64 count(u64* counter, u64 amount) { return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
 
 // One of the lanes that happen to be here together adds for all of them.
-ENTRY void gg_visit(u64 counters, u64 counter) {
+ENTRY void gg_visit(u64 stride, u64 counter) {
   u32 lanes = __nvvm_activemask();
-  u64* own = in_global<u64>(state.visits) + (block() & (state.visit_copies - 1)) * counters;
+  u64* own = in_global<u64>(state.visits) + (block() & (state.visit_copies - 1)) * stride;
   if (lane() == __builtin_ctz(lanes)) count(own + counter, __builtin_popcount(lanes));
 }
 

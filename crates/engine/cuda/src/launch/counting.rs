@@ -8,8 +8,8 @@ use crate::cuda::{Buffer, Result, Span};
 use crate::run::Run;
 
 /// Atomics on one address take turns, so a large launch has up to this many copies of its counters.
-const MOST_COPIES: u64 = 64;
-const GROUPS_FOR_A_COPY: u64 = 64;
+const MOST_COPIES: u64 = 256;
+const GROUPS_FOR_A_COPY: u64 = 32;
 /// A turn is kept with no more than this many before it, in a loop of a million iterations.
 const PATTERNS_OF_A_GAUGE: u64 = 36;
 const MOST_PATTERNS: u64 = 1 << 20;
@@ -26,7 +26,8 @@ pub struct Counting {
 impl Counting {
     /// Gives a launch its zeroed counters, in buffers that later ones use again.
     pub fn begin(run: Run, [for_visits, for_samples]: &mut [Option<Buffer>; 2]) -> Result<Counting> {
-        let (mut counting, counters) = (Counting::default(), run.kernel.prepared.visits.counters as u64);
+        let (mut counting, counters) =
+            (Counting::default(), abi::visit_stride(run.kernel.prepared.visits.counters) as u64);
         if counters > 0 {
             let copies = (run.launch.geometry.groups() / GROUPS_FOR_A_COPY).min(MOST_COPIES).next_power_of_two();
             let (all, _) = Buffer::grow(for_visits, run.gpu, 8 * counters * copies)?;
@@ -63,7 +64,9 @@ impl Counting {
     pub fn add_visits(&self, run: Run) -> Result<()> {
         let all: Vec<u64> = self.visits.map_or(Ok(Vec::new()), |(all, _)| all.read(run.gpu))?;
         let counters = run.kernel.prepared.visits.counters;
-        run.kernel.add_visits(&Vec::from_iter((0..counters).map(|own| all.iter().skip(own).step_by(counters).sum())));
+        run.kernel.add_visits(&Vec::from_iter(
+            (0..counters).map(|own| all.iter().skip(own).step_by(abi::visit_stride(counters)).sum()),
+        ));
         Ok(())
     }
 

@@ -521,3 +521,8 @@ shared! {
     /// A bit for each that takes part with `true`.
     pub const BALLOT: u32 = 5;
 }
+
+/// The words from one copy of the counters of visits to the next. Atomics on one line of 128 bytes take turns.
+pub fn visit_stride(counters: usize) -> usize {
+    counters.next_multiple_of(16)
+}

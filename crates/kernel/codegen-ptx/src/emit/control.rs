@@ -84,6 +84,7 @@ impl<'a> Emitter<'a> {
             if self.unit.barriers_may_diverge {
                 call!(self, end());
             }
+            self.count_visited();
             return b.ret(None);
         }
         call!(self, pop_frame(self.thread));

@@ -1,28 +1,45 @@
 //! The sites of coverage and of efficiency.
 
-use ir::{Type, Value};
+use std::collections::BTreeSet;
+
+use ir::{SiteKind, Type, Value};
 
 use super::emitter::{Emitter, call};
 use super::groups::Participants;
+use crate::abi;
 
 impl<'a> Emitter<'a> {
-    /// As the kernel begins, no counter has counted the work-item.
+    /// As the kernel begins, the work-item has visited nothing.
     pub(super) fn forget_visits(&self) {
         let words = self.unit.prepared.visits.counters.div_ceil(32);
         (0..words).for_each(|word| _ = self.b.store(self.b.i32(0), self.b.at(self.visited, 4 * word)));
     }
 
+    /// In a loop it only sets a bit, since a branch to an atomic would keep that from being unrolled.
     pub(super) fn visit(&mut self, counter: u32, once: bool, condition: Value) {
-        let (b, counters) = (self.b, self.unit.prepared.visits.counters);
         if once {
-            return self.when(self.get(condition), |emitter| call!(emitter, visit(counters, counter)));
+            return self.when(self.get(condition), |emitter| emitter.count_visit(counter));
         }
-        let (word, bit) = (b.at(self.visited, counter / 32 * 4), 1u32 << (counter % 32));
-        let before = b.load(b.number(Type::I32), word);
-        self.when(b.and(self.get(condition), b.eq(b.and(before, bit), 0)), |emitter| {
-            b.store(b.or(before, bit), word);
-            call!(emitter, visit(counters, counter));
+        let (b, word) = (self.b, self.b.at(self.visited, counter / 32 * 4));
+        let bit = b.select(self.get(condition), b.i32(1u32 << (counter % 32)), 0);
+        b.store(b.or(b.load(b.number(Type::I32), word), bit), word);
+    }
+
+    /// As the kernel ends.
+    pub(super) fn count_visited(&mut self) {
+        let repeated = self.unit.sites.iter().filter_map(|site| match site.kind {
+            SiteKind::Visit { counter, once: false } => Some(counter),
+            _ => None,
         });
+        for counter in BTreeSet::from_iter(repeated) {
+            let b = self.b;
+            let word = b.load(b.number(Type::I32), b.at(self.visited, counter / 32 * 4));
+            self.when(b.ne(b.and(word, 1u32 << (counter % 32)), 0), |emitter| emitter.count_visit(counter));
+        }
+    }
+
+    fn count_visit(&self, counter: u32) {
+        call!(self, visit(abi::visit_stride(self.unit.prepared.visits.counters), counter));
     }
 
     pub(super) fn sample(

@@ -89,7 +89,7 @@ pub struct Emitter<'a> {
     pub incoming: Vec<Option<Variable<'a>>>,
     /// The address of what the device's routines keep for a work-item.
     pub thread: Value<'a>,
-    /// The address of a bit for each counter of visits, which is set once that has counted the work-item.
+    /// The address of a bit for each counter of visits, which is set if that is to count the work-item at its end.
     pub visited: Value<'a>,
     /// The number in [`ir::address`] of the first of `privates`.
     pub first_variable: Value<'a>,

@@ -51,10 +51,8 @@ impl Saved {
             "it is too large for a launch with {most_bytes} bytes of memory; --capture-limit raises that"
         );
         let host = Capture::read(&std::fs::read(path)?, most_bytes)?.host;
-        let checks = if host.checks.is_empty() { Checks::ALL } else { host.checks.parse().map_err(Error::Damaged)? };
         let settings = Settings {
-            // Without it a GPU tests no bounds, which a file must not be able to ask for.
-            checks: Checks { memory: true, ..checks },
+            checks: if host.checks.is_empty() { Checks::ALL } else { host.checks.parse().map_err(Error::Damaged)? },
             group_order: host.group_order.parse().map_err(Error::Damaged)?,
             assumes_lockstep: host.assume_lockstep,
             limits: profiles::parse("its profile".as_ref(), &host.profile)

@@ -30,12 +30,19 @@ pub fn replay(file: &Path, options: &[&str]) -> Run {
     Run { findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), ..run }
 }
 
+/// Later launches add to a finding's count, and to the places that are folded into it.
+fn of_first_launch(run: &mut Run) {
+    for finding in &mut run.findings {
+        finding["count"] = Value::Null;
+        finding["stacks"].as_array_mut().unwrap().retain(|stack| stack["folded"].is_null());
+    }
+}
+
 /// The replays have the findings that the kernels had in the run, and no others.
 pub fn assert_replays(case: &Case, of_run: &[&str], of_replay: &[&str]) {
     let saved = tempfile::tempdir().unwrap();
     let mut run = case.run(&[of_run, &["--capture", saved.path().to_str().unwrap()]].concat());
     let (mut again, mut shown) = (BTreeSet::new(), String::new());
-    let of_first_launch = |run: &mut Run| run.findings.iter_mut().for_each(|it| it["count"] = Value::Null);
     for (number, file) in files_in(saved.path()).iter().enumerate() {
         if let Some(seeds) = std::env::var_os("GPUGRIND_FUZZ_SEEDS") {
             std::fs::copy(file, Path::new(&seeds).join(format!("launch/{}-{number}.whole", case.name))).unwrap();
