@@ -231,7 +231,8 @@ class Bench:
     def advice(self) -> None:
         """Fails unless each naive kernel has a finding, and its twin has none of that kind and computes the same."""
         with tempfile.NamedTemporaryFile("r") as saved:
-            judge = self.ours(self.sycl("sycl_host.cpp", "advice", "-O2"), "--checks=efficiency", f"--json={saved.name}")
+            program = self.sycl("sycl_host.cpp", "advice", "-O2")
+            judge = self.ours(program, "--checks=efficiency", f"--json={saved.name}")
             judge.may_warn = True
             run(judge, 16, 1, folder="advice")
             findings = [json.loads(line) for line in Path(saved.name).read_text().splitlines()]

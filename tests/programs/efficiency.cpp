@@ -198,10 +198,11 @@ void leaders(queue &q) {
 
 int main(int argc, char **argv) {
   return run_case(argc, argv,
-                  {{"columns", columns}, {"rows", rows}, {"structs", structs}, {"whole_structs", whole_structs},
-                   {"own_runs", own_runs}, {"gather", look_up<N * N>}, {"table", look_up<256>}, {"transpose", transpose},
-                   {"narrow_groups", narrow_groups}, {"square_tile", through_tile<16>}, {"padded_tile", through_tile<17>},
-                   {"two_wastes", two_wastes}, {"lone_sum", lone_sum}, {"uneven_tasks", uneven_tasks}, {"tree", tree},
+                  {{"columns", columns}, {"rows", rows}, {"structs", structs},
+                   {"whole_structs", whole_structs}, {"own_runs", own_runs}, {"gather", look_up<N * N>},
+                   {"table", look_up<256>}, {"transpose", transpose}, {"narrow_groups", narrow_groups},
+                   {"square_tile", through_tile<16>}, {"padded_tile", through_tile<17>}, {"two_wastes", two_wastes},
+                   {"lone_sum", lone_sum}, {"uneven_tasks", uneven_tasks}, {"tree", tree},
                    {"broadcast", broadcast}, {"tiled_product", tiled_product}, {"rare_column", rare_column},
                    {"edges", edges}, {"library_sum", library_sum}, {"leaders", leaders}});
 }

@@ -5,10 +5,7 @@ use std::io::{self, Write};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Error, Host, Launch, PartId};
-
-/// That of the format.
-pub const VERSION: u32 = 1;
+use crate::{Error, Host, Launch, PartId, VERSION};
 
 const MAGIC: &[u8] = b"gpugrind capture";
 const END: &[u8] = b"end\n";

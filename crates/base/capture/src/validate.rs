@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::parts::LARGEST_DESCRIPTION;
-use crate::{Allocation, Argument, Capture, Code, Contents, Origin, PartId, StackId, WorkItems};
+use crate::parts::{LARGEST_DESCRIPTION, Part};
+use crate::{Allocation, Argument, Code, Contents, Host, Launch, Origin, PartId, StackId, WorkItems};
 
 const MOST_ITEMS_IN_GROUP: u64 = 1024;
 const LARGEST_SUB_GROUP: u32 = 32;
@@ -12,6 +12,13 @@ const LARGEST_SUB_GROUP: u32 = 32;
 const HUGE: u64 = 1 << 48;
 
 type Checked = Result<(), &'static str>;
+
+#[derive(Clone, Copy)]
+pub struct Whole<'a> {
+    pub launch: &'a Launch,
+    pub host: &'a Host,
+    pub parts: &'a [Part<'a>],
+}
 
 fn require(holds: bool, flaw: &'static str) -> Checked {
     if holds { Ok(()) } else { Err(flaw) }
@@ -21,8 +28,8 @@ fn is_within(offsets: &Range<u64>, size: u64) -> bool {
     offsets.start <= offsets.end && offsets.end <= size
 }
 
-pub fn capture(capture: &Capture) -> Checked {
-    let Capture { launch, host, parts } = capture;
+pub fn whole(capture: Whole) -> Checked {
+    let Whole { launch, host, parts } = capture;
     work_items(&launch.range)?;
     let mut named = match &launch.code {
         Code::Spirv(modules) => Vec::from_iter(modules.iter().map(|(part, _)| *part)),
@@ -89,7 +96,7 @@ fn work_items(range: &WorkItems) -> Checked {
     )
 }
 
-fn allocation(capture: &Capture, it: &Allocation, stacks: &mut Vec<StackId>) -> Checked {
+fn allocation(capture: Whole, it: &Allocation, stacks: &mut Vec<StackId>) -> Checked {
     let is_possible =
         it.align.is_power_of_two() && [it.id, it.address, it.size, it.align].into_iter().all(|number| number < HUGE);
     require(is_possible, "no allocation has such a size or address")?;

@@ -5,25 +5,10 @@ use std::sync::Arc;
 
 use protocol::HostStack;
 
-use crate::{Allocation, Launch, Origin, Source};
+use crate::{Allocation, Origin};
 
 /// All allocations of a process that captures or replays lie here, so a stored pointer means the same in both.
 pub const CAPTURED_ADDRESSES: Range<u64> = 0x6600_0000_0000..0x6c00_0000_0000;
-
-/// A kernel that comes from a program.
-pub trait Capturable {
-    /// What that was built from.
-    fn source(&self) -> &Source;
-
-    /// The files that its debug information names, each once.
-    fn source_files(&self) -> Vec<String>;
-
-    /// The program's variables that it uses.
-    fn variables(&self) -> Vec<Variable>;
-
-    /// Where a launch can go, judged without running it.
-    fn territory(&self, launch: &Launch) -> Territory;
-}
 
 /// One of a program's variables.
 #[derive(Clone, Debug)]

@@ -27,7 +27,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use allocation::{Allocation, ContextId, HeadedArray, HostAccess, MemoryKind, OutOfMemory, Request};
-pub use capture::{CAPTURED_ADDRESSES, Capturable, Contents, Former, Territory, Variable};
+pub use capture::{CAPTURED_ADDRESSES, Contents, Former, Territory, Variable};
 pub use footprint::{Footprint, Offender, RangeSet, Touch, TouchKind};
 pub use ir::Geometry;
 pub use launch::{Argument, Ending, Forbidden, Launch, Outcome, Reach, Reached, SubBuffer};
@@ -35,7 +35,8 @@ pub use migration::{Absence, Migration};
 pub use origin::Origin;
 pub use parts::{Division, Part, PartFault, Parts};
 pub use program::{
-    BuildError, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source, SpirvModule,
+    BuildError, Capturable, Declaration, DeclaredParameter, Kernel, KernelInfo, LocalArray, Program, Source,
+    SpirvModule,
 };
 use protocol::HostStack;
 pub use residency::Residency;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use protocol::Frame;
 
-use crate::{Allocation, Argument, Capturable, Launch, Outcome, Reach, Surroundings};
+use crate::{Allocation, Argument, Launch, Outcome, Reach, Surroundings, Territory, Variable};
 
 /// What a program is built from.
 #[derive(Clone, Debug)]
@@ -69,6 +69,21 @@ pub trait Kernel: Send + Sync {
     fn capturable(&self) -> Option<&dyn Capturable> {
         None
     }
+}
+
+/// A kernel that comes from a program.
+pub trait Capturable {
+    /// What that was built from.
+    fn source(&self) -> &Source;
+
+    /// The files that its debug information names, each once.
+    fn source_files(&self) -> Vec<String>;
+
+    /// The program's variables that it uses.
+    fn variables(&self) -> Vec<Variable>;
+
+    /// Where a launch can go, judged without running it.
+    fn territory(&self, launch: &Launch) -> Territory;
 }
 
 /// What a kernel takes, and what it needs of a device.

@@ -19,6 +19,9 @@ use cache::Key;
 /// Lifts a kernel again, with its [`ir::SourceView`].
 pub type Relift = Box<dyn Fn() -> Option<ir::Kernel> + Send + Sync>;
 
+/// The size of its work-groups, and the logarithm of their number.
+type LaunchShape = ([u32; 3], u32);
+
 /// A prepared kernel with the memory of its variables. An engine wraps it with its machine code.
 pub struct CoreKernel {
     /// Its code, sites and accesses.
@@ -47,8 +50,8 @@ pub struct CoreKernel {
     /// They are taken at the first launch, if the sink has any.
     pub(crate) counters: OnceLock<Option<Counters>>,
     gauges: OnceLock<Vec<Gauge>>,
-    /// For efficiency, by the shape of a launch: how many it has had, and how many since the last that was sampled.
-    pub(crate) launches: Mutex<FxHashMap<([u32; 3], u32), [u64; 2]>>,
+    /// For efficiency: how many of each shape it has had, and how many since the last that was sampled.
+    pub(crate) launches: Mutex<FxHashMap<LaunchShape, [u64; 2]>>,
     as_written: OnceLock<Option<ir::Kernel>>,
     feeders: OnceLock<Feeders>,
     /// The faults for which a work-item has been retraced. The launcher shows only the first of each.

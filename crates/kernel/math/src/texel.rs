@@ -16,7 +16,7 @@ pub fn compute(step: Step, operands: &[u64]) -> Option<[u64; 4]> {
             let axes = [(width, texel, x), (height, row, y), (depth, slice, z)]
                 .map(|(size, pitch, at)| (size, pitch, coordinate(at)));
             let sampler = if is_float == 0 { sampler & sampler::ADDRESSING } else { sampler };
-            Some(locate(axes, dimensions as usize, sampler, tap))
+            Some(locate(axes, dimensions.min(3) as usize, sampler, tap))
         }
         (Step::Decode, &[_, _, low, high, is_border]) => {
             let texel = if is_border == 0 { u128::from(high) << 64 | u128::from(low) } else { 0 };
@@ -31,15 +31,15 @@ pub fn compute(step: Step, operands: &[u64]) -> Option<[u64; 4]> {
 }
 
 /// Each axis is a size, a pitch and a coordinate. A place outside the image that the sampler does not define gets the
-/// offset of the image's end, so that the access is out of bounds.
+/// offset of the image's end, so that the access is out of bounds. The numbers may be any, as a saved launch has them.
 fn locate(axes: [(u64, u64, f64); 3], dimensions: usize, sampler: u64, tap: u64) -> [u64; 4] {
     let (addressing, is_linear) = (sampler & sampler::ADDRESSING, sampler & sampler::LINEAR != 0);
-    let (mut offset, mut weight, mut outside) = (0, 1.0, None);
+    let (mut offset, mut weight, mut outside) = (0u64, 1.0, None);
     for (axis, &(size, pitch, at)) in axes.iter().enumerate() {
-        let last = size.max(1) as i64 - 1;
+        let last = size.clamp(1, u32::MAX.into()) as i64 - 1;
         if axis >= dimensions {
             let layer = at.round_ties_even() as i64;
-            offset += layer.clamp(0, last) as u64 * pitch;
+            offset = offset.wrapping_add(pitch.wrapping_mul(layer.clamp(0, last) as u64));
             continue;
         }
         let unit = match addressing {
@@ -58,10 +58,12 @@ fn locate(axes: [(u64, u64, f64); 3], dimensions: usize, sampler: u64, tap: u64)
             _ if (0..=last).contains(&index) => {}
             sampler::CLAMP => outside = Some(u64::MAX),
             sampler::REPEAT => index = index.rem_euclid(last + 1),
-            0 if !is_linear => outside = Some(axes.iter().map(|(size, pitch, _)| size * pitch).max().unwrap_or(0)),
+            0 if !is_linear => {
+                outside = Some(axes.iter().map(|(size, pitch, _)| size.wrapping_mul(*pitch)).max().unwrap_or(0))
+            }
             _ => {}
         }
-        offset += index.clamp(0, last) as u64 * pitch;
+        offset = offset.wrapping_add(pitch.wrapping_mul(index.clamp(0, last) as u64));
     }
     [outside.unwrap_or(offset), (weight as f32).to_bits().into(), if is_linear { 1 << dimensions } else { 1 }, 0]
 }
@@ -107,4 +109,12 @@ pub fn encode(format: Format, colour: Colour) -> u128 {
         };
         texel << bits | u128::from(stored & largest)
     })
+}
+
+#[test]
+fn no_description_of_an_image_makes_it_panic() {
+    for (huge, sampler) in [u64::MAX, 1 << 63, 1 << 40].into_iter().flat_map(|huge| (0..64).map(move |it| (huge, it))) {
+        let operands = [huge, huge, huge, huge, huge, huge, huge, sampler, 1, 0x7f00_0000, 7, 0, 0, 1];
+        assert!(compute(Step::Locate, &operands).is_some_and(|[_, _, taps, _]| taps <= 8));
+    }
 }

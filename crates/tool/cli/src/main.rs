@@ -21,6 +21,7 @@ mod options;
 mod output;
 mod profiles;
 mod run;
+mod settings;
 mod status;
 mod trace;
 

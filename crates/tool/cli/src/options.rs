@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use protocol::{Checks, CodeKind, EngineKind, GroupOrder, Kind, Limits, Settings, Timing};
+use clap::{Arg, Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+use protocol::{Checks, GroupOrder, Kind};
 
 use crate::profiles;
 use crate::run::Filter;
@@ -42,7 +42,7 @@ pub enum Command {
         args_override_self = true,
         override_usage = "gpugrind replay [OPTIONS] FILE",
         after_help = "The defaults of --checks, --device and --group-order are those of the run that saved it.",
-        mut_arg("program", |it| it.trailing_var_arg(false).num_args(1).value_name("FILE").value_hint(ValueHint::FilePath).help("The saved launch"))
+        mut_arg("program", saved_launch)
     )]
     Replay(Box<Run>),
     /// What `replay` starts in place of a program
@@ -104,7 +104,8 @@ pub struct Run {
     #[arg(long, value_name = "DIR")]
     pub capture: Option<PathBuf>,
     /// The most memory that a launch may reach, to be saved or replayed
-    #[arg(long, value_name = "BYTES", default_value = "1G", value_parser = profiles::bytes_in(1..=profiles::MOST_GLOBAL_MEMORY))]
+    #[arg(long, value_name = "BYTES", default_value = "1G",
+          value_parser = profiles::bytes_in(1..=profiles::MOST_GLOBAL_MEMORY))]
     pub capture_limit: u64,
 
     /// The back end that a SYCL program sees [default: level-zero, or both for one GPU of an Intel profile]
@@ -277,44 +278,10 @@ fn options_in(text: &OsString) -> Result<Vec<OsString>> {
     }
 }
 
-impl Run {
-    /// The part of the settings that the user chooses. `usual` has the checks, the order and the device that stand unless
-    /// an option is given.
-    pub fn settings(&self, usual: Settings) -> Result<Settings> {
-        let mut limits = self.oclgrind.apply(self.device.as_deref().map_or(Ok(usual.limits), profiles::find)?);
-        if let Some(size) = self.sub_group_size {
-            if !limits.sub_group_sizes.contains(&size) {
-                let (profile, offered) =
-                    (self.device.as_deref().unwrap_or(profiles::DEFAULT.as_ref()).display(), &limits.sub_group_sizes);
-                bail!("--sub-group-size={size}: the device profile `{profile}` has only the sizes {offered:?}");
-            }
-            limits.default_sub_group_size = size;
-        }
-        Ok(Settings {
-            checks: self.checks.unwrap_or(usual.checks),
-            coverage: self.coverage.is_some(),
-            engine: if self.engine == Engine::Cuda { EngineKind::Cuda } else { EngineKind::Cpu },
-            timing: if self.run_commands == RunCommands::AtOnce { Timing::AtOnce } else { Timing::Late },
-            group_order: self.group_order.unwrap_or(usual.group_order),
-            assumes_lockstep: self.assume_lockstep || usual.assumes_lockstep && self.engine == Engine::Cpu,
-            devices: self.devices,
-            limits: Limits { local_memory: self.local_mem_size.unwrap_or(limits.local_memory), ..limits },
-            profiles: profiles::built_in()?,
-            selection: self.filter.selection(),
-            tracing: self.trace.tracing(),
-            num_threads: if self.gdb { Some(1) } else { self.num_threads },
-            lanes: if self.gdb { Some(1) } else { self.lanes },
-            code: match self.code {
-                None | Some(Code::Auto) => CodeKind::Auto,
-                Some(Code::Quick) => CodeKind::Quick,
-                Some(Code::Tuned) => CodeKind::Tuned,
-                Some(Code::Both) => CodeKind::Both,
-            },
-            debugger: self.gdb,
-            build_options: self.build_options.clone().unwrap_or_default(),
-            ..Settings::default()
-        })
-    }
+/// In place of a program and its arguments, so options may follow it.
+fn saved_launch(program: Arg) -> Arg {
+    let file = program.trailing_var_arg(false).num_args(1).value_hint(ValueHint::FilePath);
+    file.value_name("FILE").help("The saved launch")
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -35,8 +35,8 @@ struct File {
     sub_group_sizes: Option<Spanned<Vec<u32>>>,
     default_sub_group_size: Option<Spanned<u32>>,
     max_compute_units: Option<Spanned<Value>>,
-    global_mem_cache_line_size: Option<Spanned<u32>>,
-    local_mem_banks: Option<Spanned<u32>>,
+    global_mem_cache_line_size: Option<Spanned<Value>>,
+    local_mem_banks: Option<Spanned<Value>>,
     tiles: Option<Spanned<Value>>,
     max_parameter_size: Option<Spanned<Value>>,
     fp16: Option<bool>,
@@ -176,12 +176,10 @@ fn ip_version(given: Spanned<String>) -> Result<u32, Mistake> {
     }
 }
 
-fn power_of_two(given: Option<Spanned<u32>>, range: RangeInclusive<u32>, otherwise: u32) -> Result<u32, Mistake> {
-    match given.map(|given| (given.span().start, given.into_inner())) {
-        None => Ok(otherwise),
-        Some((_, number)) if number.is_power_of_two() && range.contains(&number) => Ok(number),
-        Some((at, _)) => Err(Mistake(at, format!("expected a power of two from {} to {}", range.start(), range.end()))),
-    }
+fn power_of_two(given: Option<Spanned<Value>>, range: RangeInclusive<u32>, otherwise: u32) -> Result<u32, Mistake> {
+    let (at, (least, most)) = (given.as_ref().map_or(0, |given| given.span().start), range.into_inner());
+    let number = amount(given, least.into()..=most.into(), otherwise.into()).ok().filter(|it| it.is_power_of_two());
+    Ok(number.ok_or(Mistake(at, format!("expected a power of two from {least} to {most}")))? as u32)
 }
 
 fn amount(given: Option<Spanned<Value>>, range: RangeInclusive<u64>, otherwise: u64) -> Result<u64, Mistake> {

@@ -18,7 +18,6 @@ mod bounds;
 mod bulk;
 mod calls;
 mod collective;
-mod counting;
 mod debugger;
 mod exchange;
 mod gang;
@@ -28,6 +27,7 @@ mod progress;
 mod regions;
 mod root;
 mod routed;
+mod samples;
 mod schedule;
 mod services;
 mod site_call;
@@ -36,6 +36,7 @@ mod slots;
 mod storage;
 mod unwritten;
 mod view;
+mod visits;
 mod watching;
 
 use codegen_cpu::abi::{self, Plan};
@@ -86,7 +87,7 @@ pub struct Worker<'a> {
     /// For each local array that has a [`Worker::local_bit`]: how many of its first bytes are known to be written.
     written_prefixes: Vec<usize>,
     results: Results,
-    visits: counting::Visits,
+    visits: visits::Visits,
     faulty_calls: u64,
     /// The group that has last written past one of its local arrays.
     slack_is_of: Option<u64>,
@@ -103,7 +104,7 @@ impl<'a> Worker<'a> {
         let (tiling, geometry) = (&run.tiling, &run.launch.geometry);
         let gangs = if run.suspends() { shape.plans.len() } else { 1 };
         let storage = Storage::take(run, gangs)?;
-        let visits = counting::Visits::new(shape.plans.len(), run.kernel.prepared.visits.counters);
+        let visits = visits::Visits::new(shape.plans.len(), run.kernel.prepared.visits.counters);
         let group = Box::new(abi::Group {
             local_size: shape.size.map(u64::from),
             full_size: tiling.group_size.map(u64::from),

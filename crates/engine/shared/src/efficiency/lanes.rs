@@ -107,7 +107,10 @@ fn poor_loop(
 /// That of the first branch that leaves it or else of any code, which has a line.
 fn location_of(execution: &Execution, function: &Function, it: &Loop) -> Option<LocationId> {
     let body = &function.blocks[it.header.index()..=it.latch.index()];
-    let leaves = |block: &&ir::Block| matches!(block.terminator, Terminator::Branch { then, otherwise, .. } if then.max(otherwise) > it.latch);
+    let leaves = |block: &&ir::Block| match block.terminator {
+        Terminator::Branch { then, otherwise, .. } => then.max(otherwise) > it.latch,
+        _ => false,
+    };
     let code = body.iter().flat_map(|block| &block.instructions).filter_map(|instruction| instruction.location);
     let mut places = body.iter().filter(leaves).filter_map(|block| block.location).chain(code);
     places.find(|place| execution.kernel.prepared.locations[place.index()].line > 0)
@@ -134,12 +137,20 @@ fn word(execution: &Execution, function: &Function, flow: &Flow, blocks: &[Block
             format!("share the iterations among the work-items; for a sum, use {reduction}"),
         ),
         _ if is_few(header) => (
-            format!("a work-item stays for {:.0} iterations on average, and its sub-group for {:.0}", header.busy_turns / entry.busy_turns, header.turns / entry.turns),
-            "give neighbouring work-items equal amounts of work: sort the tasks by their length, or let a sub-group share each one".into(),
+            format!(
+                "a work-item stays for {:.0} iterations on average, and its sub-group for {:.0}",
+                header.busy_turns / entry.busy_turns,
+                header.turns / entry.turns
+            ),
+            "give neighbouring work-items equal amounts of work: sort the tasks by their length, or let a \
+             sub-group share each one"
+                .into(),
         ),
         _ => (
             "a condition lets few of them through".into(),
-            "gather the elements that pass the condition first, or order them so that neighbouring work-items agree on it".into(),
+            "gather the elements that pass the condition first, or order them so that \
+             neighbouring work-items agree on it"
+                .into(),
         ),
     };
     let (location, message) = (

@@ -53,30 +53,37 @@ pub fn for_lines(case: &Circumstances, line: u64, needs_order_kept: &dyn Fn(usiz
             format!("make the work-group at least {lanes} wide in {fastest}, so that a sub-group stays in one row")
         }
         (Some(stride), Some((axis, _))) if stride >= line && needs_order_kept(axis) => format!(
-            "swapping the dimensions would only move the stride to another array; pass a tile through local memory, so that both are accessed along {fastest}"
+            "swapping the dimensions would only move the stride to another array; pass a tile through local \
+             memory, so that both are accessed along {fastest}"
         ),
         (Some(stride), Some(_)) if stride >= line && language != Language::Kokkos => {
             format!(
-                "swap the dimensions: neighbouring work-items differ in {fastest}, so that id should be the last index of {memory}"
+                "swap the dimensions: neighbouring work-items differ in {fastest}, so that id \
+                 should be the last index of {memory}"
             )
         }
         (Some(LARGEST_STRUCT..), _) if language == Language::Kokkos => {
             format!(
-                "give {memory} the device's default layout, or swap its dimensions, so that neighbouring iterations take neighbouring elements"
+                "give {memory} the device's default layout, or swap its dimensions, so that neighbouring \
+                 iterations take neighbouring elements"
             )
         }
         (Some(_), _) if is_own_run => format!(
-            "each work-item goes through its own run of {memory}; let neighbouring work-items take neighbouring elements and step by their number, or swap the dimensions of {memory}"
+            "each work-item goes through its own run of {memory}; let neighbouring work-items take neighbouring \
+             elements and step by their number, or swap the dimensions of {memory}"
         ),
         (None, _) if is_own_run => format!(
-            "each work-item goes through its own run of {memory}; give each run to a sub-group, whose lanes take neighbouring elements"
+            "each work-item goes through its own run of {memory}; give each run to a \
+             sub-group, whose lanes take neighbouring elements"
         ),
         (Some(stride), _) if stride <= LARGEST_STRUCT && walk.is_steady => format!(
-            "only {} of every {stride} bytes are used here; keep those in an array of their own, as a struct of arrays does",
+            "only {} of every {stride} bytes are used here; keep those in an array of their \
+             own, as a struct of arrays does",
             example.bytes
         ),
         (Some(_), _) => format!(
-            "let neighbouring work-items take neighbouring elements: swap the dimensions of {memory}, or the order in which the id is split"
+            "let neighbouring work-items take neighbouring elements: swap the dimensions of {memory}, or the \
+             order in which the id is split"
         ),
         (None, _) => {
             format!("sort the indices or reorder {memory}, so that neighbouring work-items take nearby elements")
@@ -89,7 +96,8 @@ pub fn for_banks(case: &Circumstances, banks: u64) -> String {
     let Some(stride) = walk.stride.map(i64::unsigned_abs).filter(|_| walk.is_steady) else {
         let run = (banks * WORD / example.bytes).max(1);
         return format!(
-            "let neighbouring work-items take neighbouring elements, or pad {memory} with 1 element after every {run}, so that `i` becomes `i + i / {run}`"
+            "let neighbouring work-items take neighbouring elements, or pad {memory} with 1 element after every \
+             {run}, so that `i` becomes `i + i / {run}`"
         );
     };
     let (addresses, unit) = (example.addresses(), example.bytes.max(WORD));
@@ -106,7 +114,8 @@ pub fn for_banks(case: &Circumstances, banks: u64) -> String {
     };
     match stride < banks * WORD / 2 {
         true => format!(
-            "let neighbouring work-items take neighbouring elements, or pad the stride in {memory} by {amount}, from {from} to {to}"
+            "let neighbouring work-items take neighbouring elements, or pad the stride in \
+             {memory} by {amount}, from {from} to {to}"
         ),
         false => format!("pad each row of {memory} by {amount}, so that the stride goes from {from} to {to}"),
     }

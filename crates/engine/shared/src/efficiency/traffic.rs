@@ -196,7 +196,11 @@ impl<'a> Judge<'a> {
         let finding = if is_local(example) {
             let ways = (taken / needed).round().max(2.0);
             Finding::warning(Kind::BankConflict, format!("{ways}-way bank conflict in the {what}"))
-                .note(format!("a sub-group of {lanes} takes {taken:.0} cycles of the {} banks of 4 bytes, where {needed:.0} would do", self.banks))
+                .note(format!(
+                    "a sub-group of {lanes} takes {taken:.0} cycles of the {} banks of 4 bytes, where {needed:.0} \
+                     would do",
+                    self.banks
+                ))
                 .help(remedy::for_banks(&case, self.banks))
         } else {
             let used = (100.0 * waste.bytes / (waste.taken * self.line as f64)).round().max(1.0);
