@@ -9,8 +9,8 @@ int twice(int value) {  // 16
 #pragma omp end declare target
 
 int main(int argc, char **) {
-  int cells[64];
-#pragma omp target teams distribute parallel for map(from : cells)  // *
+  int cells[64], sum = 0;
+#pragma omp target teams distribute parallel for map(from : cells) reduction(+ : sum)  // *
   for (int i = 0; i < 64; i++) {                                    // *
     if (i % 4 == 0)                                                 // 64 | 16 48
       cells[i] = twice(i);                                          // 16

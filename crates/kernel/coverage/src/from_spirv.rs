@@ -108,7 +108,9 @@ impl Reader<'_> {
             Some(scope) => self.function(scope.function)?,
             None => None,
         };
-        Some(Frame { line, column, function, is_call })
+        // A region of OpenMP has code at the declarations of the host's variables.
+        let is_outside = function.as_ref().is_some_and(|start| start.file == line.file && start.line > line.line);
+        (!is_outside).then_some(Frame { line, column, function, is_call })
     }
 
     fn file(&mut self, id: Id) -> Option<Arc<str>> {

@@ -1,7 +1,7 @@
-//! The counts of all processes for the user's kernel code, and LCOV's format for them.
+//! The counts of all processes for the user's kernel code.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::{self, Write};
+use std::collections::BTreeMap;
+use std::fmt;
 
 use protocol::coverage::{Point, Subject};
 
@@ -83,13 +83,6 @@ impl Coverage {
     pub fn functions(&self) -> Share {
         self.0.values().flat_map(|file| file.functions.values().copied()).collect()
     }
-
-    /// A whole file, as `geninfo` describes it.
-    pub fn lcov(&self) -> String {
-        let mut text = String::new();
-        self.0.iter().try_for_each(|(path, file)| file.write_lcov(path, &mut text)).expect("a string takes any text");
-        text
-    }
 }
 
 impl File {
@@ -112,33 +105,5 @@ impl File {
         self.lines.retain(|line, _| !only_closes(*line));
         self.branches
             .retain(|[line, ..], _| !only_closes(*line) && !code(*line).is_some_and(|text| text.starts_with('#')));
-    }
-
-    fn write_lcov(&self, path: &str, out: &mut String) -> fmt::Result {
-        writeln!(out, "TN:\nSF:{path}")?;
-        let (mut seen, plain) =
-            (BTreeSet::new(), |name: &str| name.replace(|it: char| it == ',' || it.is_control(), "_"));
-        let repeated =
-            BTreeSet::from_iter(self.functions.keys().map(|(_, name)| name).filter(|name| !seen.insert(*name)));
-        let name = |(line, name): &(u32, String)| {
-            if repeated.contains(name) { format!("{}.{line}", plain(name)) } else { plain(name) }
-        };
-        self.functions.keys().try_for_each(|function| writeln!(out, "FN:{},{}", function.0, name(function)))?;
-        self.functions.iter().try_for_each(|(function, count)| writeln!(out, "FNDA:{count},{}", name(function)))?;
-        let Share { run, all } = self.functions.values().copied().collect();
-        writeln!(out, "FNF:{all}\nFNH:{run}")?;
-        for of_line in Vec::from_iter(&self.branches).chunk_by(|a, b| a.0[0] == b.0[0]) {
-            for (number, ([line, ..], arms)) in of_line.iter().enumerate() {
-                let is_reached = arms.values().any(|count| *count > 0);
-                let taken = |count: &u64| if is_reached { count.to_string() } else { "-".into() };
-                arms.iter()
-                    .try_for_each(|(arm, count)| writeln!(out, "BRDA:{line},{number},{arm},{}", taken(count)))?;
-            }
-        }
-        let Share { run, all } = self.arms().collect();
-        writeln!(out, "BRF:{all}\nBRH:{run}")?;
-        self.lines.iter().try_for_each(|(line, count)| writeln!(out, "DA:{line},{count}"))?;
-        let Share { run, all } = self.lines.values().copied().collect();
-        writeln!(out, "LF:{all}\nLH:{run}\nend_of_record")
     }
 }

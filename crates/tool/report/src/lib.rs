@@ -19,6 +19,7 @@ mod frame;
 mod from_finding;
 pub mod html;
 pub mod json;
+pub mod lcov;
 mod libraries;
 pub mod memcheck;
 pub mod names;

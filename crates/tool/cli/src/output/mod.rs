@@ -120,7 +120,7 @@ impl<'a> Outputs<'a> {
             self.json.map(|file| file.complete(&report::json::render(reports))),
             self.sarif.map(|file| file.complete(&report::sarif::render(reports, crate::manual::summary))),
             self.html.map(|file| file.complete(&report::html::render(title, reports, summary, coverage))),
-            self.lcov.zip(coverage).map(|(file, coverage)| file.complete(&coverage.lcov())),
+            self.lcov.zip(coverage).map(|(file, coverage)| file.complete(&report::lcov::render(coverage))),
         ];
         let failures: Vec<_> = written.into_iter().flatten().filter_map(Result::err).collect();
         let has_table = reports.len() > 1 || self.findings.has_unshown_places();
