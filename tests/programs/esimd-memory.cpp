@@ -2,8 +2,8 @@
 // silent: gathers accessors blocks_2d local_memory local_accessors atomics exchange named_barriers split_barrier
 // silent: gathers accessors blocks_2d local_memory local_accessors atomics exchange named_barriers split_barrier -O2
 // silent: gathers local_memory local_accessors -D__ESIMD_GATHER_SCATTER_LLVM_IR
-// reports: lane_past_end block_misaligned slm_past_end slm_unwritten no_barrier no_named_wait region_past_end raw_send
-// build: -w
+// reports: lane_past_end block_misaligned slm_past_end slm_unwritten region_past_end raw_send
+// reports: no_barrier no_named_wait --num-threads=1
 #include "cases.hpp"
 
 #include <sycl/ext/intel/esimd.hpp>

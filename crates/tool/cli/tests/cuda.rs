@@ -11,7 +11,7 @@ const ENGINE: &str = "--engine=cuda";
 
 /// What the GPU finds where it differs, for the reasons in `docs/cuda.md`.
 const EXCEPTIONS: &[(&str, &[&str])] = &[
-    ("esimd-memory.no_named_wait", &["unsupported"]),
+    ("esimd-memory.no_named_wait.num-threads=1", &["unsupported"]),
     ("races.broken_sequence", &[]),
     ("one-cause.one_barrier", &["data-race"]),
     ("one-cause.two_barriers", &["data-race", "data-race"]),
