@@ -84,8 +84,13 @@ fn read<T: DeserializeOwned>(path: &Path, key: Key) -> Option<T> {
 
 fn write(folder: &Path, path: &Path, key: Key, value: &impl Serialize) -> io::Result<()> {
     let content = postcard::to_stdvec(value).map_err(io::Error::other)?;
+    write_whole(folder, path, &[&(xxh3_128(&content) ^ key.0).to_le_bytes()[..], &content].concat())
+}
+
+/// Writes a file in that folder, so that other threads and processes see all of it or none.
+pub fn write_whole(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = NamedTempFile::new_in(folder)?;
-    draft.write_all(&[&(xxh3_128(&content) ^ key.0).to_le_bytes()[..], &content].concat())?;
+    draft.write_all(bytes)?;
     Ok(draft.persist(path).map(drop)?)
 }
 

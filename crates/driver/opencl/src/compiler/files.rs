@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::Hash;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clang::Entry;
-use tempfile::NamedTempFile;
 
 const LARGEST_HEADER: u64 = 256 << 20;
 
@@ -69,7 +68,5 @@ pub fn store(path: &Path, text: &str) -> io::Result<()> {
     }
     let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(directory)?;
-    let mut draft = NamedTempFile::new_in(directory)?;
-    draft.write_all(text.as_bytes())?;
-    Ok(draft.persist(path).map(drop)?)
+    cache::write_whole(directory, path, text.as_bytes())
 }

@@ -14,8 +14,8 @@ pub const KILLED: &str =
 
 pub const ALONE: &str = "a replay has no host and no other command, which in the program may have ended a wait";
 
-pub const NOTHING_CAPTURED: &str = "--capture has saved nothing: it takes a launch within its limit that has a finding by itself, \
-    or that the filters choose";
+pub const NOTHING_CAPTURED: &str = "--capture has saved nothing: it takes a launch within its limit that has a finding \
+    by itself, or that the filters choose";
 
 pub fn ahead_of_time(program: &str) -> Option<Finding> {
     let targets = Binary::inspect(program.as_ref()).filter(Binary::is_for_other_processors)?.targets.join(", ");

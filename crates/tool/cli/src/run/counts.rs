@@ -4,6 +4,7 @@
 //! the files that a process has mapped, as soon as it is heard of: a test's runner may delete them before the end.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -62,13 +63,12 @@ impl Counts {
 
     /// Adds the points of an executable or a shared object, unless it is not the user's.
     pub fn list_kernels(&mut self, object: &str, libraries: &Libraries) {
-        let Ok(file) = std::fs::metadata(object) else { return };
-        let is_others = || self.is_plumbing(object) || libraries.hold(object) || quirks::is_in_package(object);
+        if self.is_plumbing(object) || libraries.hold(object) || quirks::is_in_package(object) {
+            return;
+        }
+        let is_new = |file: Metadata| self.listed.insert((object.into(), file.ino(), file.mtime()));
         let has_kernels = |it: Binary| it.has_regions || !it.targets.is_empty() && !it.is_for_other_processors();
-        if is_others()
-            || !self.listed.insert((object.into(), file.ino(), file.mtime()))
-            || !Binary::inspect(object.as_ref()).is_some_and(has_kernels)
-        {
+        if !std::fs::metadata(object).is_ok_and(is_new) || !Binary::inspect(object.as_ref()).is_some_and(has_kernels) {
             return;
         }
         match points_in(object.as_ref()) {

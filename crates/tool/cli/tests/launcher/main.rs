@@ -47,7 +47,7 @@ fn text_of(path: impl AsRef<Path>) -> String {
 }
 
 fn findings_in(path: impl AsRef<Path>) -> Vec<Value> {
-    text_of(path).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    support::findings_of(&text_of(path))
 }
 
 #[track_caller]

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use build::{ICPX, Program, user_cache};
 pub use case::Case;
 pub use gist::gists;
-pub use run::{Run, gpugrind, masked};
+pub use run::{Run, findings_of, gpugrind, masked};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Case, Run, gists, gpugrind};
+use super::{Case, Run, findings_of, gists, gpugrind};
 
 /// They take a second party, or keep a kernel from running.
 const BEYOND_A_LAUNCH: &[&str] = &["command-race", "host-race", "resource-limit", "api-misuse", "unsupported"];
@@ -27,7 +27,7 @@ pub fn replay(file: &Path, options: &[&str]) -> Run {
     command.arg("replay").arg(file).args(["--timeout=120", "--json=found"]).args(options);
     let run = Run::of(command.current_dir(&elsewhere));
     let lines = std::fs::read_to_string(elsewhere.path().join("found")).unwrap_or_default();
-    Run { findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), ..run }
+    Run { findings: findings_of(&lines), ..run }
 }
 
 /// Later launches add to a finding's count, and to the places that are folded into it.

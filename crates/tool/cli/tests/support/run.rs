@@ -40,8 +40,13 @@ impl Program {
             let name = json.path().file_name().unwrap().to_str().unwrap().trim_start_matches('.');
             std::fs::write(std::path::Path::new(&seeds).join("findings").join(name), &lines).unwrap();
         }
-        Run { findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), ..run }
+        Run { findings: findings_of(&lines), ..run }
     }
+}
+
+/// What `--json` has written.
+pub fn findings_of(lines: &str) -> Vec<Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 impl From<Output> for Run {
